@@ -1,0 +1,158 @@
+package dev.wireup.protocol;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts one client's bytes into requests, wherever the reads happen to end. It starts in PMI-1 and follows each
+ * {@code init}; a frame that starts with {@code cmd=} or {@code mcmd=} is PMI-1 at any time.
+ */
+public final class RequestDecoder {
+    private static final int USUAL_BYTES = 512;
+
+    private byte[] bytes = new byte[USUAL_BYTES];
+    private int start;
+    private int end;
+    /** How much of the frame at {@link #start} is known to hold no terminator. */
+    private int searched;
+
+    private boolean lengthPrefixed;
+
+    /** Takes all of {@code input}. Memory stays bounded if the caller drains {@link #next} before appending more. */
+    public void append(ByteBuffer input) {
+        int count = input.remaining();
+        if (end + count > bytes.length) {
+            int kept = end - start;
+            byte[] target = kept + count > bytes.length ? new byte[Math.max(kept + count, 2 * kept)] : bytes;
+            System.arraycopy(bytes, start, target, 0, kept);
+            bytes = target;
+            start = 0;
+            end = kept;
+        }
+        input.get(bytes, end, count);
+        end += count;
+    }
+
+    /** The next whole request, or null when more bytes are needed. */
+    public @Nullable Call next() throws FramingException {
+        while (start < end) {
+            if (mayStartWith("cmd=")) {
+                return line();
+            }
+            if (!mayStartWith("mcmd=")) {
+                return prefixedBody();
+            }
+            String block = takeUntil("\nendcmd\n");
+            if (block == null) {
+                return null;
+            }
+            Call call = Pmi1Codec.parseBlock(block);
+            if (call != null) {
+                return call;
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Call line() throws FramingException {
+        String line = takeUntil("\n");
+        if (line == null) {
+            return null;
+        }
+        Call call = Pmi1Codec.parseLine(line);
+        if (call.request() instanceof Request.Init init && init.negotiate().accepted()) {
+            lengthPrefixed = init.version() == 2;
+        }
+        return call;
+    }
+
+    private @Nullable Call prefixedBody() throws FramingException {
+        if (!lengthPrefixed) {
+            throw new FramingException("broke PMI-1's framing: a request starts with \"cmd=\", not " + quoted(16));
+        }
+        int available = Math.min(end - start, Pmi2Codec.PREFIX_BYTES);
+        String digits = text(start, available).strip();
+        boolean whole = available == Pmi2Codec.PREFIX_BYTES;
+        if (!isDigits(digits) || (whole && digits.isEmpty())) {
+            throw new FramingException("broke PMI-2's framing: " + quoted(available) + " is not a length prefix");
+        }
+        if (!whole) {
+            return null;
+        }
+        int length = Integer.parseInt(digits);
+        if (length > Limits.REQUEST_BYTES) {
+            throw tooLong();
+        }
+        if (end - start - available < length) {
+            return null;
+        }
+        String body = text(start + available, length);
+        consume(available + length);
+        return Pmi2Codec.parse(body);
+    }
+
+    private @Nullable String takeUntil(String terminator) throws FramingException {
+        int last = Math.min(end - start - terminator.length(), Limits.REQUEST_BYTES);
+        byte first = (byte) terminator.charAt(0);
+        for (; searched <= last; searched++) {
+            if (bytes[start + searched] == first && matches(start + searched, terminator, terminator.length())) {
+                String frame = text(start, searched);
+                consume(searched + terminator.length());
+                return frame;
+            }
+        }
+        if (searched > Limits.REQUEST_BYTES) {
+            throw tooLong();
+        }
+        return null;
+    }
+
+    private void consume(int count) {
+        start += count;
+        searched = 0;
+        if (start == end) {
+            start = 0;
+            end = 0;
+            if (bytes.length > USUAL_BYTES) {
+                bytes = new byte[USUAL_BYTES];
+            }
+        }
+    }
+
+    private boolean mayStartWith(String prefix) {
+        return matches(start, prefix, Math.min(prefix.length(), end - start));
+    }
+
+    private boolean matches(int offset, String expected, int count) {
+        for (int i = 0; i < count; i++) {
+            if (bytes[offset + i] != expected.charAt(i)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean isDigits(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) < '0' || text.charAt(i) > '9') {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private String text(int offset, int count) {
+        return new String(bytes, offset, count, ISO_8859_1);
+    }
+
+    private String quoted(int most) {
+        return '"' + ByteStrings.readable(text(start, Math.min(most, end - start))) + '"';
+    }
+
+    private static FramingException tooLong() {
+        return new FramingException(
+                "sent a PMI request whose length exceeds the limit of " + Limits.REQUEST_BYTES + " bytes");
+    }
+}
