@@ -1,0 +1,199 @@
+package dev.wireup.tree.io;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.tree.Timers;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.time.Duration;
+import java.util.Queue;
+import java.util.TreeSet;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One thread that owns a selector, a mailbox and timers. Other threads may only {@link #post}, {@link #call} and
+ * {@link #stop}.
+ */
+public final class EventLoop implements Timers {
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final int READ_BYTES = 32 << 10;
+
+    private final Selector selector;
+    private final Thread thread;
+    private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
+    private final TreeSet<Alarm> alarms = new TreeSet<>();
+    private final ByteBuffer readBuffer = ByteBuffer.allocateDirect(READ_BYTES);
+    private final Consumer<SelectionKey> dispatcher = this::dispatch;
+    private Consumer<Throwable> crashHandler = error -> {};
+    private long alarmsMade;
+    private volatile boolean stopping;
+
+    /** Serves one channel. */
+    interface Handler {
+        void onReady(SelectionKey key);
+    }
+
+    private EventLoop(String name) throws IOException {
+        selector = Selector.open();
+        thread = new Thread(this::run, name);
+        thread.setDaemon(true);
+    }
+
+    public static EventLoop start(String name) throws IOException {
+        var loop = new EventLoop(name);
+        loop.thread.start();
+        return loop;
+    }
+
+    /** Says who is told when a handler, task or timer throws. The loop itself goes on. */
+    public void onCrash(Consumer<Throwable> handler) {
+        crashHandler = handler;
+    }
+
+    public boolean isCurrentThread() {
+        return Thread.currentThread().equals(thread);
+    }
+
+    /** Runs a task on the loop, after those posted before it. A stopped loop drops it. */
+    public void post(Runnable task) {
+        if (stopping) {
+            return;
+        }
+        mailbox.add(task);
+        if (!isCurrentThread()) {
+            selector.wakeup();
+        }
+    }
+
+    /** Runs a task on the loop and waits, with a bound, for its result. */
+    public <T> T call(Callable<T> task) throws IOException {
+        var result = new FutureTask<>(task);
+        if (isCurrentThread()) {
+            result.run();
+        } else if (stopping) {
+            throw new IOException("the agent has stopped");
+        } else {
+            post(result);
+        }
+        return Waits.result(result, PATIENCE, "the agent thread");
+    }
+
+    /** Runs what has been posted, closes every channel and joins the thread. Harmless twice. */
+    public void stop() {
+        stopping = true;
+        selector.wakeup();
+        if (!isCurrentThread()) {
+            Waits.join(thread, PATIENCE);
+        }
+    }
+
+    @Override
+    public Timer schedule(Duration delay, Runnable action) {
+        var alarm = new Alarm(System.nanoTime() + delay.toNanos(), alarmsMade++, action);
+        alarms.add(alarm);
+        return alarm;
+    }
+
+    SelectionKey register(SelectableChannel channel, int interest, Handler handler) throws IOException {
+        return channel.configureBlocking(false).register(selector, interest, handler);
+    }
+
+    /** Shared by all channels: what is read into it must be taken before the handler returns. */
+    ByteBuffer readBuffer() {
+        return readBuffer.clear();
+    }
+
+    private void run() {
+        try {
+            while (!stopping) {
+                select();
+                runMailbox();
+                while (!alarms.isEmpty() && alarms.first().due - System.nanoTime() <= 0) {
+                    guarded(requireNonNull(alarms.pollFirst()).action);
+                }
+            }
+            runMailbox();
+        } catch (IOException e) {
+            crashed(e);
+        } finally {
+            stopping = true;
+            for (SelectionKey key : selector.keys()) {
+                Closeables.closeQuietly(key.channel());
+            }
+            Closeables.closeQuietly(selector);
+        }
+    }
+
+    private void select() throws IOException {
+        if (!mailbox.isEmpty()) {
+            selector.selectNow(dispatcher);
+        } else if (alarms.isEmpty()) {
+            selector.select(dispatcher);
+        } else {
+            long millis = TimeUnit.NANOSECONDS.toMillis(alarms.first().due - System.nanoTime());
+            selector.select(dispatcher, Math.max(1, millis + 1));
+        }
+    }
+
+    private void runMailbox() {
+        // Tasks post tasks. The budget keeps such a chain from starving the sockets.
+        Runnable task;
+        for (int budget = 1024; (budget > 0 || stopping) && (task = mailbox.poll()) != null; budget--) {
+            guarded(task);
+        }
+    }
+
+    private void dispatch(SelectionKey key) {
+        try {
+            if (key.isValid()) {
+                ((Handler) key.attachment()).onReady(key);
+            }
+        } catch (RuntimeException | Error e) {
+            Closeables.closeQuietly(key.channel());
+            crashed(e);
+        }
+    }
+
+    private void guarded(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            crashed(e);
+        }
+    }
+
+    private void crashed(Throwable error) {
+        crashHandler.accept(error);
+        LoggerFactory.getLogger(EventLoop.class).error("Unexpected error in {}", thread.getName(), error);
+    }
+
+    private final class Alarm implements Timer, Comparable<Alarm> {
+        private final long due;
+        private final long serial;
+        private final Runnable action;
+
+        Alarm(long due, long serial, Runnable action) {
+            this.due = due;
+            this.serial = serial;
+            this.action = action;
+        }
+
+        @Override
+        public void cancel() {
+            alarms.remove(this);
+        }
+
+        @Override
+        public int compareTo(Alarm other) {
+            return due == other.due ? Long.compare(serial, other.serial) : Long.signum(due - other.due);
+        }
+    }
+}

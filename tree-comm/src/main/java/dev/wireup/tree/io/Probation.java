@@ -1,0 +1,49 @@
+package dev.wireup.tree.io;
+
+import dev.wireup.tree.Timers;
+import java.io.Closeable;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Connections that have not said who they are. Both their number and their time are bounded. Agent thread only. */
+public final class Probation {
+    private static final Duration TIME = Duration.ofSeconds(30);
+
+    private final Timers timers;
+    private final int capacity;
+    private final Map<Closeable, Timers.Timer> waiting = new LinkedHashMap<>();
+
+    public Probation(Timers timers, int capacity) {
+        this.timers = timers;
+        this.capacity = capacity;
+    }
+
+    /** When full, the oldest goes: a real peer speaks at once, so silent strangers cannot lock it out. */
+    public void admit(Closeable connection) {
+        if (waiting.size() >= capacity) {
+            expel(waiting.keySet().iterator().next());
+        }
+        waiting.put(connection, timers.schedule(TIME, () -> expel(connection)));
+    }
+
+    /** The connection has proved itself, or has closed. */
+    public void release(Closeable connection) {
+        Timers.Timer timer = waiting.remove(connection);
+        if (timer != null) {
+            timer.cancel();
+        }
+    }
+
+    public void expelAll() {
+        for (Closeable connection : List.copyOf(waiting.keySet())) {
+            expel(connection);
+        }
+    }
+
+    private void expel(Closeable connection) {
+        release(connection);
+        Closeables.closeQuietly(connection);
+    }
+}

@@ -1,0 +1,62 @@
+package dev.wireup.tree.link;
+
+import dev.wireup.tree.Link;
+import dev.wireup.tree.io.Acceptor;
+import dev.wireup.tree.io.EventLoop;
+import dev.wireup.tree.io.Probation;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.function.Function;
+import org.slf4j.LoggerFactory;
+
+/** The tree's listen socket. It yields links whose peers know the secret, and drops the rest. Agent thread only. */
+public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
+    private static final int MAX_UNPROVED = 256;
+
+    private final EventLoop loop;
+    private final byte[] secret;
+    private final Function<Link, Link.Receiver> adopter;
+    private final Probation unproved;
+
+    private TreeListener(EventLoop loop, byte[] secret, Function<Link, Link.Receiver> adopter) {
+        this.loop = loop;
+        this.secret = secret;
+        this.adopter = adopter;
+        unproved = new Probation(loop, MAX_UNPROVED);
+    }
+
+    /** Listens until the loop stops, on a port that the kernel picks and this returns. */
+    public static int listen(EventLoop loop, InetAddress address, byte[] secret, Function<Link, Link.Receiver> adopter)
+            throws IOException {
+        ServerSocketChannel channel = Acceptor.bind(new InetSocketAddress(address, 0));
+        new Acceptor(loop, channel, new TreeListener(loop, secret, adopter));
+        return ((InetSocketAddress) channel.getLocalAddress()).getPort();
+    }
+
+    @Override
+    public void onAccepted(SocketChannel channel) throws IOException {
+        unproved.admit(new TcpLink(loop, channel, new Handshake(secret, false), this));
+    }
+
+    @Override
+    public void onBroken(IOException cause) {
+        // The nodes that have joined are unharmed, and the step's join timeout names any that have not.
+        unproved.expelAll();
+        LoggerFactory.getLogger(TreeListener.class).warn("No more nodes can join: {}", cause.getMessage());
+    }
+
+    @Override
+    public Link.Receiver onProved(TcpLink link) {
+        unproved.release(link);
+        return adopter.apply(link);
+    }
+
+    @Override
+    public void onRefused(TcpLink link, String reason) {
+        unproved.release(link);
+        LoggerFactory.getLogger(TreeListener.class).debug("Dropped a connection to the tree: {}", reason);
+    }
+}
