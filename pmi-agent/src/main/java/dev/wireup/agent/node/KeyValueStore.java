@@ -1,0 +1,86 @@
+package dev.wireup.agent.node;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.agent.step.Budget;
+import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's copy of the step's KVS. A put is visible on its own node at once, and on others after a fence.
+ *
+ * <p>Each put of a key outnumbers the one it replaces, and ties go to the higher rank. So all nodes settle on the same
+ * value, in whatever order overlapping group fences deliver it.
+ */
+final class KeyValueStore {
+    private final Budget budget;
+    private final Map<String, Entry> entries = new HashMap<>();
+    /** The keys put here that some node may lack, each with the count of puts at its latest. */
+    private final Map<String, Long> unshared = new HashMap<>();
+
+    private long puts;
+
+    private record Entry(String value, int version, int writer) {
+        boolean supersedes(Entry other) {
+            return version == other.version ? writer > other.writer : version > other.version;
+        }
+    }
+
+    KeyValueStore(Budget budget) {
+        this.budget = budget;
+    }
+
+    @Nullable
+    String get(String key) {
+        Entry entry = entries.get(key);
+        return entry == null ? null : entry.value();
+    }
+
+    void put(int rank, String key, String value) throws LimitExceeded {
+        Entry old = entries.get(key);
+        store(key, new Entry(value, old == null ? 0 : old.version() + 1, rank));
+        unshared.put(key, ++puts);
+    }
+
+    /** Names the present moment, for {@link #sharedWithAll}. */
+    long mark() {
+        return puts;
+    }
+
+    byte[] exportUnshared() {
+        var out = new PayloadWriter();
+        for (String key : unshared.keySet()) {
+            Entry entry = requireNonNull(entries.get(key));
+            out.bytes(key.getBytes(ISO_8859_1)).bytes(entry.value().getBytes(ISO_8859_1));
+            out.number(entry.version()).number(entry.writer());
+        }
+        return out.toBytes();
+    }
+
+    void merge(byte[] exported) throws LimitExceeded {
+        var in = new PayloadReader(exported);
+        while (in.hasMore()) {
+            String key = new String(in.bytes(), ISO_8859_1);
+            var entry = new Entry(new String(in.bytes(), ISO_8859_1), in.number(), in.number());
+            Entry old = entries.get(key);
+            if (old == null || entry.supersedes(old)) {
+                store(key, entry);
+            }
+        }
+    }
+
+    /** Every node has what was put here up to {@code mark}. */
+    void sharedWithAll(long mark) {
+        unshared.values().removeIf(put -> put <= mark);
+    }
+
+    private void store(String key, Entry entry) throws LimitExceeded {
+        budget.replace(key, get(key), entry.value());
+        entries.put(key, entry);
+    }
+}

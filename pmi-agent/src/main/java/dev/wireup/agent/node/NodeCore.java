@@ -1,0 +1,297 @@
+package dev.wireup.agent.node;
+
+import dev.wireup.agent.step.Budget;
+import dev.wireup.agent.step.Departure;
+import dev.wireup.agent.step.Exit;
+import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.Message;
+import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.agent.step.RankSet;
+import dev.wireup.agent.step.StepIdentity;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.protocol.Group;
+import dev.wireup.protocol.ProcessMapping;
+import dev.wireup.protocol.Reply;
+import dev.wireup.protocol.Request;
+import dev.wireup.tree.GatherId;
+import dev.wireup.tree.Link;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.Timers;
+import dev.wireup.tree.TreeMember;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/** One step on one node. Events are requests, exits, the tree's messages and timers. Agent thread only. */
+public final class NodeCore implements TreeMember.Listener {
+    private static final int STORAGE_MEBIBYTES = 128;
+    private static final Reply UNKNOWN_KVS = new Reply.Refused("unknown_kvsname");
+
+    private final StepIdentity step;
+    private final String host;
+    private final List<LocalRank> ranks;
+    private final Observer observer;
+    private final TreeMember tree;
+    private final KeyValueStore store;
+    private final NodeAttributes nodeAttributes;
+    private final JobAttributes jobAttributes;
+    private final Collectives collectives;
+    private final SharedMemoryNames sharedMemory;
+    private final NameClient names = new NameClient(this::toRoot);
+    private boolean failed;
+    private boolean dismissed;
+
+    /** Hears how the step goes. */
+    public interface Observer {
+        void onJoined();
+
+        void onRejected(String reason);
+
+        /** At most once. */
+        void onFailed(Failure failure);
+
+        /** The root has every exit of this node, or is gone. Maybe more than once. */
+        void onDismissed();
+    }
+
+    /** Asks to join at once. Frames from {@code parent} go to {@link #receiver}. */
+    public NodeCore(
+            StepIdentity step, String host, List<LocalRank> ranks, Link parent, Timers timers, Observer observer) {
+        this.step = step;
+        this.host = host;
+        this.ranks = ranks;
+        this.observer = observer;
+        var numbers = new BitSet();
+        for (LocalRank rank : ranks) {
+            numbers.set(rank.rank());
+        }
+        var budget = new Budget(STORAGE_MEBIBYTES, "keys, attributes and barrier groups");
+        tree = new TreeMember(parent, this);
+        store = new KeyValueStore(budget);
+        nodeAttributes = new NodeAttributes(budget);
+        sharedMemory = new SharedMemoryNames(step.name());
+        jobAttributes = new JobAttributes(step.size());
+        collectives = new Collectives(step, RankSet.of(numbers), tree, timers, store, budget);
+        toRoot(new Message.Join(host, RankSet.of(numbers)));
+    }
+
+    public Link.Receiver receiver() {
+        return tree;
+    }
+
+    /** Calls {@code answer} at most once, now or later, and never for an abort or a request that fails the step. */
+    public void onRequest(LocalRank rank, Request request, Consumer<Reply> answer) {
+        try {
+            if (request instanceof Request.Abort abort) {
+                abort(rank, abort);
+            } else if (request instanceof Request.Unservable unservable) {
+                answer.accept(new Reply.Refused(unservable.reason()));
+            } else if (rank.isInitialised() && !isGreeting(request)) {
+                serve(request, new Waiter(rank, answer));
+            } else {
+                answer.accept(greet(rank, request));
+            }
+        } catch (LimitExceeded e) {
+            onMisbehaved(rank, String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** {@code what} continues "rank N on HOST ...". */
+    public void onMisbehaved(LocalRank rank, String what) {
+        report(Failure.ofRank(rank.rank(), host, Failure.GENERAL_STATUS, what));
+    }
+
+    public void onHangUp(LocalRank rank) {
+        depart(rank, false);
+    }
+
+    /** After the rank's last request has been served. */
+    public void onExit(LocalRank rank, Exit exit) {
+        toRoot(new Message.Exited(rank.rank(), exit, depart(rank, false)));
+    }
+
+    /** Offers a cause to the root, which chooses among them. */
+    public void report(Failure failure) {
+        toRoot(new Message.Failed(failure));
+    }
+
+    /** Leaves the tree, and returns the names of the shared memory that ranks may have left, if any may have. */
+    public Optional<Pattern> leave() {
+        tree.leave();
+        for (LocalRank rank : ranks) {
+            if (rank.depart(false) == Departure.VANISHED) {
+                return Optional.of(sharedMemory.pattern());
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static boolean isGreeting(Request request) {
+        return request instanceof Request.Init
+                || request instanceof Request.InitAck
+                || request instanceof Request.FullInit;
+    }
+
+    private Reply greet(LocalRank rank, Request request) {
+        if (!isGreeting(request)) {
+            return new Reply.Refused("init_must_come_first");
+        }
+        if (request instanceof Request.Init init) {
+            Reply.Version version = init.negotiate();
+            if (version.accepted()) {
+                rank.initialise();
+            }
+            return version;
+        }
+        if (request instanceof Request.FullInit) {
+            // Over PMI_PORT, the init before this came from a connection with no rank yet.
+            rank.initialise();
+        }
+        return new Reply.Identity(rank.rank(), step.size(), rank.appnum());
+    }
+
+    private void serve(Request request, Waiter waiter) throws LimitExceeded {
+        Consumer<Reply> answer = waiter.answer();
+        if (request instanceof Request.Get get) {
+            get(get, answer);
+        } else if (request instanceof Request.Put put) {
+            answer.accept(put(waiter.rank(), put));
+        } else if (request instanceof Request.Fence fence) {
+            collectives.fence(Objects.requireNonNullElse(fence.group(), Group.WORLD), waiter);
+        } else if (request instanceof Request.Simple simple) {
+            answer.accept(simple(waiter.rank(), simple));
+        } else if (request instanceof Request.Ring ring) {
+            collectives.ring(ring, waiter);
+        } else if (request instanceof Request.GetJobAttribute get) {
+            jobAttributes.get(get.key(), answer);
+        } else if (request instanceof Request.PutNodeAttribute put) {
+            sharedMemory.notice(put.key(), put.value());
+            nodeAttributes.put(put.key(), put.value());
+            answer.accept(Reply.Simple.DONE);
+        } else if (request instanceof Request.GetNodeAttribute get) {
+            nodeAttributes.get(get, waiter);
+            checkAttributeWaiters();
+        } else if (request instanceof Request.Publish publish) {
+            names.ask(Message.NameOperation.PUBLISH, publish.service(), publish.port(), waiter);
+        } else if (request instanceof Request.Lookup lookup) {
+            names.ask(Message.NameOperation.LOOKUP, lookup.service(), "", waiter);
+        } else if (request instanceof Request.Unpublish unpublish) {
+            names.ask(Message.NameOperation.UNPUBLISH, unpublish.service(), "", waiter);
+        } else {
+            answer.accept(new Reply.Refused("already_attached"));
+        }
+    }
+
+    private void get(Request.Get get, Consumer<Reply> answer) {
+        if (!isOwnKvs(get.kvsName())) {
+            answer.accept(UNKNOWN_KVS);
+        } else if (get.key().equals(ProcessMapping.KEY)) {
+            jobAttributes.get(get.key(), answer);
+        } else {
+            String value = store.get(get.key());
+            answer.accept(value == null ? Reply.Simple.MISSING : new Reply.Value(value));
+        }
+    }
+
+    private Reply put(LocalRank rank, Request.Put put) throws LimitExceeded {
+        if (!isOwnKvs(put.kvsName())) {
+            return UNKNOWN_KVS;
+        }
+        sharedMemory.notice(put.key(), put.value());
+        store.put(rank.rank(), put.key(), put.value());
+        return Reply.Simple.DONE;
+    }
+
+    private boolean isOwnKvs(String name) {
+        return name.isEmpty() || name.equals(step.name());
+    }
+
+    private Reply simple(LocalRank rank, Request.Simple request) {
+        return switch (request) {
+            case GET_MAXES -> Reply.Simple.MAXES;
+            case GET_APPNUM -> new Reply.Value(Integer.toString(rank.appnum()));
+            case GET_KVS_NAME -> new Reply.Value(step.name());
+            case GET_UNIVERSE_SIZE -> jobAttributes.universeSize();
+            case FINALIZE -> {
+                depart(rank, true);
+                yield Reply.Simple.DONE;
+            }
+        };
+    }
+
+    private void abort(LocalRank rank, Request.Abort abort) {
+        // Only the low byte of a code survives exit(), and an abort must never look like success.
+        int status = (abort.code() & 0xFF) == 0 ? Failure.GENERAL_STATUS : abort.code() & 0xFF;
+        // MPICH 5 sends the bare word "abort".
+        boolean saysMore = !abort.message().isBlank() && !abort.message().equals("abort");
+        String words = saysMore ? ": " + ByteStrings.readable(abort.message()) : "";
+        report(Failure.ofRank(rank.rank(), host, status, "aborted with code " + abort.code() + words));
+    }
+
+    private Departure depart(LocalRank rank, boolean finalizing) {
+        Departure departure = rank.depart(finalizing);
+        rank.takeDepartureNews().ifPresent(this::toRoot);
+        checkAttributeWaiters();
+        return departure;
+    }
+
+    private void checkAttributeWaiters() {
+        nodeAttributes.missedRank(ranks).ifPresent(rank -> toRoot(new Message.Missed(rank.rank())));
+    }
+
+    @Override
+    public void onMessage(int stepId, byte[] payload) {
+        Message message = MessageCodec.decode(payload);
+        if (message instanceof Message.Welcome) {
+            observer.onJoined();
+        } else if (message instanceof Message.Rejected rejected) {
+            observer.onRejected(rejected.reason());
+        } else if (message instanceof Message.Complete complete) {
+            jobAttributes.onLayout(complete.layout());
+            collectives.onLayout(complete.layout());
+        } else if (message instanceof Message.NameAnswer answer) {
+            names.onAnswer(answer);
+        } else if (message instanceof Message.Failed verdict) {
+            fail(verdict.failure());
+        } else if (message instanceof Message.Dismissed) {
+            dismissed = true;
+            observer.onDismissed();
+        } else {
+            throw new MalformedFrame("it sent a message that only nodes send");
+        }
+    }
+
+    @Override
+    public void onGathered(GatherId id, List<byte[]> parts) {
+        try {
+            for (Waiter waiter : collectives.onGathered(id, parts)) {
+                waiter.rank().takeDepartureNews().ifPresent(this::toRoot);
+            }
+        } catch (LimitExceeded e) {
+            report(Failure.ofHost(host, "the ranks together " + e.getMessage()));
+        }
+    }
+
+    @Override
+    public void onRootLost(String reason) {
+        if (!dismissed) {
+            fail(Failure.ofHost(host, host + " lost the step's root: " + reason));
+        }
+        observer.onDismissed();
+    }
+
+    private void fail(Failure failure) {
+        if (!failed) {
+            failed = true;
+            observer.onFailed(failure);
+        }
+    }
+
+    private void toRoot(Message message) {
+        tree.sendToRoot(step.id(), MessageCodec.encode(message));
+    }
+}

@@ -1,0 +1,51 @@
+package dev.wireup.agent.node;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.agent.step.RankSet;
+import dev.wireup.protocol.Reply;
+import dev.wireup.protocol.Request;
+import dev.wireup.tree.GatherId;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A round in which every rank of the step hands a value to each of its two neighbours. */
+final class RingRound extends Round {
+    private final Map<Integer, Request.Ring> offers = new HashMap<>();
+
+    RingRound(GatherId id, RankSet world, RankSet localRanks) {
+        super(id, world, localRanks);
+    }
+
+    void offer(int rank, Request.Ring request) {
+        offers.put(rank, request);
+    }
+
+    @Override
+    byte[] part(int participants, int nodes) {
+        var out = new PayloadWriter();
+        offers.forEach((rank, offer) -> out.number(rank).text(offer.left()).text(offer.right()));
+        return out.toBytes();
+    }
+
+    @Override
+    void absorb(List<byte[]> parts) {
+        for (byte[] part : parts) {
+            var in = new PayloadReader(part);
+            while (in.hasMore()) {
+                offers.put(in.number(), new Request.Ring(in.text(), in.text()));
+            }
+        }
+    }
+
+    @Override
+    Reply replyFor(int rank) {
+        int size = members().highest() + 1;
+        Request.Ring before = requireNonNull(offers.get((rank + size - 1) % size));
+        Request.Ring after = requireNonNull(offers.get((rank + 1) % size));
+        return new Reply.Neighbours(rank, before.right(), after.left());
+    }
+}

@@ -1,0 +1,5 @@
+/** A node's logic: its ranks' requests, the KVS, fences, rings and node attributes. No I/O. Internal. */
+@NullMarked
+package dev.wireup.agent.node;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,149 @@
+package dev.wireup.agent.root;
+
+import dev.wireup.agent.step.Collective;
+import dev.wireup.agent.step.Departure;
+import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.Message;
+import dev.wireup.tree.GatherId;
+import dev.wireup.tree.Timers;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the one failure that a step is blamed on.
+ *
+ * <p>A dying rank's socket closes before its exit status is known, and its peers may fail in between. So a rank that
+ * has left becomes the suspect, and the verdict waits a little for its status, which says more than the closed socket.
+ */
+final class FirstCause {
+    /** Time for a rank that others wait for to run its exit handlers. */
+    static final Duration AWAITED_RANK_PATIENCE = Duration.ofSeconds(2);
+
+    /** Time for the status of a rank that is probably dead already to come in. */
+    static final Duration VANISHED_RANK_PATIENCE = Duration.ofMillis(250);
+
+    private final Roster roster;
+    private final Timers timers;
+    private final Consumer<Failure> announce;
+    private final BitSet left = new BitSet();
+    private final BitSet finalized = new BitSet();
+    private final BitSet exited = new BitSet();
+    /** In the order they went, until their status comes. */
+    private final Set<Integer> vanished = new LinkedHashSet<>();
+
+    private @Nullable Suspect suspect;
+    private @Nullable Failure verdict;
+
+    /** The verdict is the rank's own failure if it has one, else {@code ifClean}; or {@code ifSilent} in time. */
+    private record Suspect(int rank, Failure ifClean, Failure ifSilent) {}
+
+    FirstCause(Roster roster, Timers timers, Consumer<Failure> announce) {
+        this.roster = roster;
+        this.timers = timers;
+        this.announce = announce;
+    }
+
+    Optional<Failure> verdict() {
+        return Optional.ofNullable(verdict);
+    }
+
+    void onLeft(int rank, Departure departure) {
+        left.set(rank);
+        finalized.set(rank, departure == Departure.FINALIZED);
+        if (departure == Departure.VANISHED && !exited.get(rank)) {
+            vanished.add(rank);
+        }
+    }
+
+    void onExited(Message.Exited report, String host) {
+        int rank = report.rank();
+        exited.set(rank);
+        Failure own = null;
+        if (report.exit().status() != 0) {
+            own = Failure.ofRank(
+                    rank, host, report.exit().status(), report.exit().describe());
+        } else if (report.departure() == Departure.VANISHED) {
+            own = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited without calling MPI_Finalize");
+        }
+        if (suspect != null && suspect.rank() == rank) {
+            decide(own == null ? suspect.ifClean() : own);
+        } else if (own != null) {
+            propose(own);
+        }
+        vanished.remove(rank);
+    }
+
+    /** Some rank waits in this collective, which fails the step if a member has left. */
+    void onWaiting(GatherId round) {
+        if (left.isEmpty() || isSettled()) {
+            return;
+        }
+        Collective collective = Collective.parse(round.name());
+        BitSet missing = collective.members().toBits();
+        missing.and(left);
+        if (!missing.isEmpty()) {
+            onAwaited(likeliest(missing), collective.place());
+        }
+    }
+
+    /** Others wait for a rank that has left. {@code place} continues "waiting for it ...". */
+    void onAwaited(int rank, String place) {
+        String host = roster.hostOf(rank);
+        String waiting = " while other ranks were waiting for it " + place;
+        Failure ended = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited" + waiting);
+        if (exited.get(rank)) {
+            propose(ended);
+        } else {
+            String what = finalized.get(rank) ? "finalized" : "closed its PMI socket";
+            Failure closed = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, what + waiting);
+            await(new Suspect(rank, ended, closed), AWAITED_RANK_PATIENCE);
+        }
+    }
+
+    /** A failure that stands unless another rank turns out to have died just before it. */
+    void propose(Failure failure) {
+        int earlier = vanished.isEmpty() ? failure.rank() : vanished.iterator().next();
+        if (earlier != failure.rank()) {
+            await(new Suspect(earlier, failure, failure), VANISHED_RANK_PATIENCE);
+        } else if (!isSettled()) {
+            decide(failure);
+        }
+    }
+
+    /** No more news will come, so a suspect's silence is final. */
+    void conclude(Failure otherwise) {
+        decide(suspect == null ? otherwise : suspect.ifSilent());
+    }
+
+    private int likeliest(BitSet missing) {
+        for (int rank : vanished) {
+            if (missing.get(rank)) {
+                return rank;
+            }
+        }
+        return missing.nextSetBit(0);
+    }
+
+    private void await(Suspect candidate, Duration patience) {
+        if (!isSettled()) {
+            suspect = candidate;
+            timers.schedule(patience, () -> decide(candidate.ifSilent()));
+        }
+    }
+
+    private boolean isSettled() {
+        return verdict != null || suspect != null;
+    }
+
+    private void decide(Failure failure) {
+        if (verdict == null) {
+            verdict = failure;
+            announce.accept(failure);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package dev.wireup.agent.root;
+
+import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.Layout;
+import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.Message;
+import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.agent.step.StepIdentity;
+import dev.wireup.tree.GatherId;
+import dev.wireup.tree.Link;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.Timers;
+import dev.wireup.tree.TreeRoot;
+import java.time.Duration;
+import java.util.Optional;
+
+/** One step as its root sees it. Events come from the tree and from timers. Agent thread only. */
+public final class RootCore implements TreeRoot.Listener {
+    private final StepIdentity step;
+    private final Observer observer;
+    private final TreeRoot tree = new TreeRoot(this);
+    private final Roster roster;
+    private final NameTable names = new NameTable();
+    private final FirstCause cause;
+
+    /** Hears how the step goes. */
+    public interface Observer {
+        /** At most once. */
+        void onFailed(Failure failure);
+
+        /** No rank runs any more, as far as the root can know. Maybe more than once. */
+        void onEnded();
+    }
+
+    public RootCore(StepIdentity step, Timers timers, Duration joinTimeout, Observer observer) {
+        this.step = step;
+        this.observer = observer;
+        roster = new Roster(step.size());
+        cause = new FirstCause(roster, timers, this::announce);
+        timers.schedule(joinTimeout, () -> {
+            if (!roster.isComplete()) {
+                fail(Failure.ofStep("no node joined with ranks " + roster.unplaced() + " within "
+                        + joinTimeout.toSeconds() + " s"));
+            }
+        });
+    }
+
+    public Link.Receiver adopt(Link link) {
+        return tree.adopt(link);
+    }
+
+    public void fail(Failure failure) {
+        cause.conclude(failure);
+    }
+
+    /** Judges the step as it stands: one that has not ended has failed. */
+    public Optional<Failure> conclude() {
+        if (!roster.isComplete() || roster.isAnyRunning()) {
+            fail(Failure.ofStep("the step was ended before ranks " + roster.unfinished() + " had exited"));
+        }
+        return cause.verdict();
+    }
+
+    @Override
+    public void onMessage(int member, int stepId, byte[] payload) {
+        Message message = MessageCodec.decode(payload);
+        if (message instanceof Message.Join join) {
+            join(member, join);
+        } else if (message instanceof Message.Left left) {
+            roster.requireOwner(member, left.rank());
+            cause.onLeft(left.rank(), left.departure());
+            for (GatherId round : tree.openGathers()) {
+                cause.onWaiting(round);
+            }
+        } else if (message instanceof Message.Exited exited) {
+            exited(roster.requireOwner(member, exited.rank()), exited);
+        } else if (message instanceof Message.Missed missed) {
+            roster.requireOwner(member, missed.rank());
+            cause.onAwaited(missed.rank(), "to put a node attribute");
+        } else if (message instanceof Message.NameQuery query) {
+            answer(roster.requireOwner(member, query.rank()), query);
+        } else if (message instanceof Message.Failed failed) {
+            cause.propose(failed.failure());
+        } else {
+            throw new MalformedFrame("it sent a message that only the root sends");
+        }
+    }
+
+    @Override
+    public void onGatherOpened(GatherId id) {
+        cause.onWaiting(id);
+    }
+
+    @Override
+    public void onMemberGone(int member, String reason) {
+        Layout.Node node = roster.node(member).orElse(null);
+        if (node != null && roster.isRunning(node)) {
+            roster.lost(node);
+            fail(Failure.ofHost(node.host(), "lost " + node.host() + " with ranks " + node.ranks() + ": " + reason));
+            checkEnded();
+        }
+    }
+
+    private void join(int member, Message.Join join) {
+        Optional<String> objection = roster.objection(join);
+        if (objection.isPresent()) {
+            send(member, new Message.Rejected(objection.get()));
+            return;
+        }
+        Optional<Failure> failure = cause.verdict();
+        if (failure.isPresent()) {
+            send(
+                    member,
+                    new Message.Rejected("the step has failed: " + failure.get().message()));
+            return;
+        }
+        roster.add(member, join);
+        send(member, new Message.Welcome());
+        if (roster.isComplete()) {
+            broadcast(new Message.Complete(roster.layout()));
+        }
+    }
+
+    private void exited(Layout.Node node, Message.Exited exited) {
+        roster.ended(exited.rank());
+        cause.onExited(exited, node.host());
+        if (!roster.isRunning(node)) {
+            send(node.member(), new Message.Dismissed());
+            checkEnded();
+        }
+    }
+
+    private void answer(Layout.Node node, Message.NameQuery query) {
+        try {
+            send(node.member(), names.apply(query));
+        } catch (LimitExceeded e) {
+            cause.propose(
+                    Failure.ofRank(query.rank(), node.host(), Failure.GENERAL_STATUS, String.valueOf(e.getMessage())));
+        }
+    }
+
+    private void announce(Failure failure) {
+        broadcast(new Message.Failed(failure));
+        observer.onFailed(failure);
+        checkEnded();
+    }
+
+    private void checkEnded() {
+        if (!roster.isAnyRunning() && (roster.isComplete() || cause.verdict().isPresent())) {
+            observer.onEnded();
+        }
+    }
+
+    private void send(int member, Message message) {
+        tree.send(member, step.id(), MessageCodec.encode(message));
+    }
+
+    private void broadcast(Message message) {
+        tree.broadcast(step.id(), MessageCodec.encode(message));
+    }
+}

@@ -1,0 +1,201 @@
+package dev.wireup.agent.socket;
+
+import dev.wireup.agent.node.LocalRank;
+import dev.wireup.agent.node.NodeCore;
+import dev.wireup.protocol.Call;
+import dev.wireup.protocol.FramingException;
+import dev.wireup.protocol.Reply;
+import dev.wireup.protocol.Request;
+import dev.wireup.protocol.RequestDecoder;
+import dev.wireup.tree.io.Connection;
+import dev.wireup.tree.io.EventLoop;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client's socket. It moves bytes and keeps replies in order; a client that reads no replies stops being read.
+ * Agent thread only.
+ */
+final class ClientConnection implements Connection.Handler, Closeable {
+    private static final int HIGH_WATER_BYTES = 64 << 10;
+    private static final int MAX_UNANSWERED = 256;
+    /** Enough for a full socket buffer, and an end to a child of the rank that keeps writing. */
+    private static final int DRAIN_READS = 64;
+
+    private final EventLoop loop;
+    private final NodeCore core;
+    private final Reception reception;
+    private final Connection connection;
+    private final RequestDecoder decoder = new RequestDecoder();
+    private final List<Answer> unanswered = new ArrayList<>();
+    private @Nullable LocalRank rank;
+    /** A request that must wait for an earlier one's reply. */
+    private @Nullable Call held;
+
+    private State state = State.SERVING;
+
+    private enum State {
+        SERVING,
+        /** The rank has ended, so order no longer matters. */
+        DRAINING,
+        /** The socket closes when the last reply is out. */
+        FINALIZED,
+        /** The socket stays open but unread: closing it would make the rank fail noisily, in a second way. */
+        CONDEMNED,
+        CLOSED
+    }
+
+    ClientConnection(EventLoop loop, SocketChannel channel, NodeCore core, Reception reception) throws IOException {
+        this.loop = loop;
+        this.core = core;
+        this.reception = reception;
+        connection = new Connection(loop, channel, this);
+    }
+
+    @Override
+    public void onBytes(ByteBuffer bytes) {
+        decoder.append(bytes);
+        serveRequests();
+    }
+
+    @Override
+    public void onDrained() {
+        serveRequests();
+    }
+
+    @Override
+    public void onEnd(String reason) {
+        close();
+        if (rank != null) {
+            core.onHangUp(rank);
+        }
+    }
+
+    void readNow() {
+        connection.readNow();
+    }
+
+    void drain() {
+        if (state == State.SERVING) {
+            state = State.DRAINING;
+            connection.stopSending();
+            serveRequests();
+        }
+        int reads = 0;
+        while (state == State.DRAINING && reads < DRAIN_READS && connection.readNow()) {
+            reads++;
+        }
+        close();
+    }
+
+    /** Whoever still waits gets an error, and then the end of the stream. */
+    @Override
+    public void close() {
+        state = State.CLOSED;
+        for (Answer answer : List.copyOf(unanswered)) {
+            answer.accept(new Reply.Refused("step_ended"));
+        }
+        connection.close();
+        reception.forget(this);
+    }
+
+    private void serveRequests() {
+        try {
+            while (isServing() && connection.queuedBytes() < HIGH_WATER_BYTES) {
+                Call call = held == null ? decoder.next() : held;
+                held = call != null && mustWait(call) ? call : null;
+                if (call == null || held != null) {
+                    break;
+                }
+                serve(call);
+            }
+        } catch (FramingException e) {
+            condemn(String.valueOf(e.getMessage()));
+        }
+        connection.setReading(isServing() && held == null && connection.queuedBytes() < HIGH_WATER_BYTES);
+        if (state == State.FINALIZED && unanswered.isEmpty() && connection.queuedBytes() == 0) {
+            close();
+        }
+    }
+
+    private boolean isServing() {
+        return state == State.SERVING || state == State.DRAINING;
+    }
+
+    private boolean mustWait(Call call) {
+        // An abort may come from a watchdog thread while the rank waits in a fence.
+        return state == State.SERVING
+                && !unanswered.isEmpty()
+                && !unanswered.get(unanswered.size() - 1).call.mayBeOvertaken()
+                && !(call.request() instanceof Request.Abort);
+    }
+
+    private void serve(Call call) {
+        Request request = call.request();
+        LocalRank sender = rank == null ? identify(call) : rank;
+        if (sender == null) {
+            return;
+        }
+        if (unanswered.size() == MAX_UNANSWERED) {
+            condemn("exceeded the limit of " + MAX_UNANSWERED + " unanswered PMI requests");
+            return;
+        }
+        var answer = new Answer(call);
+        if (!(request instanceof Request.Abort)) {
+            unanswered.add(answer);
+        }
+        core.onRequest(sender, request, answer);
+    }
+
+    /** Deals with a request that comes before the connection has a rank, and returns the rank if more is to do. */
+    private @Nullable LocalRank identify(Call call) {
+        if (call.request() instanceof Request.Init init) {
+            // Over PMI_PORT, PMI-2 says who it is only afterwards.
+            connection.send(call.encode(init.negotiate()));
+            return null;
+        }
+        rank = reception.claim(this, call.request());
+        if (rank == null) {
+            connection.send(call.encode(new Reply.Refused("no_such_rank")));
+            close();
+        }
+        return call.request() instanceof Request.Attach ? null : rank;
+    }
+
+    private void condemn(String what) {
+        if (rank == null) {
+            close();
+        } else {
+            state = State.CONDEMNED;
+            core.onMisbehaved(rank, what);
+        }
+    }
+
+    private final class Answer implements Consumer<Reply> {
+        private final Call call;
+
+        Answer(Call call) {
+            this.call = call;
+        }
+
+        @Override
+        public void accept(Reply reply) {
+            if (!unanswered.remove(this)) {
+                return;
+            }
+            connection.send(call.encode(reply));
+            if (call.request() == Request.Simple.FINALIZE && reply == Reply.Simple.DONE) {
+                state = State.FINALIZED;
+            } else if (held != null || state == State.FINALIZED) {
+                // Not from here: the core is in the middle of something.
+                loop.post(ClientConnection.this::serveRequests);
+            }
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package dev.wireup.agent.step;
+
+import org.jspecify.annotations.Nullable;
+
+/** Bounds the memory that ranks can make an agent hold. */
+public final class Budget {
+    /** About what the JVM spends on a map entry and its strings. */
+    private static final int ENTRY_BYTES = 160;
+
+    private final int mebibytes;
+    private final String purpose;
+    private long usedBytes;
+
+    public Budget(int mebibytes, String purpose) {
+        this.mebibytes = mebibytes;
+        this.purpose = purpose;
+    }
+
+    /** Accounts for {@code value} taking the place of {@code old} under {@code key}. Null is no entry. */
+    public void replace(String key, @Nullable String old, @Nullable String value) throws LimitExceeded {
+        long wanted = usedBytes + size(key, value) - size(key, old);
+        if (wanted > (long) mebibytes << 20) {
+            throw new LimitExceeded("exceeded the limit of " + mebibytes + " MiB for " + purpose);
+        }
+        usedBytes = wanted;
+    }
+
+    private static long size(String key, @Nullable String value) {
+        return value == null ? 0 : (long) ENTRY_BYTES + key.length() + value.length();
+    }
+}

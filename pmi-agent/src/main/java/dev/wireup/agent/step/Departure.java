@@ -1,0 +1,11 @@
+package dev.wireup.agent.step;
+
+/** How a rank came to make no more requests. */
+public enum Departure {
+    /** It sent {@code finalize}. */
+    FINALIZED,
+    /** Its socket closed, or it ended, without it having sent {@code init}. */
+    NEVER_JOINED,
+    /** Its socket closed, or it ended, between {@code init} and {@code finalize}. */
+    VANISHED
+}

@@ -1,0 +1,44 @@
+package dev.wireup.agent.step;
+
+import dev.wireup.protocol.ProcessMapping;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Where a step's ranks are. Nodes are in order of their lowest rank, which is how the mapping numbers them. */
+public record Layout(List<Node> nodes) {
+    /** One node, with its number in the tree. */
+    public record Node(int member, String host, RankSet ranks) {}
+
+    public static Layout of(Collection<Node> nodes) {
+        var byLowestRank = new TreeMap<Integer, Node>();
+        for (Node node : nodes) {
+            byLowestRank.put(node.ranks().lowest(), node);
+        }
+        return new Layout(List.copyOf(byLowestRank.values()));
+    }
+
+    /** The tree members that hold any of these ranks. */
+    public BitSet membersWith(RankSet ranks) {
+        var members = new BitSet();
+        for (Node node : nodes) {
+            if (node.ranks().intersects(ranks)) {
+                members.set(node.member());
+            }
+        }
+        return members;
+    }
+
+    public Optional<String> processMapping(int size) {
+        int[] nodeOfRank = new int[size];
+        for (int index = 0; index < nodes.size(); index++) {
+            RankSet ranks = nodes.get(index).ranks();
+            for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+                nodeOfRank[rank] = index;
+            }
+        }
+        return ProcessMapping.format(nodeOfRank);
+    }
+}

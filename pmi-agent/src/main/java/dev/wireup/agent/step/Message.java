@@ -1,0 +1,44 @@
+package dev.wireup.agent.step;
+
+/** What a node and the root say to each other, gathers aside. */
+public sealed interface Message {
+    /** Up, first of all: these are my ranks. */
+    record Join(String host, RankSet ranks) implements Message {}
+
+    /** Up: the rank makes no more requests, and every round that it entered has ended. */
+    record Left(int rank, Departure departure) implements Message {}
+
+    /** Up: the rank's process has ended. */
+    record Exited(int rank, Exit exit, Departure departure) implements Message {}
+
+    /** Up: the node's other ranks all wait for a node attribute, and this one has left without putting it. */
+    record Missed(int rank) implements Message {}
+
+    /** Up: an operation on the published names. Only {@code PUBLISH} has a port. */
+    record NameQuery(int id, int rank, NameOperation operation, String service, String port) implements Message {}
+
+    /** What a {@link NameQuery} asks for. */
+    enum NameOperation {
+        PUBLISH,
+        LOOKUP,
+        UNPUBLISH
+    }
+
+    /** Up: a cause that the node has seen. Down: the cause that the root has chosen. */
+    record Failed(Failure failure) implements Message {}
+
+    /** Down: the node has joined. */
+    record Welcome() implements Message {}
+
+    /** Down: the node's ranks do not fit the step. */
+    record Rejected(String reason) implements Message {}
+
+    /** Down: every rank has a node. */
+    record Complete(Layout layout) implements Message {}
+
+    /** Down: the port or nothing when granted, and otherwise the reason. */
+    record NameAnswer(int id, boolean granted, String text) implements Message {}
+
+    /** Down: the root has every exit of this node, which may now go. */
+    record Dismissed() implements Message {}
+}

@@ -1,0 +1,76 @@
+package dev.wireup.agent.step;
+
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Messages as payloads. A change here needs a new tree version, which the link's handshake compares. */
+public final class MessageCodec {
+    private MessageCodec() {}
+
+    public static byte[] encode(Message message) {
+        var out = new PayloadWriter();
+        if (message instanceof Message.Join join) {
+            out.text("join").text(join.host()).text(join.ranks().toString());
+        } else if (message instanceof Message.Left left) {
+            out.text("left").number(left.rank()).choice(left.departure());
+        } else if (message instanceof Message.Exited exited) {
+            out.text("exited").number(exited.rank());
+            out.number(exited.exit().code()).number(exited.exit().signal()).choice(exited.departure());
+        } else if (message instanceof Message.Missed missed) {
+            out.text("missed").number(missed.rank());
+        } else if (message instanceof Message.NameQuery query) {
+            out.text("query").number(query.id()).number(query.rank());
+            out.choice(query.operation()).text(query.service()).text(query.port());
+        } else if (message instanceof Message.Failed failed) {
+            Failure failure = failed.failure();
+            out.text("failed").number(failure.rank()).text(failure.host());
+            out.number(failure.exitStatus()).text(failure.message());
+        } else if (message instanceof Message.Welcome) {
+            out.text("welcome");
+        } else if (message instanceof Message.Rejected rejected) {
+            out.text("rejected").text(rejected.reason());
+        } else if (message instanceof Message.Complete complete) {
+            out.text("complete");
+            for (Layout.Node node : complete.layout().nodes()) {
+                out.number(node.member()).text(node.host()).text(node.ranks().toString());
+            }
+        } else if (message instanceof Message.NameAnswer answer) {
+            out.text("answer").number(answer.id()).flag(answer.granted()).text(answer.text());
+        } else if (message instanceof Message.Dismissed) {
+            out.text("dismissed");
+        }
+        return out.toBytes();
+    }
+
+    public static Message decode(byte[] payload) {
+        var in = new PayloadReader(payload);
+        return switch (in.text()) {
+            case "join" -> new Message.Join(in.text(), RankSet.parse(in.text()));
+            case "left" -> new Message.Left(in.number(), in.choice(Departure.values()));
+            case "exited" ->
+                new Message.Exited(in.number(), new Exit(in.number(), in.number()), in.choice(Departure.values()));
+            case "missed" -> new Message.Missed(in.number());
+            case "query" ->
+                new Message.NameQuery(
+                        in.number(), in.number(), in.choice(Message.NameOperation.values()), in.text(), in.text());
+            case "failed" -> new Message.Failed(new Failure(in.number(), in.text(), in.number(), in.text()));
+            case "welcome" -> new Message.Welcome();
+            case "rejected" -> new Message.Rejected(in.text());
+            case "complete" -> new Message.Complete(layout(in));
+            case "answer" -> new Message.NameAnswer(in.number(), in.flag(), in.text());
+            case "dismissed" -> new Message.Dismissed();
+            default -> throw new MalformedFrame("it sent an unknown message");
+        };
+    }
+
+    private static Layout layout(PayloadReader in) {
+        var nodes = new ArrayList<Layout.Node>();
+        while (in.hasMore()) {
+            nodes.add(new Layout.Node(in.number(), in.text(), RankSet.parse(in.text())));
+        }
+        return new Layout(List.copyOf(nodes));
+    }
+}
