@@ -1,0 +1,58 @@
+package dev.wireup.stepd;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.agent.socket.Entrance;
+import dev.wireup.agent.socket.PortEntrance;
+import dev.wireup.agent.socket.UnixEntrance;
+import dev.wireup.tree.io.Acceptor;
+import dev.wireup.tree.link.Entropy;
+import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.slf4j.LoggerFactory;
+
+/** Opens the socket through which a node's tasks reach its agent. */
+final class Entrances {
+    /** {@code sun_path} holds 108 bytes, and our own names take 30. */
+    private static final int MAX_PARENT_BYTES = 72;
+
+    private Entrances() {}
+
+    static Entrance open(NodeSpec spec) throws IOException {
+        ServerSocketChannel supplied = spec.listener();
+        if (supplied != null) {
+            return new UnixEntrance(supplied, () -> {});
+        }
+        return spec.usesPmiPort() ? new PortEntrance(spec.ranks()) : inPrivateFolder();
+    }
+
+    private static Entrance inPrivateFolder() throws IOException {
+        String parent = System.getProperty("java.io.tmpdir");
+        if (parent.getBytes(UTF_8).length > MAX_PARENT_BYTES) {
+            parent = "/tmp";
+        }
+        Path folder = Files.createDirectory(
+                Path.of(parent, "wireup-" + Entropy.hex(8)),
+                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        Path socket = folder.resolve("pmi");
+        try {
+            return new UnixEntrance(Acceptor.bind(UnixDomainSocketAddress.of(socket)), () -> remove(socket, folder));
+        } catch (IOException e) {
+            remove(socket, folder);
+            throw e;
+        }
+    }
+
+    private static void remove(Path socket, Path folder) {
+        try {
+            Files.deleteIfExists(socket);
+            Files.deleteIfExists(folder);
+        } catch (IOException e) {
+            LoggerFactory.getLogger(Entrances.class).warn("Cannot remove {}", folder, e);
+        }
+    }
+}

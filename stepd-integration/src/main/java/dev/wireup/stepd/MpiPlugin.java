@@ -1,0 +1,82 @@
+package dev.wireup.stepd;
+
+import dev.wireup.agent.RootAgent;
+import dev.wireup.agent.Ticket;
+import dev.wireup.tree.io.Waits;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Starts the two sides of a step. One instance serves any number of steps, from any threads.
+ *
+ * <pre>{@code
+ * ClientStep client = plugin.clientPrelaunch(StepSpec.ofSize(4), clientHost); // where the step is asked for
+ * NodeStep node = plugin.stepdPrefork(client.ticket(), nodeSpec, nodeHost);   // once on each node
+ * TaskSetup task = node.stepdTask(localRank);                                 // before starting each task
+ * node.taskExited(localRank, status);                                         // after reaping each
+ * node.close();
+ * StepOutcome outcome = client.fini(timeout);
+ * }</pre>
+ */
+public final class MpiPlugin {
+    private final Map<String, RootAgent> roots = new ConcurrentHashMap<>();
+    private final Map<List<String>, CompletableFuture<NodeStep>> nodes = new ConcurrentHashMap<>();
+
+    /** Starts a new step's root, and returns once nodes can join it. */
+    public ClientStep clientPrelaunch(StepSpec spec, ClientHost host) throws IOException {
+        RootAgent root =
+                RootAgent.start(spec.size(), spec.address(), spec.joinTimeout(), HostCalls.guarded(host::stepFailed));
+        String ticket = root.ticket().encode();
+        roots.put(ticket, root);
+        return new ClientStep(root, () -> {
+            roots.remove(ticket);
+            closeNodesOf(ticket);
+        });
+    }
+
+    /**
+     * Joins a node to a step, and returns once its tasks can be served. While that node runs, the same ticket and node
+     * name return it again.
+     *
+     * @param ticket from {@link ClientStep#ticket}, in this process or another
+     * @throws IOException if the root cannot be reached or refuses the node's ranks
+     * @throws IllegalArgumentException if the ticket cannot be read, or the name has joined with other ranks
+     */
+    public NodeStep stepdPrefork(String ticket, NodeSpec spec, NodeHost host) throws IOException {
+        Ticket parsed = Ticket.parse(ticket);
+        List<String> key = List.of(parsed.encode(), spec.name());
+        var started = new CompletableFuture<NodeStep>();
+        CompletableFuture<NodeStep> earlier = nodes.putIfAbsent(key, started);
+        if (earlier != null) {
+            return sameNode(Waits.result(earlier, Duration.ofMinutes(2), spec.name()), spec);
+        }
+        try {
+            NodeStep node = NodeStep.start(parsed, roots.get(key.get(0)), spec, host, () -> nodes.remove(key, started));
+            started.complete(node);
+            return node;
+        } catch (IOException | RuntimeException e) {
+            nodes.remove(key, started);
+            started.completeExceptionally(e);
+            throw e;
+        }
+    }
+
+    private static NodeStep sameNode(NodeStep node, NodeSpec spec) {
+        if (!node.spec().ranks().equals(spec.ranks())) {
+            throw new IllegalArgumentException(spec.name() + " has already joined this step with other ranks");
+        }
+        return node;
+    }
+
+    private void closeNodesOf(String ticket) {
+        nodes.forEach((key, node) -> {
+            if (key.get(0).equals(ticket) && node.isDone() && !node.isCompletedExceptionally()) {
+                node.join().close();
+            }
+        });
+    }
+}

@@ -1,0 +1,92 @@
+package dev.wireup.stepd;
+
+import dev.wireup.agent.step.RankSet;
+import java.nio.channels.ServerSocketChannel;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One node's share of a step, and how its tasks reach the agent. Immutable. */
+public final class NodeSpec {
+    private final String name;
+    private final List<Integer> ranks;
+    private final List<Integer> appnums;
+    private final @Nullable ServerSocketChannel listener;
+    private final boolean pmiPort;
+
+    private NodeSpec(
+            String name,
+            List<Integer> ranks,
+            List<Integer> appnums,
+            @Nullable ServerSocketChannel listener,
+            boolean pmiPort) {
+        this.name = name;
+        this.ranks = List.copyOf(ranks);
+        this.appnums = List.copyOf(appnums);
+        this.listener = listener;
+        this.pmiPort = pmiPort;
+    }
+
+    /**
+     * A node whose tasks all run program 0, and connect to a socket in a private temporary folder.
+     *
+     * @param name what messages call the node; it is never looked up
+     * @param ranks the rank of each local task; a task's local rank is its index here
+     */
+    public static NodeSpec of(String name, List<Integer> ranks) {
+        if (name.isBlank()) {
+            throw new IllegalArgumentException("a node needs a name");
+        }
+        if (ranks.isEmpty() || new HashSet<>(ranks).size() != ranks.size()) {
+            throw new IllegalArgumentException(name + " needs at least one rank, and none twice");
+        }
+        if (Collections.min(ranks) < 0 || Collections.max(ranks) >= RankSet.MAX_RANKS) {
+            throw new IllegalArgumentException(name + " has a rank outside 0 to " + (RankSet.MAX_RANKS - 1));
+        }
+        return new NodeSpec(name, ranks, Collections.nCopies(ranks.size(), 0), null, false);
+    }
+
+    /** For a step of several programs: each local task's {@code MPI_APPNUM}. */
+    public NodeSpec withAppnums(List<Integer> programs) {
+        if (programs.size() != ranks.size()) {
+            throw new IllegalArgumentException(programs.size() + " appnums for " + ranks.size() + " ranks");
+        }
+        return new NodeSpec(name, ranks, programs, listener, pmiPort);
+    }
+
+    /**
+     * Serves a Unix socket that the host has bound, perhaps in another process and with connections waiting. Only the
+     * host may be able to reach it, and each connection starts with its task's {@link TaskSetup#preamble}. The agent
+     * closes the channel; the socket's file stays the host's.
+     */
+    public NodeSpec withListener(ServerSocketChannel unixListener) {
+        return new NodeSpec(name, ranks, appnums, unixListener, false);
+    }
+
+    /** Tasks get no descriptor, but connect to {@code PMI_PORT} on loopback. They must run as this JVM's user. */
+    public NodeSpec withPmiPort() {
+        return new NodeSpec(name, ranks, appnums, null, true);
+    }
+
+    String name() {
+        return name;
+    }
+
+    List<Integer> ranks() {
+        return ranks;
+    }
+
+    List<Integer> appnums() {
+        return appnums;
+    }
+
+    @Nullable
+    ServerSocketChannel listener() {
+        return listener;
+    }
+
+    boolean usesPmiPort() {
+        return pmiPort;
+    }
+}

@@ -1,0 +1,99 @@
+package dev.wireup.stepd;
+
+import dev.wireup.agent.NodeAgent;
+import dev.wireup.agent.RootAgent;
+import dev.wireup.agent.Ticket;
+import dev.wireup.agent.node.LocalRank;
+import dev.wireup.agent.socket.Entrance;
+import dev.wireup.agent.socket.PortEntrance;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A step on one node. Any thread may call it. */
+public final class NodeStep implements AutoCloseable {
+    private final NodeSpec spec;
+    private final NodeAgent agent;
+    private final List<TaskSetup> tasks;
+    private final Runnable onClosed;
+    private final BitSet exited = new BitSet();
+
+    private NodeStep(NodeSpec spec, NodeAgent agent, List<TaskSetup> tasks, Runnable onClosed) {
+        this.spec = spec;
+        this.agent = agent;
+        this.tasks = tasks;
+        this.onClosed = onClosed;
+    }
+
+    static NodeStep start(Ticket ticket, @Nullable RootAgent localRoot, NodeSpec spec, NodeHost host, Runnable onClosed)
+            throws IOException {
+        Entrance entrance = Entrances.open(spec);
+        SocketAddress address = entrance.listener().getLocalAddress();
+        var ranks = new ArrayList<LocalRank>();
+        var tasks = new ArrayList<TaskSetup>();
+        for (int local = 0; local < spec.ranks().size(); local++) {
+            int rank = spec.ranks().get(local);
+            ranks.add(new LocalRank(rank, spec.appnums().get(local)));
+            var variables = new LinkedHashMap<String, String>();
+            variables.put("PMI_RANK", Integer.toString(rank));
+            variables.put("PMI_SIZE", Integer.toString(ticket.step().size()));
+            variables.put("PMI_JOBID", ticket.step().name());
+            variables.put("MPI_LOCALRANKID", Integer.toString(local));
+            variables.put("MPI_LOCALNRANKS", Integer.toString(spec.ranks().size()));
+            if (entrance instanceof PortEntrance port) {
+                variables.put("PMI_PORT", port.address());
+                variables.put("PMI_ID", Integer.toString(port.idOf(rank)));
+            }
+            tasks.add(new TaskSetup(rank, variables, address));
+        }
+        var node = new NodeAgent.Node(spec.name(), ranks, entrance, HostCalls.guarded(host::stepFailed));
+        return new NodeStep(spec, NodeAgent.start(ticket, localRoot, node), tasks, onClosed);
+    }
+
+    /** What a task needs before it starts. The same local rank gives the same object. */
+    public TaskSetup stepdTask(int localRank) {
+        return tasks.get(localRank);
+    }
+
+    /**
+     * Reports that a task has ended. Its last requests are served, and its socket, and no other, is closed. For the
+     * node's last task this waits up to five seconds until the root has heard, so that the host may then end at once.
+     * A second report for the same task is ignored.
+     */
+    public void taskExited(int localRank, ExitStatus status) {
+        tasks.get(localRank).closeDescriptor();
+        synchronized (exited) {
+            if (exited.get(localRank)) {
+                return;
+            }
+            exited.set(localRank);
+            agent.taskExited(localRank, status.exit());
+            if (exited.cardinality() < tasks.size()) {
+                return;
+            }
+        }
+        agent.awaitDismissal();
+    }
+
+    /**
+     * Stops serving, and removes the node's sockets and the shared memory of tasks that were killed. Call it when the
+     * tasks have ended: one that has not fails the step. A node beside its root shares the root's thread; any other
+     * has its own, which is joined. Harmless twice.
+     */
+    @Override
+    public void close() {
+        agent.stop();
+        for (TaskSetup task : tasks) {
+            task.closeDescriptor();
+        }
+        onClosed.run();
+    }
+
+    NodeSpec spec() {
+        return spec;
+    }
+}

@@ -1,0 +1,91 @@
+package dev.wireup.stepd;
+
+import dev.wireup.protocol.Request;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.util.Collections;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.newsclub.net.unix.AFUNIXSocket;
+import org.newsclub.net.unix.AFUNIXSocketAddress;
+import org.newsclub.net.unix.FileDescriptorCast;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What one task needs: variables, and a connection to the agent. The host passes the connection to the task as a
+ * blocking descriptor, and sets {@code PMI_FD} to the number that it has there. Any thread may call it.
+ */
+public final class TaskSetup {
+    private final int rank;
+    private final Map<String, String> variables;
+    private final SocketAddress listener;
+    private @Nullable AFUNIXSocket socket;
+    private boolean closed;
+
+    TaskSetup(int rank, Map<String, String> variables, SocketAddress listener) {
+        this.rank = rank;
+        this.variables = Collections.unmodifiableMap(variables);
+        this.listener = listener;
+    }
+
+    public int rank() {
+        return rank;
+    }
+
+    /** The variables that the task must have, {@code PMI_FD} aside. */
+    public Map<String, String> variables() {
+        return variables;
+    }
+
+    /** Adds {@link #variables} to an inherited environment, and removes what an outer launcher left in it. */
+    public void applyTo(Map<String, String> environment) {
+        environment.keySet().removeIf(name -> name.startsWith("PMI_") || name.startsWith("PMIX_"));
+        // Intel MPI crashes on this one, and prefers Slurm's layout to ours when it finds one.
+        if (environment.getOrDefault("SLURM_MPI_TYPE", "").startsWith("pmix")) {
+            environment.remove("SLURM_MPI_TYPE");
+        }
+        if (environment.containsKey("SLURM_TASKS_PER_NODE")) {
+            environment.putIfAbsent("I_MPI_NODEMAP_ALGORITHM", "pmi_process_mapping");
+        }
+        environment.putAll(variables);
+    }
+
+    /** What a host that connects to the agent's socket by itself writes first. No reply comes. */
+    public byte[] preamble() {
+        return new Request.Attach(rank).encode();
+    }
+
+    /**
+     * Connects to the agent, the first time, and returns this process's descriptor for the task's end. It is blocking
+     * and close-on-exec.
+     *
+     * @throws IllegalStateException after {@link #closeDescriptor}, or with {@link NodeSpec#withPmiPort}
+     */
+    public synchronized int descriptor() throws IOException {
+        if (closed || !(listener instanceof UnixDomainSocketAddress unix)) {
+            throw new IllegalStateException("rank " + rank + (closed ? "'s descriptor is closed" : " uses PMI_PORT"));
+        }
+        if (socket == null) {
+            socket = AFUNIXSocket.connectTo(AFUNIXSocketAddress.of(unix.getPath()));
+            socket.getOutputStream().write(preamble());
+        }
+        return FileDescriptorCast.using(socket.getFileDescriptor()).as(Integer.class);
+    }
+
+    /** Call this once the task has started: while our copy is open, the agent cannot see the task close its own. */
+    public synchronized void closeDescriptor() {
+        closed = true;
+        if (socket == null) {
+            return;
+        }
+        try (AFUNIXSocket ours = socket) {
+            // junixsocket shuts a socket down as it closes it, for the task too. The JDK only closes.
+            new FileInputStream(ours.getFileDescriptor()).close();
+        } catch (IOException e) {
+            LoggerFactory.getLogger(TaskSetup.class).warn("Cannot close the descriptor of rank {}", rank, e);
+        }
+        socket = null;
+    }
+}

@@ -1,0 +1,124 @@
+package dev.wireup.stepd.posix;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Opens, reads and writes raw descriptors. All that it opens are close-on-exec. */
+public final class Descriptors {
+    /** What {@link #read} returns when a non-blocking descriptor has nothing now. */
+    public static final int NOTHING_YET = -1;
+
+    static final int O_RDWR = 2;
+    static final int O_NONBLOCK = 0x800;
+    static final int O_CLOEXEC = 0x80000;
+    private static final int O_WRONLY = 1;
+    private static final int O_CREAT = 0x40;
+    private static final int O_NOCTTY = 0x100;
+    private static final int O_TRUNC = 0x200;
+    private static final int AT_REMOVEDIR = 0x200;
+    private static final int F_SETFD = 2;
+    private static final int F_SETFL = 4;
+    private static final short POLLOUT = 4;
+    private static final int READ_WRITE_FOR_ALL = 0666;
+
+    /** A pipe or a pseudo-terminal. */
+    public record Ends(int reading, int writing) {}
+
+    private Descriptors() {}
+
+    /** Memory to hand to a call. It is copied in and out. */
+    public static ByteBuffer struct(int bytes) {
+        return ByteBuffer.allocate(bytes).order(ByteOrder.nativeOrder());
+    }
+
+    public static ByteBuffer cString(String bytes) {
+        return ByteBuffer.wrap((bytes + '\0').getBytes(ISO_8859_1));
+    }
+
+    public static Ends pipe() throws SystemError {
+        ByteBuffer ends = struct(2 * Integer.BYTES);
+        SystemError.check(Libc.CALLS.pipe2(ends, O_CLOEXEC));
+        return new Ends(ends.getInt(0), ends.getInt(Integer.BYTES));
+    }
+
+    /** Creates or empties a file. A FIFO with no reader is an error, not a wait. */
+    public static int create(int directory, String path) throws SystemError {
+        return open(directory, path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK);
+    }
+
+    /** Reads a file up to {@code limit} bytes, and one more if it has them. */
+    public static String readFile(int directory, String path, int limit) throws SystemError {
+        int descriptor = open(directory, path, 0);
+        try {
+            ByteBuffer content = ByteBuffer.allocateDirect(limit + 1);
+            int count = 1;
+            while (content.hasRemaining() && count > 0) {
+                count = read(descriptor, content);
+            }
+            return ISO_8859_1.decode(content.flip()).toString();
+        } finally {
+            close(descriptor);
+        }
+    }
+
+    public static void removeDirectory(int directory, String path) throws SystemError {
+        SystemError.check(Libc.CALLS.unlinkat(directory, cString(path), AT_REMOVEDIR));
+    }
+
+    public static void setNonBlocking(int descriptor) throws SystemError {
+        SystemError.check(Libc.CALLS.fcntl(descriptor, F_SETFL, O_NONBLOCK));
+    }
+
+    public static void setInheritable(int descriptor) throws SystemError {
+        SystemError.check(Libc.CALLS.fcntl(descriptor, F_SETFD, 0));
+    }
+
+    /** Reads once into the buffer, and returns the count, 0 at the end, or {@link #NOTHING_YET}. */
+    public static int read(int descriptor, ByteBuffer buffer) throws SystemError {
+        while (true) {
+            int count = (int) Libc.CALLS.read(descriptor, buffer, buffer.remaining());
+            if (count >= 0) {
+                buffer.position(buffer.position() + count);
+                return count;
+            }
+            int errno = SystemError.last();
+            if (errno == SystemError.EAGAIN) {
+                return NOTHING_YET;
+            } else if (errno != SystemError.EINTR) {
+                throw new SystemError(errno);
+            }
+        }
+    }
+
+    /** Writes all of the buffer, waiting as long as the reader takes, even on a descriptor that is non-blocking. */
+    public static void write(int descriptor, ByteBuffer buffer) throws SystemError {
+        while (buffer.hasRemaining()) {
+            int count = (int) Libc.CALLS.write(descriptor, buffer, buffer.remaining());
+            int errno = count < 0 ? SystemError.last() : 0;
+            if (count >= 0) {
+                buffer.position(buffer.position() + count);
+            } else if (errno == SystemError.EAGAIN) {
+                Libc.CALLS.poll(struct(8).putInt(0, descriptor).putShort(Integer.BYTES, POLLOUT), 1, -1);
+            } else if (errno != SystemError.EINTR) {
+                throw new SystemError(errno);
+            }
+        }
+    }
+
+    /** For pipes and sockets, where closing cannot lose anything. */
+    public static void close(int descriptor) {
+        Libc.CALLS.close(descriptor);
+    }
+
+    /** For files: a network file system may report a failed write only now. */
+    public static void closeChecked(int descriptor) throws SystemError {
+        SystemError.check(Libc.CALLS.close(descriptor));
+    }
+
+    static int open(int directory, String path, int flags) throws SystemError {
+        return SystemError.check(
+                Libc.CALLS.openat(directory, cString(path), flags | O_CLOEXEC | O_NOCTTY, READ_WRITE_FOR_ALL));
+    }
+}

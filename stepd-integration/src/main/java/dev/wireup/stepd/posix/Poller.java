@@ -1,0 +1,62 @@
+package dev.wireup.stepd.posix;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Waits for raw descriptors to be readable. One thread waits; any may add, remove and wake. */
+public final class Poller {
+    private static final int EPOLLIN = 1;
+    private static final int ADD = 1;
+    private static final int REMOVE = 2;
+    private static final int MAX_EVENTS = 64;
+    /** {@code epoll_event} is packed on x86-64 alone. */
+    private static final int DATA_OFFSET = System.getProperty("os.arch").equals("amd64") ? 4 : 8;
+
+    private static final int EVENT_BYTES = DATA_OFFSET + Long.BYTES;
+
+    private final int epoll;
+    private final int bell;
+    private final ByteBuffer events =
+            ByteBuffer.allocateDirect(MAX_EVENTS * EVENT_BYTES).order(ByteOrder.nativeOrder());
+
+    public Poller() throws SystemError {
+        epoll = SystemError.check(Libc.CALLS.epoll_create1(Descriptors.O_CLOEXEC));
+        bell = SystemError.check(Libc.CALLS.eventfd(0, Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK));
+        add(bell);
+    }
+
+    public void add(int descriptor) throws SystemError {
+        ByteBuffer event = Descriptors.struct(EVENT_BYTES).putInt(0, EPOLLIN).putInt(DATA_OFFSET, descriptor);
+        SystemError.check(Libc.CALLS.epoll_ctl(epoll, ADD, descriptor, event));
+    }
+
+    /** Before closing: a child between fork and exec would otherwise keep the descriptor watched. */
+    public void remove(int descriptor) {
+        Libc.CALLS.epoll_ctl(epoll, REMOVE, descriptor, Descriptors.struct(EVENT_BYTES));
+    }
+
+    /** Makes the present or next {@link #await} return. */
+    public void wake() {
+        Libc.CALLS.write(bell, Descriptors.struct(Long.BYTES).putLong(0, 1), Long.BYTES);
+    }
+
+    /** The descriptors that are readable or at their end, perhaps none. A timeout of -1 is no timeout. */
+    public List<Integer> await(int timeoutMillis) throws SystemError {
+        int count = Libc.CALLS.epoll_wait(epoll, events, MAX_EVENTS, timeoutMillis);
+        if (count < 0 && SystemError.last() != SystemError.EINTR) {
+            throw new SystemError(SystemError.last());
+        }
+        var ready = new ArrayList<Integer>();
+        for (int i = 0; i < count; i++) {
+            int descriptor = events.getInt(i * EVENT_BYTES + DATA_OFFSET);
+            if (descriptor == bell) {
+                Descriptors.read(bell, Descriptors.struct(Long.BYTES));
+            } else {
+                ready.add(descriptor);
+            }
+        }
+        return ready;
+    }
+}

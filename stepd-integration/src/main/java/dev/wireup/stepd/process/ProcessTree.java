@@ -1,0 +1,96 @@
+package dev.wireup.stepd.process;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.wireup.stepd.posix.Libc;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import jnr.posix.POSIX;
+import jnr.posix.POSIXFactory;
+
+/**
+ * Signals a job's processes: the ranks by process group, and whatever they left behind one by one, since that may have
+ * called {@code setsid}. One thread only.
+ */
+public final class ProcessTree {
+    /** In {@code /proc/PID/stat}, counted from the state that follows the name. */
+    private static final int GROUP_FIELD = 2;
+
+    private static final int IGNORED_SIGNALS_FIELD = 30;
+
+    private final Set<Integer> ranks = new HashSet<>();
+    private final Map<Integer, Signal> askedGroups = new HashMap<>();
+
+    /** Loaded when a job first leaves a process behind, which most never do. */
+    private static final class Strays {
+        static final POSIX SYSTEM = POSIXFactory.getNativePOSIX();
+    }
+
+    public void rankStarted(int pid) {
+        ranks.add(pid);
+    }
+
+    public void rankEnded(int pid) {
+        ranks.remove(pid);
+    }
+
+    public boolean hasRanks() {
+        return !ranks.isEmpty();
+    }
+
+    public void signalRanks(Signal signal) {
+        for (int pid : ranks) {
+            Libc.CALLS.killpg(pid, signal.number());
+        }
+    }
+
+    /** Sends a signal that should end the ranks, and wakes those that are stopped so that it can. */
+    public void askRanksToEnd(Signal signal) {
+        signalRanks(signal);
+        signalRanks(Signal.CONT);
+        for (int pid : ranks) {
+            askedGroups.put(pid, signal);
+        }
+    }
+
+    /** Sends TERM to each descendant that has not been asked yet. One that has may be saving its work. */
+    public void askStraysToEnd() {
+        for (ProcessHandle stray : descendants()) {
+            if (!hasBeenAsked(stray.pid())) {
+                Strays.SYSTEM.kill(stray.pid(), Signal.TERM.number());
+                Strays.SYSTEM.kill(stray.pid(), Signal.CONT.number());
+            }
+        }
+    }
+
+    /** One pass. A process that forks meanwhile needs another. */
+    public void killStrays() {
+        for (ProcessHandle stray : descendants()) {
+            Strays.SYSTEM.kill(stray.pid(), Signal.KILL.number());
+        }
+    }
+
+    private static List<ProcessHandle> descendants() {
+        return ProcessHandle.current().descendants().toList();
+    }
+
+    private boolean hasBeenAsked(long pid) {
+        String stat;
+        try {
+            stat = Files.readString(Path.of("/proc/" + pid + "/stat"), ISO_8859_1);
+        } catch (IOException gone) {
+            return true;
+        }
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+        Signal sent = askedGroups.get(Integer.parseInt(fields[GROUP_FIELD]));
+        // A shell's background jobs ignore INT and QUIT.
+        long ignored = Long.parseUnsignedLong(fields[IGNORED_SIGNALS_FIELD]);
+        return sent != null && (ignored & (1L << (sent.number() - 1))) == 0;
+    }
+}

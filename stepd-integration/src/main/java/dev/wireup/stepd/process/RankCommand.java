@@ -1,0 +1,36 @@
+package dev.wireup.stepd.process;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * All that a rank's process starts with. Strings are {@linkplain dev.wireup.protocol.ByteStrings byte strings}.
+ *
+ * @param directory where to change to from the starter's directory, or empty to stay
+ * @param searchPath the {@code PATH} to find the program on; the working directory comes after it
+ * @param cpus what to bind to, or empty to stay unbound
+ * @param descriptors for each of the rank's descriptors, which of ours it is; without 0, stdin is {@code /dev/null}
+ */
+public record RankCommand(
+        List<String> arguments,
+        Map<String, String> environment,
+        String directory,
+        String searchPath,
+        List<Integer> cpus,
+        Map<Integer, Integer> descriptors) {
+
+    /** The files to try, in order. */
+    List<String> candidates() {
+        String program = arguments.get(0);
+        if (program.isEmpty() || program.contains("/")) {
+            return List.of(program);
+        }
+        var files = new ArrayList<String>();
+        for (String folder : searchPath.split(":", -1)) {
+            files.add((folder.isEmpty() ? "." : folder) + "/" + program);
+        }
+        files.add("./" + program);
+        return files;
+    }
+}
