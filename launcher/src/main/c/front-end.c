@@ -1,0 +1,195 @@
+/* The process that the user starts. FrontEnd.java is the other end of its control socket.
+ *
+ * Down the socket go fields, each a letter, an operand and a NUL, then an empty field, then one byte per signal. Up
+ * comes one byte, the exit status. If this process dies, the JVM sees the socket close and kills the job.
+ */
+#define _GNU_SOURCE
+#include "front-end.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { BACKGROUND_POLL_MS = 200 };
+
+static FILE *handover;
+
+#define FIELD(...) (fprintf(handover, __VA_ARGS__), fputc('\0', handover))
+
+_Noreturn void die(const char *what) {
+    fprintf(stderr, "wireup: %s: %s\n", what, strerror(errno));
+    _exit(1);
+}
+
+static int checked(int result, const char *what) {
+    if (result < 0) die(what);
+    return result;
+}
+
+/* Otherwise the next descriptor that we open would be taken for a stream. */
+static void open_closed_streams(void) {
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) checked(open("/dev/null", O_RDWR), "cannot open /dev/null");
+}
+
+static void describe_caller(char **argv) {
+#ifdef IMPLIED_COMMAND
+    FIELD("a%s", IMPLIED_COMMAND);
+#endif
+    while (*argv && *++argv) FIELD("a%s", *argv);
+    for (char **variable = environ; *variable; variable++) FIELD("e%s", *variable);
+    DIR *descriptors = opendir("/proc/self/fd");
+    if (!descriptors) die("cannot read /proc/self/fd");
+    for (struct dirent *entry; (entry = readdir(descriptors));) {
+        int descriptor = atoi(entry->d_name);
+        if (descriptor > STDERR_FILENO && descriptor != dirfd(descriptors)) FIELD("f%d", descriptor);
+    }
+    closedir(descriptors);
+}
+
+/* The JVM gets all that the hard limits allow. The ranks get the user's own soft limits back. */
+static void raise_limits(void) {
+    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_NPROC, RLIMIT_CPU};
+    for (size_t i = 0; i < sizeof resources / sizeof *resources; i++) {
+        struct rlimit limit;
+        getrlimit(resources[i], &limit);
+        if (limit.rlim_cur != limit.rlim_max) FIELD("l%d %llu", resources[i], (unsigned long long)limit.rlim_cur);
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(resources[i], &limit);
+        if (resources[i] == RLIMIT_NOFILE) FIELD("n%llu", (unsigned long long)limit.rlim_cur);
+    }
+}
+
+static char *find_lib(void) {
+    char *self = realpath("/proc/self/exe", NULL), *lib;
+    if (!self || asprintf(&lib, "%s/lib", dirname(dirname(self))) < 0) die("cannot find its own folder");
+    return lib;
+}
+
+static void make_scratch(struct launch *launch) {
+    const char *parents[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
+    for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
+        if (!parents[i] || !*parents[i]) continue;
+        if (asprintf(&launch->scratch, "%s/wireup-XXXXXX", parents[i]) < 0 || !mkdtemp(launch->scratch)) continue;
+        launch->scratch_fd = open(launch->scratch, O_PATH);
+        if (launch->scratch_fd >= 0) return;
+        rmdir(launch->scratch);
+    }
+    die("cannot make a folder in $TMPDIR, /tmp or /dev/shm");
+}
+
+/* Rank 0 inherits a file or a pipe as it is. A terminal only this process may read, so that job control works. */
+static int open_stdin(int *relay) {
+    int ends[2];
+    if (!isatty(STDIN_FILENO)) return checked(dup(STDIN_FILENO), "cannot pass on stdin");
+    checked(pipe(ends), "cannot pass on stdin");
+    fcntl(ends[1], F_SETFL, O_NONBLOCK);
+    *relay = ends[1];
+    return ends[0];
+}
+
+static int catch_signals(void) {
+    static const int relayed[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP};
+    struct sigaction hang_up;
+    sigset_t caught;
+    sigemptyset(&caught);
+    for (size_t i = 0; i < sizeof relayed / sizeof *relayed; i++) sigaddset(&caught, relayed[i]);
+    sigaction(SIGHUP, NULL, &hang_up);
+    if (hang_up.sa_handler != SIG_IGN) sigaddset(&caught, SIGHUP); /* nohup keeps its meaning */
+    sigprocmask(SIG_SETMASK, &caught, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGTTIN, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    return checked(signalfd(-1, &caught, 0), "cannot catch signals");
+}
+
+static void relay_signal(int signals, int control) {
+    struct signalfd_siginfo caught;
+    if (read(signals, &caught, sizeof caught) != sizeof caught) return;
+    send(control, &(char){caught.ssi_signo}, 1, MSG_DONTWAIT);
+    if (caught.ssi_signo != SIGTSTP) return;
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    raise(SIGTSTP);
+    sigprocmask(SIG_UNBLOCK, &stop, NULL); /* Stops here, until fg or bg. */
+    sigprocmask(SIG_BLOCK, &stop, NULL);
+    send(control, &(char){SIGCONT}, 1, MSG_DONTWAIT);
+}
+
+static int in_background(void) {
+    pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    return foreground > 0 && foreground != getpgrp();
+}
+
+/* Returns the job's exit status, or -1 if the JVM ended without one. */
+static int serve(int control, int signals, int relay) {
+    char typed[PIPE_BUF];
+    ssize_t pending = 0;
+    for (;;) {
+        int paused = relay >= 0 && in_background();
+        struct pollfd watched[] = {{control, POLLIN, 0},
+                                   {signals, POLLIN, 0},
+                                   {relay < 0 || paused || pending ? -1 : STDIN_FILENO, POLLIN, 0},
+                                   {relay, pending ? POLLOUT : 0, 0}};
+        if (poll(watched, 4, paused ? BACKGROUND_POLL_MS : -1) <= 0) continue;
+        unsigned char status;
+        if (watched[0].revents) return read(control, &status, 1) == 1 ? status : -1;
+        if (watched[1].revents) {
+            relay_signal(signals, control);
+            continue;
+        }
+        int ended = watched[3].revents & POLLERR;
+        if (watched[2].revents && !in_background()) {
+            pending = read(STDIN_FILENO, typed, sizeof typed);
+            if (pending == 0 || (pending < 0 && errno != EAGAIN)) ended = 1;
+        }
+        if (pending < 0 || (pending && write(relay, typed, pending) == pending)) pending = 0;
+        if (ended) close(relay), relay = -1;
+    }
+}
+
+int main(int argc, char **argv) {
+    (void)argc;
+    char *fields;
+    size_t length;
+    int sockets[2], relay = -1;
+    open_closed_streams();
+    if (!(handover = open_memstream(&fields, &length))) die("cannot start");
+    raise_limits();
+    describe_caller(argv);
+    int signals = catch_signals(), input = open_stdin(&relay);
+    checked(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), "cannot start");
+    struct launch launch = {.lib = find_lib(), .control = sockets[1], .directory = open(".", O_PATH)};
+    if (launch.directory < 0) launch.directory = AT_FDCWD;
+    make_scratch(&launch);
+    FIELD("i%d", input), FIELD("w%d", launch.directory), FIELD("s%d %s", launch.scratch_fd, launch.scratch);
+    fputc('\0', handover);
+    if (fclose(handover)) rmdir(launch.scratch), die("cannot start");
+
+    pid_t keeper = fork();
+    if (keeper < 0) rmdir(launch.scratch), die("cannot start a process");
+    if (keeper == 0) {
+        close(sockets[0]), close(signals), close(relay);
+        keep(&launch);
+    }
+    close(sockets[1]), close(input);
+    for (ssize_t sent = 0; length && (sent = write(sockets[0], fields, length)) > 0;) fields += sent, length -= sent;
+    int status = serve(sockets[0], signals, relay), keeper_status = 0;
+    close(sockets[0]);
+    waitpid(keeper, &keeper_status, 0);
+    if (status >= 0) return status;
+    return WIFEXITED(keeper_status) && WEXITSTATUS(keeper_status) ? WEXITSTATUS(keeper_status) : 1;
+}

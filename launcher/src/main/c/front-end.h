@@ -1,0 +1,26 @@
+/* The native front end is three small jobs around the JVM:
+ *
+ *   front-end.c  the process that the user started: hands over what it was given, relays signals, exits
+ *   keeper.c     its child, in a session of its own: outlives the JVM and removes whatever that left
+ *   jvm.c        the keeper's child: becomes the JVM
+ */
+#ifndef WIREUP_FRONT_END_H
+#define WIREUP_FRONT_END_H
+
+/* What the JVM inherits. */
+struct launch {
+    char *lib;      /* the product's lib folder */
+    char *scratch;  /* a private folder for the PMI socket */
+    int scratch_fd; /* the same folder, by a name that is short however long its path is */
+    int directory;  /* the user's working directory, or AT_FDCWD if the JVM has to stay in it */
+    int control;    /* the JVM's end of the control socket */
+};
+
+/* Prints "wireup: WHAT: strerror(errno)" and exits with 1. */
+_Noreturn void die(const char *what);
+
+_Noreturn void keep(const struct launch *launch);
+
+_Noreturn void become_jvm(const struct launch *launch);
+
+#endif

@@ -1,0 +1,77 @@
+/* Becomes the JVM, with nothing of the user's that could change it: their Java variables are for the ranks. */
+#define _GNU_SOURCE
+#include "front-end.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Any status but 1 tells the keeper that the reason has been given. */
+enum { EXPLAINED = 2, MAX_HEAP_MIB = 1024, ADDRESS_SPACE_PER_HEAP = 12 };
+
+static __attribute__((format(printf, 1, 2))) char *text(const char *format, ...) {
+    char *result;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&result, format, arguments) < 0) die("cannot start");
+    va_end(arguments);
+    return result;
+}
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+/* Absolute, or a name to look for on PATH. */
+static const char *find_java(void) {
+    const char *chosen = variable("WIREUP_JAVA");
+    const char *path = *chosen ? chosen : text("%s/bin/java", variable("JAVA_HOME"));
+    const char *real = *chosen || *variable("JAVA_HOME") ? realpath(path, NULL) : NULL;
+    return real ? real : *chosen ? chosen : "java";
+}
+
+static unsigned long heap_mib(void) {
+    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    unsigned long heap = MAX_HEAP_MIB;
+    for (int i = 0; i < 2; i++) {
+        struct rlimit limit;
+        getrlimit(resources[i], &limit);
+        unsigned long share = (limit.rlim_cur >> 20) / ADDRESS_SPACE_PER_HEAP;
+        if (share < heap) heap = share;
+    }
+    return heap;
+}
+
+_Noreturn void become_jvm(const struct launch *launch) {
+    const char *java = find_java();
+    /* The class-data archive records the class path. Seen from inside lib, that survives a move of the folder. */
+    int inside = launch->directory != AT_FDCWD && !chdir(launch->lib);
+    const char *lib = inside ? "/proc/self/cwd" : launch->lib;
+    char *arguments[] = {(char *)java,
+                         text("@%s/jvm.options", lib),
+                         text("-Xmx%lum", heap_mib()),
+                         text("-XX:SharedArchiveFile=%s/wireup.jsa", lib),
+                         text("-Dwireup.lib=%s", lib),
+                         "-cp",
+                         inside ? "wireup.jar" : text("%s/wireup.jar", lib),
+                         "dev.wireup.launcher.Main",
+                         NULL};
+    /* A java that is a version manager's script needs PATH and HOME. Each malloc arena takes 64 MB of addresses. */
+    char *variables[] = {text("PATH=%s", variable("PATH")), text("HOME=%s", variable("HOME")),
+                         text("WIREUP_LOG=%s", variable("WIREUP_LOG")), "LC_ALL=C.UTF-8", "MALLOC_ARENA_MAX=1", NULL};
+    if (access(text("%s/wireup.jar", lib), R_OK)) {
+        fprintf(stderr, "wireup: cannot read %s/wireup.jar: %m\n", launch->lib);
+        _exit(EXPLAINED);
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    dup2(launch->control, STDIN_FILENO);
+    close(launch->control);
+    execvpe(java, arguments, variables);
+    fprintf(stderr, "wireup: cannot run %s: %m; install Java 17 or newer, or set JAVA_HOME\n", java);
+    _exit(EXPLAINED);
+}

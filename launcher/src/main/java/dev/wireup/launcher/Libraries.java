@@ -1,0 +1,24 @@
+package dev.wireup.launcher;
+
+import dev.wireup.stepd.posix.Terminals;
+import java.util.Objects;
+
+/** Points the libraries at the product's folder, and loads the slowest beside the rest of the start-up. */
+final class Libraries {
+    private Libraries() {}
+
+    static void loadInBackground(String lib) {
+        System.setProperty("jffi.boot.library.path", lib);
+        System.setProperty("org.newsclub.net.unix.library.override", lib + "/libjunixsocket.so");
+        String level = Objects.requireNonNullElse(System.getenv("WIREUP_LOG"), "");
+        System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", level.isEmpty() ? "off" : level);
+        var loader = new Thread("wireup-libraries") {
+            @Override
+            public void run() {
+                Terminals.isTerminal(1);
+            }
+        };
+        loader.setDaemon(true);
+        loader.start();
+    }
+}

@@ -1,0 +1,133 @@
+package dev.wireup.launcher.cli;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The grammar of a command line: sections of options, a program and its arguments, joined by colons. No option library
+ * has such sections, and the smallest would add a third to a launch.
+ */
+public final class CommandLine {
+    private static final String SEE_HELP = "; see --help";
+
+    private final JobOptions options;
+    private final FileReader files;
+    private final List<Section> sections = new ArrayList<>();
+    private @Nullable Command printed;
+
+    /** Reads a file that the user named, up to {@code limit} bytes and one more. */
+    public interface FileReader {
+        String read(String path, int limit) throws IOException;
+    }
+
+    private CommandLine(Map<String, String> environment, FileReader files) {
+        options = new JobOptions(environment);
+        this.files = files;
+    }
+
+    /** The arguments of {@code wireup}, starting with its command. */
+    public static Command parse(List<String> arguments, Map<String, String> environment, FileReader files)
+            throws UsageException {
+        String command = arguments.isEmpty() ? "" : arguments.get(0);
+        return switch (command) {
+            case "run" -> new CommandLine(environment, files).parseRun(arguments.subList(1, arguments.size()));
+            case "help", "--help", "-help", "-h" -> Help.usage();
+            case "version", "--version", "-version", "-V" -> Help.version();
+            case "" -> throw new UsageException("no command given; try 'wireup run PROGRAM'" + SEE_HELP);
+            default ->
+                throw new UsageException(
+                        "unknown command " + UsageException.quoted(command) + "; did you mean 'wireup run'?");
+        };
+    }
+
+    private Command parseRun(List<String> arguments) throws UsageException {
+        var words = new ArrayDeque<>(arguments);
+        do {
+            var section = new Section();
+            List<String> configFiles = readSection(words, section, true);
+            if (printed != null) {
+                return printed;
+            }
+            for (String path : configFiles) {
+                readConfigFile(path, section);
+            }
+            if (configFiles.isEmpty()) {
+                add(section);
+            } else if (section.hasProgram()) {
+                throw new UsageException("a program after -configfile needs a ':' before it");
+            }
+        } while (words.poll() != null);
+        if (sections.isEmpty()) {
+            throw new UsageException("no program given" + SEE_HELP);
+        }
+        return options.toJob(sections);
+    }
+
+    private void readConfigFile(String path, Section defaults) throws UsageException {
+        String content;
+        try {
+            content = files.read(path, ConfigFile.MAX_BYTES);
+        } catch (IOException e) {
+            throw new UsageException("cannot read " + UsageException.quoted(path) + ": " + e.getMessage());
+        }
+        int before = sections.size();
+        for (ConfigFile.Line line : ConfigFile.parse(path, content)) {
+            var words = new ArrayDeque<>(line.words());
+            try {
+                do {
+                    var section = new Section(defaults);
+                    readSection(words, section, false);
+                    add(section);
+                } while (words.poll() != null);
+            } catch (UsageException e) {
+                throw e.at(path, line.number());
+            }
+        }
+        if (sections.size() == before) {
+            throw new UsageException(UsageException.quoted(path) + " names no program");
+        }
+    }
+
+    private void add(Section section) throws UsageException {
+        if (section.hasProgram()) {
+            sections.add(section);
+        } else if (section.hasOwnOptions()) {
+            throw new UsageException("no program given after its options" + SEE_HELP);
+        }
+    }
+
+    /** Reads up to the next colon, and returns the config files that it met. */
+    private List<String> readSection(Deque<String> words, Section section, boolean onCommandLine)
+            throws UsageException {
+        var configFiles = new ArrayList<String>();
+        var seen = new HashSet<Option>();
+        while (printed == null && !words.isEmpty() && words.element().startsWith("-")) {
+            String word = words.remove();
+            if (word.equals("--")) {
+                break;
+            }
+            var use = new OptionUse(word, words);
+            if (!seen.add(use.option()) && use.option() == Option.RANKS) {
+                throw new UsageException(use.typed() + " is given twice for one program; is a ':' missing?");
+            } else if (onCommandLine && use.option() == Option.CONFIG_FILE) {
+                configFiles.add(use.next());
+            } else if (onCommandLine && (use.option() == Option.HELP || use.option() == Option.VERSION)) {
+                printed = use.option() == Option.HELP ? Help.usage() : Help.version();
+            } else {
+                options.apply(use.option(), use.typed(), use, section);
+            }
+        }
+        var arguments = new ArrayList<String>();
+        while (!words.isEmpty() && !words.element().equals(":")) {
+            arguments.add(words.remove());
+        }
+        section.setArguments(arguments);
+        return configFiles;
+    }
+}

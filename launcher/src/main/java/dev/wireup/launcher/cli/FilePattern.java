@@ -1,0 +1,35 @@
+package dev.wireup.launcher.cli;
+
+/** The name of a rank's output file, with Hydra's {@code %} substitutions. */
+public final class FilePattern {
+    private static final String LETTERS = "rhtgp%";
+
+    private final String pattern;
+
+    FilePattern(String option, String pattern) throws UsageException {
+        for (int at = pattern.indexOf('%'); at >= 0; at = pattern.indexOf('%', at + 2)) {
+            if (at + 1 == pattern.length() || LETTERS.indexOf(pattern.charAt(at + 1)) < 0) {
+                throw UsageException.badValue(option, "a name in which % is followed by r, h, t, g, p or %", pattern);
+            }
+        }
+        this.pattern = pattern;
+    }
+
+    public String expand(int rank, String host, long epochSeconds) {
+        var name = new StringBuilder();
+        int start = 0;
+        for (int at = pattern.indexOf('%'); at >= 0; at = pattern.indexOf('%', start)) {
+            name.append(pattern, start, at);
+            switch (pattern.charAt(at + 1)) {
+                case 'r' -> name.append(rank);
+                case 'h' -> name.append(host);
+                case 't' -> name.append(epochSeconds);
+                // The numbers of the step and of the node.
+                case 'g', 'p' -> name.append(0);
+                default -> name.append('%');
+            }
+            start = at + 2;
+        }
+        return name.append(pattern, start, pattern.length()).toString();
+    }
+}

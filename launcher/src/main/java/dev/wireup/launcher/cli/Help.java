@@ -1,0 +1,40 @@
+package dev.wireup.launcher.cli;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Properties;
+import java.util.StringJoiner;
+
+/** The texts of {@code --help} and {@code --version}. */
+final class Help {
+    private Help() {}
+
+    static Command usage() {
+        var text = new StringBuilder("""
+                Usage: wireup run [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...
+                       mpiexec and mpirun are the same as "wireup run".
+
+                Starts an MPI job on this machine. Options take one dash or two, and -option=value.
+
+                """);
+        for (Option option : Option.values()) {
+            var spellings = new StringJoiner(", ");
+            // Two dashes where the name is a phrase or the option is GNU's, as people are used to seeing them.
+            boolean gnu = option == Option.HELP || option == Option.VERSION;
+            option.names().forEach(name -> spellings.add((gnu && name.length() > 1 ? "--" : "-") + name));
+            text.append(String.format("  %-34s %s\n", spellings + " " + option.operands(), option.purpose()));
+        }
+        return new Command.Print(text.toString());
+    }
+
+    static Command version() {
+        var build = new Properties();
+        try (InputStream stream = Help.class.getResourceAsStream("version.properties")) {
+            build.load(stream);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return new Command.Print("Wireup " + build.getProperty("version") + "\n");
+    }
+}

@@ -1,0 +1,79 @@
+package dev.wireup.launcher.cli;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+
+/** Every option, with the spellings that Hydra and Open MPI have for it. The help is made from this table. */
+enum Option {
+    RANKS("n np c", "N", "start N ranks of this program (default 1)"),
+    DIRECTORY("wdir wd", "DIR", "start this program in DIR"),
+    ENV("env", "NAME VALUE", "set a variable for this program"),
+    ENV_LIST("envlist", "A,B", "pass only these of your variables to this program"),
+    ENV_NONE("envnone", "", "pass none of your variables to this program"),
+    ENV_ALL("envall", "", "pass all of your variables to this program"),
+    GLOBAL_ENV("genv", "NAME VALUE", "set a variable for every program"),
+    EXPORT("x", "NAME[=VALUE]", "pass or set a variable for every program"),
+    GLOBAL_ENV_LIST("genvlist", "A,B", "pass only these of your variables"),
+    GLOBAL_ENV_NONE("genvnone", "", "pass none of your variables"),
+    GLOBAL_ENV_ALL("genvall", "", "pass all of your variables (the default)"),
+    CONFIG_FILE("configfile app", "FILE", "read the programs from FILE, one a line"),
+    LABEL("l prepend-rank tag-output", "", "start each line of output with [RANK]"),
+    STDOUT_FILES("outfile-pattern outfile", "NAME", "write stdout to files; %r is the rank"),
+    STDERR_FILES("errfile-pattern errfile", "NAME", "write stderr to files; %r is the rank"),
+    STDIN("stdin", "RANK|none", "the rank that reads stdin (default 0)"),
+    BIND_TO("bind-to", "none|core", "bind each rank to a core (default none)"),
+    PMI_PORT("pmi-port", "", "give ranks PMI_PORT in place of PMI_FD"),
+    TIMEOUT("timeout", "SECONDS", "end the job after this long (or MPIEXEC_TIMEOUT)"),
+    GRACE("grace", "SECONDS", "time between asking ranks to end and killing them (default 10)"),
+    OVERSUBSCRIBE("oversubscribe", "", "accepted; more ranks than cores is always allowed"),
+    ALLOW_ROOT("allow-run-as-root", "", "accepted; root is always allowed"),
+    HELP("h help", "", "show this help"),
+    VERSION("V version", "", "show the version");
+
+    private final String spellings;
+    private final String operands;
+    private final String purpose;
+
+    Option(String spellings, String operands, String purpose) {
+        this.spellings = spellings;
+        this.operands = operands;
+        this.purpose = purpose;
+    }
+
+    /** Letter case matters only in single letters, where Open MPI gives -N and -n, or -H and -h, other meanings. */
+    static Optional<Option> named(String name) {
+        String wanted = name.length() == 1 ? name : name.toLowerCase(Locale.ROOT);
+        for (Option option : values()) {
+            if (option.names().contains(wanted)) {
+                return Optional.of(option);
+            }
+        }
+        return Optional.empty();
+    }
+
+    static String nearestTo(String name) {
+        String wanted = name.toLowerCase(Locale.ROOT);
+        LevenshteinDistance distance = LevenshteinDistance.getDefaultInstance();
+        return Arrays.stream(values())
+                .flatMap(option -> option.names().stream())
+                .min(Comparator.comparing(known -> distance.apply(wanted, known.toLowerCase(Locale.ROOT))))
+                .orElseThrow();
+    }
+
+    List<String> names() {
+        return List.of(spellings.split(" ", -1));
+    }
+
+    /** As the help shows them; empty for a flag. */
+    String operands() {
+        return operands;
+    }
+
+    String purpose() {
+        return purpose;
+    }
+}

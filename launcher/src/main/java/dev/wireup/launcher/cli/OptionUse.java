@@ -1,0 +1,57 @@
+package dev.wireup.launcher.cli;
+
+import dev.wireup.protocol.ByteStrings;
+import java.util.Deque;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One option where it stands: its name with one dash or two, and operands after {@code =} or as the next words. */
+final class OptionUse implements JobOptions.Operands {
+    /** Hydra's and Open MPI's ways to name machines. Guessing a near spelling for these would only mislead. */
+    private static final Set<String> HOST_OPTIONS =
+            Set.of("H", "host", "hosts", "f", "hostfile", "machinefile", "ppn", "launcher");
+
+    private final Option option;
+    private final String typed;
+    private final Deque<String> words;
+    private @Nullable String attached;
+
+    OptionUse(String word, Deque<String> words) throws UsageException {
+        String[] parts = word.split("=", 2);
+        String dashes = word.startsWith("--") ? "--" : "-";
+        String name = parts[0].substring(dashes.length());
+        typed = ByteStrings.readable(parts[0]);
+        attached = parts.length == 2 ? parts[1] : null;
+        this.words = words;
+        Optional<Option> known = Option.named(name);
+        if (known.isEmpty()) {
+            String hint = HOST_OPTIONS.contains(name)
+                    ? "Wireup runs jobs on this machine only"
+                    : "did you mean " + dashes + Option.nearestTo(name) + "?";
+            throw new UsageException("unknown option " + typed + "; " + hint);
+        }
+        option = known.get();
+        if (attached != null && option.operands().isEmpty()) {
+            throw new UsageException(typed + " takes no value");
+        }
+    }
+
+    Option option() {
+        return option;
+    }
+
+    String typed() {
+        return typed;
+    }
+
+    @Override
+    public String next() throws UsageException {
+        String operand = attached == null ? words.poll() : attached;
+        attached = null;
+        if (operand == null) {
+            throw new UsageException(typed + " needs " + option.operands());
+        }
+        return operand;
+    }
+}

@@ -1,0 +1,56 @@
+package dev.wireup.launcher.cli;
+
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What the options of one program, or the global ones, say about the environment. */
+final class Variables {
+    private final Map<String, String> assigned = new LinkedHashMap<>();
+    private @Nullable Set<String> passed;
+    private boolean passesAll;
+
+    Variables copy() {
+        var copy = new Variables();
+        copy.assigned.putAll(assigned);
+        copy.passed = passed == null ? null : new HashSet<>(passed);
+        copy.passesAll = passesAll;
+        return copy;
+    }
+
+    void assign(String name, String value) {
+        assigned.put(name, value);
+    }
+
+    /** Lists add up. */
+    void passOnly(List<String> names) {
+        passesAll = false;
+        passed = passed == null ? new HashSet<>() : passed;
+        passed.addAll(names);
+    }
+
+    void passAll() {
+        passesAll = true;
+        passed = null;
+    }
+
+    /** A program's own choice wins over the global one. */
+    Map<String, String> inherited(Variables global, Map<String, String> caller) {
+        Set<String> names = passed == null && !passesAll ? global.passed : passed;
+        if (names == null) {
+            return caller;
+        }
+        var inherited = new LinkedHashMap<>(caller);
+        inherited.keySet().retainAll(names);
+        return inherited;
+    }
+
+    Map<String, String> assigned(Variables global) {
+        var all = new LinkedHashMap<>(global.assigned);
+        all.putAll(assigned);
+        return all;
+    }
+}

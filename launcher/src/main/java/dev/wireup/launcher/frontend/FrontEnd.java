@@ -1,0 +1,139 @@
+package dev.wireup.launcher.frontend;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.stepd.process.RankStarter;
+import dev.wireup.stepd.process.Signal;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** The control socket, which is this JVM's descriptor 0. Its format is described in front-end.c. */
+public final class FrontEnd {
+    private static final int HANG_UP_MILLIS = 100;
+
+    private final InputStream input;
+    private final Caller caller;
+    private final Scratch scratch;
+    private volatile @Nullable Thread reader;
+
+    /** Called on a thread of its own. */
+    public interface Listener {
+        void onSignal(Signal signal);
+
+        /** The front end has died, or has taken the exit status. */
+        void onGone();
+    }
+
+    private FrontEnd(InputStream input, Caller caller, Scratch scratch) {
+        this.input = input;
+        this.caller = caller;
+        this.scratch = scratch;
+    }
+
+    public static FrontEnd connect() throws IOException {
+        var input = new BufferedInputStream(new FileInputStream(FileDescriptor.in));
+        var arguments = new ArrayList<String>();
+        var environment = new LinkedHashMap<String, String>();
+        var descriptors = new HashSet<Integer>();
+        var softLimits = new HashMap<Integer, Long>();
+        var singles = new HashMap<Character, String>();
+        for (String field = readField(input); !field.isEmpty(); field = readField(input)) {
+            String operand = field.substring(1);
+            switch (field.charAt(0)) {
+                case 'a' -> arguments.add(operand);
+                case 'e' -> addVariable(environment, operand);
+                case 'f' -> descriptors.add(Integer.parseInt(operand));
+                case 'l' -> {
+                    String[] limit = operand.split(" ", 2);
+                    softLimits.put(Integer.parseInt(limit[0]), Long.parseLong(limit[1]));
+                }
+                default -> singles.put(field.charAt(0), operand);
+            }
+        }
+        int directory = Integer.parseInt(singles.get('w'));
+        var caller = new Caller(
+                arguments,
+                environment,
+                new RankStarter.Origin(directory, softLimits),
+                Integer.parseInt(singles.get('i')),
+                descriptors,
+                Long.parseLong(singles.get('n')));
+        String[] folder = requireNonNull(singles.get('s')).split(" ", 2);
+        return new FrontEnd(input, caller, new Scratch(Integer.parseInt(folder[0]), directory, folder[1]));
+    }
+
+    public Caller caller() {
+        return caller;
+    }
+
+    public Scratch scratch() {
+        return scratch;
+    }
+
+    /** Signals that came earlier are delivered too. */
+    public void listen(Listener listener) {
+        var thread = new Thread(() -> relay(listener), "wireup-front-end");
+        thread.setDaemon(true);
+        reader = thread;
+        thread.start();
+    }
+
+    /** Gives the front end its exit status, and ends this JVM. */
+    public void exit(int status) {
+        try {
+            new FileOutputStream(FileDescriptor.in).write(status);
+            // The JVM takes 300 ms longer to end while a thread is in a system call.
+            Thread thread = reader;
+            if (thread != null) {
+                thread.join(HANG_UP_MILLIS);
+            }
+        } catch (IOException | InterruptedException e) {
+            LoggerFactory.getLogger(FrontEnd.class).debug("The front end is gone: {}", e.getMessage());
+        } finally {
+            Runtime.getRuntime().halt(0);
+        }
+    }
+
+    private void relay(Listener listener) {
+        try {
+            for (int number = input.read(); number >= 0; number = input.read()) {
+                Signal.of(number).ifPresent(listener::onSignal);
+            }
+        } catch (IOException e) {
+            LoggerFactory.getLogger(FrontEnd.class).debug("The control socket broke: {}", e.getMessage());
+        }
+        listener.onGone();
+    }
+
+    private static String readField(InputStream input) throws IOException {
+        var field = new ByteArrayOutputStream();
+        for (int each = input.read(); each != 0; each = input.read()) {
+            if (each < 0) {
+                // The front end was killed. Nothing has started, and nobody is left to tell.
+                Runtime.getRuntime().halt(0);
+            }
+            field.write(each);
+        }
+        return field.toString(ISO_8859_1);
+    }
+
+    private static void addVariable(Map<String, String> environment, String entry) {
+        int equals = entry.indexOf('=');
+        if (equals >= 0) {
+            environment.putIfAbsent(entry.substring(0, equals), entry.substring(equals + 1));
+        }
+    }
+}

@@ -1,0 +1,239 @@
+package dev.wireup.launcher.job;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.wireup.launcher.cli.JobSpec;
+import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.output.Output;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.ClientStep;
+import dev.wireup.stepd.ExitStatus;
+import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.NodeSpec;
+import dev.wireup.stepd.NodeStep;
+import dev.wireup.stepd.StepFailure;
+import dev.wireup.stepd.StepSpec;
+import dev.wireup.stepd.posix.Descriptors;
+import dev.wireup.stepd.posix.SystemError;
+import dev.wireup.stepd.process.ProcessTree;
+import dev.wireup.stepd.process.Reaper;
+import dev.wireup.stepd.process.Signal;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/** One job from start to end. It is a host like any other: for PMI it uses only the public hooks. */
+public final class Job {
+    private static final int FAILURE = 1;
+    private static final int TIMED_OUT = 124;
+
+    /** For what the ranks left running, such as a {@code tee}, to finish by itself. */
+    private static final Duration LINGER = Duration.ofSeconds(1);
+
+    /** For a reader that is reading to get the end of abandoned output. */
+    private static final Duration LAST_CHANCE = Duration.ofMillis(500);
+
+    private static final Duration KILL_ROUND = Duration.ofMillis(50);
+    private static final int KILL_ROUNDS = 100;
+
+    private final JobSpec spec;
+    private final FrontEnd frontEnd;
+    private final String host;
+    private final int size;
+    private final Mailbox mailbox = new Mailbox();
+    private final ProcessTree processes = new ProcessTree();
+    private final Map<Integer, Integer> rankByPid = new HashMap<>();
+    private final ClientStep client;
+    private final NodeStep node;
+    private final Output output;
+    private final Ending ending;
+    private final RankLauncher launcher;
+    private boolean suspended;
+    private boolean childless;
+
+    /** Sets the job up, and starts no rank. */
+    public Job(JobSpec spec, FrontEnd frontEnd, String helperPath) throws IOException {
+        this.spec = spec;
+        this.frontEnd = frontEnd;
+        host = hostName();
+        size = spec.appnums().size();
+        var plugin = new MpiPlugin();
+        client = plugin.clientPrelaunch(StepSpec.ofSize(size), failure -> mailbox.post(() -> onStepFailed(failure)));
+        node = plugin.stepdPrefork(client.ticket(), nodeSpec(), failure -> {});
+        output = new Output(
+                spec.streams(),
+                size,
+                host,
+                frontEnd.caller().origin().directory(),
+                (destination, error) -> mailbox.post(() -> onWriteFailed(destination, error)));
+        ending = new Ending(mailbox, processes, spec.grace(), output::announce);
+        launcher = new RankLauncher(spec, frontEnd.caller(), output, helperPath);
+    }
+
+    /** Returns the exit status, when every process has gone and all output is out. */
+    public int run() throws InterruptedException {
+        var events = new Events();
+        frontEnd.listen(events);
+        if (!spec.timeout().isZero()) {
+            mailbox.after(spec.timeout(), this::onTimeout);
+        }
+        startRanks(new Reaper(events));
+        mailbox.await(() -> !processes.hasRanks() || ending.isGraceOver());
+        endStrays();
+        killTheRest();
+        // If the step was cut short, the hooks now fail it, but the cause of that has come first.
+        client.fini(Duration.ZERO).failure().ifPresent(this::onStepFailed);
+        awaitOutput(output::drain);
+        awaitOutput(output::stop);
+        return ending.status();
+    }
+
+    private void startRanks(Reaper reaper) throws InterruptedException {
+        reaper.start();
+        for (int rank = 0; rank < size; rank++) {
+            mailbox.await(() -> !suspended || ending.hasCause());
+            if (ending.hasCause()) {
+                break;
+            }
+            try {
+                int pid = launcher.start(node.stepdTask(rank));
+                rankByPid.put(pid, rank);
+                processes.rankStarted(pid);
+                reaper.childStarted();
+            } catch (IOException e) {
+                ending.fail(FAILURE, named(rank) + " cannot be started: " + e.getMessage());
+            }
+        }
+        reaper.seal();
+        frontEnd.scratch().remove();
+        // So that whoever writes to us learns when the rank has stopped reading.
+        Descriptors.close(frontEnd.caller().stdin());
+    }
+
+    private void endStrays() throws InterruptedException {
+        mailbox.await(() -> childless || ending.isGraceOver(), ending.hasCause() ? KILL_ROUND : LINGER);
+        if (!childless && !ending.isGraceOver()) {
+            processes.askStraysToEnd();
+            ending.startGrace();
+            mailbox.await(() -> childless || ending.isGraceOver());
+        }
+    }
+
+    private void killTheRest() throws InterruptedException {
+        processes.signalRanks(Signal.KILL);
+        mailbox.await(() -> childless, KILL_ROUND);
+        for (int round = 0; !childless && round < KILL_ROUNDS; round++) {
+            processes.killStrays();
+            mailbox.await(() -> childless, KILL_ROUND);
+        }
+        if (!childless) {
+            ending.fail(FAILURE, "some of the job's processes on " + host + " cannot be killed");
+        }
+    }
+
+    private void awaitOutput(Consumer<Runnable> step) throws InterruptedException {
+        var done = new AtomicBoolean();
+        step.accept(() -> mailbox.post(() -> done.set(true)));
+        mailbox.await(() -> done.get() || ending.isOutputAbandoned());
+        mailbox.await(done::get, LAST_CHANCE);
+    }
+
+    private void onExit(int pid, int waitStatus) {
+        Integer rank = rankByPid.remove(pid);
+        if (rank == null) {
+            return;
+        }
+        processes.rankEnded(pid);
+        if (waitStatus != 0) {
+            launcher.whyNotStarted(rank).ifPresent(why -> ending.fail(waitStatus >> 8, named(rank) + " " + why));
+        }
+        node.taskExited(rank, ExitStatus.fromWaitStatus(waitStatus));
+    }
+
+    private void onSignal(Signal signal) {
+        switch (signal) {
+            case INT, TERM, HUP, QUIT -> ending.interrupt(signal, "the job on " + host + " was ended by SIG" + signal);
+            case TSTP, CONT -> {
+                suspended = signal == Signal.TSTP;
+                processes.signalRanks(signal);
+            }
+            default -> processes.signalRanks(signal);
+        }
+    }
+
+    private void onStepFailed(StepFailure failure) {
+        ending.fail(failure.exitStatus(), failure.message());
+    }
+
+    private void onWriteFailed(String destination, SystemError error) {
+        int status = error.errno() == SystemError.EPIPE ? Signal.PIPE.exitStatus() : FAILURE;
+        ending.fail(
+                status, "cannot write the job's output to " + destination + " on " + host + ": " + error.getMessage());
+    }
+
+    private void onTimeout() {
+        String limit = BigDecimal.valueOf(spec.timeout().toMillis(), 3)
+                .stripTrailingZeros()
+                .toPlainString();
+        String message = "the job timed out after " + limit + " s";
+        if (rankByPid.isEmpty()) {
+            message += " on " + host;
+        } else {
+            String others = rankByPid.size() == 1 ? " was" : " and " + (rankByPid.size() - 1) + " more were";
+            message += "; " + named(Collections.min(rankByPid.values())) + others + " still running";
+        }
+        ending.timeOut(TIMED_OUT, message);
+    }
+
+    private String named(int rank) {
+        return "rank " + rank + " on " + host;
+    }
+
+    private NodeSpec nodeSpec() throws IOException {
+        var ranks = new ArrayList<Integer>();
+        for (int rank = 0; rank < size; rank++) {
+            ranks.add(rank);
+        }
+        NodeSpec plain = NodeSpec.of(host, ranks).withAppnums(spec.appnums());
+        return spec.pmiPort()
+                ? plain.withPmiPort()
+                : plain.withListener(frontEnd.scratch().listen());
+    }
+
+    /** From the kernel, because the JDK would look the name up, and it need not resolve. */
+    private static String hostName() throws IOException {
+        try (var file = new FileInputStream("/proc/sys/kernel/hostname")) {
+            String name = ByteStrings.readable(new String(file.readNBytes(256), ISO_8859_1).strip());
+            return name.isEmpty() ? "localhost" : name;
+        }
+    }
+
+    private final class Events implements FrontEnd.Listener, Reaper.Listener {
+        @Override
+        public void onSignal(Signal signal) {
+            mailbox.post(() -> Job.this.onSignal(signal));
+        }
+
+        @Override
+        public void onGone() {
+            mailbox.post(ending::orphan);
+        }
+
+        @Override
+        public void onExit(int pid, int waitStatus) {
+            mailbox.post(() -> Job.this.onExit(pid, waitStatus));
+        }
+
+        @Override
+        public void onChildless() {
+            mailbox.post(() -> childless = true);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package dev.wireup.launcher.job;
+
+import dev.wireup.launcher.cli.JobSpec;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+
+/** Brings other threads' news to the main thread, which handles it while it waits for something. */
+final class Mailbox {
+    private static final int CAPACITY = 4 * JobSpec.MAX_RANKS;
+
+    private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>(CAPACITY);
+    private final List<Alarm> alarms = new ArrayList<>();
+
+    private record Alarm(long due, Runnable action) {}
+
+    /** From any other thread. */
+    void post(Runnable event) {
+        try {
+            events.put(event);
+        } catch (InterruptedException e) {
+            throw new IllegalStateException("nothing interrupts the launcher's threads", e);
+        }
+    }
+
+    /** Runs an action during some later wait. */
+    void after(Duration delay, Runnable action) {
+        alarms.add(new Alarm(System.nanoTime() + delay.toNanos(), action));
+    }
+
+    /** Handles what has come, and goes on until the condition holds. */
+    void await(BooleanSupplier condition) throws InterruptedException {
+        while (true) {
+            long wait = ringAlarms();
+            Runnable event = events.poll();
+            if (event == null && condition.getAsBoolean()) {
+                return;
+            }
+            event = event == null ? events.poll(wait, TimeUnit.NANOSECONDS) : event;
+            if (event != null) {
+                event.run();
+            }
+        }
+    }
+
+    /** The same, but for no longer than {@code limit}. */
+    void await(BooleanSupplier condition, Duration limit) throws InterruptedException {
+        var expired = new AtomicBoolean();
+        after(limit, () -> expired.set(true));
+        await(() -> expired.get() || condition.getAsBoolean());
+    }
+
+    /** Returns the nanoseconds until the next one. */
+    private long ringAlarms() {
+        long wait = Long.MAX_VALUE;
+        // An action may add an alarm.
+        for (int index = 0; index < alarms.size(); ) {
+            long left = alarms.get(index).due() - System.nanoTime();
+            if (left <= 0) {
+                alarms.remove(index).action().run();
+            } else {
+                wait = Math.min(wait, left);
+                index++;
+            }
+        }
+        return wait;
+    }
+}

@@ -1,0 +1,175 @@
+package dev.wireup.launcher.output;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.stepd.posix.Descriptors;
+import dev.wireup.stepd.posix.Poller;
+import dev.wireup.stepd.posix.SystemError;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+
+/** A thread that moves bytes from sources to their sinks. Any thread may call it. */
+final class Pump {
+    /** A whole pipe, so that one read never ends in the middle of what a rank wrote at once. */
+    static final int READ_BYTES = 64 << 10;
+
+    /** Twice the largest pipe: all that a rank can have left, and an end to a writer that is not the job's. */
+    private static final int DRAIN_BYTES = 2 << 20;
+
+    private static final long MAX_HELD_BYTES =
+            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 4);
+
+    private final Poller poller = new Poller();
+    private final Map<Integer, Source> sources = new ConcurrentHashMap<>();
+    private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
+
+    // The pump's thread only.
+    private final Writer writer;
+    private final ByteBuffer buffer = ByteBuffer.allocateDirect(READ_BYTES);
+    private final byte[] bytes = new byte[READ_BYTES];
+    private final Set<Source> holding = new LinkedHashSet<>();
+    private long heldBytes;
+    private boolean finished;
+
+    Pump(Output.Listener listener) throws SystemError {
+        writer = new Writer(listener);
+    }
+
+    void start(String name) {
+        var thread = new Thread(this::run, name);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    void add(Source source) throws SystemError {
+        Descriptors.setNonBlocking(source.descriptor());
+        sources.put(source.descriptor(), source);
+        poller.add(source.descriptor());
+    }
+
+    /** Writes a message after what the ranks have written so far. */
+    void announce(Sink sink, String message) {
+        post(() -> {
+            for (Source source : sources.values()) {
+                drain(source, READ_BYTES);
+                if (source.label().length == 0) {
+                    release(source);
+                }
+            }
+            writer.announce(sink, message);
+        });
+    }
+
+    /** Writes all that the ranks have left, closes the sources and then runs {@code done}. */
+    void drainAll(Runnable done) {
+        post(() -> {
+            for (Source source : sources.values()) {
+                drain(source, DRAIN_BYTES);
+                close(source);
+            }
+            done.run();
+        });
+    }
+
+    /** Ends the thread when it has done what it was asked before, and then runs {@code done}. */
+    void stop(Runnable done) {
+        post(() -> {
+            finished = true;
+            done.run();
+        });
+    }
+
+    private void post(Runnable task) {
+        mailbox.add(task);
+        poller.wake();
+    }
+
+    private void run() {
+        while (!finished) {
+            try {
+                for (int descriptor : poller.await(releaseOverdue())) {
+                    read(requireNonNull(sources.get(descriptor)));
+                }
+            } catch (SystemError e) {
+                throw new UncheckedIOException(e);
+            }
+            for (Runnable task = mailbox.poll(); task != null; task = mailbox.poll()) {
+                task.run();
+            }
+        }
+    }
+
+    /** Returns the milliseconds until more is overdue, or -1. */
+    private int releaseOverdue() {
+        long soonest = Long.MAX_VALUE;
+        for (Source source : List.copyOf(holding)) {
+            // After a long wait for the reader, the rest of the line is probably there already.
+            if (source.nanosLeft() <= 0) {
+                read(source);
+            }
+            if (source.heldBytes() > 0 && source.nanosLeft() <= 0) {
+                release(source);
+            } else if (source.heldBytes() > 0) {
+                soonest = Math.min(soonest, source.nanosLeft());
+            }
+        }
+        long millis = TimeUnit.NANOSECONDS.toMillis(Math.max(0, soonest)) + 1;
+        return holding.isEmpty() ? -1 : (int) Math.min(millis, Integer.MAX_VALUE);
+    }
+
+    private void drain(Source source, int limit) {
+        int total = 0;
+        for (int count = 1; count > 0 && total < limit; total += count) {
+            count = read(source);
+        }
+    }
+
+    /** Reads once, and returns how many bytes came. */
+    private int read(Source source) {
+        int count;
+        try {
+            count = Descriptors.read(source.descriptor(), buffer.clear());
+        } catch (SystemError e) {
+            // This is how a pseudo-terminal says that its last writer has gone.
+            count = 0;
+        }
+        if (count > 0) {
+            buffer.get(0, bytes, 0, count);
+            heldBytes -= source.heldBytes();
+            source.accept(bytes, count, writer);
+            heldBytes += source.heldBytes();
+            if (source.heldBytes() > 0 && heldBytes <= MAX_HELD_BYTES) {
+                holding.add(source);
+            } else {
+                release(source);
+            }
+        }
+        if (count == 0 || source.sink().isBroken()) {
+            close(source);
+            return 0;
+        }
+        return Math.max(0, count);
+    }
+
+    private void release(Source source) {
+        heldBytes -= source.heldBytes();
+        holding.remove(source);
+        source.release(writer);
+    }
+
+    private void close(Source source) {
+        release(source);
+        if (sources.remove(source.descriptor(), source)) {
+            poller.remove(source.descriptor());
+            Descriptors.close(source.descriptor());
+        }
+    }
+}
