@@ -1,6 +1,6 @@
 package dev.wireup.launcher;
 
-import dev.wireup.stepd.posix.Terminals;
+import dev.wireup.stepd.posix.Libc;
 import java.util.Objects;
 
 /** Points the libraries at the product's folder, and loads the slowest beside the rest of the start-up. */
@@ -15,7 +15,7 @@ final class Libraries {
         var loader = new Thread("wireup-libraries") {
             @Override
             public void run() {
-                Terminals.isTerminal(1);
+                Libc.errno();
             }
         };
         loader.setDaemon(true);

@@ -46,7 +46,7 @@ public final class Main {
         Caller caller = frontEnd.caller();
         Command command = CommandLine.parse(caller.arguments(), caller.environment(), caller::readFile);
         if (command instanceof JobSpec job) {
-            return new Job(job, frontEnd, lib + "/wireup-exec").run();
+            return new Job(job, frontEnd, lib).run();
         }
         new FileOutputStream(FileDescriptor.out)
                 .write(((Command.Print) command).text().getBytes(UTF_8));

@@ -14,6 +14,30 @@ public final class ByteStrings {
 
     private ByteStrings() {}
 
+    @SuppressWarnings("deprecation") // This constructor is a plain copy, which is what a byte string is.
+    static String of(byte[] bytes, int from, int to) {
+        return new String(bytes, 0, from, to - from);
+    }
+
+    /** Whether the bytes at {@code offset} are the first {@code count} of {@code expected}. */
+    static boolean matches(byte[] bytes, int offset, String expected, int count) {
+        for (int i = 0; i < count; i++) {
+            if (bytes[offset + i] != expected.charAt(i)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** The first place of {@code wanted} from {@code from} on, or {@code to}. */
+    static int indexOf(byte[] bytes, char wanted, int from, int to) {
+        int at = from;
+        while (at < to && bytes[at] != wanted) {
+            at++;
+        }
+        return at;
+    }
+
     /** The byte string as one short line for a person: control characters are spelled out, so none can act. */
     public static String readable(String bytes) {
         String text = new String(bytes.getBytes(ISO_8859_1), UTF_8);

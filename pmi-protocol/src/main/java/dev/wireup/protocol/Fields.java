@@ -1,23 +1,49 @@
 package dev.wireup.protocol;
 
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** One request's fields in wire order, with the checks that both versions share. */
+/**
+ * One request's fields in wire order, with the checks that both versions share. It only marks where they lie, and
+ * makes strings of those that are asked for: a large job sends tens of thousands of requests to a JVM that is cold.
+ */
 final class Fields {
-    private final List<String> names = new ArrayList<>();
-    private final List<String> values = new ArrayList<>();
+    private final byte[] bytes;
+    /** For each field: where its name starts, its {@code =}, and where its value ends. */
+    private int[] marks = new int[12];
 
-    void add(String name, String value) {
-        names.add(name);
-        values.add(value);
+    private int used;
+
+    /** The bytes must not change while this is in use. */
+    Fields(byte[] bytes) {
+        this.bytes = bytes;
+    }
+
+    void add(int start, int equals, int end) {
+        if (used == marks.length) {
+            marks = Arrays.copyOf(marks, 2 * used);
+        }
+        marks[used++] = start;
+        marks[used++] = equals;
+        marks[used++] = end;
+    }
+
+    /** Makes the last field's value reach further. */
+    void extend(int end) {
+        if (used > 0) {
+            marks[used - 1] = end;
+        }
     }
 
     @Nullable
     String find(String name) {
-        int index = names.indexOf(name);
-        return index < 0 ? null : values.get(index);
+        for (int i = 0; i < used; i += 3) {
+            int equals = marks[i + 1];
+            if (equals - marks[i] == name.length() && ByteStrings.matches(bytes, marks[i], name, name.length())) {
+                return ByteStrings.of(bytes, equals + 1, marks[i + 2]);
+            }
+        }
+        return null;
     }
 
     String orElse(String name, String fallback) {
@@ -25,15 +51,9 @@ final class Fields {
         return value == null ? fallback : value;
     }
 
-    /** The command, if it is a word that a reply can safely echo. */
-    String command() {
-        String command = orElse("cmd", "");
-        boolean word = !command.isEmpty() && command.length() <= Limits.KEY_BYTES;
-        for (int i = 0; word && i < command.length(); i++) {
-            char each = command.charAt(i);
-            word = each > ' ' && each < 127 && each != ';' && each != '=';
-        }
-        return word ? command : "unknown";
+    /** The command, or a stand-in if it is not a word that a reply can safely echo. */
+    static String echo(String command) {
+        return command.matches("[\\w-]{1,64}") ? command : "unknown";
     }
 
     String key() throws InvalidField {

@@ -7,23 +7,24 @@ final class Pmi1Codec {
     private Pmi1Codec() {}
 
     /** Reads one line, without its end. */
-    static Call parseLine(String line) {
-        Fields fields = split(line);
-        String command = fields.command();
+    static Call parseLine(byte[] bytes, int from, int to) {
+        Fields fields = split(bytes, from, to);
+        String command = fields.orElse("cmd", "");
         try {
             return new Call(request(command, fields), 1, command, null);
         } catch (InvalidField e) {
-            return new Call(e.toRequest(), 1, command, null);
+            return new Call(e.toRequest(), 1, Fields.echo(command), null);
         }
     }
 
     /** Reads one {@code mcmd} block. A spawn has a block per program, and only the last is answered. */
-    static @Nullable Call parseBlock(String block) {
-        var fields = new Fields();
-        for (String line : block.split("\n", -1)) {
-            int equals = line.indexOf('=');
-            if (equals > 0) {
-                fields.add(line.substring(0, equals), line.substring(equals + 1));
+    static @Nullable Call parseBlock(byte[] bytes, int from, int to) {
+        var fields = new Fields(bytes);
+        for (int start = from, end; start < to; start = end + 1) {
+            end = ByteStrings.indexOf(bytes, '\n', start, to);
+            int equals = ByteStrings.indexOf(bytes, '=', start, end);
+            if (equals < end) {
+                fields.add(start, equals, end);
             }
         }
         if (!fields.orElse("mcmd", "").equals("spawn")) {
@@ -33,22 +34,37 @@ final class Pmi1Codec {
         return moreToCome ? null : new Call(new Request.Unservable("spawn_not_supported"), 1, "spawn", null);
     }
 
-    private static Fields split(String line) {
-        var fields = new Fields();
-        int start = 0;
-        int equals;
-        while ((equals = line.indexOf('=', start)) >= 0) {
-            String name = line.substring(Math.max(start, line.lastIndexOf(' ', equals) + 1), equals);
-            int end = switch (name) {
-                // Open MPI's values, abort messages and service names hold spaces.
-                case "value", "message", "port" -> -1;
-                case "service" -> line.indexOf(" port=", equals);
-                default -> line.indexOf(' ', equals);
-            };
-            start = end < 0 ? line.length() : end;
-            fields.add(name, line.substring(equals + 1, start));
+    private static Fields split(byte[] bytes, int from, int to) {
+        var fields = new Fields(bytes);
+        int start = from;
+        for (int at = from; at < to; at++) {
+            if (bytes[at] == '=') {
+                int end = endOfValue(bytes, start, at, to);
+                fields.add(start, at, end);
+                at = end;
+                start = end + 1;
+            } else if (bytes[at] == ' ') {
+                start = at + 1;
+            }
         }
         return fields;
+    }
+
+    /** Open MPI's values, abort messages and service names hold spaces. */
+    private static int endOfValue(byte[] bytes, int start, int equals, int to) {
+        int space = ByteStrings.indexOf(bytes, ' ', equals, to);
+        // The second test spares cmd, key and kvsname a string.
+        if (space == to || bytes[start] == 'k' || bytes[start] == 'c') {
+            return space;
+        }
+        return switch (ByteStrings.of(bytes, start, equals)) {
+            case "value", "message", "port" -> to;
+            case "service" -> {
+                int port = ByteStrings.of(bytes, equals, to).indexOf(" port=");
+                yield port < 0 ? to : equals + port;
+            }
+            default -> space;
+        };
     }
 
     private static Request request(String command, Fields fields) throws InvalidField {
@@ -68,7 +84,7 @@ final class Pmi1Codec {
             case "unpublish_name" -> new Request.Unpublish(service(fields));
             case "abort" -> new Request.Abort(fields.numberOr("exitcode", 1), fields.orElse("message", ""));
             case "finalize" -> Request.Simple.FINALIZE;
-            default -> new Request.Unservable("unknown_command");
+            default -> throw new InvalidField("unknown_command");
         };
     }
 
@@ -92,7 +108,15 @@ final class Pmi1Codec {
     }
 
     static String format(String command, Reply reply) {
+        if (reply instanceof Reply.Value found && command.equals("get") && isPlain(found.value())) {
+            // Nearly all of a large job's replies, so copied as seldom as can be.
+            return "cmd=get_result rc=0 value=".concat(found.value()).concat("\n");
+        }
         return "cmd=" + replyName(command) + body(command, reply) + "\n";
+    }
+
+    private static boolean isPlain(String value) {
+        return !value.isEmpty() && value.indexOf('\n') < 0;
     }
 
     private static String replyName(String command) {

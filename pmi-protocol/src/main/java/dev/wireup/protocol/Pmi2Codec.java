@@ -15,52 +15,40 @@ final class Pmi2Codec {
     private Pmi2Codec() {}
 
     /** Reads one body, without its length prefix. */
-    static Call parse(String body) {
-        Fields fields = split(body);
-        String command = fields.command();
+    static Call parse(byte[] bytes, int from, int to) {
+        Fields fields = split(bytes, from, to);
+        String command = fields.orElse("cmd", "");
         String thread = fields.find("thrid");
         if (thread != null && thread.length() > Limits.KEY_BYTES) {
-            return new Call(new Request.Unservable("thrid_too_long"), 2, command, null);
+            return new Call(new Request.Unservable("thrid_too_long"), 2, Fields.echo(command), null);
         }
         try {
             return new Call(request(command, fields), 2, command, thread);
         } catch (InvalidField e) {
-            return new Call(e.toRequest(), 2, command, thread);
+            return new Call(e.toRequest(), 2, Fields.echo(command), thread);
         }
     }
 
-    private static Fields split(String body) {
-        var fields = new Fields();
-        String name = null;
-        var value = new StringBuilder();
-        for (int start = 0, end; start < body.length(); start = end + 1) {
-            end = endOfPiece(body, start);
-            String piece = body.substring(start, end).replace(";;", ";");
-            int equals = piece.indexOf('=');
-            if (equals < 0) {
+    private static Fields split(byte[] bytes, int from, int to) {
+        byte[] plain = new byte[to - from + 1];
+        var fields = new Fields(plain);
+        int length = 0;
+        for (int at = from; at < to; at++) {
+            int start = length;
+            while (at < to && (bytes[at] != ';' || (at + 1 < to && bytes[at + 1] == ';'))) {
+                plain[length++] = bytes[at];
+                at += bytes[at] == ';' ? 2 : 1;
+            }
+            int equals = ByteStrings.indexOf(plain, '=', start, length);
+            if (equals < length) {
+                fields.add(start, equals, length);
+            } else {
                 // MVAPICH does not escape, so a piece with no name is the rest of the value before it.
-                value.append(';').append(piece);
-                continue;
+                fields.extend(length);
             }
-            if (name != null) {
-                fields.add(name, value.toString());
-            }
-            name = piece.substring(0, equals);
-            value.setLength(0);
-            value.append(piece, equals + 1, piece.length());
-        }
-        if (name != null) {
-            fields.add(name, value.toString());
+            plain[length++] = ';';
         }
         return fields;
-    }
-
-    private static int endOfPiece(String body, int start) {
-        int end = body.indexOf(';', start);
-        while (end >= 0 && body.startsWith(";;", end)) {
-            end = body.indexOf(';', end + 2);
-        }
-        return end < 0 ? body.length() : end;
     }
 
     private static Request request(String command, Fields fields) throws InvalidField {
@@ -82,7 +70,7 @@ final class Pmi2Codec {
             case "abort" -> abort(fields);
             case "finalize" -> Request.Simple.FINALIZE;
             case "spawn", "job-connect", "job-disconnect" -> new Request.Unservable(command + "_not_supported");
-            default -> new Request.Unservable("unknown_command");
+            default -> throw new InvalidField("unknown_command");
         };
     }
 

@@ -1,7 +1,5 @@
 package dev.wireup.protocol;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RequestDecoder {
     private static final int USUAL_BYTES = 512;
+    private static final String END_OF_BLOCK = "\nendcmd\n";
 
     private byte[] bytes = new byte[USUAL_BYTES];
     private int start;
@@ -44,11 +43,12 @@ public final class RequestDecoder {
             if (!mayStartWith("mcmd=")) {
                 return prefixedBody();
             }
-            String block = takeUntil("\nendcmd\n");
-            if (block == null) {
+            int length = lengthBefore(END_OF_BLOCK);
+            if (length < 0) {
                 return null;
             }
-            Call call = Pmi1Codec.parseBlock(block);
+            Call call = Pmi1Codec.parseBlock(bytes, start, start + length);
+            consume(length + END_OF_BLOCK.length());
             if (call != null) {
                 return call;
             }
@@ -57,11 +57,12 @@ public final class RequestDecoder {
     }
 
     private @Nullable Call line() throws FramingException {
-        String line = takeUntil("\n");
-        if (line == null) {
+        int length = lengthBefore("\n");
+        if (length < 0) {
             return null;
         }
-        Call call = Pmi1Codec.parseLine(line);
+        Call call = Pmi1Codec.parseLine(bytes, start, start + length);
+        consume(length + 1);
         if (call.request() instanceof Request.Init init && init.negotiate().accepted()) {
             lengthPrefixed = init.version() == 2;
         }
@@ -88,25 +89,26 @@ public final class RequestDecoder {
         if (end - start - available < length) {
             return null;
         }
-        String body = text(start + available, length);
+        Call call = Pmi2Codec.parse(bytes, start + available, start + available + length);
         consume(available + length);
-        return Pmi2Codec.parse(body);
+        return call;
     }
 
-    private @Nullable String takeUntil(String terminator) throws FramingException {
-        int last = Math.min(end - start - terminator.length(), Limits.REQUEST_BYTES);
-        byte first = (byte) terminator.charAt(0);
-        for (; searched <= last; searched++) {
-            if (bytes[start + searched] == first && matches(start + searched, terminator, terminator.length())) {
-                String frame = text(start, searched);
-                consume(searched + terminator.length());
-                return frame;
+    /** The length of the frame that ends with this terminator, or -1 if that has not come. */
+    private int lengthBefore(String terminator) throws FramingException {
+        int stop = start + Math.min(end - start - terminator.length(), Limits.REQUEST_BYTES) + 1;
+        int at = start + searched;
+        while ((at = ByteStrings.indexOf(bytes, '\n', at, stop)) < stop) {
+            if (ByteStrings.matches(bytes, at, terminator, terminator.length())) {
+                return at - start;
             }
+            at++;
         }
+        searched = at - start;
         if (searched > Limits.REQUEST_BYTES) {
             throw tooLong();
         }
-        return null;
+        return -1;
     }
 
     private void consume(int count) {
@@ -122,16 +124,7 @@ public final class RequestDecoder {
     }
 
     private boolean mayStartWith(String prefix) {
-        return matches(start, prefix, Math.min(prefix.length(), end - start));
-    }
-
-    private boolean matches(int offset, String expected, int count) {
-        for (int i = 0; i < count; i++) {
-            if (bytes[offset + i] != expected.charAt(i)) {
-                return false;
-            }
-        }
-        return true;
+        return ByteStrings.matches(bytes, start, prefix, Math.min(prefix.length(), end - start));
     }
 
     private static boolean isDigits(String text) {
@@ -144,7 +137,7 @@ public final class RequestDecoder {
     }
 
     private String text(int offset, int count) {
-        return new String(bytes, offset, count, ISO_8859_1);
+        return ByteStrings.of(bytes, offset, offset + count);
     }
 
     private String quoted(int most) {

@@ -59,7 +59,7 @@ public final class Job {
     private boolean childless;
 
     /** Sets the job up, and starts no rank. */
-    public Job(JobSpec spec, FrontEnd frontEnd, String helperPath) throws IOException {
+    public Job(JobSpec spec, FrontEnd frontEnd, String lib) throws IOException {
         this.spec = spec;
         this.frontEnd = frontEnd;
         host = hostName();
@@ -74,7 +74,7 @@ public final class Job {
                 frontEnd.caller().origin().directory(),
                 (destination, error) -> mailbox.post(() -> onWriteFailed(destination, error)));
         ending = new Ending(mailbox, processes, spec.grace(), output::announce);
-        launcher = new RankLauncher(spec, frontEnd.caller(), output, helperPath);
+        launcher = new RankLauncher(spec, frontEnd.caller(), output, lib);
     }
 
     /** Returns the exit status, when every process has gone and all output is out. */

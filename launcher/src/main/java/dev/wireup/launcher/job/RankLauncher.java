@@ -35,12 +35,12 @@ final class RankLauncher {
     private final RankStarter starter;
     private final List<List<Integer>> cores;
 
-    RankLauncher(JobSpec job, Caller caller, Output output, String helperPath) throws IOException {
+    RankLauncher(JobSpec job, Caller caller, Output output, String lib) throws IOException {
         this.job = job;
         this.caller = caller;
         this.output = output;
         appnums = job.appnums();
-        starter = new RankStarter(helperPath, caller.origin());
+        starter = new RankStarter(lib, caller.origin());
         cores = job.bindToCore() ? Cores.usable() : List.of(List.of());
         requireDescriptors();
     }

@@ -147,10 +147,11 @@ final class ClientConnection implements Connection.Handler, Closeable {
             return;
         }
         var answer = new Answer(call);
-        if (!(request instanceof Request.Abort)) {
+        core.onRequest(sender, request, answer);
+        if (!answer.given && !(request instanceof Request.Abort)) {
+            answer.parked = true;
             unanswered.add(answer);
         }
-        core.onRequest(sender, request, answer);
     }
 
     /** Deals with a request that comes before the connection has a rank, and returns the rank if more is to do. */
@@ -179,6 +180,8 @@ final class ClientConnection implements Connection.Handler, Closeable {
 
     private final class Answer implements Consumer<Reply> {
         private final Call call;
+        private boolean parked;
+        private boolean given;
 
         Answer(Call call) {
             this.call = call;
@@ -186,13 +189,14 @@ final class ClientConnection implements Connection.Handler, Closeable {
 
         @Override
         public void accept(Reply reply) {
-            if (!unanswered.remove(this)) {
+            if (given) {
                 return;
             }
+            given = true;
             connection.send(call.encode(reply));
             if (call.request() == Request.Simple.FINALIZE && reply == Reply.Simple.DONE) {
                 state = State.FINALIZED;
-            } else if (held != null || state == State.FINALIZED) {
+            } else if (parked && unanswered.remove(this) && (held != null || state == State.FINALIZED)) {
                 // Not from here: the core is in the middle of something.
                 loop.post(ClientConnection.this::serveRequests);
             }

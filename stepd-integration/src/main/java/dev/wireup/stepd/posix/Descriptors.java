@@ -39,7 +39,7 @@ public final class Descriptors {
 
     public static Ends pipe() throws SystemError {
         ByteBuffer ends = struct(2 * Integer.BYTES);
-        SystemError.check(Libc.CALLS.pipe2(ends, O_CLOEXEC));
+        Libc.PIPE2.checked(ends, O_CLOEXEC);
         return new Ends(ends.getInt(0), ends.getInt(Integer.BYTES));
     }
 
@@ -64,26 +64,26 @@ public final class Descriptors {
     }
 
     public static void removeDirectory(int directory, String path) throws SystemError {
-        SystemError.check(Libc.CALLS.unlinkat(directory, cString(path), AT_REMOVEDIR));
+        Libc.UNLINKAT.checked(directory, cString(path), AT_REMOVEDIR);
     }
 
     public static void setNonBlocking(int descriptor) throws SystemError {
-        SystemError.check(Libc.CALLS.fcntl(descriptor, F_SETFL, O_NONBLOCK));
+        Libc.FCNTL.checked(descriptor, F_SETFL, O_NONBLOCK);
     }
 
     public static void setInheritable(int descriptor) throws SystemError {
-        SystemError.check(Libc.CALLS.fcntl(descriptor, F_SETFD, 0));
+        Libc.FCNTL.checked(descriptor, F_SETFD, 0);
     }
 
     /** Reads once into the buffer, and returns the count, 0 at the end, or {@link #NOTHING_YET}. */
     public static int read(int descriptor, ByteBuffer buffer) throws SystemError {
         while (true) {
-            int count = (int) Libc.CALLS.read(descriptor, buffer, buffer.remaining());
+            int count = Libc.READ.call(descriptor, buffer, buffer.remaining());
             if (count >= 0) {
                 buffer.position(buffer.position() + count);
                 return count;
             }
-            int errno = SystemError.last();
+            int errno = Libc.errno();
             if (errno == SystemError.EAGAIN) {
                 return NOTHING_YET;
             } else if (errno != SystemError.EINTR) {
@@ -95,12 +95,12 @@ public final class Descriptors {
     /** Writes all of the buffer, waiting as long as the reader takes, even on a descriptor that is non-blocking. */
     public static void write(int descriptor, ByteBuffer buffer) throws SystemError {
         while (buffer.hasRemaining()) {
-            int count = (int) Libc.CALLS.write(descriptor, buffer, buffer.remaining());
-            int errno = count < 0 ? SystemError.last() : 0;
+            int count = Libc.WRITE.call(descriptor, buffer, buffer.remaining());
+            int errno = count < 0 ? Libc.errno() : 0;
             if (count >= 0) {
                 buffer.position(buffer.position() + count);
             } else if (errno == SystemError.EAGAIN) {
-                Libc.CALLS.poll(struct(8).putInt(0, descriptor).putShort(Integer.BYTES, POLLOUT), 1, -1);
+                Libc.POLL.call(struct(8).putInt(0, descriptor).putShort(Integer.BYTES, POLLOUT), 1, -1);
             } else if (errno != SystemError.EINTR) {
                 throw new SystemError(errno);
             }
@@ -109,16 +109,15 @@ public final class Descriptors {
 
     /** For pipes and sockets, where closing cannot lose anything. */
     public static void close(int descriptor) {
-        Libc.CALLS.close(descriptor);
+        Libc.CLOSE.call(descriptor);
     }
 
     /** For files: a network file system may report a failed write only now. */
     public static void closeChecked(int descriptor) throws SystemError {
-        SystemError.check(Libc.CALLS.close(descriptor));
+        Libc.CLOSE.checked(descriptor);
     }
 
     static int open(int directory, String path, int flags) throws SystemError {
-        return SystemError.check(
-                Libc.CALLS.openat(directory, cString(path), flags | O_CLOEXEC | O_NOCTTY, READ_WRITE_FOR_ALL));
+        return Libc.OPENAT.checked(directory, cString(path), flags | O_CLOEXEC | O_NOCTTY, READ_WRITE_FOR_ALL);
     }
 }

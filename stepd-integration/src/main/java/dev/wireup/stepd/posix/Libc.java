@@ -1,66 +1,105 @@
 package dev.wireup.stepd.posix;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.kenai.jffi.ArrayFlags;
+import com.kenai.jffi.CallContext;
+import com.kenai.jffi.CallingConvention;
+import com.kenai.jffi.HeapInvocationBuffer;
+import com.kenai.jffi.Invoker;
+import com.kenai.jffi.LastError;
+import com.kenai.jffi.Library;
+import com.kenai.jffi.MemoryIO;
+import com.kenai.jffi.Type;
 import java.nio.ByteBuffer;
-import jnr.ffi.LibraryLoader;
+import java.util.Collections;
+import java.util.Locale;
 
 /**
- * The calls that every launch makes, bound through JNR-FFI. JNR-POSIX lacks half of them, and loading it takes longer
- * than the rest of a launch. No annotation appears here, since each would cost a generated class.
+ * The C functions that every launch calls, through jffi, the layer under JNR-POSIX. JNR-POSIX lacks half of them, and
+ * loading it takes longer than the whole of a launch.
  */
-public interface Libc {
-    Libc CALLS = LibraryLoader.create(Libc.class).failImmediately().load("libc.so.6");
+public enum Libc {
+    OPENAT,
+    UNLINKAT,
+    CLOSE,
+    READ,
+    WRITE,
+    PIPE2,
+    FCNTL,
+    IOCTL,
+    POLL,
+    EVENTFD,
+    EPOLL_CREATE1,
+    EPOLL_CTL,
+    EPOLL_WAIT,
+    ISATTY,
+    UNLOCKPT,
+    PTSNAME_R,
+    TCGETATTR,
+    TCSETATTR,
+    POSIX_SPAWNATTR_INIT,
+    POSIX_SPAWNATTR_SETFLAGS,
+    POSIX_SPAWN,
+    WAITPID,
+    KILLPG,
+    STRERROR;
 
-    int openat(int directory, ByteBuffer path, int flags, int mode);
+    private static final int MAX_ARGUMENTS = 6;
 
-    int unlinkat(int directory, ByteBuffer path, int flags);
+    /** On 64-bit Linux, integers and pointers travel in the same registers, and a function ignores spare ones. */
+    private static final CallContext SIGNATURE = CallContext.getCallContext(
+            Type.POINTER,
+            Collections.nCopies(MAX_ARGUMENTS, Type.POINTER).toArray(new Type[0]),
+            CallingConvention.DEFAULT,
+            true);
 
-    int close(int descriptor);
+    private final long address = Library.getDefault().getSymbolAddress(name().toLowerCase(Locale.ROOT));
 
-    long read(int descriptor, ByteBuffer buffer, long count);
+    /**
+     * Calls a function whose result fits an int.
+     *
+     * @param arguments numbers, and byte buffers for pointers; a heap buffer is copied in and out
+     */
+    public int call(Object... arguments) {
+        return (int) invoke(arguments);
+    }
 
-    long write(int descriptor, ByteBuffer buffer, long count);
+    /** The same, for a function that fails by returning -1. */
+    public int checked(Object... arguments) throws SystemError {
+        int result = call(arguments);
+        if (result < 0) {
+            throw new SystemError(errno());
+        }
+        return result;
+    }
 
-    int pipe2(ByteBuffer descriptors, int flags);
+    /** Of the calling thread's last call. */
+    public static int errno() {
+        return LastError.getInstance().get();
+    }
 
-    int fcntl(int descriptor, int command, int argument);
+    public static String describe(int errno) {
+        return new String(MemoryIO.getInstance().getZeroTerminatedByteArray(STRERROR.invoke(errno)), UTF_8);
+    }
 
-    int ioctl(int descriptor, long request, ByteBuffer argument);
+    public static long addressOf(ByteBuffer direct) {
+        return MemoryIO.getInstance().getDirectBufferAddress(direct) + direct.position();
+    }
 
-    int poll(ByteBuffer descriptors, long count, int timeoutMillis);
-
-    int eventfd(int initial, int flags);
-
-    int epoll_create1(int flags);
-
-    int epoll_ctl(int epoll, int operation, int descriptor, ByteBuffer event);
-
-    int epoll_wait(int epoll, ByteBuffer events, int count, int timeoutMillis);
-
-    int isatty(int descriptor);
-
-    int unlockpt(int master);
-
-    int ptsname_r(int master, ByteBuffer name, long size);
-
-    int tcgetattr(int descriptor, ByteBuffer settings);
-
-    int tcsetattr(int descriptor, int when, ByteBuffer settings);
-
-    int posix_spawnattr_init(ByteBuffer attributes);
-
-    int posix_spawnattr_setflags(ByteBuffer attributes, int flags);
-
-    int posix_spawn(
-            ByteBuffer pid,
-            ByteBuffer path,
-            long fileActions,
-            ByteBuffer attributes,
-            String[] arguments,
-            long variables);
-
-    int waitpid(int pid, ByteBuffer status, int options);
-
-    int killpg(int group, int signal);
-
-    String strerror(int errno);
+    @SuppressWarnings("ByteBufferBackingArray") // Heap buffers here wrap a whole array.
+    private long invoke(Object... arguments) {
+        var call = new HeapInvocationBuffer(SIGNATURE);
+        for (int i = 0; i < MAX_ARGUMENTS; i++) {
+            Object argument = i < arguments.length ? arguments[i] : 0;
+            if (!(argument instanceof ByteBuffer buffer)) {
+                call.putAddress(((Number) argument).longValue());
+            } else if (buffer.isDirect()) {
+                call.putAddress(addressOf(buffer));
+            } else {
+                call.putArray(buffer.array(), buffer.position(), buffer.remaining(), ArrayFlags.IN | ArrayFlags.OUT);
+            }
+        }
+        return Invoker.getInstance().invokeAddress(SIGNATURE, address, call);
+    }
 }

@@ -22,31 +22,31 @@ public final class Poller {
             ByteBuffer.allocateDirect(MAX_EVENTS * EVENT_BYTES).order(ByteOrder.nativeOrder());
 
     public Poller() throws SystemError {
-        epoll = SystemError.check(Libc.CALLS.epoll_create1(Descriptors.O_CLOEXEC));
-        bell = SystemError.check(Libc.CALLS.eventfd(0, Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK));
+        epoll = Libc.EPOLL_CREATE1.checked(Descriptors.O_CLOEXEC);
+        bell = Libc.EVENTFD.checked(0, Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK);
         add(bell);
     }
 
     public void add(int descriptor) throws SystemError {
         ByteBuffer event = Descriptors.struct(EVENT_BYTES).putInt(0, EPOLLIN).putInt(DATA_OFFSET, descriptor);
-        SystemError.check(Libc.CALLS.epoll_ctl(epoll, ADD, descriptor, event));
+        Libc.EPOLL_CTL.checked(epoll, ADD, descriptor, event);
     }
 
     /** Before closing: a child between fork and exec would otherwise keep the descriptor watched. */
     public void remove(int descriptor) {
-        Libc.CALLS.epoll_ctl(epoll, REMOVE, descriptor, Descriptors.struct(EVENT_BYTES));
+        Libc.EPOLL_CTL.call(epoll, REMOVE, descriptor, Descriptors.struct(EVENT_BYTES));
     }
 
     /** Makes the present or next {@link #await} return. */
     public void wake() {
-        Libc.CALLS.write(bell, Descriptors.struct(Long.BYTES).putLong(0, 1), Long.BYTES);
+        Libc.WRITE.call(bell, Descriptors.struct(Long.BYTES).putLong(0, 1), Long.BYTES);
     }
 
     /** The descriptors that are readable or at their end, perhaps none. A timeout of -1 is no timeout. */
     public List<Integer> await(int timeoutMillis) throws SystemError {
-        int count = Libc.CALLS.epoll_wait(epoll, events, MAX_EVENTS, timeoutMillis);
-        if (count < 0 && SystemError.last() != SystemError.EINTR) {
-            throw new SystemError(SystemError.last());
+        int count = Libc.EPOLL_WAIT.call(epoll, events, MAX_EVENTS, timeoutMillis);
+        if (count < 0 && Libc.errno() != SystemError.EINTR) {
+            throw new SystemError(Libc.errno());
         }
         var ready = new ArrayList<Integer>();
         for (int i = 0; i < count; i++) {

@@ -11,21 +11,8 @@ public final class SystemError extends IOException {
     private final int errno;
 
     public SystemError(int errno) {
-        super(Libc.CALLS.strerror(errno));
+        super(Libc.describe(errno));
         this.errno = errno;
-    }
-
-    /** The calling thread's {@code errno}. */
-    public static int last() {
-        return jnr.ffi.Runtime.getSystemRuntime().getLastError();
-    }
-
-    /** Passes a call's result on, unless it is the -1 of failure. */
-    public static int check(int result) throws SystemError {
-        if (result < 0) {
-            throw new SystemError(last());
-        }
-        return result;
     }
 
     public int errno() {

@@ -15,7 +15,7 @@ public final class Terminals {
     private Terminals() {}
 
     public static boolean isTerminal(int descriptor) {
-        return Libc.CALLS.isatty(descriptor) == 1;
+        return Libc.ISATTY.call(descriptor) == 1;
     }
 
     /** Opens one of the same size as {@code model}. It passes bytes unchanged, since the model will process them. */
@@ -23,14 +23,14 @@ public final class Terminals {
         int master = Descriptors.open(-1, "/dev/ptmx", Descriptors.O_RDWR);
         try {
             ByteBuffer settings = Descriptors.struct(STRUCT_BYTES);
-            SystemError.check(Libc.CALLS.tcgetattr(master, settings));
+            Libc.TCGETATTR.checked(master, settings);
             settings.putInt(OUTPUT_FLAGS_OFFSET, settings.getInt(OUTPUT_FLAGS_OFFSET) & ~OPOST);
-            SystemError.check(Libc.CALLS.tcsetattr(master, 0, settings));
+            Libc.TCSETATTR.checked(master, 0, settings);
             ByteBuffer size = Descriptors.struct(STRUCT_BYTES);
-            if (Libc.CALLS.ioctl(model, TIOCGWINSZ, size) == 0) {
-                Libc.CALLS.ioctl(master, TIOCSWINSZ, size);
+            if (Libc.IOCTL.call(model, TIOCGWINSZ, size) == 0) {
+                Libc.IOCTL.call(master, TIOCSWINSZ, size);
             }
-            SystemError.check(Libc.CALLS.unlockpt(master));
+            Libc.UNLOCKPT.checked(master);
             return new Descriptors.Ends(master, Descriptors.open(-1, nameOf(master), Descriptors.O_RDWR));
         } catch (SystemError e) {
             Descriptors.close(master);
@@ -40,7 +40,7 @@ public final class Terminals {
 
     private static String nameOf(int master) throws SystemError {
         ByteBuffer name = Descriptors.struct(STRUCT_BYTES);
-        int errno = Libc.CALLS.ptsname_r(master, name, STRUCT_BYTES);
+        int errno = Libc.PTSNAME_R.call(master, name, STRUCT_BYTES);
         if (errno != 0) {
             throw new SystemError(errno);
         }

@@ -46,7 +46,7 @@ public final class ProcessTree {
 
     public void signalRanks(Signal signal) {
         for (int pid : ranks) {
-            Libc.CALLS.killpg(pid, signal.number());
+            Libc.KILLPG.call(pid, signal.number());
         }
     }
 

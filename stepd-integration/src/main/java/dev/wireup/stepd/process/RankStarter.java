@@ -1,12 +1,14 @@
 package dev.wireup.stepd.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.Libc;
 import dev.wireup.stepd.posix.SystemError;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -18,6 +20,7 @@ import java.util.Optional;
  * <p>One thread only, and one that outlives the ranks: the kernel kills them when their parent thread ends.
  */
 public final class RankStarter {
+    private static final String HELPER = "wireup-exec";
     private static final int POSIX_SPAWN_SETPGROUP = 2;
     private static final int ATTRIBUTES_BYTES = 512;
     private static final int REPORT_BYTES = 3 * Integer.BYTES;
@@ -30,6 +33,7 @@ public final class RankStarter {
     private final ByteBuffer helper;
     private final Origin origin;
     private final ByteBuffer attributes = ByteBuffer.allocateDirect(ATTRIBUTES_BYTES);
+    private final ByteBuffer arguments = ByteBuffer.allocateDirect(64).order(ByteOrder.nativeOrder());
     private final Descriptors.Ends reports;
     private final Map<Integer, Report> reported = new HashMap<>();
 
@@ -43,12 +47,13 @@ public final class RankStarter {
 
     private record Report(int step, int errno) {}
 
-    public RankStarter(String helperPath, Origin origin) throws SystemError {
-        helper = Descriptors.cString(helperPath);
+    /** {@code helperFolder} holds {@code wireup-exec}. */
+    public RankStarter(String helperFolder, Origin origin) throws SystemError {
+        helper = Descriptors.cString(new String(helperFolder.getBytes(UTF_8), ISO_8859_1) + "/" + HELPER);
         this.origin = origin;
         // Each rank leads a process group from its first instant, so that no signal can miss it.
-        Libc.CALLS.posix_spawnattr_init(attributes);
-        Libc.CALLS.posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETPGROUP);
+        Libc.POSIX_SPAWNATTR_INIT.call(attributes);
+        Libc.POSIX_SPAWNATTR_SETFLAGS.call(attributes, POSIX_SPAWN_SETPGROUP);
         reports = Descriptors.pipe();
         Descriptors.setNonBlocking(reports.reading());
         Descriptors.setNonBlocking(reports.writing());
@@ -73,14 +78,14 @@ public final class RankStarter {
     /** After a rank has exited: why its program never started, if so. Continues "rank N on HOST ...". */
     public Optional<String> whyNot(int rank, String program, String directory) {
         ByteBuffer record = Descriptors.struct(REPORT_BYTES);
-        while (Libc.CALLS.read(reports.reading(), record, REPORT_BYTES) == REPORT_BYTES) {
+        while (Libc.READ.call(reports.reading(), record, REPORT_BYTES) == REPORT_BYTES) {
             reported.put(record.getInt(0), new Report(record.getInt(4), record.getInt(8)));
         }
         Report report = reported.remove(rank);
         if (report == null) {
             return Optional.empty();
         }
-        String reason = Libc.CALLS.strerror(report.errno());
+        String reason = Libc.describe(report.errno());
         String start = "cannot start " + ByteStrings.readable(program) + ": ";
         return Optional.of(
                 switch (report.step()) {
@@ -95,8 +100,11 @@ public final class RankStarter {
         try {
             Descriptors.setInheritable(instructions);
             ByteBuffer pid = Descriptors.struct(Integer.BYTES);
-            String[] arguments = {"wireup-exec", Integer.toString(instructions)};
-            int errno = Libc.CALLS.posix_spawn(pid, helper, 0, attributes, arguments, 0);
+            // Two pointers and a null one, and then the two strings.
+            long strings = Libc.addressOf(arguments.clear()) + 3 * Long.BYTES;
+            arguments.putLong(strings).putLong(strings + HELPER.length() + 1).putLong(0);
+            arguments.put(Descriptors.cString(HELPER + '\0' + instructions)).clear();
+            int errno = Libc.POSIX_SPAWN.call(pid, helper, 0, attributes, arguments, 0);
             if (errno != 0) {
                 throw new SystemError(errno);
             }

@@ -47,10 +47,10 @@ public final class Reaper {
         ByteBuffer status = Descriptors.struct(Integer.BYTES);
         while (true) {
             boolean last = sealed;
-            int pid = Libc.CALLS.waitpid(-1, status, 0);
+            int pid = Libc.WAITPID.call(-1, status, 0);
             if (pid > 0) {
                 listener.onExit(pid, status.getInt(0));
-            } else if (SystemError.last() != SystemError.EINTR) {
+            } else if (Libc.errno() != SystemError.EINTR) {
                 if (last) {
                     listener.onChildless();
                     return;

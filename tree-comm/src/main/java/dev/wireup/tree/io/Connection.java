@@ -13,9 +13,6 @@ import java.util.Deque;
  * {@link #queuedBytes}. Agent thread only.
  */
 public final class Connection {
-    /** The JDK copies all that it is offered, however little the socket then takes. */
-    private static final int WRITE_BYTES = 128 << 10;
-
     private final EventLoop loop;
     private final SocketChannel channel;
     private final Handler handler;
@@ -48,13 +45,11 @@ public final class Connection {
     }
 
     public void send(byte[] bytes) {
-        if (peerDeaf || !isOpen()) {
-            return;
-        }
-        queue.add(ByteBuffer.wrap(bytes));
-        queuedBytes += bytes.length;
-        if (queue.size() == 1) {
-            flush();
+        int sent = queuedBytes == 0 ? write(bytes, 0) : 0;
+        if (sent < bytes.length && !peerDeaf) {
+            queue.add(ByteBuffer.wrap(bytes).position(sent));
+            queuedBytes += bytes.length - sent;
+            updateInterest();
         }
     }
 
@@ -123,20 +118,31 @@ public final class Connection {
         }
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // The queue's buffers wrap whole arrays.
     private void flush() {
-        try {
-            for (ByteBuffer first = queue.peek(); first != null; first = queue.peek()) {
-                first.limit(Math.min(first.capacity(), first.position() + WRITE_BYTES));
-                queuedBytes -= channel.write(first);
-                if (first.hasRemaining()) {
-                    break;
-                } else if (first.position() == first.capacity()) {
-                    queue.remove();
-                }
+        for (ByteBuffer first = queue.peek(); first != null; first = queue.peek()) {
+            int sent = write(first.array(), first.position());
+            if (peerDeaf) {
+                return;
             }
-            updateInterest();
+            queuedBytes -= sent;
+            if (first.position(first.position() + sent).hasRemaining()) {
+                break;
+            }
+            queue.remove();
+        }
+        updateInterest();
+    }
+
+    /** Writes once, and returns how many bytes the socket took. */
+    private int write(byte[] bytes, int from) {
+        ByteBuffer batch = loop.writeBuffer();
+        batch.put(bytes, from, Math.min(bytes.length - from, batch.remaining())).flip();
+        try {
+            return peerDeaf ? 0 : channel.write(batch);
         } catch (IOException e) {
             stopSending();
+            return 0;
         }
     }
 

@@ -25,12 +25,14 @@ import org.slf4j.LoggerFactory;
 public final class EventLoop implements Timers {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final int READ_BYTES = 32 << 10;
+    private static final int WRITE_BYTES = 128 << 10;
 
     private final Selector selector;
     private final Thread thread;
     private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
     private final TreeSet<Alarm> alarms = new TreeSet<>();
     private final ByteBuffer readBuffer = ByteBuffer.allocateDirect(READ_BYTES);
+    private final ByteBuffer writeBuffer = ByteBuffer.allocateDirect(WRITE_BYTES);
     private final Consumer<SelectionKey> dispatcher = this::dispatch;
     private Consumer<Throwable> crashHandler = error -> {};
     private long alarmsMade;
@@ -109,6 +111,11 @@ public final class EventLoop implements Timers {
     /** Shared by all channels: what is read into it must be taken before the handler returns. */
     ByteBuffer readBuffer() {
         return readBuffer.clear();
+    }
+
+    /** Shared too. The JDK would otherwise copy all that it is offered, however little the socket then takes. */
+    ByteBuffer writeBuffer() {
+        return writeBuffer.clear();
     }
 
     private void run() {
