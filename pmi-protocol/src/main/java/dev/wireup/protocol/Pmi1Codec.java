@@ -108,15 +108,15 @@ final class Pmi1Codec {
     }
 
     static String format(String command, Reply reply) {
-        if (reply instanceof Reply.Value found && command.equals("get") && isPlain(found.value())) {
+        if (reply instanceof Reply.Value found && command.equals("get") && isPlain(found)) {
             // Nearly all of a large job's replies, so copied as seldom as can be.
             return "cmd=get_result rc=0 value=".concat(found.value()).concat("\n");
         }
         return "cmd=" + replyName(command) + body(command, reply) + "\n";
     }
 
-    private static boolean isPlain(String value) {
-        return !value.isEmpty() && value.indexOf('\n') < 0;
+    private static boolean isPlain(Reply.Value found) {
+        return !found.holdsNewline() && !found.value().isEmpty();
     }
 
     private static String replyName(String command) {
@@ -139,7 +139,7 @@ final class Pmi1Codec {
 
     private static String body(String command, Reply reply) {
         if (reply instanceof Reply.Value found) {
-            return value(command, found.value());
+            return value(command, found);
         } else if (reply instanceof Reply.Released released) {
             return " rc=0 tag=" + released.tag();
         } else if (reply instanceof Reply.Refused refused) {
@@ -156,8 +156,8 @@ final class Pmi1Codec {
         return reply == Reply.Simple.MISSING ? " rc=-1 msg=key_not_found" : " rc=0";
     }
 
-    private static String value(String command, String value) {
-        if (value.indexOf('\n') >= 0) {
+    private static String value(String command, Reply.Value found) {
+        if (found.holdsNewline()) {
             // A PMI-2 rank can put a line end, which PMI-1 has no way to carry.
             return " rc=1 msg=value_holds_a_newline";
         }
@@ -169,6 +169,6 @@ final class Pmi1Codec {
             default -> "value";
         };
         // MPICH 5 cannot parse an empty field.
-        return value.isEmpty() ? " rc=0" : " rc=0 " + field + "=" + value;
+        return found.value().isEmpty() ? " rc=0" : " rc=0 " + field + "=" + found.value();
     }
 }

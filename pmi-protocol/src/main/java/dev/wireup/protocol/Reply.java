@@ -16,7 +16,12 @@ public sealed interface Reply {
     record Identity(int rank, int size, int appnum) implements Reply {}
 
     /** A value, a name, a port or a number. */
-    record Value(String value) implements Reply {}
+    record Value(String value, boolean holdsNewline) implements Reply {
+        /** Looks for a newline once, since every rank may get the same value. */
+        public Value(String value) {
+            this(value, value.indexOf('\n') >= 0);
+        }
+    }
 
     /** Ends a fence. */
     record Released(int tag) implements Reply {}

@@ -112,6 +112,7 @@ public final class Job {
             }
         }
         reaper.seal();
+        processes.leaveRanksSession();
         frontEnd.scratch().remove();
         // So that whoever writes to us learns when the rank has stopped reading.
         Descriptors.close(frontEnd.caller().stdin());
@@ -130,7 +131,7 @@ public final class Job {
         processes.signalRanks(Signal.KILL);
         mailbox.await(() -> childless, KILL_ROUND);
         for (int round = 0; !childless && round < KILL_ROUNDS; round++) {
-            processes.killStrays();
+            processes.signalAll(Signal.KILL);
             mailbox.await(() -> childless, KILL_ROUND);
         }
         if (!childless) {
@@ -162,7 +163,8 @@ public final class Job {
             case INT, TERM, HUP, QUIT -> ending.interrupt(signal, "the job on " + host + " was ended by SIG" + signal);
             case TSTP, CONT -> {
                 suspended = signal == Signal.TSTP;
-                processes.signalRanks(signal);
+                // The kernel ignores TSTP for a process whose parent is in another session.
+                processes.signalAll(suspended ? Signal.STOP : Signal.CONT);
             }
             default -> processes.signalRanks(signal);
         }

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.wireup.agent.step.Budget;
 import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.protocol.Reply;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A node's copy of the step's KVS. A put is visible on its own node at once, and on others after a fence.
@@ -25,7 +25,15 @@ final class KeyValueStore {
 
     private long puts;
 
-    private record Entry(String value, int version, int writer) {
+    private record Entry(Reply.Value reply, int version, int writer) {
+        Entry(String value, int version, int writer) {
+            this(new Reply.Value(value), version, writer);
+        }
+
+        String value() {
+            return reply.value();
+        }
+
         boolean supersedes(Entry other) {
             return version == other.version ? writer > other.writer : version > other.version;
         }
@@ -35,10 +43,9 @@ final class KeyValueStore {
         this.budget = budget;
     }
 
-    @Nullable
-    String get(String key) {
+    Reply get(String key) {
         Entry entry = entries.get(key);
-        return entry == null ? null : entry.value();
+        return entry == null ? Reply.Simple.MISSING : entry.reply();
     }
 
     void put(int rank, String key, String value) throws LimitExceeded {
@@ -80,7 +87,8 @@ final class KeyValueStore {
     }
 
     private void store(String key, Entry entry) throws LimitExceeded {
-        budget.replace(key, get(key), entry.value());
+        Entry old = entries.get(key);
+        budget.replace(key, old == null ? null : old.value(), entry.value());
         entries.put(key, entry);
     }
 }

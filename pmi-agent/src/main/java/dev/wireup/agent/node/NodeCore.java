@@ -192,8 +192,7 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (get.key().equals(ProcessMapping.KEY)) {
             jobAttributes.get(get.key(), answer);
         } else {
-            String value = store.get(get.key());
-            answer.accept(value == null ? Reply.Simple.MISSING : new Reply.Value(value));
+            answer.accept(store.get(get.key()));
         }
     }
 

@@ -43,6 +43,7 @@ public enum Libc {
     POSIX_SPAWN,
     WAITPID,
     KILLPG,
+    SETSID,
     STRERROR;
 
     private static final int MAX_ARGUMENTS = 6;

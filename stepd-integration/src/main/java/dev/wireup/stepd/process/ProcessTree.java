@@ -27,7 +27,7 @@ public final class ProcessTree {
     private final Set<Integer> ranks = new HashSet<>();
     private final Map<Integer, Signal> askedGroups = new HashMap<>();
 
-    /** Loaded when a job first leaves a process behind, which most never do. */
+    /** Loaded when a job first leaves a process behind or is suspended, which most never do. */
     private static final class Strays {
         static final POSIX SYSTEM = POSIXFactory.getNativePOSIX();
     }
@@ -38,6 +38,14 @@ public final class ProcessTree {
 
     public void rankEnded(int pid) {
         ranks.remove(pid);
+    }
+
+    /**
+     * Moves this process to a session of its own, which Linux's autogroup scheduler weighs against the ranks' as a
+     * whole. Otherwise nearly every reply makes the rank that it wakes preempt the agent.
+     */
+    public void leaveRanksSession() {
+        Libc.SETSID.call();
     }
 
     public boolean hasRanks() {
@@ -69,10 +77,11 @@ public final class ProcessTree {
         }
     }
 
-    /** One pass. A process that forks meanwhile needs another. */
-    public void killStrays() {
+    /** Signals the ranks, and then every descendant in one pass. A process that forks meanwhile needs another. */
+    public void signalAll(Signal signal) {
+        signalRanks(signal);
         for (ProcessHandle stray : descendants()) {
-            Strays.SYSTEM.kill(stray.pid(), Signal.KILL.number());
+            Strays.SYSTEM.kill(stray.pid(), signal.number());
         }
     }
 

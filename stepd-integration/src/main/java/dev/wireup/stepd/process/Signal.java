@@ -14,6 +14,7 @@ public enum Signal {
     PIPE(13),
     TERM(15),
     CONT(18),
+    STOP(19),
     TSTP(20);
 
     private final int number;
