@@ -35,6 +35,10 @@ public final class LocalRank {
         initialised = true;
     }
 
+    boolean hasNeverJoined() {
+        return departure == Departure.NEVER_JOINED;
+    }
+
     boolean hasDeparted() {
         return departure != null;
     }

@@ -41,6 +41,7 @@ public final class NodeCore implements TreeMember.Listener {
     private final JobAttributes jobAttributes;
     private final Collectives collectives;
     private final SharedMemoryNames sharedMemory;
+    private final InitRendezvous rendezvous = new InitRendezvous();
     private final NameClient names = new NameClient(this::toRoot);
     private boolean failed;
     private boolean dismissed;
@@ -167,6 +168,7 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (request instanceof Request.Ring ring) {
             collectives.ring(ring, waiter);
         } else if (request instanceof Request.GetJobAttribute get) {
+            rendezvous.notice(get.key()).ifPresent(this::toRoot);
             jobAttributes.get(get.key(), answer);
         } else if (request instanceof Request.PutNodeAttribute put) {
             sharedMemory.notice(put.key(), put.value());
@@ -192,6 +194,7 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (get.key().equals(ProcessMapping.KEY)) {
             jobAttributes.get(get.key(), answer);
         } else {
+            rendezvous.notice(get.key()).ifPresent(this::toRoot);
             answer.accept(store.get(get.key()));
         }
     }
@@ -234,12 +237,15 @@ public final class NodeCore implements TreeMember.Listener {
     private Departure depart(LocalRank rank, boolean finalizing) {
         Departure departure = rank.depart(finalizing);
         rank.takeDepartureNews().ifPresent(this::toRoot);
+        rendezvous.onDeparted(rank).ifPresent(this::toRoot);
         checkAttributeWaiters();
         return departure;
     }
 
     private void checkAttributeWaiters() {
-        nodeAttributes.missedRank(ranks).ifPresent(rank -> toRoot(new Message.Missed(rank.rank())));
+        nodeAttributes
+                .missedRank(ranks)
+                .ifPresent(rank -> toRoot(new Message.Missed(rank.rank(), "to put a node attribute")));
     }
 
     @Override

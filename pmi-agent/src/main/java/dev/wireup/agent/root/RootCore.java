@@ -76,7 +76,7 @@ public final class RootCore implements TreeRoot.Listener {
             exited(roster.requireOwner(member, exited.rank()), exited);
         } else if (message instanceof Message.Missed missed) {
             roster.requireOwner(member, missed.rank());
-            cause.onAwaited(missed.rank(), "to put a node attribute");
+            cause.onAwaited(missed.rank(), missed.place());
         } else if (message instanceof Message.NameQuery query) {
             answer(roster.requireOwner(member, query.rank()), query);
         } else if (message instanceof Message.Failed failed) {

@@ -11,8 +11,8 @@ public sealed interface Message {
     /** Up: the rank's process has ended. */
     record Exited(int rank, Exit exit, Departure departure) implements Message {}
 
-    /** Up: the node's other ranks all wait for a node attribute, and this one has left without putting it. */
-    record Missed(int rank) implements Message {}
+    /** Up: a rank has left while others wait for it outside any round. The place continues "waiting for it ...". */
+    record Missed(int rank, String place) implements Message {}
 
     /** Up: an operation on the published names. Only {@code PUBLISH} has a port. */
     record NameQuery(int id, int rank, NameOperation operation, String service, String port) implements Message {}

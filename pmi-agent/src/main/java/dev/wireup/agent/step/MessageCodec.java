@@ -20,7 +20,7 @@ public final class MessageCodec {
             out.text("exited").number(exited.rank());
             out.number(exited.exit().code()).number(exited.exit().signal()).choice(exited.departure());
         } else if (message instanceof Message.Missed missed) {
-            out.text("missed").number(missed.rank());
+            out.text("missed").number(missed.rank()).text(missed.place());
         } else if (message instanceof Message.NameQuery query) {
             out.text("query").number(query.id()).number(query.rank());
             out.choice(query.operation()).text(query.service()).text(query.port());
@@ -52,7 +52,7 @@ public final class MessageCodec {
             case "left" -> new Message.Left(in.number(), in.choice(Departure.values()));
             case "exited" ->
                 new Message.Exited(in.number(), new Exit(in.number(), in.number()), in.choice(Departure.values()));
-            case "missed" -> new Message.Missed(in.number());
+            case "missed" -> new Message.Missed(in.number(), in.text());
             case "query" ->
                 new Message.NameQuery(
                         in.number(), in.number(), in.choice(Message.NameOperation.values()), in.text(), in.text());
