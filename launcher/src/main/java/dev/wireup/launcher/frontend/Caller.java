@@ -24,6 +24,8 @@ public record Caller(
 
     /** Reads a file that the user named, up to {@code limit} bytes and one more. */
     public String readFile(String path, int limit) throws IOException {
-        return Descriptors.readFile(origin.directory(), path, limit);
+        // This JVM's own descriptor 0 is the control socket.
+        String ours = path.equals("/dev/stdin") ? "/proc/self/fd/" + stdin : path;
+        return Descriptors.readFile(origin.directory(), ours, limit);
     }
 }

@@ -27,7 +27,9 @@ public final class FrontEnd {
     private final InputStream input;
     private final Caller caller;
     private final Scratch scratch;
-    private volatile @Nullable Thread reader;
+    private final Thread reader = new Thread(this::relay, "wireup-front-end");
+    private @Nullable Listener listener;
+    private boolean suspendedEarly;
 
     /** Called on a thread of its own. */
     public interface Listener {
@@ -72,7 +74,9 @@ public final class FrontEnd {
                 descriptors,
                 Long.parseLong(singles.get('n')));
         String[] folder = requireNonNull(singles.get('s')).split(" ", 2);
-        return new FrontEnd(input, caller, new Scratch(Integer.parseInt(folder[0]), directory, folder[1]));
+        var frontEnd = new FrontEnd(input, caller, new Scratch(Integer.parseInt(folder[0]), directory, folder[1]));
+        frontEnd.reader.start();
+        return frontEnd;
     }
 
     public Caller caller() {
@@ -83,12 +87,12 @@ public final class FrontEnd {
         return scratch;
     }
 
-    /** Signals that came earlier are delivered too. */
-    public void listen(Listener listener) {
-        var thread = new Thread(() -> relay(listener), "wireup-front-end");
-        thread.setDaemon(true);
-        reader = thread;
-        thread.start();
+    /** Until this is called nothing has been started, and a signal that would end the job just ends the JVM. */
+    public synchronized void listen(Listener job) {
+        listener = job;
+        if (suspendedEarly) {
+            job.onSignal(Signal.TSTP);
+        }
     }
 
     /** Gives the front end its exit status, and ends this JVM. */
@@ -96,10 +100,7 @@ public final class FrontEnd {
         try {
             new FileOutputStream(FileDescriptor.in).write(status);
             // The JVM takes 300 ms longer to end while a thread is in a system call.
-            Thread thread = reader;
-            if (thread != null) {
-                thread.join(HANG_UP_MILLIS);
-            }
+            reader.join(HANG_UP_MILLIS);
         } catch (IOException | InterruptedException e) {
             LoggerFactory.getLogger(FrontEnd.class).debug("The front end is gone: {}", e.getMessage());
         } finally {
@@ -107,15 +108,33 @@ public final class FrontEnd {
         }
     }
 
-    private void relay(Listener listener) {
+    private void relay() {
         try {
             for (int number = input.read(); number >= 0; number = input.read()) {
-                Signal.of(number).ifPresent(listener::onSignal);
+                Signal.of(number).ifPresent(this::deliver);
             }
         } catch (IOException e) {
             LoggerFactory.getLogger(FrontEnd.class).debug("The control socket broke: {}", e.getMessage());
         }
-        listener.onGone();
+        deliverEnd();
+    }
+
+    private synchronized void deliver(Signal signal) {
+        if (listener != null) {
+            listener.onSignal(signal);
+        } else if (signal.endsJob()) {
+            exit(signal.exitStatus());
+        } else if (signal == Signal.TSTP || signal == Signal.CONT) {
+            suspendedEarly = signal == Signal.TSTP;
+        }
+    }
+
+    private synchronized void deliverEnd() {
+        if (listener == null) {
+            Runtime.getRuntime().halt(0);
+        } else {
+            listener.onGone();
+        }
     }
 
     private static String readField(InputStream input) throws IOException {

@@ -13,7 +13,6 @@ import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.StepSpec;
-import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
 import dev.wireup.stepd.process.ProcessTree;
 import dev.wireup.stepd.process.Reaper;
@@ -114,8 +113,6 @@ public final class Job {
         reaper.seal();
         processes.leaveRanksSession();
         frontEnd.scratch().remove();
-        // So that whoever writes to us learns when the rank has stopped reading.
-        Descriptors.close(frontEnd.caller().stdin());
     }
 
     private void endStrays() throws InterruptedException {
@@ -159,14 +156,14 @@ public final class Job {
     }
 
     private void onSignal(Signal signal) {
-        switch (signal) {
-            case INT, TERM, HUP, QUIT -> ending.interrupt(signal, "the job on " + host + " was ended by SIG" + signal);
-            case TSTP, CONT -> {
-                suspended = signal == Signal.TSTP;
-                // The kernel ignores TSTP for a process whose parent is in another session.
-                processes.signalAll(suspended ? Signal.STOP : Signal.CONT);
-            }
-            default -> processes.signalRanks(signal);
+        if (signal.endsJob()) {
+            ending.interrupt(signal, "the job on " + host + " was ended by SIG" + signal);
+        } else if (signal == Signal.TSTP || signal == Signal.CONT) {
+            suspended = signal == Signal.TSTP;
+            // The kernel ignores TSTP for a process whose parent is in another session.
+            processes.signalAll(suspended ? Signal.STOP : Signal.CONT);
+        } else {
+            processes.signalRanks(signal);
         }
     }
 

@@ -7,6 +7,7 @@ import java.util.Arrays;
 
 /** One stream of one rank. It holds an unfinished line back, so that no other rank's output lands in the middle. */
 final class Source {
+    private static final int MAX_PLAIN_LINE_BYTES = 8 << 10;
     private static final int MAX_LABELLED_LINE_BYTES = 4 << 20;
     private static final byte[] NOTHING = {};
 
@@ -49,12 +50,13 @@ final class Source {
     }
 
     void accept(byte[] bytes, int count, Writer writer) {
+        int limit = label.length == 0 ? MAX_PLAIN_LINE_BYTES : MAX_LABELLED_LINE_BYTES;
         int end = count;
-        while (!patience.isZero() && end > 0 && bytes[end - 1] != '\n') {
+        while (!patience.isZero() && end > 0 && bytes[end - 1] != '\n' && count - end <= limit) {
             end--;
         }
-        int limit = label.length == 0 ? Pump.READ_BYTES : MAX_LABELLED_LINE_BYTES;
-        if (end == 0 && (sink.openLine() == this || heldBytes + count > limit)) {
+        int unfinished = count - end + (end == 0 ? heldBytes : 0);
+        if (unfinished > limit || (end == 0 && sink.openLine() == this)) {
             end = count;
         }
         if (end > 0) {

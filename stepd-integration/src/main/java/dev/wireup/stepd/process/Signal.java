@@ -31,6 +31,11 @@ public enum Signal {
         return number;
     }
 
+    /** Whether a user who sends this to the launcher means the job to end. */
+    public boolean endsJob() {
+        return this == HUP || this == INT || this == QUIT || this == TERM;
+    }
+
     /** What a shell reports for a process that this signal ended. */
     public int exitStatus() {
         return 128 + number;

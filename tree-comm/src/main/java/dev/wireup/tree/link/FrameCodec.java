@@ -14,12 +14,6 @@ final class FrameCodec {
     private final ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
     private @Nullable ByteBuffer payload;
 
-    private FrameCodec() {}
-
-    static FrameCodec decoder() {
-        return new FrameCodec();
-    }
-
     static byte[] encode(Frame frame) {
         return ByteBuffer.allocate(HEADER_BYTES + frame.payload().length)
                 .putInt(frame.payload().length)

@@ -18,7 +18,7 @@ public final class TcpLink implements Link, Closeable {
     private final EventLoop loop;
     private final Handshake handshake;
     private final Outcome outcome;
-    private final FrameCodec decoder = FrameCodec.decoder();
+    private final FrameCodec decoder = new FrameCodec();
     private final Connection connection;
     private @Nullable Receiver receiver;
     private boolean ended;
