@@ -1,0 +1,157 @@
+package dev.wireup.launcher.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CommandLineTest {
+    private final Map<String, String> environment = new HashMap<>(Map.of("HOME", "/home/u", "KEPT", "yes"));
+    private String file = "";
+
+    private Command parse(String line) throws UsageException {
+        return CommandLine.parse(List.of(("run " + line).strip().split(" ")), environment, (path, limit) -> file);
+    }
+
+    private JobSpec job(String line) throws UsageException {
+        return (JobSpec) parse(line);
+    }
+
+    @Test
+    void theDefaultIsOneUnboundRankThatReadsStdin() throws UsageException {
+        assertThat(job("a.out -n 2"))
+                .isEqualTo(new JobSpec(
+                        List.of(new JobSpec.Program(1, List.of("a.out", "-n", "2"), "", environment, Map.of())),
+                        new JobSpec.Streams(false, Optional.empty(), Optional.empty()),
+                        0,
+                        false,
+                        false,
+                        Duration.ZERO,
+                        Duration.ofSeconds(10)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "--np 3 --tag-output --bind-to core --timeout 1.5 -x A=b=c --wd /w --oversubscribe p",
+                "-n=3 -prepend-rank -bind-to=CORE --timeout=1.50 -genv=A=b=c -wdir=/w --allow-run-as-root -- p",
+                "-NP 3 -l -bind-to core -timeout 1.5 -env A b=c -wdir /w p :"
+            })
+    void everySpellingMeansTheSame(String line) throws UsageException {
+        assertThat(job(line)).isEqualTo(job("-n 3 -l -bind-to core -timeout 1.5 -genv A b=c -wdir /w p"));
+    }
+
+    @Test
+    void aProgramsOwnOptionsWinAndGlobalOnesHoldWhereverTheyStand() throws UsageException {
+        JobSpec job = job("-genvnone -env A own -wdir d one : -n 2 -genv A : -x KEPT -x UNSET -envlist HOME two");
+
+        assertThat(job.programs())
+                .containsExactly(
+                        new JobSpec.Program(1, List.of("one"), "d", Map.of(), Map.of("A", "own", "KEPT", "yes")),
+                        new JobSpec.Program(
+                                2, List.of("two"), "", Map.of("HOME", "/home/u"), Map.of("A", ":", "KEPT", "yes")));
+        assertThat(job.appnums()).containsExactly(0, 1, 1);
+    }
+
+    @Test
+    void theTimeoutOptionWinsOverTheVariable() throws UsageException {
+        environment.put("MPIEXEC_TIMEOUT", " 7 ");
+        assertThat(job("p").timeout()).hasSeconds(7);
+        assertThat(job("-timeout -1 p").timeout()).isZero();
+        environment.put("MPIEXEC_TIMEOUT", "soon");
+        assertThatThrownBy(() -> job("p")).hasMessageStartingWith("MPIEXEC_TIMEOUT needs a number of seconds");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            ""                       | no program given
+            -n 2                     | no program given after its options
+            p : -n 2                 | no program given after its options
+            -n                       | -n needs N
+            -genv A                  | -genv needs NAME VALUE
+            -n two p                 | -n needs a whole number from 1 to the limit of 16384, not 'two'
+            -n 0 p                   | -n needs a whole number
+            -n 99999999999 p         | -n needs a whole number
+            -n 16384 p : q           | 16385 ranks are more than the limit of 16384
+            -n 1 -np 2 p             | -np is given twice
+            --tagoutput p            | unknown option --tagoutput; did you mean --tag-output?
+            -genvlst A p             | unknown option -genvlst; did you mean -genvlist?
+            -N 2 p                   | unknown option -N; did you mean -n?
+            -hosts a,b p             | unknown option -hosts; Wireup runs jobs on this machine only
+            -l=1 p                   | -l takes no value
+            -bind-to socket p        | -bind-to needs 'none' or 'core', not 'socket'
+            --grace NaN p            | --grace needs a number of seconds
+            --stdin 1 p              | --stdin names rank 1, but the last rank is 0
+            -x =1 p                  | -x needs a name
+            -outfile-pattern o%q p   | -outfile-pattern needs a name in which % is followed by
+            -configfile f            | 'f' names no program
+            """)
+    void aMistakeIsNamed(String line, String message) {
+        assertThatThrownBy(() -> parse(line)).isInstanceOf(UsageException.class).hasMessageStartingWith(message);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "-n 2 -env A 1 solver 'two words' \"\"\n-n 1 viewer\n",
+                "\u00ef\u00bb\u00bf-n 2 -env A 1 solver 'two words' \"\"\r\n\r\n-n 1 viewer",
+                "-n 2 -env A 1 solver 'two words' \"\"\r-n 1 viewer\r",
+                "# it's a comment\n\t-NP  2\t-ENV A 1 \\ \r\n  solver two' 'words ''  # another\n \n:\n-n 1 viewer :\n"
+            })
+    void aConfigFileAsPeopleSaveItEqualsTheCommandLine(String content) throws UsageException {
+        file = content;
+        List<String> typed = List.of("run", "-n", "2", "-env", "A", "1", "solver", "two words", "", ":", "viewer");
+
+        assertThat(job("-configfile f")).isEqualTo(CommandLine.parse(typed, environment, null));
+    }
+
+    @Test
+    void optionsBesideAConfigFileAreItsProgramsDefaults() throws UsageException {
+        file = "-genv A 1\none\n-wdir own two";
+
+        assertThat(job("-configfile f -wdir shared").programs())
+                .extracting(program -> program.directory() + program.assigned())
+                .containsExactly("shared{A=1}", "own{A=1}");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            p~~-n x q          | f:3: -n needs a whole number
+            p~echo don't       | f:2: a ' quote is not closed
+            -configfile f      | f:1: -configfile cannot stand in a config file
+            -n 2~p             | f:1: no program given
+            p^ ^q^             | 'f' holds NUL bytes
+            """)
+    void aMistakeInAConfigFileNamesItsLine(String content, String message) {
+        file = content.replace('~', '\n').replace('^', '\0');
+        assertThatThrownBy(() -> parse("-configfile f")).hasMessageStartingWith(message);
+    }
+
+    @Test
+    void aPatternExpandsPerRank() throws UsageException {
+        FilePattern pattern = job("-outfile-pattern %h/%r.%g%p.%t.100%% p")
+                .streams()
+                .stdoutFiles()
+                .orElseThrow();
+        assertThat(pattern.expand(12, "alpha", 99)).isEqualTo("alpha/12.00.99.100%");
+    }
+
+    @Test
+    void theManualListsEverySpelling() throws IOException {
+        String manual = Files.readString(Path.of("../docs/mpiexec.md"));
+        for (Option option : Option.values()) {
+            assertThat(option.names()).allSatisfy(name -> assertThat(manual).containsPattern("`--?" + name + "[` ]"));
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package dev.wireup.agent.step;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.wireup.tree.MalformedFrame;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class MessageCodecTest {
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5})
+    void everyKindOfMessageComesBackAndNoShortenedOnePassesForIt(int seed) {
+        var random = new Random(seed);
+        var bits = new BitSet();
+        random.ints(40, 0, 100).forEach(bits::set);
+        RankSet ranks = RankSet.of(bits);
+        String text = "h\u00ff \0" + random.nextInt();
+        List<Message> messages = List.of(
+                new Message.Join(text, ranks),
+                new Message.Left(random.nextInt(), Departure.VANISHED),
+                new Message.Exited(random.nextInt(), new Exit(random.nextInt(), 9), Departure.FINALIZED),
+                new Message.Missed(random.nextInt(), text),
+                new Message.NameQuery(random.nextInt(), 2, Message.NameOperation.LOOKUP, text, "port"),
+                new Message.Failed(new Failure(random.nextInt(), "host", 7, text)),
+                new Message.Welcome(),
+                new Message.Rejected(text),
+                new Message.Complete(new Layout(List.of(new Layout.Node(3, text, ranks)))),
+                new Message.NameAnswer(random.nextInt(), random.nextBoolean(), text),
+                new Message.Dismissed());
+        assertThat(messages).hasSameSizeAs(Message.class.getPermittedSubclasses());
+
+        for (Message message : messages) {
+            byte[] payload = MessageCodec.encode(message);
+            assertThat(MessageCodec.decode(payload)).hasToString(message.toString());
+            assertThatThrownBy(() -> MessageCodec.decode(Arrays.copyOf(payload, payload.length - 1)))
+                    .isInstanceOf(MalformedFrame.class);
+        }
+        assertThat(RankSet.parse(ranks.toString()).toBits()).isEqualTo(bits);
+    }
+}

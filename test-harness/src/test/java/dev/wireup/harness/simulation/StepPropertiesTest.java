@@ -1,0 +1,136 @@
+package dev.wireup.harness.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.wireup.protocol.Reply;
+import dev.wireup.protocol.Request;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A simulation: each seed replays one order of events. */
+class StepPropertiesTest {
+    private static final int SIZE = 7;
+    private static final int ROUNDS = 4;
+
+    private final List<Reply> gets = new ArrayList<>();
+    private final List<Reply> expectedGets = new ArrayList<>();
+    private SimulatedCluster cluster;
+
+    static IntStream seeds() {
+        return IntStream.range(0, 60);
+    }
+
+    private void start(int seed) {
+        cluster = new SimulatedCluster(seed, 1 + seed % 4, SIZE);
+        for (int rank = 0; rank < SIZE; rank++) {
+            cluster.request(rank, new Request.Init(1, 1), reply -> {});
+        }
+    }
+
+    /** Puts, fences and gets every rank's value until round {@code last}, and then does {@code end}. */
+    private void exchange(int rank, int round, int last, Runnable end) {
+        if (round == last) {
+            end.run();
+            return;
+        }
+        cluster.request(rank, new Request.Put("", round + "-" + rank, "card " + rank), reply -> {});
+        cluster.request(rank, new Request.Fence(null), released -> {
+            for (int owner = 0; owner < SIZE; owner++) {
+                Reply card = new Reply.Value("card " + owner);
+                cluster.request(rank, new Request.Get("", round + "-" + owner), reply -> {
+                    gets.add(reply);
+                    expectedGets.add(card);
+                });
+            }
+            exchange(rank, round + 1, last, end);
+        });
+    }
+
+    private Runnable cleanEnd(int rank) {
+        return () -> cluster.request(rank, Request.Simple.FINALIZE, reply -> cluster.exit(rank, 0));
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void everyGetAfterAFenceSeesEveryPutAndRanksThatFinishEarlyAreNotBlamed(int seed) {
+        start(seed);
+        IntStream.range(0, SIZE).forEach(rank -> exchange(rank, 0, ROUNDS, cleanEnd(rank)));
+
+        cluster.runUntilQuiet();
+
+        assertThat(gets).hasSize(SIZE * SIZE * ROUNDS).isEqualTo(expectedGets);
+        assertThat(cluster.failures()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void theRankThatLeavesEarlyIsBlamedOnceAndWithItsOwnStatus(int seed) {
+        start(seed);
+        int culprit = seed % SIZE;
+        int way = seed % 5;
+        Runnable leave = switch (way) {
+            case 0 -> cleanEnd(culprit);
+            case 1 -> () -> cluster.hangUp(culprit);
+            case 2 -> () -> cluster.exit(culprit, 0);
+            case 3 -> () -> cluster.request(culprit, new Request.Abort(256, ""), reply -> {});
+            default ->
+                () -> {
+                    cluster.hangUp(culprit);
+                    cluster.schedule(Duration.ofSeconds(1), () -> cluster.exit(culprit, 9));
+                };
+        };
+        for (int rank = 0; rank < SIZE; rank++) {
+            exchange(rank, 0, rank == culprit ? seed % ROUNDS : ROUNDS, rank == culprit ? leave : cleanEnd(rank));
+        }
+
+        cluster.runUntilQuiet();
+
+        String what = List.of(
+                        "exited while other ranks were waiting for it in a fence",
+                        "closed its PMI socket while other ranks were waiting for it in a fence",
+                        "exited without calling MPI_Finalize",
+                        "aborted with code 256",
+                        "exited with status 9")
+                .get(way);
+        assertThat(cluster.failures())
+                .containsExactly(
+                        (way == 4 ? 9 : 1) + ": rank " + culprit + " on n" + culprit % (1 + seed % 4) + " " + what);
+    }
+
+    @Test
+    void aRankThatDiedFirstIsBlamedEvenIfAPeersAbortArrivesBeforeItsStatus() {
+        start(1);
+        cluster.hangUp(3);
+        cluster.settle();
+        cluster.request(0, new Request.Abort(15, "peer lost"), reply -> {});
+        cluster.settle();
+        cluster.exit(3, 42);
+
+        cluster.runUntilQuiet();
+
+        assertThat(cluster.failures()).containsExactly("42: rank 3 on n1 exited with status 42");
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void nodesAgreeOnAKeyThatSeveralRanksPut(int seed) {
+        start(seed);
+        for (int each = 0; each < SIZE; each++) {
+            int rank = each;
+            cluster.request(rank, new Request.Put("", "leader", "rank " + rank), reply -> {});
+            cluster.request(
+                    rank,
+                    new Request.Fence(null),
+                    done -> cluster.request(rank, new Request.Get("", "leader"), gets::add));
+        }
+
+        cluster.runUntilQuiet();
+
+        assertThat(gets).hasSize(SIZE).containsOnly(gets.get(0)).doesNotContain(Reply.Simple.MISSING);
+    }
+}
