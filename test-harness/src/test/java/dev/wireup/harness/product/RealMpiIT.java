@@ -1,0 +1,170 @@
+package dev.wireup.harness.product;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RealMpiIT extends ProductFixture {
+    private static final Path SOURCES = CHECKOUT.resolve("test-harness/src/test/c");
+    private static final String CC = "cc -O1 -Wall -Wextra -Werror ";
+
+    /** A library, and the settings that choose its way to PMI. */
+    enum Mpi {
+        MPICH_4(null, ""),
+        MPICH_5("mpich5", ""),
+        MVAPICH("mvapich", ""),
+        MVAPICH_PMI_2("mvapich", "MPIR_CVAR_PMI_VERSION=2"),
+        INTEL("impi", ""),
+        INTEL_OVER_LIBPMI2("impi", "I_MPI_PMI_LIBRARY=$(cc -print-file-name=libpmi2.so)");
+
+        private final String environment;
+        private final String settings;
+
+        Mpi(String environment, String settings) {
+            this.environment = environment;
+            this.settings = settings;
+        }
+
+        String flags() {
+            // Intel's runtime has no headers, and shares MPICH's ABI.
+            String debianHeaders = "-isystem /usr/include/$(cc -dumpmachine)/mpich";
+            if (environment == null) {
+                return debianHeaders + " -lmpich";
+            }
+            Path prefix = Needs.conda(environment);
+            return (environment.equals("impi") ? debianHeaders : "-isystem " + prefix + "/include") + " -L" + prefix
+                    + "/lib -Wl,-rpath," + prefix + "/lib,--allow-shlib-undefined -l:libmpi.so.12";
+        }
+    }
+
+    private Set<String> sharedMemoryBefore;
+
+    @BeforeEach
+    void noteSharedMemory() {
+        sharedMemoryBefore = Set.of(new File("/dev/shm").list());
+    }
+
+    @AfterEach
+    void noSharedMemoryIsLeft() {
+        // A file of some other job on this machine goes away by itself.
+        await().untilAsserted(() -> assertThat(new File("/dev/shm").list())
+                .filteredOn(name -> name.startsWith("mpich_") || name.startsWith("Intel_MPI_"))
+                .isSubsetOf(sharedMemoryBefore));
+    }
+
+    private Result run(Mpi mpi, String arguments) throws Exception {
+        if (!Files.exists(folder.resolve("app"))) {
+            run(CC + SOURCES + "/mpi-cases.c -o app " + mpi.flags()).ok();
+        }
+        return run(mpi.settings + " mpiexec " + arguments);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void fourRanksOfTwoProgramsAreOneWorld(Mpi mpi) throws Exception {
+        run(mpi, "-n 1 ./app world : -n 3 ./app world")
+                .printed(
+                        "rank=0 size=4 sum=6 node=4 app=0",
+                        "rank=1 size=4 sum=6 node=4 app=1",
+                        "rank=2 size=4 sum=6 node=4 app=1",
+                        "rank=3 size=4 sum=6 node=4 app=1");
+        run(mpi, "-pmi-port -n 2 ./app world")
+                .printed("rank=0 size=2 sum=1 node=2 app=0", "rank=1 size=2 sum=1 node=2 app=0");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anAbortGivesItsCodeAndItsLastWords(Mpi mpi) throws Exception {
+        Result result = run(mpi, "-n 2 ./app abort 7").failed(7, "rank 1 on HOST aborted with code 7");
+
+        assertThat(result.lines())
+                .isEqualTo(IntStream.range(0, 3000)
+                        .mapToObj(line -> "last words " + line)
+                        .toList());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRankThatCrashesDesertsOrNeverJoinsIsNamed(Mpi mpi) throws Exception {
+        run(mpi, "-n 2 ./app crash").failed(139, "rank 1 on HOST was killed by signal 11 (SIGSEGV)");
+        run(mpi, "-n 2 ./app desert").failed(1, "rank 1 on HOST exited without calling MPI_Finalize");
+        run(mpi, "./app world : true").failed(1, "rank 1 on HOST exited while other ranks were waiting for it");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void sharedMemoryIsRemovedWhenAJobEndsInsideMpiInit(Mpi mpi) throws Exception {
+        write(
+                "late",
+                "until [ \"$(grep -l ' /dev/shm/\\(mpich_\\|Intel_\\)' /proc/$(cat first)/maps)\" ] &&"
+                        + " grep -q 'poll\\|unix_stream\\|^0' /proc/$(cat first)/wchan; do sleep 0.05; done 2>/dev/null; exit 3");
+
+        run(mpi, "sh -c 'echo $$ >first; exec ./app world' : sh late").failed(3, "rank 1 on HOST exited with status 3");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MPICH_4", "MPICH_5", "MVAPICH", "MVAPICH_PMI_2"})
+    void aNameIsPublishedAndWithdrawn(Mpi mpi) throws Exception {
+        run(mpi, "-n 2 ./app names").printed("harbour#7$", "withdrawn");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MPICH_5", "MVAPICH", "MVAPICH_PMI_2"})
+    void sessionsStartTwiceAndSpawnIsRefusedCleanly(Mpi mpi) throws Exception {
+        run(mpi, "-n 2 ./app sessions")
+                .printed(
+                        "session 0 of 2 ranks", "session 0 of 2 ranks", "session 1 of 2 ranks", "session 1 of 2 ranks");
+        assertThat(run(mpi, "./app spawn").lines()).containsExactly("refused");
+    }
+
+    @Test
+    void mpi4pyRuns() throws Exception {
+        write("sum.py", "from mpi4py.MPI import COMM_WORLD as w\nprint(w.rank, w.allreduce(w.rank + 1))\n");
+
+        run("mpiexec -n 3 " + Needs.conda("mpich5") + "/bin/python sum.py").printed("0 6", "1 6", "2 6");
+    }
+
+    @Test
+    void intelsBenchmarksRun() throws Exception {
+        Result result =
+                run("mpiexec -n 2 " + Needs.conda("impi") + "/bin/IMB-MPI1 -msglog 0:4 -iter 10 PingPong Allreduce");
+
+        assertThat(result.ok().stdout()).contains("Benchmarking Allreduce", "#processes = 2", "entering MPI_Finalize");
+    }
+
+    @Test
+    void slurmsLibraryGetsItsRingAttributesAndNames() throws Exception {
+        run(CC + SOURCES + "/pmi2-ring.c -o ring -lpmi2 && mpiexec -n 3 ./ring")
+                .printed(
+                        "0 of 3 between r;2 and r;1 (vector,(0,1,3)) r;2 high",
+                        "1 of 3 between r;0 and r;2 (vector,(0,1,3)) r;2 high",
+                        "2 of 3 between r;1 and r;0 (vector,(0,1,3)) r;2 high");
+    }
+
+    @Test
+    void theExampleRunsAndSoDoesALaunchInsideALaunch() throws Exception {
+        run(CC + CHECKOUT + "/examples/hello.c -o hello " + Mpi.MPICH_4.flags()).ok();
+
+        run("wireup run -n 4 hello | grep world").printed("One world of 4");
+        run("mpirun -n 2 mpiexec -n 2 hello | grep world").printed("One world of 2", "One world of 2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void hundredsOfRanksReadEveryCard(int version) throws Exception {
+        Result result = run(CC + SOURCES + "/pmiload.c -o load && mpiexec -n 200 ./load " + version + " exchange 1000");
+
+        assertThat(result.ok().stdout()).startsWith("ok size=200 ");
+    }
+}
