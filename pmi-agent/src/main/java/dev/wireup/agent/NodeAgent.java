@@ -9,6 +9,7 @@ import dev.wireup.agent.socket.Reception;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.tree.Link;
+import dev.wireup.tree.TreeMember;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.io.Waits;
 import dev.wireup.tree.link.DirectLink;
@@ -41,6 +42,7 @@ public final class NodeAgent {
     private final CountDownLatch dismissed = new CountDownLatch(1);
 
     // Agent thread only.
+    private @Nullable TreeMember tree;
     private @Nullable NodeCore core;
     private @Nullable Reception reception;
 
@@ -76,7 +78,7 @@ public final class NodeAgent {
             }
             Waits.result(agent.joined, JOIN_PATIENCE, "the root");
             return agent;
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException e) {
             if (agent == null) {
                 node.entrance().close();
             } else {
@@ -150,8 +152,9 @@ public final class NodeAgent {
     }
 
     private Link.Receiver join(Link parent) {
-        core = new NodeCore(ticket.step(), node.host(), node.ranks(), parent, loop, new CoreObserver());
-        return core.receiver();
+        tree = new TreeMember(parent);
+        core = new NodeCore(ticket.step(), node.host(), node.ranks(), tree, loop, new CoreObserver());
+        return tree;
     }
 
     private void report(String message) {
@@ -164,7 +167,10 @@ public final class NodeAgent {
         if (reception != null) {
             reception.close();
         }
-        return core == null ? Optional.empty() : core.leave();
+        if (tree != null) {
+            tree.leave();
+        }
+        return core == null ? Optional.empty() : core.leftoverSharedMemory();
     }
 
     private final class CoreObserver implements NodeCore.Observer {

@@ -6,6 +6,7 @@ import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.tree.Link;
+import dev.wireup.tree.TreeRoot;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.io.Waits;
 import dev.wireup.tree.link.Entropy;
@@ -21,6 +22,7 @@ import java.util.function.Consumer;
 /** A step's root on an agent thread, with the tree's listen socket. Any thread may call it. */
 public final class RootAgent {
     private final EventLoop loop;
+    private final TreeRoot tree = new TreeRoot();
     private final RootCore core;
     private final Ticket ticket;
     private final CountDownLatch ended = new CountDownLatch(1);
@@ -29,7 +31,7 @@ public final class RootAgent {
             EventLoop loop, StepIdentity step, InetAddress address, Duration joinTimeout, Consumer<Failure> onFailure)
             throws IOException {
         this.loop = loop;
-        core = new RootCore(step, loop, joinTimeout, new RootCore.Observer() {
+        core = new RootCore(step, tree, loop, joinTimeout, new RootCore.Observer() {
             @Override
             public void onFailed(Failure failure) {
                 onFailure.accept(failure);
@@ -42,7 +44,7 @@ public final class RootAgent {
         });
         loop.onCrash(error -> core.fail(Failure.ofStep("the PMI agent failed: " + error)));
         String secret = Entropy.hex(32);
-        int port = TreeListener.listen(loop, address, secret.getBytes(UTF_8), core::adopt);
+        int port = TreeListener.listen(loop, address, secret.getBytes(UTF_8), tree::adopt);
         ticket = new Ticket(step, new InetSocketAddress(address, port), secret);
     }
 
@@ -86,6 +88,6 @@ public final class RootAgent {
     }
 
     Link.Receiver adopt(Link link) {
-        return core.adopt(link);
+        return tree.adopt(link);
     }
 }

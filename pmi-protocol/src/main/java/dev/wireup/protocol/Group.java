@@ -1,6 +1,6 @@
 package dev.wireup.protocol;
 
-import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 
 /**
@@ -28,9 +28,11 @@ public record Group(String text, Scope scope, List<Integer> ranks, int tag) {
             if (members.equals("WORLD") || members.equals("NODE")) {
                 return new Group(text, Scope.valueOf(members), List.of(), tag);
             }
-            var ranks = new ArrayList<Integer>();
+            var ranks = new LinkedHashSet<Integer>();
             for (String rank : members.split(",", -1)) {
-                ranks.add(Integer.parseInt(rank));
+                if (!ranks.add(Integer.parseInt(rank))) {
+                    throw new InvalidField("invalid_group");
+                }
             }
             return new Group(text, Scope.LISTED, List.copyOf(ranks), tag);
         } catch (NumberFormatException e) {

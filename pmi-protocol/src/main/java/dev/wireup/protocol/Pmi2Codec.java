@@ -62,7 +62,8 @@ final class Pmi2Codec {
             case "kvs-get" -> new Request.Get(fields.orElse("jobid", ""), fields.key());
             case "info-getjobattr" -> new Request.GetJobAttribute(fields.key());
             case "info-putnodeattr" -> new Request.PutNodeAttribute(fields.key(), fields.value("value"));
-            case "info-getnodeattr" -> new Request.GetNodeAttribute(fields.key(), waits(fields));
+            case "info-getnodeattr" ->
+                new Request.GetNodeAttribute(fields.key(), waits(fields), fields.find("thrid") != null);
             case "name-publish" -> new Request.Publish(service(fields), fields.nonEmpty("port", Limits.VALUE_BYTES));
             case "name-lookup" -> new Request.Lookup(service(fields));
             case "name-unpublish" -> new Request.Unpublish(service(fields));

@@ -55,8 +55,8 @@ public sealed interface Request {
     /** Seen by the node's ranks with no fence. */
     record PutNodeAttribute(String key, String value) implements Request {}
 
-    /** With {@code waits}, the reply is held until a rank of the node puts the key. */
-    record GetNodeAttribute(String key, boolean waits) implements Request {}
+    /** With {@code waits}, the reply is held until a rank of the node puts the key: if threaded, even this one. */
+    record GetNodeAttribute(String key, boolean waits, boolean threaded) implements Request {}
 
     /** Gives {@code left} to the rank before this one and {@code right} to the rank after it. */
     record Ring(String left, String right) implements Request {}

@@ -44,7 +44,7 @@ public final class MpiPlugin {
      *
      * @param ticket from {@link ClientStep#ticket}, in this process or another
      * @throws IOException if the root cannot be reached or refuses the node's ranks
-     * @throws IllegalArgumentException if the ticket cannot be read, or the name has joined with other ranks
+     * @throws IllegalArgumentException if the ticket cannot be read, or the name has joined in another way
      */
     public NodeStep stepdPrefork(String ticket, NodeSpec spec, NodeHost host) throws IOException {
         Ticket parsed = Ticket.parse(ticket);
@@ -66,8 +66,9 @@ public final class MpiPlugin {
     }
 
     private static NodeStep sameNode(NodeStep node, NodeSpec spec) {
-        if (!node.spec().ranks().equals(spec.ranks())) {
-            throw new IllegalArgumentException(spec.name() + " has already joined this step with other ranks");
+        if (!node.spec().ranks().equals(spec.ranks()) || node.spec().listener() != spec.listener()) {
+            throw new IllegalArgumentException(
+                    spec.name() + " has already joined this step with other ranks or another listener");
         }
         return node;
     }

@@ -69,7 +69,12 @@ public final class TaskSetup {
         }
         if (socket == null) {
             socket = AFUNIXSocket.connectTo(AFUNIXSocketAddress.of(unix.getPath()));
-            socket.getOutputStream().write(preamble());
+            try {
+                socket.getOutputStream().write(preamble());
+            } catch (IOException e) {
+                closeDescriptor();
+                throw e;
+            }
         }
         return FileDescriptorCast.using(socket.getFileDescriptor()).as(Integer.class);
     }

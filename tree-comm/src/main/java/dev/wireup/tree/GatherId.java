@@ -2,24 +2,24 @@ package dev.wireup.tree;
 
 import org.jspecify.annotations.Nullable;
 
-/** Names one gather: the {@code sequence}-th of that name in that step. */
-public record GatherId(int step, String name, int sequence) {
-    PayloadWriter write() {
-        return new PayloadWriter().text(name).number(sequence);
+/** Names one of a step's gathers: the {@code sequence}-th of that name. */
+public record GatherId(String name, int sequence) {
+    public PayloadWriter writeTo(PayloadWriter payload) {
+        return payload.text(name).number(sequence);
     }
 
-    static GatherId read(int step, PayloadReader payload) {
-        return new GatherId(step, payload.text(), payload.number());
+    public static GatherId read(PayloadReader payload) {
+        return new GatherId(payload.text(), payload.number());
     }
 
-    // A record's own equals and hashCode are linked on first use, which takes a tenth of a launch.
+    // A record's own equals and hashCode are linked on first use, which shows in a launch.
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof GatherId id && step == id.step && sequence == id.sequence && name.equals(id.name);
+        return other instanceof GatherId id && sequence == id.sequence && name.equals(id.name);
     }
 
     @Override
     public int hashCode() {
-        return (name.hashCode() * 31 + step) * 31 + sequence;
+        return name.hashCode() * 31 + sequence;
     }
 }

@@ -2,20 +2,23 @@ package dev.wireup.tree;
 
 import java.util.BitSet;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** The top of the tree: it numbers members as they connect, and completes their gathers. Agent thread only. */
+/**
+ * The top of the tree. It numbers members as they connect and routes their frames by step, so the same links can carry
+ * several steps. Agent thread only.
+ */
 public final class TreeRoot {
-    private final Listener listener;
     private final Map<Integer, Link> members = new LinkedHashMap<>();
-    private final Map<GatherId, Gather> gathers = new LinkedHashMap<>();
+    private final Map<Integer, Step> steps = new HashMap<>();
     private int nextMember;
 
-    /** Hears from the members. */
+    /** Hears from the members about one step. */
     public interface Listener {
-        void onMessage(int member, int step, byte[] payload);
+        void onMessage(int member, byte[] payload);
 
         /** A gather has begun and is not complete. */
         void onGatherOpened(GatherId id);
@@ -23,8 +26,11 @@ public final class TreeRoot {
         void onMemberGone(int member, String reason);
     }
 
-    public TreeRoot(Listener listener) {
-        this.listener = listener;
+    /** Frames for a step that has not been opened are dropped. */
+    public Step open(int id, Listener listener) {
+        var step = new Step(id, listener);
+        steps.put(id, step);
+        return step;
     }
 
     /** Takes an authenticated link as a new member's. */
@@ -34,8 +40,11 @@ public final class TreeRoot {
         return new Link.Receiver() {
             @Override
             public void onFrame(Frame frame) {
+                Step step = steps.get(frame.step());
                 try {
-                    receive(member, frame);
+                    if (step != null) {
+                        step.receive(member, frame);
+                    }
                 } catch (MalformedFrame e) {
                     link.close();
                     onClosed(String.valueOf(e.getMessage()));
@@ -45,68 +54,82 @@ public final class TreeRoot {
             @Override
             public void onClosed(String reason) {
                 members.remove(member);
-                listener.onMemberGone(member, reason);
+                for (Step step : steps.values()) {
+                    step.listener.onMemberGone(member, reason);
+                }
             }
         };
     }
 
-    public void send(int member, int step, byte[] payload) {
-        send(member, new Frame(Frame.Kind.MESSAGE, step, payload));
-    }
+    /** One step's messages and gathers. */
+    public final class Step {
+        private final int id;
+        private final Listener listener;
+        private final Map<GatherId, Gather> gathers = new LinkedHashMap<>();
 
-    public void broadcast(int step, byte[] payload) {
-        var frame = new Frame(Frame.Kind.MESSAGE, step, payload);
-        for (Link link : members.values()) {
-            link.send(frame);
+        private Step(int id, Listener listener) {
+            this.id = id;
+            this.listener = listener;
         }
-    }
 
-    /** The gathers that some member waits in, oldest first. */
-    public Set<GatherId> openGathers() {
-        return Collections.unmodifiableSet(gathers.keySet());
-    }
+        public void send(int member, byte[] payload) {
+            sendFrame(member, new Frame(Frame.Kind.MESSAGE, id, payload));
+        }
 
-    private void send(int member, Frame frame) {
-        Link link = members.get(member);
-        if (link != null) {
-            link.send(frame);
+        public void broadcast(byte[] payload) {
+            var frame = new Frame(Frame.Kind.MESSAGE, id, payload);
+            for (Link link : members.values()) {
+                link.send(frame);
+            }
         }
-    }
 
-    private void receive(int member, Frame frame) {
-        switch (frame.kind()) {
-            case MESSAGE -> listener.onMessage(member, frame.step(), frame.payload());
-            case ANNOUNCEMENT, CONTRIBUTION -> gather(member, frame);
-            case RESULT -> throw new MalformedFrame("it sent a result up the tree");
+        /** The gathers that some member waits in, oldest first. */
+        public Set<GatherId> openGathers() {
+            return Collections.unmodifiableSet(gathers.keySet());
         }
-    }
 
-    private void gather(int member, Frame frame) {
-        var payload = new PayloadReader(frame.payload());
-        GatherId id = GatherId.read(frame.step(), payload);
-        BitSet participants = BitSet.valueOf(payload.bytes());
-        Gather open = gathers.get(id);
-        Gather gather = open == null ? new Gather(participants) : open;
-        if (frame.kind() == Frame.Kind.CONTRIBUTION) {
-            gather.add(member, payload.bytes());
+        private void sendFrame(int member, Frame frame) {
+            Link link = members.get(member);
+            if (link != null) {
+                link.send(frame);
+            }
         }
-        if (gather.isComplete()) {
-            gathers.remove(id);
-            release(id, gather);
-        } else if (open == null) {
-            gathers.put(id, gather);
-            listener.onGatherOpened(id);
-        }
-    }
 
-    private void release(GatherId id, Gather gather) {
-        PayloadWriter payload = id.write();
-        for (byte[] part : gather.parts().values()) {
-            payload.bytes(part);
+        private void receive(int member, Frame frame) {
+            switch (frame.kind()) {
+                case MESSAGE -> listener.onMessage(member, frame.payload());
+                case ANNOUNCEMENT, CONTRIBUTION -> gather(member, frame);
+                case RESULT -> throw new MalformedFrame("it sent a result up the tree");
+            }
         }
-        var result = new Frame(Frame.Kind.RESULT, id.step(), payload.toBytes());
-        for (int member : gather.parts().keySet()) {
-            send(member, result);
+
+        private void gather(int member, Frame frame) {
+            var payload = new PayloadReader(frame.payload());
+            GatherId gatherId = GatherId.read(payload);
+            BitSet participants = BitSet.valueOf(payload.bytes());
+            Gather open = gathers.get(gatherId);
+            Gather gather = open == null ? new Gather(participants) : open;
+            if (frame.kind() == Frame.Kind.CONTRIBUTION) {
+                gather.add(member, payload.bytes());
+            }
+            if (gather.isComplete()) {
+                gathers.remove(gatherId);
+                release(gatherId, gather);
+            } else if (open == null) {
+                gathers.put(gatherId, gather);
+                listener.onGatherOpened(gatherId);
+            }
+        }
+
+        private void release(GatherId gatherId, Gather gather) {
+            PayloadWriter payload = gatherId.writeTo(new PayloadWriter());
+            for (byte[] part : gather.parts().values()) {
+                payload.bytes(part);
+            }
+            var result = new Frame(Frame.Kind.RESULT, id, payload.toBytes());
+            for (int member : gather.parts().keySet()) {
+                sendFrame(member, result);
+            }
         }
     }
 }

@@ -1,11 +1,12 @@
 package dev.wireup.agent.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.agent.step.Budget;
 import dev.wireup.agent.step.Collective;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.RankSet;
-import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.protocol.Group;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
@@ -14,10 +15,12 @@ import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.TreeMember;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Matches the local ranks' fences and rings into rounds, and takes each round through the tree. */
@@ -25,27 +28,35 @@ final class Collectives {
     /** Most rounds fill sooner than this, and then the root hears of them only once. */
     private static final Duration ANNOUNCE_AFTER = Duration.ofMillis(50);
 
-    private final int step;
     private final RankSet localRanks;
     private final Collective worldFence;
-    private final TreeMember tree;
+    private final TreeMember.Step tree;
     private final Timers timers;
     private final KeyValueStore store;
     private final Budget budget;
-    private final Map<String, Integer> roundsBegun = new HashMap<>();
+    private final Map<String, Series> seriesByName = new HashMap<>();
     private final Map<GatherId, Round> open = new LinkedHashMap<>();
     private final Map<GatherId, Timers.Timer> announcements = new HashMap<>();
     private @Nullable Layout layout;
 
-    Collectives(
-            StepIdentity step, RankSet localRanks, TreeMember tree, Timers timers, KeyValueStore store, Budget budget) {
-        this.step = step.id();
+    /** The rounds of one collective, which all nodes number alike. */
+    private static final class Series {
+        private final Collective collective;
+        private final List<Round> open = new ArrayList<>(1);
+        private int begun;
+
+        Series(Collective collective) {
+            this.collective = collective;
+        }
+    }
+
+    Collectives(int size, RankSet localRanks, TreeMember.Step tree, Timers timers, KeyValueStore store, Budget budget) {
         this.localRanks = localRanks;
         this.tree = tree;
         this.timers = timers;
         this.store = store;
         this.budget = budget;
-        worldFence = Collective.fence(RankSet.world(step.size()), Group.WORLD.text());
+        worldFence = Collective.fence(RankSet.world(size), Group.WORLD.text());
     }
 
     void fence(Group group, Waiter waiter) throws LimitExceeded {
@@ -54,19 +65,27 @@ final class Collectives {
             waiter.answer().accept(new Reply.Refused("invalid_group"));
             return;
         }
-        GatherId id = roundFor(collective, waiter);
-        arrive(
-                open.computeIfAbsent(
-                        id, key -> new FenceRound(id, collective.members(), localRanks, store, group.tag())),
-                waiter);
+        Round round = roundFor(
+                collective, waiter, id -> new FenceRound(id, collective.members(), localRanks, store, group.tag()));
+        arrive(round, waiter);
     }
 
     void ring(Request.Ring request, Waiter waiter) throws LimitExceeded {
         RankSet world = worldFence.members();
-        GatherId id = roundFor(Collective.ring(world), waiter);
-        var round = (RingRound) open.computeIfAbsent(id, key -> new RingRound(id, world, localRanks));
+        var round = (RingRound) roundFor(Collective.ring(world), waiter, id -> new RingRound(id, world, localRanks));
         round.offer(waiter.rank().rank(), request);
         arrive(round, waiter);
+    }
+
+    /** The open rounds that a rank has entered. */
+    List<GatherId> enteredBy(int rank) {
+        var entered = new ArrayList<GatherId>();
+        for (Round round : open.values()) {
+            if (round.members().contains(rank) && !round.awaits(rank)) {
+                entered.add(round.id());
+            }
+        }
+        return entered;
     }
 
     /** Rounds that began before the layout was known could not tell which nodes they span. */
@@ -75,18 +94,16 @@ final class Collectives {
         open.values().forEach(this::report);
     }
 
-    /** Answers a round's ranks, and returns them. */
-    List<Waiter> onGathered(GatherId id, List<byte[]> parts) throws LimitExceeded {
+    void onGathered(GatherId id, List<byte[]> parts) throws LimitExceeded {
         Round round = open.remove(id);
         if (round == null) {
             throw new MalformedFrame("it ended a round that this node is not in");
         }
+        requireNonNull(seriesByName.get(id.name())).open.remove(round);
         round.absorb(parts);
         for (Waiter waiter : round.arrived()) {
-            waiter.rank().leaveRound();
             waiter.answer().accept(round.replyFor(waiter.rank().rank()));
         }
-        return round.arrived();
     }
 
     private @Nullable Collective resolve(Group group) {
@@ -106,20 +123,23 @@ final class Collectives {
         return Collective.fence(members, group.text());
     }
 
-    /** The oldest open round of this series that the rank is not in yet, or else the series' next. */
-    private GatherId roundFor(Collective collective, Waiter waiter) throws LimitExceeded {
-        String name = collective.name();
-        for (Round round : open.values()) {
-            if (round.id().name().equals(name) && round.awaits(waiter.rank().rank())) {
-                return round.id();
+    /** The collective's oldest open round that the rank is not in yet, or else a new one. */
+    private Round roundFor(Collective collective, Waiter waiter, Function<GatherId, Round> begin) throws LimitExceeded {
+        Series series = seriesByName.get(collective.name());
+        if (series == null) {
+            budget.replace(collective.name(), null, collective.name());
+            series = new Series(collective);
+            seriesByName.put(collective.name(), series);
+        }
+        for (Round round : series.open) {
+            if (round.awaits(waiter.rank().rank())) {
+                return round;
             }
         }
-        int sequence = roundsBegun.getOrDefault(name, 0);
-        if (sequence == 0) {
-            budget.replace(name, null, "");
-        }
-        roundsBegun.put(name, sequence + 1);
-        return new GatherId(step, name, sequence);
+        Round round = begin.apply(new GatherId(series.collective.name(), series.begun++));
+        series.open.add(round);
+        open.put(round.id(), round);
+        return round;
     }
 
     private void arrive(Round round, Waiter waiter) {

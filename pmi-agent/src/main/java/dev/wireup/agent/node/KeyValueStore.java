@@ -9,6 +9,8 @@ import dev.wireup.protocol.Reply;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
@@ -20,8 +22,8 @@ import java.util.Map;
 final class KeyValueStore {
     private final Budget budget;
     private final Map<String, Entry> entries = new HashMap<>();
-    /** The keys put here that some node may lack, each with the count of puts at its latest. */
-    private final Map<String, Long> unshared = new HashMap<>();
+    /** The keys put here that some node may lack, oldest first, each with the count of puts at its latest. */
+    private final Map<String, Long> unshared = new LinkedHashMap<>();
 
     private long puts;
 
@@ -51,6 +53,7 @@ final class KeyValueStore {
     void put(int rank, String key, String value) throws LimitExceeded {
         Entry old = entries.get(key);
         store(key, new Entry(value, old == null ? 0 : old.version() + 1, rank));
+        unshared.remove(key);
         unshared.put(key, ++puts);
     }
 
@@ -83,7 +86,10 @@ final class KeyValueStore {
 
     /** Every node has what was put here up to {@code mark}. */
     void sharedWithAll(long mark) {
-        unshared.values().removeIf(put -> put <= mark);
+        Iterator<Long> oldestFirst = unshared.values().iterator();
+        while (oldestFirst.hasNext() && oldestFirst.next() <= mark) {
+            oldestFirst.remove();
+        }
     }
 
     private void store(String key, Entry entry) throws LimitExceeded {

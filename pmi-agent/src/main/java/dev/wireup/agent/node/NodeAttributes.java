@@ -2,6 +2,7 @@ package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.Budget;
 import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.Message;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import java.util.ArrayList;
@@ -9,51 +10,62 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Values that a node's ranks share with no fence, and the gets that wait for them. */
 final class NodeAttributes {
     private final Budget budget;
+    private final int localSize;
     private final Map<String, String> values = new HashMap<>();
     private final Map<String, List<Waiter>> waiters = new HashMap<>();
+    /** Ranks that can put nothing while they wait. A threaded one can. */
+    private final Set<LocalRank> blocked = new HashSet<>();
 
-    NodeAttributes(Budget budget) {
+    private int departed;
+    private @Nullable LocalRank lastDeparted;
+
+    NodeAttributes(Budget budget, int localSize) {
         this.budget = budget;
+        this.localSize = localSize;
     }
 
     void put(String key, String value) throws LimitExceeded {
         budget.replace(key, values.get(key), value);
         values.put(key, value);
-        List<Waiter> waiting = waiters.remove(key);
-        if (waiting != null) {
-            waiting.forEach(waiter -> waiter.answer().accept(new Reply.Value(value)));
-        }
-    }
-
-    void get(Request.GetNodeAttribute request, Waiter waiter) {
-        String value = values.get(request.key());
-        if (value != null) {
+        for (Waiter waiter : Objects.requireNonNullElse(waiters.remove(key), List.<Waiter>of())) {
+            blocked.remove(waiter.rank());
             waiter.answer().accept(new Reply.Value(value));
-        } else if (request.waits()) {
-            waiters.computeIfAbsent(request.key(), key -> new ArrayList<>()).add(waiter);
-        } else {
-            waiter.answer().accept(Reply.Simple.MISSING);
         }
     }
 
-    /** A rank that has left, if every rank that remains is waiting, so that nobody can put what they wait for. */
-    Optional<LocalRank> missedRank(List<LocalRank> ranks) {
-        if (waiters.isEmpty()) {
+    /** Returns the news for the root, if this get leaves nobody to answer it. */
+    Optional<Message> get(Request.GetNodeAttribute request, Waiter waiter) {
+        String value = values.get(request.key());
+        if (value != null || !request.waits()) {
+            waiter.answer().accept(value == null ? Reply.Simple.MISSING : new Reply.Value(value));
             return Optional.empty();
         }
-        var remaining = new HashSet<>(ranks);
-        remaining.removeIf(LocalRank::hasDeparted);
-        if (remaining.isEmpty()) {
-            return Optional.empty();
+        waiters.computeIfAbsent(request.key(), key -> new ArrayList<>()).add(waiter);
+        if (!request.threaded()) {
+            blocked.add(waiter.rank());
         }
-        waiters.values().forEach(waiting -> waiting.forEach(waiter -> remaining.remove(waiter.rank())));
-        return remaining.isEmpty()
-                ? ranks.stream().filter(LocalRank::hasDeparted).findFirst()
+        return news();
+    }
+
+    /** Once for each rank. */
+    Optional<Message> onDeparted(LocalRank rank) {
+        blocked.remove(rank);
+        departed++;
+        lastDeparted = rank;
+        return news();
+    }
+
+    private Optional<Message> news() {
+        return lastDeparted != null && !blocked.isEmpty() && blocked.size() + departed == localSize
+                ? Optional.of(new Message.Missed(lastDeparted.rank(), "to put a node attribute"))
                 : Optional.empty();
     }
 }

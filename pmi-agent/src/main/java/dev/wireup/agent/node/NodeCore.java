@@ -15,7 +15,6 @@ import dev.wireup.protocol.ProcessMapping;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
-import dev.wireup.tree.Link;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.TreeMember;
@@ -35,7 +34,7 @@ public final class NodeCore implements TreeMember.Listener {
     private final String host;
     private final List<LocalRank> ranks;
     private final Observer observer;
-    private final TreeMember tree;
+    private final TreeMember.Step tree;
     private final KeyValueStore store;
     private final NodeAttributes nodeAttributes;
     private final JobAttributes jobAttributes;
@@ -59,9 +58,14 @@ public final class NodeCore implements TreeMember.Listener {
         void onDismissed();
     }
 
-    /** Asks to join at once. Frames from {@code parent} go to {@link #receiver}. */
+    /** Asks to join at once. */
     public NodeCore(
-            StepIdentity step, String host, List<LocalRank> ranks, Link parent, Timers timers, Observer observer) {
+            StepIdentity step,
+            String host,
+            List<LocalRank> ranks,
+            TreeMember member,
+            Timers timers,
+            Observer observer) {
         this.step = step;
         this.host = host;
         this.ranks = ranks;
@@ -71,17 +75,13 @@ public final class NodeCore implements TreeMember.Listener {
             numbers.set(rank.rank());
         }
         var budget = new Budget(STORAGE_MEBIBYTES, "keys, attributes and barrier groups");
-        tree = new TreeMember(parent, this);
+        tree = member.open(step.id(), this);
         store = new KeyValueStore(budget);
-        nodeAttributes = new NodeAttributes(budget);
+        nodeAttributes = new NodeAttributes(budget, ranks.size());
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size());
-        collectives = new Collectives(step, RankSet.of(numbers), tree, timers, store, budget);
+        collectives = new Collectives(step.size(), RankSet.of(numbers), tree, timers, store, budget);
         toRoot(new Message.Join(host, RankSet.of(numbers)));
-    }
-
-    public Link.Receiver receiver() {
-        return tree;
     }
 
     /** Calls {@code answer} at most once, now or later, and never for an abort or a request that fails the step. */
@@ -120,9 +120,8 @@ public final class NodeCore implements TreeMember.Listener {
         toRoot(new Message.Failed(failure));
     }
 
-    /** Leaves the tree, and returns the names of the shared memory that ranks may have left, if any may have. */
-    public Optional<Pattern> leave() {
-        tree.leave();
+    /** When the step is over: the names of the shared memory that ranks may have left, if any may have. */
+    public Optional<Pattern> leftoverSharedMemory() {
         for (LocalRank rank : ranks) {
             if (rank.depart(false) == Departure.VANISHED) {
                 return Optional.of(sharedMemory.pattern());
@@ -175,8 +174,7 @@ public final class NodeCore implements TreeMember.Listener {
             nodeAttributes.put(put.key(), put.value());
             answer.accept(Reply.Simple.DONE);
         } else if (request instanceof Request.GetNodeAttribute get) {
-            nodeAttributes.get(get, waiter);
-            checkAttributeWaiters();
+            nodeAttributes.get(get, waiter).ifPresent(this::toRoot);
         } else if (request instanceof Request.Publish publish) {
             names.ask(Message.NameOperation.PUBLISH, publish.service(), publish.port(), waiter);
         } else if (request instanceof Request.Lookup lookup) {
@@ -202,6 +200,8 @@ public final class NodeCore implements TreeMember.Listener {
     private Reply put(LocalRank rank, Request.Put put) throws LimitExceeded {
         if (!isOwnKvs(put.kvsName())) {
             return UNKNOWN_KVS;
+        } else if (put.key().equals(ProcessMapping.KEY)) {
+            return new Reply.Refused("key_is_read_only");
         }
         sharedMemory.notice(put.key(), put.value());
         store.put(rank.rank(), put.key(), put.value());
@@ -235,21 +235,18 @@ public final class NodeCore implements TreeMember.Listener {
     }
 
     private Departure depart(LocalRank rank, boolean finalizing) {
+        boolean isNews = !rank.hasDeparted();
         Departure departure = rank.depart(finalizing);
-        rank.takeDepartureNews().ifPresent(this::toRoot);
-        rendezvous.onDeparted(rank).ifPresent(this::toRoot);
-        checkAttributeWaiters();
+        if (isNews) {
+            toRoot(new Message.Left(rank.rank(), departure, collectives.enteredBy(rank.rank())));
+            rendezvous.onDeparted(rank).ifPresent(this::toRoot);
+            nodeAttributes.onDeparted(rank).ifPresent(this::toRoot);
+        }
         return departure;
     }
 
-    private void checkAttributeWaiters() {
-        nodeAttributes
-                .missedRank(ranks)
-                .ifPresent(rank -> toRoot(new Message.Missed(rank.rank(), "to put a node attribute")));
-    }
-
     @Override
-    public void onMessage(int stepId, byte[] payload) {
+    public void onMessage(byte[] payload) {
         Message message = MessageCodec.decode(payload);
         if (message instanceof Message.Welcome) {
             observer.onJoined();
@@ -273,9 +270,7 @@ public final class NodeCore implements TreeMember.Listener {
     @Override
     public void onGathered(GatherId id, List<byte[]> parts) {
         try {
-            for (Waiter waiter : collectives.onGathered(id, parts)) {
-                waiter.rank().takeDepartureNews().ifPresent(this::toRoot);
-            }
+            collectives.onGathered(id, parts);
         } catch (LimitExceeded e) {
             report(Failure.ofHost(host, "the ranks together " + e.getMessage()));
         }
@@ -297,6 +292,6 @@ public final class NodeCore implements TreeMember.Listener {
     }
 
     private void toRoot(Message message) {
-        tree.sendToRoot(step.id(), MessageCodec.encode(message));
+        tree.sendToRoot(MessageCodec.encode(message));
     }
 }

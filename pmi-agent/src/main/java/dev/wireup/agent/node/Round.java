@@ -52,11 +52,10 @@ abstract class Round {
     final void arrive(Waiter waiter) {
         awaited.clear(waiter.rank().rank());
         arrived.add(waiter);
-        waiter.rank().enterRound();
     }
 
     /** Tells the tree what this node can: its part once every local member is in, and until then that it waits. */
-    final void report(TreeMember tree, Layout layout) {
+    final void report(TreeMember.Step tree, Layout layout) {
         if (contributed) {
             return;
         }

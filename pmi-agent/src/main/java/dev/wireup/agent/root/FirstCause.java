@@ -8,7 +8,10 @@ import dev.wireup.tree.GatherId;
 import dev.wireup.tree.Timers;
 import java.time.Duration;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -33,7 +36,9 @@ final class FirstCause {
     private final BitSet left = new BitSet();
     private final BitSet finalized = new BitSet();
     private final BitSet exited = new BitSet();
-    /** In the order they went, until their status comes. */
+    /** For each rank that has left, the open rounds that it had entered by then. */
+    private final Map<Integer, List<GatherId>> entered = new HashMap<>();
+    /** The ranks that have only just gone, in order, until their status comes. */
     private final Set<Integer> vanished = new LinkedHashSet<>();
 
     private @Nullable Suspect suspect;
@@ -52,11 +57,16 @@ final class FirstCause {
         return Optional.ofNullable(verdict);
     }
 
-    void onLeft(int rank, Departure departure) {
+    void onLeft(Message.Left news) {
+        int rank = news.rank();
         left.set(rank);
-        finalized.set(rank, departure == Departure.FINALIZED);
-        if (departure == Departure.VANISHED && !exited.get(rank)) {
+        finalized.set(rank, news.departure() == Departure.FINALIZED);
+        if (!news.entered().isEmpty()) {
+            entered.put(rank, news.entered());
+        }
+        if (news.departure() == Departure.VANISHED) {
             vanished.add(rank);
+            timers.schedule(VANISHED_RANK_PATIENCE, () -> vanished.remove(rank));
         }
     }
 
@@ -78,7 +88,7 @@ final class FirstCause {
         vanished.remove(rank);
     }
 
-    /** Some rank waits in this collective, which fails the step if a member has left. */
+    /** Some rank waits in this collective, which fails the step if a member has left without entering it. */
     void onWaiting(GatherId round) {
         if (left.isEmpty() || isSettled()) {
             return;
@@ -86,6 +96,7 @@ final class FirstCause {
         Collective collective = Collective.parse(round.name());
         BitSet missing = collective.members().toBits();
         missing.and(left);
+        entered.forEach((rank, rounds) -> missing.set(rank, missing.get(rank) && !rounds.contains(round)));
         if (!missing.isEmpty()) {
             onAwaited(likeliest(missing), collective.place());
         }

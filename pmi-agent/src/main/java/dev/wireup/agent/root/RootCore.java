@@ -5,9 +5,9 @@ import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.agent.step.RankSet;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.tree.GatherId;
-import dev.wireup.tree.Link;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.TreeRoot;
@@ -16,9 +16,8 @@ import java.util.Optional;
 
 /** One step as its root sees it. Events come from the tree and from timers. Agent thread only. */
 public final class RootCore implements TreeRoot.Listener {
-    private final StepIdentity step;
     private final Observer observer;
-    private final TreeRoot tree = new TreeRoot(this);
+    private final TreeRoot.Step tree;
     private final Roster roster;
     private final NameTable names = new NameTable();
     private final FirstCause cause;
@@ -32,8 +31,8 @@ public final class RootCore implements TreeRoot.Listener {
         void onEnded();
     }
 
-    public RootCore(StepIdentity step, Timers timers, Duration joinTimeout, Observer observer) {
-        this.step = step;
+    public RootCore(StepIdentity step, TreeRoot root, Timers timers, Duration joinTimeout, Observer observer) {
+        tree = root.open(step.id(), this);
         this.observer = observer;
         roster = new Roster(step.size());
         cause = new FirstCause(roster, timers, this::announce);
@@ -43,10 +42,6 @@ public final class RootCore implements TreeRoot.Listener {
                         + joinTimeout.toSeconds() + " s"));
             }
         });
-    }
-
-    public Link.Receiver adopt(Link link) {
-        return tree.adopt(link);
     }
 
     public void fail(Failure failure) {
@@ -62,13 +57,13 @@ public final class RootCore implements TreeRoot.Listener {
     }
 
     @Override
-    public void onMessage(int member, int stepId, byte[] payload) {
+    public void onMessage(int member, byte[] payload) {
         Message message = MessageCodec.decode(payload);
         if (message instanceof Message.Join join) {
             join(member, join);
         } else if (message instanceof Message.Left left) {
             roster.requireOwner(member, left.rank());
-            cause.onLeft(left.rank(), left.departure());
+            cause.onLeft(left);
             for (GatherId round : tree.openGathers()) {
                 cause.onWaiting(round);
             }
@@ -95,8 +90,8 @@ public final class RootCore implements TreeRoot.Listener {
     public void onMemberGone(int member, String reason) {
         Layout.Node node = roster.node(member).orElse(null);
         if (node != null && roster.isRunning(node)) {
-            roster.lost(node);
-            fail(Failure.ofHost(node.host(), "lost " + node.host() + " with ranks " + node.ranks() + ": " + reason));
+            RankSet lost = roster.giveUpOn(node);
+            fail(Failure.ofHost(node.host(), "lost " + node.host() + " with ranks " + lost + ": " + reason));
             checkEnded();
         }
     }
@@ -152,10 +147,10 @@ public final class RootCore implements TreeRoot.Listener {
     }
 
     private void send(int member, Message message) {
-        tree.send(member, step.id(), MessageCodec.encode(message));
+        tree.send(member, MessageCodec.encode(message));
     }
 
     private void broadcast(Message message) {
-        tree.broadcast(step.id(), MessageCodec.encode(message));
+        tree.broadcast(MessageCodec.encode(message));
     }
 }

@@ -79,9 +79,12 @@ final class Roster {
         running.clear(rank);
     }
 
-    /** Gives up on a node's ranks. */
-    void lost(Layout.Node node) {
-        running.andNot(node.ranks().toBits());
+    /** Returns the node's ranks that were still running. */
+    RankSet giveUpOn(Layout.Node node) {
+        BitSet lost = node.ranks().toBits();
+        lost.and(running);
+        running.andNot(lost);
+        return RankSet.of(lost);
     }
 
     boolean isRunning(Layout.Node node) {

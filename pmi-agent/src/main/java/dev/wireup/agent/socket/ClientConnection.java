@@ -13,8 +13,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class ClientConnection implements Connection.Handler, Closeable {
     private static final int HIGH_WATER_BYTES = 64 << 10;
     private static final int MAX_UNANSWERED = 256;
+    private static final int MAX_HELD = 64;
     /** Enough for a full socket buffer, and an end to a child of the rank that keeps writing. */
     private static final int DRAIN_READS = 64;
 
@@ -34,15 +37,16 @@ final class ClientConnection implements Connection.Handler, Closeable {
     private final Connection connection;
     private final RequestDecoder decoder = new RequestDecoder();
     private final List<Answer> unanswered = new ArrayList<>();
+    /** Requests that wait for an earlier one's reply. Reading goes on past them, to see an abort or the end. */
+    private final Queue<Call> held = new ArrayDeque<>();
+
     private @Nullable LocalRank rank;
-    /** A request that must wait for an earlier one's reply. */
-    private @Nullable Call held;
 
     private State state = State.SERVING;
 
     private enum State {
         SERVING,
-        /** The rank has ended, so order no longer matters. */
+        /** The rank has gone, so order no longer matters. */
         DRAINING,
         /** The socket closes when the last reply is out. */
         FINALIZED,
@@ -71,7 +75,7 @@ final class ClientConnection implements Connection.Handler, Closeable {
 
     @Override
     public void onEnd(String reason) {
-        close();
+        drain();
         if (rank != null) {
             core.onHangUp(rank);
         }
@@ -107,33 +111,39 @@ final class ClientConnection implements Connection.Handler, Closeable {
 
     private void serveRequests() {
         try {
-            while (isServing() && connection.queuedBytes() < HIGH_WATER_BYTES) {
-                Call call = held == null ? decoder.next() : held;
-                held = call != null && mustWait(call) ? call : null;
-                if (call == null || held != null) {
-                    break;
-                }
+            for (Call call = nextCall(); call != null; call = nextCall()) {
                 serve(call);
             }
         } catch (FramingException e) {
             condemn(String.valueOf(e.getMessage()));
         }
-        connection.setReading(isServing() && held == null && connection.queuedBytes() < HIGH_WATER_BYTES);
+        connection.setReading(canServe() && held.size() < MAX_HELD);
         if (state == State.FINALIZED && unanswered.isEmpty() && connection.queuedBytes() == 0) {
             close();
         }
     }
 
-    private boolean isServing() {
-        return state == State.SERVING || state == State.DRAINING;
+    private @Nullable Call nextCall() throws FramingException {
+        if (!canServe()) {
+            return null;
+        } else if (state == State.DRAINING
+                || unanswered.isEmpty()
+                || unanswered.get(unanswered.size() - 1).call.mayBeOvertaken()) {
+            return held.isEmpty() ? decoder.next() : held.remove();
+        }
+        Call call;
+        while (held.size() < MAX_HELD && (call = decoder.next()) != null) {
+            // An abort may come from a watchdog thread while the rank waits in a fence.
+            if (call.request() instanceof Request.Abort) {
+                return call;
+            }
+            held.add(call);
+        }
+        return null;
     }
 
-    private boolean mustWait(Call call) {
-        // An abort may come from a watchdog thread while the rank waits in a fence.
-        return state == State.SERVING
-                && !unanswered.isEmpty()
-                && !unanswered.get(unanswered.size() - 1).call.mayBeOvertaken()
-                && !(call.request() instanceof Request.Abort);
+    private boolean canServe() {
+        return (state == State.SERVING || state == State.DRAINING) && connection.queuedBytes() < HIGH_WATER_BYTES;
     }
 
     private void serve(Call call) {
@@ -142,13 +152,13 @@ final class ClientConnection implements Connection.Handler, Closeable {
         if (sender == null) {
             return;
         }
-        if (unanswered.size() == MAX_UNANSWERED) {
+        if (unanswered.size() == MAX_UNANSWERED && state == State.SERVING && !(request instanceof Request.Abort)) {
             condemn("exceeded the limit of " + MAX_UNANSWERED + " unanswered PMI requests");
             return;
         }
         var answer = new Answer(call);
         core.onRequest(sender, request, answer);
-        if (!answer.given && !(request instanceof Request.Abort)) {
+        if (!answer.given && state == State.SERVING && !(request instanceof Request.Abort)) {
             answer.parked = true;
             unanswered.add(answer);
         }
@@ -196,7 +206,7 @@ final class ClientConnection implements Connection.Handler, Closeable {
             connection.send(call.encode(reply));
             if (call.request() == Request.Simple.FINALIZE && reply == Reply.Simple.DONE) {
                 state = State.FINALIZED;
-            } else if (parked && unanswered.remove(this) && (held != null || state == State.FINALIZED)) {
+            } else if (parked && unanswered.remove(this) && (!held.isEmpty() || state == State.FINALIZED)) {
                 // Not from here: the core is in the middle of something.
                 loop.post(ClientConnection.this::serveRequests);
             }

@@ -20,12 +20,18 @@ final class LoopbackPeer {
 
     private LoopbackPeer() {}
 
-    static boolean isOwnUser(SocketChannel channel) throws IOException {
+    /** Our effective uid. */
+    static String ownUser() throws IOException {
+        return Files.readString(Path.of("/proc/self/status"), ISO_8859_1)
+                .split("\nUid:\t", 2)[1]
+                .split("\t", 3)[1];
+    }
+
+    static boolean belongsTo(String user, SocketChannel channel) throws IOException {
         String peer = spell((InetSocketAddress) channel.getRemoteAddress());
         String ours = spell((InetSocketAddress) channel.getLocalAddress());
         // An IPv6 socket can reach us too, under a mapped address.
         String mapped = "0000000000000000" + word(new byte[] {0, 0, -1, -1});
-        String user = Integer.toUnsignedString((Integer) Files.getAttribute(Path.of("/proc/self"), "unix:uid"));
         // The kernel can skip a row when the table changes between two reads.
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             Optional<String> owner = owner("tcp", peer + " " + ours);

@@ -24,6 +24,7 @@ import java.util.OptionalInt;
 public final class PortEntrance implements Entrance {
     private final ServerSocketChannel listener;
     private final String address;
+    private final String user = LoopbackPeer.ownUser();
     private final Map<Integer, Integer> rankById = new HashMap<>();
     private final Map<Integer, Integer> idByRank = new HashMap<>();
 
@@ -58,7 +59,7 @@ public final class PortEntrance implements Entrance {
 
     @Override
     public boolean admits(SocketChannel channel) throws IOException {
-        return LoopbackPeer.isOwnUser(channel);
+        return LoopbackPeer.belongsTo(user, channel);
     }
 
     @Override

@@ -11,8 +11,9 @@ public final class Budget {
     private final String purpose;
     private long usedBytes;
 
+    /** A small heap, as under {@code ulimit -v}, lowers the limit: better a named limit than no memory. */
     public Budget(int mebibytes, String purpose) {
-        this.mebibytes = mebibytes;
+        this.mebibytes = (int) Math.min(mebibytes, (Runtime.getRuntime().maxMemory() >> 20) / 4);
         this.purpose = purpose;
     }
 

@@ -1,12 +1,15 @@
 package dev.wireup.agent.step;
 
+import dev.wireup.tree.GatherId;
+import java.util.List;
+
 /** What a node and the root say to each other, gathers aside. */
 public sealed interface Message {
     /** Up, first of all: these are my ranks. */
     record Join(String host, RankSet ranks) implements Message {}
 
-    /** Up: the rank makes no more requests, and every round that it entered has ended. */
-    record Left(int rank, Departure departure) implements Message {}
+    /** Up: the rank makes no more requests. It has entered these open rounds, and will enter no other. */
+    record Left(int rank, Departure departure, List<GatherId> entered) implements Message {}
 
     /** Up: the rank's process has ended. */
     record Exited(int rank, Exit exit, Departure departure) implements Message {}

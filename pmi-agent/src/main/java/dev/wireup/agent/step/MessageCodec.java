@@ -1,5 +1,6 @@
 package dev.wireup.agent.step;
 
+import dev.wireup.tree.GatherId;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
@@ -16,6 +17,9 @@ public final class MessageCodec {
             out.text("join").text(join.host()).text(join.ranks().toString());
         } else if (message instanceof Message.Left left) {
             out.text("left").number(left.rank()).choice(left.departure());
+            for (GatherId round : left.entered()) {
+                round.writeTo(out);
+            }
         } else if (message instanceof Message.Exited exited) {
             out.text("exited").number(exited.rank());
             out.number(exited.exit().code()).number(exited.exit().signal()).choice(exited.departure());
@@ -49,7 +53,7 @@ public final class MessageCodec {
         var in = new PayloadReader(payload);
         return switch (in.text()) {
             case "join" -> new Message.Join(in.text(), RankSet.parse(in.text()));
-            case "left" -> new Message.Left(in.number(), in.choice(Departure.values()));
+            case "left" -> new Message.Left(in.number(), in.choice(Departure.values()), rounds(in));
             case "exited" ->
                 new Message.Exited(in.number(), new Exit(in.number(), in.number()), in.choice(Departure.values()));
             case "missed" -> new Message.Missed(in.number(), in.text());
@@ -64,6 +68,14 @@ public final class MessageCodec {
             case "dismissed" -> new Message.Dismissed();
             default -> throw new MalformedFrame("it sent an unknown message");
         };
+    }
+
+    private static List<GatherId> rounds(PayloadReader in) {
+        var rounds = new ArrayList<GatherId>();
+        while (in.hasMore()) {
+            rounds.add(GatherId.read(in));
+        }
+        return rounds;
     }
 
     private static Layout layout(PayloadReader in) {

@@ -3,6 +3,7 @@ package dev.wireup.agent.step;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.wireup.tree.GatherId;
 import dev.wireup.tree.MalformedFrame;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -22,7 +23,7 @@ class MessageCodecTest {
         String text = "h\u00ff \0" + random.nextInt();
         List<Message> messages = List.of(
                 new Message.Join(text, ranks),
-                new Message.Left(random.nextInt(), Departure.VANISHED),
+                new Message.Left(random.nextInt(), Departure.VANISHED, List.of(new GatherId(text, 3))),
                 new Message.Exited(random.nextInt(), new Exit(random.nextInt(), 9), Departure.FINALIZED),
                 new Message.Missed(random.nextInt(), text),
                 new Message.NameQuery(random.nextInt(), 2, Message.NameOperation.LOOKUP, text, "port"),

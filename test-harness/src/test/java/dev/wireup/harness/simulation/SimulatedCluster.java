@@ -11,6 +11,8 @@ import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.Timers;
+import dev.wireup.tree.TreeMember;
+import dev.wireup.tree.TreeRoot;
 import dev.wireup.tree.link.DirectLink;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -22,7 +24,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** The production cores with no I/O: links deliver in order but with seeded delays, and time moves when all is quiet. */
+/** The production cores with no I/O. Links deliver in order with seeded delays; time moves when all is quiet. */
 final class SimulatedCluster implements Timers {
     private final Random random;
     private final List<Deque<Runnable>> queues = new ArrayList<>();
@@ -38,7 +40,8 @@ final class SimulatedCluster implements Timers {
     SimulatedCluster(long seed, int nodes, int size) {
         random = new Random(seed);
         var step = new StepIdentity(0, "job", size);
-        var root = new RootCore(step, this, Duration.ofMinutes(1), new RootObserver());
+        var root = new TreeRoot();
+        new RootCore(step, root, this, Duration.ofMinutes(1), new RootObserver());
         IntStream.range(0, size).forEach(rank -> ranks.add(new LocalRank(rank, 0)));
         var cores = new ArrayList<NodeCore>();
         for (int index = 0; index < nodes; index++) {
@@ -46,8 +49,9 @@ final class SimulatedCluster implements Timers {
             List<LocalRank> local =
                     ranks.stream().filter(rank -> rank.rank() % nodes == node).toList();
             DirectLink.connect(newQueue()::add, root::adopt, link -> {
-                cores.add(new NodeCore(step, "n" + node, local, link, this, mock(NodeCore.Observer.class)));
-                return cores.get(node).receiver();
+                var member = new TreeMember(link);
+                cores.add(new NodeCore(step, "n" + node, local, member, this, mock(NodeCore.Observer.class)));
+                return member;
             });
         }
         for (int rank = 0; rank < size; rank++) {

@@ -116,6 +116,33 @@ class StepPropertiesTest {
         assertThat(cluster.failures()).containsExactly("42: rank 3 on n1 exited with status 42");
     }
 
+    @Test
+    void aRankThatClosedItsSocketLongAgoDoesNotTakeTheBlameForALaterAbort() {
+        start(1);
+        cluster.hangUp(3);
+        cluster.schedule(Duration.ofSeconds(3), () -> cluster.request(0, new Request.Abort(15, ""), reply -> {}));
+        cluster.schedule(Duration.ofMillis(3100), () -> cluster.exit(3, 42));
+
+        cluster.runUntilQuiet();
+
+        assertThat(cluster.failures()).containsExactly("15: rank 0 on n0 aborted with code 15");
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void aRankThatEntersAFenceAndLeavesWithoutWaitingIsNotMissedInIt(int seed) {
+        start(seed);
+        for (int rank = 0; rank < SIZE; rank++) {
+            cluster.request(rank, new Request.Fence(null), gets::add);
+            cleanEnd(rank).run();
+        }
+
+        cluster.runUntilQuiet();
+
+        assertThat(gets).hasSize(SIZE);
+        assertThat(cluster.failures()).isEmpty();
+    }
+
     @ParameterizedTest
     @MethodSource("seeds")
     void nodesAgreeOnAKeyThatSeveralRanksPut(int seed) {

@@ -35,6 +35,8 @@ class EveryCommandTest {
             cmd=barrier_in group=NODE:6 => cmd=barrier_out rc=0 tag=6
             cmd=barrier_in group=0:-7 => cmd=barrier_out rc=0 tag=-7
             cmd=barrier_in group=0,1:7 => cmd=barrier_out rc=1 msg=invalid_group
+            cmd=barrier_in group=0,0:7 => cmd=barrier_out rc=1 msg=invalid_group
+            cmd=put kvsname=JOB key=PMI_process_mapping value=v => cmd=put_result rc=1 msg=key_is_read_only
             cmd=barrier_in group=some:7 => cmd=barrier_out rc=1 msg=invalid_group
             cmd=publish_name service=the sea port=p#1$ => cmd=publish_result rc=0
             cmd=publish_name service=the sea port=p#2$ => cmd=publish_result rc=1 msg=name_already_published

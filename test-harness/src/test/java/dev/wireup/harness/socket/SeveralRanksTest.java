@@ -3,9 +3,9 @@ package dev.wireup.harness.socket;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.stepd.StepOutcome;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -74,6 +74,66 @@ class SeveralRanksTest {
 
             assertThat(step.awaitFailure().message())
                     .isEqualTo("rank 0 on alpha exited while other ranks were waiting for it to put a node attribute");
+        }
+    }
+
+    @Test
+    void aWaitingGetBlamesTheLastRankThatCouldHaveAnsweredIt() throws Exception {
+        try (var step = TestStep.onOneNode(folder, 3)) {
+            step.connect(0).init(2).ask("cmd=finalize;");
+            step.connect(2).init(2).send("cmd=info-getnodeattr;key=k;wait=TRUE;");
+            step.connect(1).init(2).close();
+            step.exit(1, 42);
+
+            assertThat(step.awaitFailure()).hasToString("rank 1 on alpha exited with status 42");
+        }
+    }
+
+    @Test
+    void aThreadedRankThatIsLeftAloneMayAnswerItsOwnWaitingGet() throws Exception {
+        try (var step = TestStep.onOneNode(folder, 2)) {
+            WireClient threaded = step.connect(1).init(2);
+            step.exit(0, 0);
+            threaded.send("cmd=info-getnodeattr;thrid=a;key=k;wait=TRUE;");
+            threaded.ask("cmd=name-lookup;thrid=b;name=by way of the root;");
+
+            assertThat(threaded.ask("cmd=info-putnodeattr;thrid=b;key=k;value=v;"))
+                    .endsWith("value=v;");
+            assertThat(step.hasFailed()).isFalse();
+        }
+    }
+
+    @Test
+    void aRankThatLeavesFromInsideOneRoundIsMissedInAnother() throws Exception {
+        try (var step = TestStep.onOneNode(folder, 2)) {
+            WireClient leaving = step.connect(0).init(1);
+            leaving.send("cmd=barrier_in group=0,1:5");
+            leaving.ask("cmd=finalize");
+            step.exit(0, 0);
+            WireClient staying = step.connect(1).init(1);
+
+            staying.send("cmd=barrier_in");
+
+            assertThat(step.awaitFailure().message()).startsWith("rank 0 on alpha exited while other ranks");
+        }
+    }
+
+    @Test
+    void anAbortIsHeardBehindRequestsThatWaitForAFence() throws Exception {
+        try (var step = TestStep.onOneNode(folder, 2)) {
+            step.connect(0).init(1).write("cmd=barrier_in\ncmd=get_appnum\ncmd=abort exitcode=7\n");
+
+            assertThat(step.awaitFailure().exitStatus()).isEqualTo(7);
+        }
+    }
+
+    @Test
+    void requestsThatARankSentWithoutWaitingBeforeItExitedBreakNoLimit() throws Exception {
+        try (var step = TestStep.onOneNode(folder, 1)) {
+            step.connect(0).init(1).write("cmd=lookup_name service=s\n".repeat(3000) + "cmd=finalize\n");
+            step.exit(0, 0);
+
+            assertThat(step.client().fini(Duration.ofSeconds(20)).failure()).isEmpty();
         }
     }
 
@@ -164,19 +224,17 @@ class SeveralRanksTest {
         try (var step = TestStep.onOneNode(folder, 2)) {
             WireClient greedy = step.connect(1).init(2);
             String value = "v".repeat(16_000);
-            var flood = new Thread(() -> {
-                try {
-                    for (int count = 0; count < 9000; count++) {
-                        greedy.send(request.formatted(count, value));
-                        if (!request.contains("thrid")) {
-                            greedy.receive();
-                        }
+            // The flood ends with an exception, when the step closes the socket.
+            var flood = new FutureTask<>(() -> {
+                for (int count = 0; count < 9000; count++) {
+                    greedy.send(request.formatted(count, value));
+                    if (!request.contains("thrid")) {
+                        greedy.receive();
                     }
-                } catch (IOException stepEnded) {
-                    assertThat(step.hasFailed()).isTrue();
                 }
+                return true;
             });
-            flood.start();
+            new Thread(flood).start();
 
             assertThat(step.awaitFailure().message()).isEqualTo("rank 1 on alpha exceeded the limit of " + limit);
         }

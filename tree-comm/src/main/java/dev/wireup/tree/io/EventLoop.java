@@ -66,13 +66,19 @@ public final class EventLoop implements Timers {
 
     /** Runs a task on the loop, after those posted before it. A stopped loop drops it. */
     public void post(Runnable task) {
-        if (stopping) {
-            return;
-        }
+        offer(task);
+    }
+
+    private boolean offer(Runnable task) {
         mailbox.add(task);
+        // The loop empties its mailbox once after it sees the flag, so the task is either run or taken back.
+        if (stopping && mailbox.remove(task)) {
+            return false;
+        }
         if (!isCurrentThread()) {
             selector.wakeup();
         }
+        return true;
     }
 
     /** Runs a task on the loop and waits, with a bound, for its result. */
@@ -80,10 +86,8 @@ public final class EventLoop implements Timers {
         var result = new FutureTask<>(task);
         if (isCurrentThread()) {
             result.run();
-        } else if (stopping) {
+        } else if (!offer(result)) {
             throw new IOException("the agent has stopped");
-        } else {
-            post(result);
         }
         return Waits.result(result, PATIENCE, "the agent thread");
     }
@@ -127,11 +131,11 @@ public final class EventLoop implements Timers {
                     guarded(requireNonNull(alarms.pollFirst()).action);
                 }
             }
-            runMailbox();
         } catch (IOException e) {
             crashed(e);
         } finally {
             stopping = true;
+            runMailbox();
             for (SelectionKey key : selector.keys()) {
                 Closeables.closeQuietly(key.channel());
             }
