@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -25,6 +26,8 @@
 enum { BACKGROUND_POLL_MS = 200 };
 
 static FILE *handover;
+static pid_t keeper;
+static int interrupts, typed_interrupt;
 
 #define FIELD(...) (fprintf(handover, __VA_ARGS__), fputc('\0', handover))
 
@@ -45,6 +48,9 @@ static void open_closed_streams(void) {
 }
 
 static void describe_caller(char **argv) {
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    FIELD("h%s", *host ? host : "localhost");
 #ifdef IMPLIED_COMMAND
     FIELD("a%s", IMPLIED_COMMAND);
 #endif
@@ -101,7 +107,7 @@ static int open_stdin(int *relay) {
 }
 
 static int catch_signals(void) {
-    static const int relayed[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP};
+    static const int relayed[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGCHLD};
     struct sigaction hang_up;
     sigset_t caught;
     sigemptyset(&caught);
@@ -115,17 +121,30 @@ static int catch_signals(void) {
     return checked(signalfd(-1, &caught, 0), "cannot catch signals");
 }
 
+/* Lets a signal that we catch have its usual effect on this process. */
+static void suffer(int number) {
+    sigset_t just_this;
+    sigemptyset(&just_this);
+    sigaddset(&just_this, number);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &just_this, NULL);
+    sigprocmask(SIG_BLOCK, &just_this, NULL);
+}
+
+static int keeper_has_ended(void) {
+    siginfo_t ended = {0};
+    return waitid(P_PID, keeper, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid;
+}
+
 static void relay_signal(int signals, int control) {
     struct signalfd_siginfo caught;
     if (read(signals, &caught, sizeof caught) != sizeof caught) return;
+    if (caught.ssi_signo == SIGCHLD) return;
     send(control, &(char){caught.ssi_signo}, 1, MSG_DONTWAIT);
+    if (caught.ssi_signo == SIGINT && interrupts++) kill(keeper, HURRY);
+    if (caught.ssi_signo == SIGINT && caught.ssi_code == SI_KERNEL) typed_interrupt = 1;
     if (caught.ssi_signo != SIGTSTP) return;
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTSTP);
-    raise(SIGTSTP);
-    sigprocmask(SIG_UNBLOCK, &stop, NULL); /* Stops here, until fg or bg. */
-    sigprocmask(SIG_BLOCK, &stop, NULL);
+    suffer(SIGTSTP); /* Returns after fg or bg. */
     send(control, &(char){SIGCONT}, 1, MSG_DONTWAIT);
 }
 
@@ -134,7 +153,7 @@ static int in_background(void) {
     return foreground > 0 && foreground != getpgrp();
 }
 
-/* Returns the job's exit status, or -1 if the JVM ended without one. */
+/* Returns the job's exit status, or -1 if the JVM or the keeper ended without one. */
 static int serve(int control, int signals, int relay) {
     char typed[PIPE_BUF];
     ssize_t pending = 0;
@@ -149,6 +168,7 @@ static int serve(int control, int signals, int relay) {
         if (watched[0].revents) return read(control, &status, 1) == 1 ? status : -1;
         if (watched[1].revents) {
             relay_signal(signals, control);
+            if (keeper_has_ended()) return recv(control, &status, 1, MSG_DONTWAIT) == 1 ? status : -1;
             continue;
         }
         int ended = watched[3].revents & POLLERR;
@@ -170,26 +190,36 @@ int main(int argc, char **argv) {
     if (!(handover = open_memstream(&fields, &length))) die("cannot start");
     raise_limits();
     describe_caller(argv);
-    int signals = catch_signals(), input = open_stdin(&relay);
+    int signals = catch_signals();
     checked(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), "cannot start");
-    struct launch launch = {.lib = find_lib(), .control = sockets[1], .directory = open(".", O_PATH)};
+    struct launch launch = {.lib = find_lib(), .control = sockets[1], .input = open_stdin(&relay)};
+    launch.directory = open(".", O_PATH);
     if (launch.directory < 0) launch.directory = AT_FDCWD;
     make_scratch(&launch);
-    FIELD("i%d", input), FIELD("w%d", launch.directory), FIELD("s%d %s", launch.scratch_fd, launch.scratch);
+    FIELD("i%d", launch.input), FIELD("w%d", launch.directory);
+    FIELD("s%d %s", launch.scratch_fd, launch.scratch);
     fputc('\0', handover);
     if (fclose(handover)) rmdir(launch.scratch), die("cannot start");
 
-    pid_t keeper = fork();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    keeper = fork();
     if (keeper < 0) rmdir(launch.scratch), die("cannot start a process");
     if (keeper == 0) {
         close(sockets[0]), close(signals), close(relay);
         keep(&launch);
     }
-    close(sockets[1]), close(input);
+    close(sockets[1]), close(launch.input);
     for (ssize_t sent = 0; length && (sent = write(sockets[0], fields, length)) > 0;) fields += sent, length -= sent;
     int status = serve(sockets[0], signals, relay), keeper_status = 0;
     close(sockets[0]);
     waitpid(keeper, &keeper_status, 0);
-    if (status >= 0) return status;
-    return WIFEXITED(keeper_status) && WEXITSTATUS(keeper_status) ? WEXITSTATUS(keeper_status) : 1;
+    if (WIFSIGNALED(keeper_status)) {
+        /* Our session is spared: the shell may have left us children, such as the tee in "mpiexec ... > >(tee log)". */
+        clean_up(&launch, getsid(0));
+        return explain("keeper", keeper_status);
+    }
+    if (status < 0) return keeper_status ? WEXITSTATUS(keeper_status) : explain("JVM", 0);
+    /* A shell ends a loop at Ctrl-C only if the command dies of it. Its status is 130 either way. */
+    if (status == 128 + SIGINT && typed_interrupt) suffer(SIGINT);
+    return status;
 }

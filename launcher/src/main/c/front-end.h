@@ -7,6 +7,14 @@
 #ifndef WIREUP_FRONT_END_H
 #define WIREUP_FRONT_END_H
 
+#include <signal.h>
+
+/* Tells the keeper that the JVM should have ended within a few seconds. */
+#define HURRY SIGRTMIN
+
+/* How the keeper's child exits when it has printed why there is no JVM. */
+enum { EXPLAINED = 99 };
+
 /* What the JVM inherits. */
 struct launch {
     char *lib;      /* the product's lib folder */
@@ -14,10 +22,17 @@ struct launch {
     int scratch_fd; /* the same folder, by a name that is short however long its path is */
     int directory;  /* the user's working directory, or AT_FDCWD if the JVM has to stay in it */
     int control;    /* the JVM's end of the control socket */
+    int input;      /* rank 0's stdin */
 };
 
 /* Prints "wireup: WHAT: strerror(errno)" and exits with 1. */
 _Noreturn void die(const char *what);
+
+/* Kills the calling subreaper's descendants outside the user's session, and removes the scratch folder. */
+void clean_up(const struct launch *launch, pid_t user_session);
+
+/* Says why a process of the launcher ended too soon, given its wait status, and returns our exit status. */
+int explain(const char *process, int status);
 
 _Noreturn void keep(const struct launch *launch);
 

@@ -10,8 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Any status but 1 tells the keeper that the reason has been given. */
-enum { EXPLAINED = 2, MAX_HEAP_MIB = 1024, ADDRESS_SPACE_PER_HEAP = 12 };
+enum { MIN_HEAP_MIB = 24, MAX_HEAP_MIB = 1024, REST_OF_JVM_MIB = 360 };
 
 static __attribute__((format(printf, 1, 2))) char *text(const char *format, ...) {
     char *result;
@@ -35,16 +34,16 @@ static const char *find_java(void) {
     return real ? real : *chosen ? chosen : "java";
 }
 
-static unsigned long heap_mib(void) {
+static long heap_mib(void) {
     static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
-    unsigned long heap = MAX_HEAP_MIB;
+    long heap = MAX_HEAP_MIB;
     for (int i = 0; i < 2; i++) {
         struct rlimit limit;
         getrlimit(resources[i], &limit);
-        unsigned long share = (limit.rlim_cur >> 20) / ADDRESS_SPACE_PER_HEAP;
+        long share = ((long)(limit.rlim_cur >> 20) - REST_OF_JVM_MIB) / 2;
         if (share < heap) heap = share;
     }
-    return heap;
+    return heap < MIN_HEAP_MIB ? MIN_HEAP_MIB : heap;
 }
 
 _Noreturn void become_jvm(const struct launch *launch) {
@@ -54,7 +53,7 @@ _Noreturn void become_jvm(const struct launch *launch) {
     const char *lib = inside ? "/proc/self/cwd" : launch->lib;
     char *arguments[] = {(char *)java,
                          text("@%s/jvm.options", lib),
-                         text("-Xmx%lum", heap_mib()),
+                         text("-Xmx%ldm", heap_mib()),
                          text("-XX:SharedArchiveFile=%s/wireup.jsa", lib),
                          text("-Dwireup.lib=%s", lib),
                          "-cp",

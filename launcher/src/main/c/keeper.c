@@ -1,13 +1,11 @@
-/* The JVM's parent. Both are subreapers, so whichever outlives the other inherits every process of the job.
+/* The JVM's parent. It, the JVM and the front end are all subreapers, so whichever is left can end the whole job.
  *
- * The front end cannot do this itself: a shell may have left it children that are none of ours, such as the "tee" in
- * "mpiexec ... > >(tee log)", and a signal to its process group must not reach the last one who can clean up.
+ * The front end alone would not do: a signal to its process group must not reach the last one who can clean up.
  */
 #define _GNU_SOURCE
 #include "front-end.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,16 +15,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KILL_ROUNDS = 500, KILL_ROUND_US = 10000 };
+enum { KILL_ROUNDS = 500, KILL_ROUND_US = 10000, HURRY_SECONDS = 5 };
 
-static pid_t parent_of(const char *pid) {
+static int is_our_child(const char *pid, pid_t user_session) {
     char path[300], stat[512] = "";
-    int parent = 0;
+    int parent, session;
     snprintf(path, sizeof path, "/proc/%s/stat", pid);
     int descriptor = open(path, O_RDONLY);
     char *name_end = read(descriptor, stat, sizeof stat - 1) > 0 ? strrchr(stat, ')') : NULL;
     close(descriptor);
-    return name_end && sscanf(name_end, ") %*c %d", &parent) == 1 ? parent : 0;
+    return name_end && sscanf(name_end, ") %*c %d %*d %d", &parent, &session) == 2 && parent == getpid() &&
+           session != user_session;
 }
 
 static int has_children(void) {
@@ -35,42 +34,64 @@ static int has_children(void) {
     return reaped == 0;
 }
 
-/* Each round's victims leave their children to us for the next. Bounded, since a process can be unkillable. */
-static void kill_descendants(void) {
-    for (int round = 0; round < KILL_ROUNDS && has_children(); round++) {
-        DIR *processes = opendir("/proc");
-        if (!processes) return;
-        for (struct dirent *entry; (entry = readdir(processes));)
-            if (atoi(entry->d_name) > 0 && parent_of(entry->d_name) == getpid()) kill(atoi(entry->d_name), SIGKILL);
-        closedir(processes);
-        usleep(KILL_ROUND_US);
-    }
+static int kill_children(pid_t user_session) {
+    int killed = 0;
+    DIR *processes = opendir("/proc");
+    for (struct dirent *entry; processes && (entry = readdir(processes));)
+        if (atoi(entry->d_name) > 0 && is_our_child(entry->d_name, user_session))
+            killed += !kill(atoi(entry->d_name), SIGKILL);
+    if (processes) closedir(processes);
+    return killed;
 }
 
-static int explain(int status) {
+/* Each round's victims leave their children to us for the next. Bounded, since a process can be unkillable. */
+void clean_up(const struct launch *launch, pid_t user_session) {
+    for (int round = 0; round < KILL_ROUNDS && has_children() && kill_children(user_session); round++)
+        usleep(KILL_ROUND_US);
+    unlinkat(launch->scratch_fd, "pmi", 0);
+    rmdir(launch->scratch);
+}
+
+int explain(const char *process, int status) {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
-    if (WIFSIGNALED(status)) {
-        fprintf(stderr, "wireup: the launcher's JVM on %s was killed by signal %d\n", host, WTERMSIG(status));
-        return 128 + WTERMSIG(status);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+        fprintf(stderr, "wireup: the launcher's %s on %s was killed by signal %d (SIGKILL)\n", process, host, SIGKILL);
+        return 128 + SIGKILL;
     }
-    if (WEXITSTATUS(status) == 1)
-        fprintf(stderr, "wireup: the launcher's JVM on %s failed; it needs Java 17 or newer, 400 MB of address space "
-                        "(ulimit -v) and 40 descriptors (ulimit -n)\n", host);
+    if (!WIFEXITED(status) || WEXITSTATUS(status) != EXPLAINED)
+        fprintf(stderr, "wireup: the launcher's %s on %s failed (%s %d); it needs Java 17 or newer, and limits of "
+                        "400 MB (ulimit -v, -d), 40 files (-n) and 25 threads (-u)\n", process, host,
+                WIFEXITED(status) ? "status" : "signal", WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
     return 1;
 }
 
+/* A JVM that has been told to kill the job, by a second Ctrl-C or by the front end's death, has little time. */
+static int await_jvm(pid_t jvm, const sigset_t *awaited) {
+    int status = 0, hurried = 0;
+    while (waitpid(jvm, &status, WNOHANG) == 0) {
+        int number = sigwaitinfo(awaited, NULL);
+        if (number == HURRY && !hurried++) alarm(HURRY_SECONDS);
+        if (number == SIGALRM && hurried) kill(jvm, SIGKILL);
+    }
+    return status;
+}
+
+/* The front end's signals stay blocked here and in the JVM: a batch system sends TERM to every process of a job. */
 _Noreturn void keep(const struct launch *launch) {
-    int status = 0;
+    sigset_t awaited;
+    pid_t user_session = getsid(0);
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD), sigaddset(&awaited, SIGALRM), sigaddset(&awaited, HURRY);
+    sigprocmask(SIG_BLOCK, &awaited, NULL);
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, HURRY);
     pid_t jvm = fork();
     if (jvm == 0) become_jvm(launch);
     if (jvm < 0) perror("wireup: cannot start a process");
-    close(launch->control);
-    while (jvm > 0 && waitpid(jvm, &status, 0) < 0 && errno == EINTR) continue;
-    kill_descendants();
-    unlinkat(launch->scratch_fd, "pmi", 0);
-    rmdir(launch->scratch);
-    _exit(status ? explain(status) : 0);
+    close(launch->control), close(launch->input);
+    int status = jvm < 0 ? W_EXITCODE(EXPLAINED, 0) : await_jvm(jvm, &awaited);
+    clean_up(launch, user_session);
+    _exit(status ? explain("JVM", status) : 0);
 }

@@ -9,6 +9,7 @@ import dev.wireup.launcher.cli.UsageException;
 import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.job.Job;
+import dev.wireup.stepd.posix.SystemError;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -22,23 +23,20 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] ignored) throws IOException, InterruptedException {
+        Thread.setDefaultUncaughtExceptionHandler(Main::crash);
         String lib = System.getProperty("wireup.lib");
         Libraries.loadInBackground(lib);
         FrontEnd frontEnd = FrontEnd.connect();
-        Thread.setDefaultUncaughtExceptionHandler((thread, error) -> {
-            LoggerFactory.getLogger(Main.class).error("Unexpected error in {}", thread.getName(), error);
-            // The front end's keeper ends the job's processes when this one has gone.
-            frontEnd.exit(complain(FAILURE, "internal error: " + error + " (WIREUP_LOG=error shows more)"));
-        });
-        int status;
         try {
-            status = dispatch(frontEnd, lib);
+            frontEnd.exit(dispatch(frontEnd, lib));
         } catch (UsageException e) {
-            status = complain(USAGE_ERROR, String.valueOf(e.getMessage()));
+            frontEnd.fail(USAGE_ERROR, String.valueOf(e.getMessage()));
+        } catch (SystemError e) {
+            frontEnd.fail(
+                    FAILURE, "cannot set the job up on " + frontEnd.caller().host() + ": " + e.getMessage());
         } catch (IOException e) {
-            status = complain(FAILURE, String.valueOf(e.getMessage()));
+            frontEnd.fail(FAILURE, String.valueOf(e.getMessage()));
         }
-        frontEnd.exit(status);
     }
 
     private static int dispatch(FrontEnd frontEnd, String lib)
@@ -53,9 +51,13 @@ public final class Main {
         return 0;
     }
 
-    private static int complain(int status, String message) {
-        System.err.writeBytes(("wireup: " + message + "\n").getBytes(UTF_8));
-        System.err.flush();
-        return status;
+    /** The front end then says that the JVM failed, and ends the job's processes. */
+    private static void crash(Thread thread, Throwable error) {
+        try {
+            System.err.println(error);
+            LoggerFactory.getLogger(Main.class).error("Unexpected error in {}", thread.getName(), error);
+        } finally {
+            Runtime.getRuntime().halt(FAILURE);
+        }
     }
 }

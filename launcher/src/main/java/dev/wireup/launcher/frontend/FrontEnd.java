@@ -1,8 +1,10 @@
 package dev.wireup.launcher.frontend;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.process.RankStarter;
 import dev.wireup.stepd.process.Signal;
 import java.io.BufferedInputStream;
@@ -67,6 +69,7 @@ public final class FrontEnd {
         }
         int directory = Integer.parseInt(singles.get('w'));
         var caller = new Caller(
+                ByteStrings.readable(requireNonNull(singles.get('h'))),
                 arguments,
                 environment,
                 new RankStarter.Origin(directory, softLimits),
@@ -93,6 +96,13 @@ public final class FrontEnd {
         if (suspendedEarly) {
             job.onSignal(Signal.TSTP);
         }
+    }
+
+    /** Prints a message, before a job has output of its own to keep it in order with, and exits. */
+    public void fail(int status, String message) {
+        System.err.writeBytes(("wireup: " + message + "\n").getBytes(UTF_8));
+        System.err.flush();
+        exit(status);
     }
 
     /** Gives the front end its exit status, and ends this JVM. */
@@ -123,7 +133,7 @@ public final class FrontEnd {
         if (listener != null) {
             listener.onSignal(signal);
         } else if (signal.endsJob()) {
-            exit(signal.exitStatus());
+            fail(signal.exitStatus(), caller.endedBy(signal));
         } else if (signal == Signal.TSTP || signal == Signal.CONT) {
             suspendedEarly = signal == Signal.TSTP;
         }
@@ -131,6 +141,7 @@ public final class FrontEnd {
 
     private synchronized void deliverEnd() {
         if (listener == null) {
+            scratch.remove();
             Runtime.getRuntime().halt(0);
         } else {
             listener.onGone();

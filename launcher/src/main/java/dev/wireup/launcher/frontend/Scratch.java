@@ -29,7 +29,7 @@ public final class Scratch {
     }
 
     /** Connections that have been made stay good. Harmless twice. */
-    public void remove() {
+    public synchronized void remove() {
         if (removed) {
             return;
         }

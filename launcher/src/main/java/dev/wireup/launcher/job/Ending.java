@@ -65,6 +65,7 @@ final class Ending {
 
     /** Nobody is left to wait for us or to read a message. */
     void orphan() {
+        mailbox.setClockStopped(false);
         status = hasCause() ? status : Signal.KILL.exitStatus();
         hurry();
     }

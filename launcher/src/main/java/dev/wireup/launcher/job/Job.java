@@ -1,11 +1,8 @@
 package dev.wireup.launcher.job;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.wireup.launcher.cli.JobSpec;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.output.Output;
-import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.ClientStep;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.MpiPlugin;
@@ -13,11 +10,11 @@ import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.StepSpec;
+import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
 import dev.wireup.stepd.process.ProcessTree;
 import dev.wireup.stepd.process.Reaper;
 import dev.wireup.stepd.process.Signal;
-import java.io.FileInputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -33,14 +30,11 @@ public final class Job {
     private static final int FAILURE = 1;
     private static final int TIMED_OUT = 124;
 
-    /** For what the ranks left running, such as a {@code tee}, to finish by itself. */
-    private static final Duration LINGER = Duration.ofSeconds(1);
-
     /** For a reader that is reading to get the end of abandoned output. */
     private static final Duration LAST_CHANCE = Duration.ofMillis(500);
 
-    private static final Duration KILL_ROUND = Duration.ofMillis(50);
-    private static final int KILL_ROUNDS = 100;
+    /** A reader may close once it has all that it wants. That fails only a job that then goes on, or writes more. */
+    private static final Duration CLOSED_READER_PATIENCE = Duration.ofSeconds(1);
 
     private final JobSpec spec;
     private final FrontEnd frontEnd;
@@ -49,44 +43,42 @@ public final class Job {
     private final Mailbox mailbox = new Mailbox();
     private final ProcessTree processes = new ProcessTree();
     private final Map<Integer, Integer> rankByPid = new HashMap<>();
+    private final Events events = new Events();
     private final ClientStep client;
     private final NodeStep node;
     private final Output output;
     private final Ending ending;
     private final RankLauncher launcher;
-    private boolean suspended;
-    private boolean childless;
+    private final CleanUp cleanUp;
 
     /** Sets the job up, and starts no rank. */
     public Job(JobSpec spec, FrontEnd frontEnd, String lib) throws IOException {
         this.spec = spec;
         this.frontEnd = frontEnd;
-        host = hostName();
+        host = frontEnd.caller().host();
         size = spec.appnums().size();
         var plugin = new MpiPlugin();
         client = plugin.clientPrelaunch(StepSpec.ofSize(size), failure -> mailbox.post(() -> onStepFailed(failure)));
         node = plugin.stepdPrefork(client.ticket(), nodeSpec(), failure -> {});
         output = new Output(
-                spec.streams(),
-                size,
-                host,
-                frontEnd.caller().origin().directory(),
-                (destination, error) -> mailbox.post(() -> onWriteFailed(destination, error)));
+                spec.streams(), size, host, frontEnd.caller().origin().directory(), events);
         ending = new Ending(mailbox, processes, spec.grace(), output::announce);
         launcher = new RankLauncher(spec, frontEnd.caller(), output, lib);
+        cleanUp = new CleanUp(mailbox, processes, ending, output);
+        output.start();
     }
 
     /** Returns the exit status, when every process has gone and all output is out. */
     public int run() throws InterruptedException {
-        var events = new Events();
         frontEnd.listen(events);
         if (!spec.timeout().isZero()) {
             mailbox.after(spec.timeout(), this::onTimeout);
         }
         startRanks(new Reaper(events));
         mailbox.await(() -> !processes.hasRanks() || ending.isGraceOver());
-        endStrays();
-        killTheRest();
+        if (!cleanUp.run()) {
+            ending.fail(FAILURE, "some of the job's processes on " + host + " cannot be killed");
+        }
         // If the step was cut short, the hooks now fail it, but the cause of that has come first.
         client.fini(Duration.ZERO).failure().ifPresent(this::onStepFailed);
         awaitOutput(output::drain);
@@ -97,7 +89,7 @@ public final class Job {
     private void startRanks(Reaper reaper) throws InterruptedException {
         reaper.start();
         for (int rank = 0; rank < size; rank++) {
-            mailbox.await(() -> !suspended || ending.hasCause());
+            mailbox.await(() -> !mailbox.isClockStopped() || ending.hasCause());
             if (ending.hasCause()) {
                 break;
             }
@@ -113,27 +105,8 @@ public final class Job {
         reaper.seal();
         processes.leaveRanksSession();
         frontEnd.scratch().remove();
-    }
-
-    private void endStrays() throws InterruptedException {
-        mailbox.await(() -> childless || ending.isGraceOver(), ending.hasCause() ? KILL_ROUND : LINGER);
-        if (!childless && !ending.isGraceOver()) {
-            processes.askStraysToEnd();
-            ending.startGrace();
-            mailbox.await(() -> childless || ending.isGraceOver());
-        }
-    }
-
-    private void killTheRest() throws InterruptedException {
-        processes.signalRanks(Signal.KILL);
-        mailbox.await(() -> childless, KILL_ROUND);
-        for (int round = 0; !childless && round < KILL_ROUNDS; round++) {
-            processes.signalAll(Signal.KILL);
-            mailbox.await(() -> childless, KILL_ROUND);
-        }
-        if (!childless) {
-            ending.fail(FAILURE, "some of the job's processes on " + host + " cannot be killed");
-        }
+        // Then the front end stops taking what the user types as soon as no rank can read it.
+        Descriptors.close(frontEnd.caller().stdin());
     }
 
     private void awaitOutput(Consumer<Runnable> step) throws InterruptedException {
@@ -157,11 +130,11 @@ public final class Job {
 
     private void onSignal(Signal signal) {
         if (signal.endsJob()) {
-            ending.interrupt(signal, "the job on " + host + " was ended by SIG" + signal);
+            ending.interrupt(signal, frontEnd.caller().endedBy(signal));
         } else if (signal == Signal.TSTP || signal == Signal.CONT) {
-            suspended = signal == Signal.TSTP;
+            mailbox.setClockStopped(signal == Signal.TSTP);
             // The kernel ignores TSTP for a process whose parent is in another session.
-            processes.signalAll(suspended ? Signal.STOP : Signal.CONT);
+            processes.signalAll(signal == Signal.TSTP ? Signal.STOP : Signal.CONT);
         } else {
             processes.signalRanks(signal);
         }
@@ -206,15 +179,21 @@ public final class Job {
                 : plain.withListener(frontEnd.scratch().listen());
     }
 
-    /** From the kernel, because the JDK would look the name up, and it need not resolve. */
-    private static String hostName() throws IOException {
-        try (var file = new FileInputStream("/proc/sys/kernel/hostname")) {
-            String name = ByteStrings.readable(new String(file.readNBytes(256), ISO_8859_1).strip());
-            return name.isEmpty() ? "localhost" : name;
+    private final class Events implements FrontEnd.Listener, Reaper.Listener, Output.Listener {
+        @Override
+        public void onWriteFailed(String destination, SystemError error) {
+            mailbox.post(() -> Job.this.onWriteFailed(destination, error));
         }
-    }
 
-    private final class Events implements FrontEnd.Listener, Reaper.Listener {
+        @Override
+        public void onReaderGone(String destination) {
+            mailbox.post(() -> mailbox.after(CLOSED_READER_PATIENCE, () -> {
+                if (processes.hasRanks()) {
+                    Job.this.onWriteFailed(destination, new SystemError(SystemError.EPIPE));
+                }
+            }));
+        }
+
         @Override
         public void onSignal(Signal signal) {
             mailbox.post(() -> Job.this.onSignal(signal));
@@ -232,7 +211,7 @@ public final class Job {
 
         @Override
         public void onChildless() {
-            mailbox.post(() -> childless = true);
+            mailbox.post(cleanUp::onChildless);
         }
     }
 }

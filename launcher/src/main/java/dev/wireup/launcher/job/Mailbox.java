@@ -16,6 +16,9 @@ final class Mailbox {
 
     private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>(CAPACITY);
     private final List<Alarm> alarms = new ArrayList<>();
+    private boolean clockStopped;
+    private long stoppedAt;
+    private long stoppedFor;
 
     private record Alarm(long due, Runnable action) {}
 
@@ -30,13 +33,25 @@ final class Mailbox {
 
     /** Runs an action during some later wait. */
     void after(Duration delay, Runnable action) {
-        alarms.add(new Alarm(System.nanoTime() + delay.toNanos(), action));
+        alarms.add(new Alarm(now() + delay.toNanos(), action));
+    }
+
+    /** While the job is suspended, its timeout and its grace period do not run. */
+    void setClockStopped(boolean stopped) {
+        long now = now();
+        clockStopped = stopped;
+        stoppedAt = now;
+        stoppedFor = System.nanoTime() - now;
+    }
+
+    boolean isClockStopped() {
+        return clockStopped;
     }
 
     /** Handles what has come, and goes on until the condition holds. */
     void await(BooleanSupplier condition) throws InterruptedException {
         while (true) {
-            long wait = ringAlarms();
+            long wait = clockStopped ? Long.MAX_VALUE : ringAlarms();
             Runnable event = events.poll();
             if (event == null && condition.getAsBoolean()) {
                 return;
@@ -55,12 +70,16 @@ final class Mailbox {
         await(() -> expired.get() || condition.getAsBoolean());
     }
 
+    private long now() {
+        return clockStopped ? stoppedAt : System.nanoTime() - stoppedFor;
+    }
+
     /** Returns the nanoseconds until the next one. */
     private long ringAlarms() {
         long wait = Long.MAX_VALUE;
         // An action may add an alarm.
         for (int index = 0; index < alarms.size(); ) {
-            long left = alarms.get(index).due() - System.nanoTime();
+            long left = alarms.get(index).due() - now();
             if (left <= 0) {
                 alarms.remove(index).action().run();
             } else {

@@ -46,6 +46,9 @@ public final class Output {
     /** Called on a pump's thread. */
     public interface Listener {
         void onWriteFailed(String destination, SystemError error);
+
+        /** Nothing has been lost yet, but the next write there will fail. */
+        void onReaderGone(String destination);
     }
 
     /** Creates the files that the patterns name, relative to the descriptor {@code directory}. */
@@ -65,28 +68,39 @@ public final class Output {
             stdoutSinks.add(out.isEmpty() ? stdout : create(directory, out.get().expand(rank, host, now), stdoutPump));
             stderrSinks.add(err.isEmpty() ? stderr : create(directory, err.get().expand(rank, host, now), stderrPump));
         }
+    }
+
+    /** Empties the files only now, so that a launch that is refused does not. */
+    public void start() throws SystemError {
+        for (Sink file : files) {
+            Descriptors.truncate(file.descriptor());
+        }
         stdoutPump.start("wireup-stdout");
         stderrPump.start("wireup-stderr");
+    }
+
+    public long writesDone() {
+        return stdoutPump.writer().writesDone() + stderrPump.writer().writesDone();
+    }
+
+    public boolean isWriting() {
+        return stdoutPump.writer().isWriting() || stderrPump.writer().isWriting();
     }
 
     /** How many descriptors stay open for the sources of all ranks. */
     public int descriptorsNeeded() {
         int count = 0;
         for (int rank = 0; rank < ranks; rank++) {
-            count += stdoutSinks.get(rank) == stderrSinks.get(rank) ? 1 : 2;
+            count += hasOneSource(rank) ? 1 : 2;
         }
         return count;
     }
 
-    /**
-     * Adds a rank's descriptors 1 and 2 to {@code descriptors}; the caller closes them once the rank has them. With one
-     * destination they are one descriptor, which keeps the rank's two streams in order.
-     */
+    /** Adds a rank's descriptors 1 and 2 to {@code descriptors}. The caller closes them once the rank has them. */
     public void connect(int rank, Map<Integer, Integer> descriptors) throws SystemError {
         int out = openSource(rank, stdoutSinks.get(rank));
         descriptors.put(STDOUT, out);
-        Sink errors = stderrSinks.get(rank);
-        descriptors.put(STDERR, errors == stdoutSinks.get(rank) ? out : openSource(rank, errors));
+        descriptors.put(STDERR, hasOneSource(rank) ? out : openSource(rank, stderrSinks.get(rank)));
     }
 
     /** Writes a message of ours to stderr, after the ranks' last words there. */
@@ -116,6 +130,11 @@ public final class Output {
         stderrPump.stop(stderr.pump() == stderrPump ? done : () -> {});
     }
 
+    /** One keeps a rank's two streams in order, as in a shell. Labels need two, or one could cut the other's line. */
+    private boolean hasOneSource(int rank) {
+        return stdoutSinks.get(rank) == stderrSinks.get(rank) && !streams.labelled();
+    }
+
     private static Runnable afterBoth(Runnable action) {
         var first = new AtomicBoolean(true);
         return () -> {
@@ -132,7 +151,7 @@ public final class Output {
     }
 
     private Duration patience(Sink sink) {
-        if (ranks == 1) {
+        if (ranks == 1 && (hasOneSource(0) || stdoutSinks.get(0) != stderrSinks.get(0))) {
             return Duration.ZERO;
         } else if (!streams.labelled()) {
             return PLAIN_PATIENCE;

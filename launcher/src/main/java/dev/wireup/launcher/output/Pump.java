@@ -30,9 +30,11 @@ final class Pump {
     private final Poller poller = new Poller();
     private final Map<Integer, Source> sources = new ConcurrentHashMap<>();
     private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
+    private final Map<Integer, Sink> watched = new ConcurrentHashMap<>();
+    private final Output.Listener listener;
+    private final Writer writer;
 
     // The pump's thread only.
-    private final Writer writer;
     private final ByteBuffer buffer = ByteBuffer.allocateDirect(READ_BYTES);
     private final byte[] bytes = new byte[READ_BYTES];
     private final Set<Source> holding = new LinkedHashSet<>();
@@ -40,7 +42,12 @@ final class Pump {
     private boolean finished;
 
     Pump(Output.Listener listener) throws SystemError {
+        this.listener = listener;
         writer = new Writer(listener);
+    }
+
+    Writer writer() {
+        return writer;
     }
 
     void start(String name) {
@@ -53,6 +60,10 @@ final class Pump {
         Descriptors.setNonBlocking(source.descriptor());
         sources.put(source.descriptor(), source);
         poller.add(source.descriptor());
+        Sink sink = source.sink();
+        if (!sink.isTerminal() && watched.putIfAbsent(sink.descriptor(), sink) == null) {
+            poller.addForHangUp(sink.descriptor());
+        }
     }
 
     /** Writes a message after what the ranks have written so far. */
@@ -96,7 +107,13 @@ final class Pump {
         while (!finished) {
             try {
                 for (int descriptor : poller.await(releaseOverdue())) {
-                    read(requireNonNull(sources.get(descriptor)));
+                    Source source = sources.get(descriptor);
+                    if (source == null) {
+                        listener.onReaderGone(
+                                requireNonNull(watched.get(descriptor)).name());
+                    } else {
+                        read(source);
+                    }
                 }
             } catch (SystemError e) {
                 throw new UncheckedIOException(e);

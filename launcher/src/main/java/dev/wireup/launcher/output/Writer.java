@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
 import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Collects pieces of output into large writes, so that the lines of one read cost one system call. */
 final class Writer {
@@ -12,6 +13,8 @@ final class Writer {
 
     private final ByteBuffer staged = ByteBuffer.allocateDirect(2 * Pump.READ_BYTES);
     private final Output.Listener listener;
+    private final AtomicLong writesDone = new AtomicLong();
+    private volatile boolean writing;
 
     Writer(Output.Listener listener) {
         this.listener = listener;
@@ -42,15 +45,28 @@ final class Writer {
 
     /** Before turning to another sink. */
     void flush(Sink sink) {
-        try {
-            if (!sink.isBroken()) {
+        if (staged.position() > 0 && !sink.isBroken()) {
+            writing = true;
+            try {
                 Descriptors.write(sink.descriptor(), staged.flip());
+            } catch (SystemError e) {
+                sink.markBroken();
+                listener.onWriteFailed(sink.name(), e);
             }
-        } catch (SystemError e) {
-            sink.markBroken();
-            listener.onWriteFailed(sink.name(), e);
+            writesDone.incrementAndGet();
+            writing = false;
         }
         staged.clear();
+    }
+
+    /** From any thread. */
+    long writesDone() {
+        return writesDone.get();
+    }
+
+    /** From any thread. */
+    boolean isWriting() {
+        return writing;
     }
 
     private void endOpenLine(Sink sink) {

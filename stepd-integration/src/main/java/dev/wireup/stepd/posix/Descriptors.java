@@ -16,7 +16,6 @@ public final class Descriptors {
     private static final int O_WRONLY = 1;
     private static final int O_CREAT = 0x40;
     private static final int O_NOCTTY = 0x100;
-    private static final int O_TRUNC = 0x200;
     private static final int AT_REMOVEDIR = 0x200;
     private static final int F_SETFD = 2;
     private static final int F_SETFL = 4;
@@ -43,9 +42,16 @@ public final class Descriptors {
         return new Ends(ends.getInt(0), ends.getInt(Integer.BYTES));
     }
 
-    /** Creates or empties a file. A FIFO with no reader is an error, not a wait. */
+    /** Opens a file for writing, and creates it if need be. A FIFO with no reader is an error, not a wait. */
     public static int create(int directory, String path) throws SystemError {
-        return open(directory, path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK);
+        return open(directory, path, O_WRONLY | O_CREAT | O_NONBLOCK);
+    }
+
+    /** Empties a file. A device or a pipe stays as it is. */
+    public static void truncate(int descriptor) throws SystemError {
+        if (Libc.FTRUNCATE.call(descriptor, 0) < 0 && Libc.errno() != SystemError.EINVAL) {
+            throw new SystemError(Libc.errno());
+        }
     }
 
     /** Reads a file up to {@code limit} bytes, and one more if it has them. */

@@ -23,6 +23,7 @@ public enum Libc {
     OPENAT,
     UNLINKAT,
     CLOSE,
+    FTRUNCATE,
     READ,
     WRITE,
     PIPE2,

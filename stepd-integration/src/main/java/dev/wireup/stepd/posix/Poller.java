@@ -8,6 +8,7 @@ import java.util.List;
 /** Waits for raw descriptors to be readable. One thread waits; any may add, remove and wake. */
 public final class Poller {
     private static final int EPOLLIN = 1;
+    private static final int EPOLLONESHOT = 1 << 30;
     private static final int ADD = 1;
     private static final int REMOVE = 2;
     private static final int MAX_EVENTS = 64;
@@ -28,8 +29,16 @@ public final class Poller {
     }
 
     public void add(int descriptor) throws SystemError {
-        ByteBuffer event = Descriptors.struct(EVENT_BYTES).putInt(0, EPOLLIN).putInt(DATA_OFFSET, descriptor);
-        Libc.EPOLL_CTL.checked(epoll, ADD, descriptor, event);
+        Libc.EPOLL_CTL.checked(epoll, ADD, descriptor, event(EPOLLIN, descriptor));
+    }
+
+    /** Reports a pipe or socket once, when its reader has gone. A file has no reader, and is never reported. */
+    public void addForHangUp(int descriptor) {
+        Libc.EPOLL_CTL.call(epoll, ADD, descriptor, event(EPOLLONESHOT, descriptor));
+    }
+
+    private static ByteBuffer event(int flags, int descriptor) {
+        return Descriptors.struct(EVENT_BYTES).putInt(0, flags).putInt(DATA_OFFSET, descriptor);
     }
 
     /** Before closing: a child between fork and exec would otherwise keep the descriptor watched. */

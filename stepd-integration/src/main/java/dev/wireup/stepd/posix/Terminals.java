@@ -44,7 +44,7 @@ public final class Terminals {
         if (errno != 0) {
             throw new SystemError(errno);
         }
-        String padded = new String(name.array(), ISO_8859_1);
+        String padded = ISO_8859_1.decode(name).toString();
         return padded.substring(0, padded.indexOf('\0'));
     }
 }

@@ -67,7 +67,7 @@ public final class ProcessTree {
         }
     }
 
-    /** Sends TERM to each descendant that has not been asked yet. One that has may be saving its work. */
+    /** Sends TERM to each descendant not asked yet. One that has, or its new child, may be saving work. */
     public void askStraysToEnd() {
         for (ProcessHandle stray : descendants()) {
             if (!hasBeenAsked(stray.pid())) {

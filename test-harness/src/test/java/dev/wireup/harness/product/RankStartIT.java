@@ -11,7 +11,8 @@ class RankStartIT extends ProductFixture {
     void argumentsVariablesAndDirectoryArriveByteForByte() throws Exception {
         Result result = run("""
                 odd=$'\\xff\\xfe gr\\xc3\\xbcn\\n'; mkdir "$odd"; cd "$odd"
-                LC_ALL=C V=$odd mpiexec -genv G "$odd" sh -c 'printf "[%s]" "$V" "$G" "${PWD##*/}" "$@"' - "$odd" '' '*' -n
+                export LC_ALL=C V=$odd
+                mpiexec -genv G "$odd" sh -c 'printf "[%s]" "$V" "$G" "${PWD##*/}" "$@"' - "$odd" '' '*' -n
                 """);
 
         assertThat(result.ok().stdout()).isEqualTo("[\u00ff\u00fe gr\u00c3\u00bcn\n]".repeat(4) + "[][*][-n]");
@@ -48,11 +49,13 @@ class RankStartIT extends ProductFixture {
     @Test
     void limitsUmaskAndSignalsAreTheShellsAndNoDescriptorStrays() throws Exception {
         run("""
-                ulimit -Sn 100; ulimit -Sv 900000; ulimit -Ss 4096; ulimit -St 1000; umask 027; exec 7</dev/null 8</dev/null
-                show() { "$@" grep -hE '^(Max|Umask|Sig(Blk|Ign|Pnd))' /proc/self/limits /proc/self/status; }
-                diff <(show) <(trap '' PIPE; show mpiexec)
+                ulimit -Sn 100; ulimit -Sv 900000; ulimit -Ss 4096; ulimit -St 1000
+                umask 027; exec 7</dev/null 8</dev/null
+                show() { "$@" grep -hE '^(Max|Umask)' /proc/self/limits /proc/self/status; }
+                diff <(show) <(show mpiexec)
+                (trap '' PIPE QUIT; mpiexec grep -cE '^Sig(Blk|Ign):.0+$' /proc/self/status)
                 mpiexec -n 2 sh -c 'find /proc/$$/fd -mindepth 1 ! -name $PMI_FD -printf "%f\\n"; true'
-                """).printed("0", "1", "2", "0", "1", "2");
+                """).printed("2", "0", "1", "2", "0", "1", "2");
     }
 
     @Test

@@ -44,7 +44,8 @@ class RealMpiIT extends ProductFixture {
             }
             Path prefix = Needs.conda(environment);
             return (environment.equals("impi") ? debianHeaders : "-isystem " + prefix + "/include") + " -L" + prefix
-                    + "/lib -Wl,-rpath," + prefix + "/lib,--allow-shlib-undefined -l:libmpi.so.12";
+                    + "/lib -Wl,-rpath," + prefix + "/lib,--allow-shlib-undefined "
+                    + (environment.equals("impi") ? "-l:libmpi.so.12" : "-lmpi");
         }
     }
 
@@ -103,12 +104,11 @@ class RealMpiIT extends ProductFixture {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "MPICH_4") // It makes none until every rank has come.
     void sharedMemoryIsRemovedWhenAJobEndsInsideMpiInit(Mpi mpi) throws Exception {
         write(
                 "late",
-                "until [ \"$(grep -l ' /dev/shm/\\(mpich_\\|Intel_\\)' /proc/$(cat first)/maps)\" ] &&"
-                        + " grep -q 'poll\\|unix_stream\\|^0' /proc/$(cat first)/wchan; do sleep 0.05; done 2>/dev/null; exit 3");
+                "until grep -qsE ' /dev/shm/(mpich|Intel)_' /proc/$(cat first 2>&-)/maps; do sleep 0.1; done; exit 3");
 
         run(mpi, "sh -c 'echo $$ >first; exec ./app world' : sh late").failed(3, "rank 1 on HOST exited with status 3");
     }

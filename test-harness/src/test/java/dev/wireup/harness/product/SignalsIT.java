@@ -81,7 +81,7 @@ class SignalsIT extends ProductFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"front", "group", "keeper", "jvm", "front keeper", "front jvm"})
+    @ValueSource(strings = {"front", "group", "keeper", "jvm", "front keeper", "front jvm", "keeper jvm"})
     void killingTheLauncherLeavesNothing(String victims) throws Exception {
         Running job = start("exec mpiexec -n 2" + LITTER + " echo ready; wait'").awaitReady(2);
         ProcessHandle front = job.process().toHandle();
@@ -100,13 +100,24 @@ class SignalsIT extends ProductFixture {
     }
 
     @Test
+    void aSecondInterruptEndsTheJobEvenIfTheJvmIsStuck() throws Exception {
+        Running job =
+                start("exec mpiexec sh -c 'trap \"echo ready\" INT; echo $PPID ready; while :; do sleep 0.1; done'");
+        long jvm = Long.parseLong(job.readUntil(" ").strip());
+
+        job.awaitReady(1).signal("INT").awaitReady(1).signal("STOP", jvm).signal("INT");
+
+        assertThat(job.finish().stderr()).contains("the launcher's JVM on ", "SIGKILL");
+    }
+
+    @Test
     void anInterruptEndsALaunchThatStillWaitsForItsConfigFile() throws Exception {
         Running job = start("mkfifo never; exec mpiexec -configfile never");
         await().until(() -> job.process()
                 .descendants()
                 .anyMatch(each -> each.info().command().orElse("").endsWith("java")));
 
-        assertThat(job.signal("INT").finish().status()).isEqualTo(130);
+        job.signal("INT").finish().failed(130, "the job on HOST was ended by SIGINT");
     }
 
     @Test

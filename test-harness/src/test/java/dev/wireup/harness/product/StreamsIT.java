@@ -64,6 +64,8 @@ class StreamsIT extends ProductFixture {
         run("echo old | tee out.0 >errors; mpiexec -n 2 -outfile-pattern out.%r -errfile-pattern errors"
                         + " sh -c 'echo o$PMI_RANK; echo e$PMI_RANK >&2'; grep . out.* errors")
                 .printed("out.0:o0", "out.1:o1", "errors:e0", "errors:e1");
+        run("(ulimit -n 64; mpiexec -n 25 -outfile-pattern out.%r true 2>&-); cat out.0")
+                .printed("o0");
         run("mpiexec -outfile-pattern absent/%r true").failed(1, "cannot create absent/0: No such file or directory");
     }
 
@@ -104,10 +106,23 @@ class StreamsIT extends ProductFixture {
     void aClosedReaderOrAFailedWriteFailsTheJob() throws Exception {
         run("set -o pipefail; mpiexec sh -c 'trap \"\" PIPE; yes 2>&-; sleep 100' | head -1")
                 .failed(141, "cannot write the job's output to stdout on HOST: Broken pipe");
+        run("set -o pipefail; mpiexec sh -c 'echo once; sleep 100' | head -1").failed(141, "cannot write");
         run("mpiexec echo lost >/dev/full")
                 .failed(1, "cannot write the job's output to stdout on HOST: No space left on device");
         run("mpiexec -outfile-pattern /dev/full echo lost").failed(1, "cannot write the job's output to /dev/full");
         assertThat(run("mpiexec sh -c 'echo lost >&2' 2>/dev/full").status()).isEqualTo(1);
+    }
+
+    @Test
+    void aFilterThatOutlivesItsRankIsNotKilledForWaitingOnAPausedReader() throws Exception {
+        run("mpiexec bash -c 'exec > >(cat); head -c 230000 /dev/zero' | (sleep 3; wc -c)")
+                .printed("230000");
+    }
+
+    @Test
+    void aLabelledLineIsNotCutByTheSameRanksOtherStream() throws Exception {
+        run("mpiexec -l sh -c 'printf left; sleep 0.1; echo warning >&2; sleep 0.1; echo right' 2>&1")
+                .printed("[0] warning", "[0] leftright");
     }
 
     @Test

@@ -51,8 +51,9 @@ class TerminalIT extends ProductFixture {
     }
 
     @Test
-    void controlCEndsTheJob() throws IOException {
-        terminal.type("mpiexec -n 2 sh -c 'echo ready; sleep 100'\n").readUntil("ready");
+    void controlCEndsTheJobAndTheShellsLoop() throws IOException {
+        terminal.type("for i in 1 2; do mpiexec -n 2 sh -c 'echo ready; sleep 100'; done\n")
+                .readUntil("ready");
 
         terminal.type("\u0003").readUntil(PROMPT);
 
@@ -73,6 +74,16 @@ class TerminalIT extends ProductFixture {
         await().until(() -> Stream.of(pids).noneMatch(TerminalIT::isStopped));
         terminal.type("more\n").readUntil("got more");
         terminal.readUntil("status 0");
+    }
+
+    @Test
+    void timeSpentSuspendedDoesNotCountTowardsTheTimeout() throws IOException {
+        terminal.type("mpiexec --timeout 2 sh -c 'echo ready; read line'\n").readUntil("ready");
+        terminal.type("\u001a").readUntil(PROMPT);
+
+        terminal.type("sleep 2.5; fg; echo status $?\ngo on\n").readUntil("status ");
+
+        assertThat(terminal.readUntil("\n")).isEqualTo("0\r\n");
     }
 
     @Test

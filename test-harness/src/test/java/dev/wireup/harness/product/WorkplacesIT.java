@@ -40,6 +40,16 @@ class WorkplacesIT extends ProductFixture {
     }
 
     @Test
+    void underALimitOnAddressSpaceAGreedyRankStillMeetsANamedLimit() throws Exception {
+        write("greedy", """
+                init; value=$(printf %16000s); cat <&$PMI_FD >/dev/null &
+                for key in {1..9000}; do echo "cmd=put kvsname=$PMI_JOBID key=$key value=$value"; done >&$PMI_FD; wait
+                """);
+
+        run("ulimit -v 600000; mpiexec bash greedy").failed(1, "rank 0 on HOST exceeded the limit of ");
+    }
+
+    @Test
     void closedStandardStreamsActAsDevNull() throws Exception {
         run("mpiexec -n 2 sh -c 'cat && echo out && echo err >&2 && echo ran >>log' <&- >&- 2>&- && cat log")
                 .printed("ran", "ran");
