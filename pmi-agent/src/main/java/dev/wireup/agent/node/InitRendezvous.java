@@ -1,7 +1,7 @@
 package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.Message;
-import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,29 +11,31 @@ import org.jspecify.annotations.Nullable;
 final class InitRendezvous {
     private static final String TELLTALE_KEY = "PMI_hwloc_xmlfile";
 
+    private final Consumer<Message> toRoot;
     private boolean begun;
     private @Nullable LocalRank absentee;
 
-    /** The news for the root, if a get of this key shows that a rank is missed. */
-    Optional<Message> notice(String key) {
-        if (begun || !key.equals(TELLTALE_KEY)) {
-            return Optional.empty();
-        }
-        begun = true;
-        return news();
+    InitRendezvous(Consumer<Message> toRoot) {
+        this.toRoot = toRoot;
     }
 
-    Optional<Message> onDeparted(LocalRank rank) {
-        if (absentee != null || !rank.hasNeverJoined()) {
-            return Optional.empty();
+    void onGet(String key) {
+        if (!begun && key.equals(TELLTALE_KEY)) {
+            begun = true;
+            check();
         }
-        absentee = rank;
-        return news();
     }
 
-    private Optional<Message> news() {
-        return begun && absentee != null
-                ? Optional.of(new Message.Missed(absentee.rank(), "in MPI_Init"))
-                : Optional.empty();
+    void onDeparted(LocalRank rank) {
+        if (absentee == null && rank.hasNeverJoined()) {
+            absentee = rank;
+            check();
+        }
+    }
+
+    private void check() {
+        if (begun && absentee != null) {
+            toRoot.accept(new Message.Missed(absentee.rank(), "in MPI_Init"));
+        }
     }
 }

@@ -11,14 +11,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Values that a node's ranks share with no fence, and the gets that wait for them. */
 final class NodeAttributes {
     private final Budget budget;
     private final int localSize;
+    private final Consumer<Message> toRoot;
     private final Map<String, String> values = new HashMap<>();
     private final Map<String, List<Waiter>> waiters = new HashMap<>();
     /** Ranks that can put nothing while they wait. A threaded one can. */
@@ -27,7 +28,8 @@ final class NodeAttributes {
     private int departed;
     private @Nullable LocalRank lastDeparted;
 
-    NodeAttributes(Budget budget, int localSize) {
+    NodeAttributes(Budget budget, int localSize, Consumer<Message> toRoot) {
+        this.toRoot = toRoot;
         this.budget = budget;
         this.localSize = localSize;
     }
@@ -41,31 +43,30 @@ final class NodeAttributes {
         }
     }
 
-    /** Returns the news for the root, if this get leaves nobody to answer it. */
-    Optional<Message> get(Request.GetNodeAttribute request, Waiter waiter) {
+    void get(Request.GetNodeAttribute request, Waiter waiter) {
         String value = values.get(request.key());
         if (value != null || !request.waits()) {
             waiter.answer().accept(value == null ? Reply.Simple.MISSING : new Reply.Value(value));
-            return Optional.empty();
+            return;
         }
         waiters.computeIfAbsent(request.key(), key -> new ArrayList<>()).add(waiter);
         if (!request.threaded()) {
             blocked.add(waiter.rank());
         }
-        return news();
+        checkSomebodyCanPut();
     }
 
     /** Once for each rank. */
-    Optional<Message> onDeparted(LocalRank rank) {
+    void onDeparted(LocalRank rank) {
         blocked.remove(rank);
         departed++;
         lastDeparted = rank;
-        return news();
+        checkSomebodyCanPut();
     }
 
-    private Optional<Message> news() {
-        return lastDeparted != null && !blocked.isEmpty() && blocked.size() + departed == localSize
-                ? Optional.of(new Message.Missed(lastDeparted.rank(), "to put a node attribute"))
-                : Optional.empty();
+    private void checkSomebodyCanPut() {
+        if (lastDeparted != null && !blocked.isEmpty() && blocked.size() + departed == localSize) {
+            toRoot.accept(new Message.Missed(lastDeparted.rank(), "to put a node attribute"));
+        }
     }
 }

@@ -40,7 +40,7 @@ public final class NodeCore implements TreeMember.Listener {
     private final JobAttributes jobAttributes;
     private final Collectives collectives;
     private final SharedMemoryNames sharedMemory;
-    private final InitRendezvous rendezvous = new InitRendezvous();
+    private final InitRendezvous rendezvous = new InitRendezvous(this::toRoot);
     private final NameClient names = new NameClient(this::toRoot);
     private boolean failed;
     private boolean dismissed;
@@ -77,7 +77,7 @@ public final class NodeCore implements TreeMember.Listener {
         var budget = new Budget(STORAGE_MEBIBYTES, "keys, attributes and barrier groups");
         tree = member.open(step.id(), this);
         store = new KeyValueStore(budget);
-        nodeAttributes = new NodeAttributes(budget, ranks.size());
+        nodeAttributes = new NodeAttributes(budget, ranks.size(), this::toRoot);
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size());
         collectives = new Collectives(step.size(), RankSet.of(numbers), tree, timers, store, budget);
@@ -167,14 +167,14 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (request instanceof Request.Ring ring) {
             collectives.ring(ring, waiter);
         } else if (request instanceof Request.GetJobAttribute get) {
-            rendezvous.notice(get.key()).ifPresent(this::toRoot);
+            rendezvous.onGet(get.key());
             jobAttributes.get(get.key(), answer);
         } else if (request instanceof Request.PutNodeAttribute put) {
             sharedMemory.notice(put.key(), put.value());
             nodeAttributes.put(put.key(), put.value());
             answer.accept(Reply.Simple.DONE);
         } else if (request instanceof Request.GetNodeAttribute get) {
-            nodeAttributes.get(get, waiter).ifPresent(this::toRoot);
+            nodeAttributes.get(get, waiter);
         } else if (request instanceof Request.Publish publish) {
             names.ask(Message.NameOperation.PUBLISH, publish.service(), publish.port(), waiter);
         } else if (request instanceof Request.Lookup lookup) {
@@ -192,7 +192,7 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (get.key().equals(ProcessMapping.KEY)) {
             jobAttributes.get(get.key(), answer);
         } else {
-            rendezvous.notice(get.key()).ifPresent(this::toRoot);
+            rendezvous.onGet(get.key());
             answer.accept(store.get(get.key()));
         }
     }
@@ -239,8 +239,8 @@ public final class NodeCore implements TreeMember.Listener {
         Departure departure = rank.depart(finalizing);
         if (isNews) {
             toRoot(new Message.Left(rank.rank(), departure, collectives.enteredBy(rank.rank())));
-            rendezvous.onDeparted(rank).ifPresent(this::toRoot);
-            nodeAttributes.onDeparted(rank).ifPresent(this::toRoot);
+            rendezvous.onDeparted(rank);
+            nodeAttributes.onDeparted(rank);
         }
         return departure;
     }
