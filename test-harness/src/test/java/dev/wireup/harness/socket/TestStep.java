@@ -2,6 +2,7 @@ package dev.wireup.harness.socket;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.wireup.agent.Ticket;
 import dev.wireup.stepd.ClientStep;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.MpiPlugin;
@@ -82,7 +83,7 @@ final class TestStep implements AutoCloseable {
     }
 
     String kvsName() {
-        return task(0).variables().get("PMI_JOBID");
+        return Ticket.parse(client.ticket()).step().name();
     }
 
     void exit(int rank, int code) {
