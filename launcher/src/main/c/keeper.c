@@ -60,8 +60,8 @@ int explain(const char *process, int status) {
         return 128 + SIGKILL;
     }
     if (!WIFEXITED(status) || WEXITSTATUS(status) != EXPLAINED)
-        fprintf(stderr, "wireup: the launcher's %s on %s failed (%s %d); it needs Java 17 or newer, and limits of "
-                        "400 MB (ulimit -v, -d), 40 files (-n) and 25 threads (-u)\n", process, host,
+        fprintf(stderr, "wireup: the launcher's %s on %s failed (%s %d); to start, it needs Java 17 or newer, 400 MB "
+                        "(ulimit -v, -d), 40 files (-n) and 25 threads (-u)\n", process, host,
                 WIFEXITED(status) ? "status" : "signal", WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
     return 1;
 }

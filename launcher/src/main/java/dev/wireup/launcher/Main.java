@@ -54,7 +54,7 @@ public final class Main {
     /** The front end then says that the JVM failed, and ends the job's processes. */
     private static void crash(Thread thread, Throwable error) {
         try {
-            System.err.println(error);
+            System.err.println(error + " (WIREUP_LOG=error shows where)");
             LoggerFactory.getLogger(Main.class).error("Unexpected error in {}", thread.getName(), error);
         } finally {
             Runtime.getRuntime().halt(FAILURE);

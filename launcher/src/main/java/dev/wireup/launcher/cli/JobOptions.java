@@ -93,12 +93,7 @@ final class JobOptions {
         String[] parts = operand.split("=", 2);
         String name = Values.nonEmpty(typed, parts[0]);
         if (parts.length == 1 && name.endsWith("*")) {
-            String prefix = name.substring(0, name.length() - 1);
-            caller.forEach((each, value) -> {
-                if (each.startsWith(prefix)) {
-                    variables.assign(each, value);
-                }
-            });
+            variables.passAlso(name.substring(0, name.length() - 1));
             return;
         }
         String value = parts.length == 2 ? parts[1] : caller.get(name);

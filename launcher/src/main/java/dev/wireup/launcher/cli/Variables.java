@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,6 +13,8 @@ final class Variables {
     private final Map<String, String> assigned = new LinkedHashMap<>();
     private @Nullable Set<String> passed;
     private boolean passesAll;
+    /** Of the global options only. */
+    private final List<String> prefixes = new ArrayList<>();
 
     Variables copy() {
         var copy = new Variables();
@@ -32,6 +35,10 @@ final class Variables {
         passed.addAll(names);
     }
 
+    void passAlso(String prefix) {
+        prefixes.add(prefix);
+    }
+
     void passAll() {
         passesAll = true;
         passed = null;
@@ -44,7 +51,10 @@ final class Variables {
             return caller;
         }
         var inherited = new LinkedHashMap<>(caller);
-        inherited.keySet().retainAll(names);
+        inherited
+                .keySet()
+                .removeIf(name ->
+                        !names.contains(name) && global.prefixes.stream().noneMatch(name::startsWith));
         return inherited;
     }
 

@@ -11,7 +11,8 @@ final class CleanUp {
     private static final Duration QUIET = Duration.ofSeconds(1);
 
     private static final Duration QUIET_AFTER_FAILURE = Duration.ofMillis(200);
-    private static final int MAX_BUSY_ROUNDS = 10;
+    private static final int MAX_BUSY_ROUNDS = 3;
+    private static final long MAX_LINGER_BYTES = 64 << 20;
     private static final Duration KILL_ROUND = Duration.ofMillis(50);
     private static final int KILL_ROUNDS = 100;
 
@@ -49,19 +50,25 @@ final class CleanUp {
         return childless;
     }
 
-    /** Time spent waiting for the output's reader is not held against a process, since it may be what blocks it. */
+    /** Time spent waiting for the output's reader is not held against a process, since that may be what slows it. */
     private void linger() throws InterruptedException {
+        long firstByte = output.progress().bytes();
         int busyRounds = 0;
-        while (busyRounds < MAX_BUSY_ROUNDS && !isDoneWaiting()) {
-            long writes = output.writesDone();
-            mailbox.await(this::isDoneWaiting, ending.hasCause() ? QUIET_AFTER_FAILURE : QUIET);
-            boolean writing = output.isWriting();
-            if (output.writesDone() != writes) {
-                busyRounds++;
-            } else if (!writing) {
+        while (busyRounds < MAX_BUSY_ROUNDS && !isDoneLingering()) {
+            Duration round = ending.hasCause() ? QUIET_AFTER_FAILURE : QUIET;
+            Output.Progress before = output.progress();
+            mailbox.await(this::isDoneLingering, round);
+            Output.Progress after = output.progress();
+            boolean heldUp = after.writingNanos() - before.writingNanos() > round.toNanos() / 2;
+            if (after.bytes() - firstByte > MAX_LINGER_BYTES || (!heldUp && after.bytes() == before.bytes())) {
                 return;
             }
+            busyRounds += heldUp ? 0 : 1;
         }
+    }
+
+    private boolean isDoneLingering() {
+        return childless || processes.hasRanks() || ending.isOutputAbandoned();
     }
 
     private boolean isDoneWaiting() {

@@ -56,9 +56,10 @@ final class Ending {
 
     void interrupt(Signal signal, String message) {
         // Only Ctrl-C hurries: "timeout" and batch systems send TERM twice and still mean to leave time.
-        if (!blame(signal.exitStatus(), message) && signal == Signal.INT) {
+        if (graceRunning && signal == Signal.INT) {
             hurry();
         }
+        blame(signal.exitStatus(), message);
         processes.askRanksToEnd(signal);
         doomOutput();
     }

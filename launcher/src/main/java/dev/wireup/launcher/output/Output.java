@@ -43,6 +43,9 @@ public final class Output {
     private final List<Sink> stderrSinks = new ArrayList<>();
     private final Sink stderr;
 
+    /** How much has been written so far, and how long that took, which is mostly waiting for the reader. */
+    public record Progress(long bytes, long writingNanos) {}
+
     /** Called on a pump's thread. */
     public interface Listener {
         void onWriteFailed(String destination, SystemError error);
@@ -79,12 +82,10 @@ public final class Output {
         stderrPump.start("wireup-stderr");
     }
 
-    public long writesDone() {
-        return stdoutPump.writer().writesDone() + stderrPump.writer().writesDone();
-    }
-
-    public boolean isWriting() {
-        return stdoutPump.writer().isWriting() || stderrPump.writer().isWriting();
+    public Progress progress() {
+        Progress out = stdoutPump.writer().progress();
+        Progress err = stderrPump.writer().progress();
+        return new Progress(out.bytes() + err.bytes(), out.writingNanos() + err.writingNanos());
     }
 
     /** How many descriptors stay open for the sources of all ranks. */

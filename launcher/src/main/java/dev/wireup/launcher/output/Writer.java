@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
 import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** Collects pieces of output into large writes, so that the lines of one read cost one system call. */
 final class Writer {
@@ -13,8 +12,10 @@ final class Writer {
 
     private final ByteBuffer staged = ByteBuffer.allocateDirect(2 * Pump.READ_BYTES);
     private final Output.Listener listener;
-    private final AtomicLong writesDone = new AtomicLong();
-    private volatile boolean writing;
+    private long bytesWritten;
+    private long writingNanos;
+    private long writingSince;
+    private boolean writing;
 
     Writer(Output.Listener listener) {
         this.listener = listener;
@@ -46,27 +47,32 @@ final class Writer {
     /** Before turning to another sink. */
     void flush(Sink sink) {
         if (staged.position() > 0 && !sink.isBroken()) {
-            writing = true;
+            startWriting();
             try {
                 Descriptors.write(sink.descriptor(), staged.flip());
             } catch (SystemError e) {
                 sink.markBroken();
                 listener.onWriteFailed(sink.name(), e);
             }
-            writesDone.incrementAndGet();
-            writing = false;
+            stopWriting(staged.position());
         }
         staged.clear();
     }
 
     /** From any thread. */
-    long writesDone() {
-        return writesDone.get();
+    synchronized Output.Progress progress() {
+        return new Output.Progress(bytesWritten, writingNanos + (writing ? System.nanoTime() - writingSince : 0));
     }
 
-    /** From any thread. */
-    boolean isWriting() {
-        return writing;
+    private synchronized void startWriting() {
+        writing = true;
+        writingSince = System.nanoTime();
+    }
+
+    private synchronized void stopWriting(int bytes) {
+        writing = false;
+        writingNanos += System.nanoTime() - writingSince;
+        bytesWritten += bytes;
     }
 
     private void endOpenLine(Sink sink) {

@@ -54,7 +54,7 @@ class CommandLineTest {
 
     @Test
     void aProgramsOwnOptionsWinAndGlobalOnesHoldWhereverTheyStand() throws UsageException {
-        JobSpec job = job("-genvnone -env A own -wdir d one : -n 2 -genv A : -x KE* -x UNSET -envlist HOME two");
+        JobSpec job = job("-genvnone -env A own -wdir d one : -n 2 -genv A : -x KEPT -x UNSET -envlist HOME two");
 
         assertThat(job.programs())
                 .containsExactly(

@@ -43,6 +43,8 @@ class RankStartIT extends ProductFixture {
     void optionsChooseTheVariables() throws Exception {
         String show = " sh -c 'echo $MPI_LOCALRANKID/$MPI_LOCALNRANKS $A.$B.$C'";
         run("A=1 B=2 mpiexec -genvnone -env C 3" + show + " : -x B" + show).printed("0/2 .2.3", "1/2 .2.");
+        run("PM_A=1 PMIX_RANK=2 mpiexec -genvnone -x 'PM*' env | grep -E 'PM_|PMIX'")
+                .printed("PM_A=1");
         run("A=1 B=2 mpiexec -genvlist A,Z" + show).printed("0/1 1..");
     }
 

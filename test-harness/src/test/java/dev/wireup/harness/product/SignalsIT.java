@@ -71,6 +71,17 @@ class SignalsIT extends ProductFixture {
         job.awaitReady(1).signal("INT").awaitReady(1).signal("INT").finish().failed(130, "the job on HOST");
     }
 
+    @Test
+    void anInterruptCutsShortTheGraceOfWhatTheRanksLeft() throws Exception {
+        write("stray", "trap 'echo ready' TERM; while :; do sleep 0.1; done 2>&-");
+
+        start("exec mpiexec --grace 1000 sh -c 'sh stray &'")
+                .awaitReady(1)
+                .signal("INT")
+                .finish()
+                .failed(130, "the job");
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {0, 3})
     void whatRanksLeaveRunningIsGoneWhenTheLauncherIs(int status) throws Exception {

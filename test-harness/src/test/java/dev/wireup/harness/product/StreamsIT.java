@@ -114,9 +114,19 @@ class StreamsIT extends ProductFixture {
     }
 
     @Test
-    void aFilterThatOutlivesItsRankIsNotKilledForWaitingOnAPausedReader() throws Exception {
-        run("mpiexec bash -c 'exec > >(cat); head -c 230000 /dev/zero' | (sleep 3; wc -c)")
-                .printed("230000");
+    void aFilterThatOutlivesItsRankIsNotKilledForWaitingOnTheReader() throws Exception {
+        String filter = " bash -c 'seq 100000 > >(tac); exit $0' ";
+
+        run("mpiexec" + filter + "0 | (sleep 3; wc -l)").printed("100000");
+        run("mpiexec --grace 0.5" + filter + "3 2>&- | (sleep 3; wc -l)").printed("100000");
+        run("mpiexec" + filter + "0 | (for i in {1..25}; do head -c 16384; sleep 0.25; done; cat) | wc -l")
+                .printed("100000");
+    }
+
+    @Test
+    void aStrayThatNeverStopsWritingDoesNotHoldTheJob() throws Exception {
+        run("mpiexec sh -c 'yes &' >/dev/null").printed();
+        run("mpiexec sh -c 'while :; do echo; sleep 0.1; done &' >/dev/null").printed();
     }
 
     @Test
