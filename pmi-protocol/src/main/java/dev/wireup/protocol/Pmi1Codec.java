@@ -4,8 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** PMI-1's words: {@code cmd=NAME key=value ...}, with no escaping. */
 final class Pmi1Codec {
-    private static final String FOUND = "cmd=get_result rc=0 value=";
-
     private Pmi1Codec() {}
 
     /** Reads one line, without its end. */
@@ -111,12 +109,8 @@ final class Pmi1Codec {
 
     static String format(String command, Reply reply) {
         if (reply instanceof Reply.Value found && command.equals("get") && isPlain(found)) {
-            // Nearly all of a large job's replies, so built in one go.
-            return new StringBuilder(FOUND.length() + found.value().length() + 1)
-                    .append(FOUND)
-                    .append(found.value())
-                    .append('\n')
-                    .toString();
+            // Nearly all of a large job's replies, so copied as seldom as can be.
+            return "cmd=get_result rc=0 value=".concat(found.value()).concat("\n");
         }
         return "cmd=" + replyName(command) + body(command, reply) + "\n";
     }
