@@ -1,22 +1,21 @@
 package dev.wireup.tree.link;
 
-import java.io.FileInputStream;
-import java.io.IOException;
+import java.security.SecureRandom;
 import java.util.HexFormat;
 
-/** Unguessable bytes from the kernel. {@code SecureRandom} reads the same file, but takes a tenth of a launch. */
+/** Unguessable bytes, for secrets, nonces and names. */
 public final class Entropy {
+    private static final SecureRandom SOURCE = new SecureRandom();
+
     private Entropy() {}
 
-    public static byte[] bytes(int count) throws IOException {
-        try (var source = new FileInputStream("/dev/urandom")) {
-            byte[] bytes = new byte[count];
-            source.readNBytes(bytes, 0, count);
-            return bytes;
-        }
+    public static byte[] bytes(int count) {
+        byte[] bytes = new byte[count];
+        SOURCE.nextBytes(bytes);
+        return bytes;
     }
 
-    public static String hex(int byteCount) throws IOException {
+    public static String hex(int byteCount) {
         return HexFormat.of().formatHex(bytes(byteCount));
     }
 }

@@ -3,7 +3,6 @@ package dev.wireup.tree.link;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.tree.MalformedFrame;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
@@ -30,7 +29,7 @@ final class Handshake {
     private final ByteBuffer peerProof = ByteBuffer.allocate(PROOF_BYTES);
 
     /** Exactly one end of a link has {@code dialled}. */
-    Handshake(byte[] secret, boolean dialled) throws IOException {
+    Handshake(byte[] secret, boolean dialled) {
         this.secret = secret;
         this.dialled = dialled;
         greeting = ByteBuffer.allocate(GREETING_BYTES)

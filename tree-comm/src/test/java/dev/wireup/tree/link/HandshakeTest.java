@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
@@ -24,7 +23,7 @@ class HandshakeTest {
     }
 
     @Test
-    void theSecretIsProvedWithoutCrossingAndWhatFollowsIsLeftUnread() throws IOException {
+    void theSecretIsProvedWithoutCrossingAndWhatFollowsIsLeftUnread() {
         var listener = new Handshake(SECRET, false);
         byte[] words = wordsOf(new Handshake(SECRET, true), listener);
         ByteBuffer input = ByteBuffer.wrap(Arrays.copyOf(words, words.length + 5));
@@ -35,7 +34,7 @@ class HandshakeTest {
     }
 
     @Test
-    void anotherSecretTheSameRoleOrAnotherLinksProofIsRefused() throws IOException {
+    void anotherSecretTheSameRoleOrAnotherLinksProofIsRefused() {
         for (int trick = 0; trick < 3; trick++) {
             var listener = new Handshake(SECRET, false);
             var peer = new Handshake(trick == 0 ? "another".getBytes(UTF_8) : SECRET, trick != 1);
@@ -47,7 +46,7 @@ class HandshakeTest {
     }
 
     @Test
-    void anotherVersionIsNamed() throws IOException {
+    void anotherVersionIsNamed() {
         byte[] greeting = new Handshake(SECRET, true).greeting();
         greeting[7] = 9;
         assertThatThrownBy(() -> new Handshake(SECRET, false).advance(ByteBuffer.wrap(greeting), proof -> {}))
