@@ -10,8 +10,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The grammar of a command line: sections of options, a program and its arguments, joined by colons. No option library
- * has such sections, and the smallest would add a third to a launch.
+ * The grammar of a command line: sections of options, a program and its arguments, joined by colons. It is written out
+ * because each section has options of its own, and an option library's start-up would show in every launch.
  */
 public final class CommandLine {
     private static final String SEE_HELP = "; see --help";
@@ -120,7 +120,7 @@ public final class CommandLine {
             } else if (onCommandLine && (use.option() == Option.HELP || use.option() == Option.VERSION)) {
                 printed = use.option() == Option.HELP ? Help.usage() : Help.version();
             } else {
-                options.apply(use.option(), use.typed(), use, section);
+                options.apply(use, section);
             }
         }
         var arguments = new ArrayList<String>();

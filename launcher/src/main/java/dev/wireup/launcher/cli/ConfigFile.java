@@ -16,8 +16,7 @@ final class ConfigFile {
     static final int MAX_BYTES = 4 << 20;
 
     private static final String BYTE_ORDER_MARK = new String("\uFEFF".getBytes(UTF_8), ISO_8859_1);
-    private static final Pattern PIECE =
-            Pattern.compile("(?<gap>\\s+)|'(?<single>[^']*)'|\"(?<double>[^\"]*)\"|(?<bare>[^\\s'\"]+)");
+    private static final Pattern PIECE = Pattern.compile("(?<gap>\\s+)|'[^']*'|\"[^\"]*\"|(?<bare>[^\\s'\"]+)");
 
     /** A line with at least one word, numbered from 1 where it starts. */
     record Line(int number, List<String> words) {}

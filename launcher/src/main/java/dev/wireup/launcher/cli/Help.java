@@ -20,7 +20,7 @@ final class Help {
                 """);
         for (Option option : Option.values()) {
             var spellings = new StringJoiner(", ");
-            // Two dashes where the name is a phrase or the option is GNU's, as people are used to seeing them.
+            // People know --help and --version with two dashes.
             boolean gnu = option == Option.HELP || option == Option.VERSION;
             option.names().forEach(name -> spellings.add((gnu && name.length() > 1 ? "--" : "-") + name));
             text.append(String.format("  %-34s %s\n", spellings + " " + option.operands(), option.purpose()));

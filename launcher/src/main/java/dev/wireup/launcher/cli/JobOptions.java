@@ -22,37 +22,32 @@ final class JobOptions {
     private @Nullable Duration timeout;
     private Duration grace = Duration.ofSeconds(10);
 
-    /** Gives an option its next operand. */
-    interface Operands {
-        String next() throws UsageException;
-    }
-
     JobOptions(Map<String, String> caller) {
         this.caller = caller;
     }
 
-    /** {@code typed} is the option as the user spelled it. */
-    void apply(Option option, String typed, Operands operands, Section section) throws UsageException {
-        switch (option) {
-            case RANKS -> section.setRanks(Values.count(typed, operands.next(), 1, JobSpec.MAX_RANKS));
-            case DIRECTORY -> section.setDirectory(Values.nonEmpty(typed, operands.next()));
-            case ENV -> assign(section.variables(), typed, operands);
-            case ENV_LIST -> section.variables().passOnly(Values.names(operands.next()));
+    void apply(OptionUse use, Section section) throws UsageException {
+        String typed = use.typed();
+        switch (use.option()) {
+            case RANKS -> section.setRanks(Values.count(typed, use.next(), 1, JobSpec.MAX_RANKS));
+            case DIRECTORY -> section.setDirectory(Values.nonEmpty(typed, use.next()));
+            case ENV -> assign(section.variables(), use);
+            case ENV_LIST -> section.variables().passOnly(Values.names(use.next()));
             case ENV_NONE -> section.variables().passOnly(List.of());
             case ENV_ALL -> section.variables().passAll();
-            case GLOBAL_ENV -> assign(variables, typed, operands);
-            case EXPORT -> export(typed, operands.next());
-            case GLOBAL_ENV_LIST -> variables.passOnly(Values.names(operands.next()));
+            case GLOBAL_ENV -> assign(variables, use);
+            case EXPORT -> export(typed, use.next());
+            case GLOBAL_ENV_LIST -> variables.passOnly(Values.names(use.next()));
             case GLOBAL_ENV_NONE -> variables.passOnly(List.of());
             case GLOBAL_ENV_ALL -> variables.passAll();
             case LABEL -> labelled = true;
-            case STDOUT_FILES -> stdoutFiles = new FilePattern(typed, Values.nonEmpty(typed, operands.next()));
-            case STDERR_FILES -> stderrFiles = new FilePattern(typed, Values.nonEmpty(typed, operands.next()));
-            case STDIN -> stdinRank = stdinRank(typed, operands.next());
-            case BIND_TO -> bindToCore = bindsToCore(typed, operands.next());
+            case STDOUT_FILES -> stdoutFiles = new FilePattern(typed, Values.nonEmpty(typed, use.next()));
+            case STDERR_FILES -> stderrFiles = new FilePattern(typed, Values.nonEmpty(typed, use.next()));
+            case STDIN -> stdinRank = stdinRank(typed, use.next());
+            case BIND_TO -> bindToCore = bindsToCore(typed, use.next());
             case PMI_PORT -> pmiPort = true;
-            case TIMEOUT -> timeout = Values.timeout(typed, operands.next());
-            case GRACE -> grace = Values.seconds(typed, operands.next());
+            case TIMEOUT -> timeout = Values.timeout(typed, use.next());
+            case GRACE -> grace = Values.seconds(typed, use.next());
             case OVERSUBSCRIBE, ALLOW_ROOT -> {}
             case CONFIG_FILE, HELP, VERSION -> throw new UsageException(typed + " cannot stand in a config file");
         }
@@ -84,9 +79,9 @@ final class JobOptions {
     }
 
     /** Hydra takes both {@code NAME VALUE} and {@code NAME=VALUE}. */
-    private static void assign(Variables target, String typed, Operands operands) throws UsageException {
-        String[] parts = operands.next().split("=", 2);
-        target.assign(Values.nonEmpty(typed, parts[0]), parts.length == 2 ? parts[1] : operands.next());
+    private static void assign(Variables target, OptionUse use) throws UsageException {
+        String[] parts = use.next().split("=", 2);
+        target.assign(Values.nonEmpty(use.typed(), parts[0]), parts.length == 2 ? parts[1] : use.next());
     }
 
     private void export(String typed, String operand) throws UsageException {

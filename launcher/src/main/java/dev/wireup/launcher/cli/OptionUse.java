@@ -7,7 +7,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One option where it stands: its name with one dash or two, and operands after {@code =} or as the next words. */
-final class OptionUse implements JobOptions.Operands {
+final class OptionUse {
     /** Hydra's and Open MPI's ways to name machines. Guessing a near spelling for these would only mislead. */
     private static final Set<String> HOST_OPTIONS =
             Set.of("H", "host", "hosts", "f", "hostfile", "machinefile", "ppn", "launcher");
@@ -41,12 +41,13 @@ final class OptionUse implements JobOptions.Operands {
         return option;
     }
 
+    /** As the user spelled it. */
     String typed() {
         return typed;
     }
 
-    @Override
-    public String next() throws UsageException {
+    /** The next operand. */
+    String next() throws UsageException {
         String operand = attached == null ? words.poll() : attached;
         attached = null;
         if (operand == null) {

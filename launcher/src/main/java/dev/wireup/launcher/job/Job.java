@@ -20,8 +20,7 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
@@ -42,7 +41,6 @@ public final class Job {
     private final int size;
     private final Mailbox mailbox = new Mailbox();
     private final ProcessTree processes = new ProcessTree();
-    private final Map<Integer, Integer> rankByPid = new HashMap<>();
     private final Events events = new Events();
     private final ClientStep client;
     private final NodeStep node;
@@ -94,9 +92,7 @@ public final class Job {
                 break;
             }
             try {
-                int pid = launcher.start(node.stepdTask(rank));
-                rankByPid.put(pid, rank);
-                processes.rankStarted(pid);
+                processes.rankStarted(launcher.start(node.stepdTask(rank)), rank);
                 reaper.childStarted();
             } catch (IOException e) {
                 ending.fail(FAILURE, named(rank) + " cannot be started: " + e.getMessage());
@@ -117,11 +113,10 @@ public final class Job {
     }
 
     private void onExit(int pid, int waitStatus) {
-        Integer rank = rankByPid.remove(pid);
+        Integer rank = processes.processEnded(pid);
         if (rank == null) {
             return;
         }
-        processes.rankEnded(pid);
         if (waitStatus != 0) {
             launcher.whyNotStarted(rank).ifPresent(why -> ending.fail(waitStatus >> 8, named(rank) + " " + why));
         }
@@ -155,11 +150,12 @@ public final class Job {
                 .stripTrailingZeros()
                 .toPlainString();
         String message = "the job timed out after " + limit + " s";
-        if (rankByPid.isEmpty()) {
+        List<Integer> running = processes.runningRanks();
+        if (running.isEmpty()) {
             message += " on " + host;
         } else {
-            String others = rankByPid.size() == 1 ? " was" : " and " + (rankByPid.size() - 1) + " more were";
-            message += "; " + named(Collections.min(rankByPid.values())) + others + " still running";
+            String others = running.size() == 1 ? " was" : " and " + (running.size() - 1) + " more were";
+            message += "; " + named(Collections.min(running)) + others + " still running";
         }
         ending.timeOut(TIMED_OUT, message);
     }

@@ -41,12 +41,12 @@ final class Collectives {
 
     /** The rounds of one collective, which all nodes number alike. */
     private static final class Series {
-        private final Collective collective;
+        private final String name;
         private final List<Round> open = new ArrayList<>(1);
         private int begun;
 
-        Series(Collective collective) {
-            this.collective = collective;
+        Series(String name) {
+            this.name = name;
         }
     }
 
@@ -128,7 +128,7 @@ final class Collectives {
         Series series = seriesByName.get(collective.name());
         if (series == null) {
             budget.replace(collective.name(), null, collective.name());
-            series = new Series(collective);
+            series = new Series(collective.name());
             seriesByName.put(collective.name(), series);
         }
         for (Round round : series.open) {
@@ -136,7 +136,7 @@ final class Collectives {
                 return round;
             }
         }
-        Round round = begin.apply(new GatherId(series.collective.name(), series.begun++));
+        Round round = begin.apply(new GatherId(series.name, series.begun++));
         series.open.add(round);
         open.put(round.id(), round);
         return round;

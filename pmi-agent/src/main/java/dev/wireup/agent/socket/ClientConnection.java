@@ -159,7 +159,6 @@ final class ClientConnection implements Connection.Handler, Closeable {
         var answer = new Answer(call);
         core.onRequest(sender, request, answer);
         if (!answer.given && state == State.SERVING && !(request instanceof Request.Abort)) {
-            answer.parked = true;
             unanswered.add(answer);
         }
     }
@@ -190,7 +189,6 @@ final class ClientConnection implements Connection.Handler, Closeable {
 
     private final class Answer implements Consumer<Reply> {
         private final Call call;
-        private boolean parked;
         private boolean given;
 
         Answer(Call call) {
@@ -206,7 +204,7 @@ final class ClientConnection implements Connection.Handler, Closeable {
             connection.send(call.encode(reply));
             if (call.request() == Request.Simple.FINALIZE && reply == Reply.Simple.DONE) {
                 state = State.FINALIZED;
-            } else if (parked && unanswered.remove(this) && (!held.isEmpty() || state == State.FINALIZED)) {
+            } else if (unanswered.remove(this) && (!held.isEmpty() || state == State.FINALIZED)) {
                 // Not from here: the core is in the middle of something.
                 loop.post(ClientConnection.this::serveRequests);
             }

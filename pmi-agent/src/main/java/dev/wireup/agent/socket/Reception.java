@@ -9,10 +9,8 @@ import dev.wireup.tree.io.Probation;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,9 +23,8 @@ public final class Reception implements Acceptor.Handler {
     private final NodeCore core;
     private final Consumer<IOException> onBroken;
     private final Acceptor acceptor;
-    private final Probation probation;
+    private final Probation<ClientConnection> probation;
     private final Map<Integer, LocalRank> unclaimed = new HashMap<>();
-    private final Set<ClientConnection> anonymous = new HashSet<>();
     private final Map<Integer, ClientConnection> byRank = new HashMap<>();
 
     public Reception(
@@ -40,7 +37,7 @@ public final class Reception implements Acceptor.Handler {
         for (LocalRank rank : ranks) {
             unclaimed.put(rank.rank(), rank);
         }
-        probation = new Probation(loop, ranks.size() + SPARE_CONNECTIONS);
+        probation = new Probation<>(loop, ranks.size() + SPARE_CONNECTIONS);
         acceptor = new Acceptor(loop, entrance.listener(), this);
     }
 
@@ -48,7 +45,7 @@ public final class Reception implements Acceptor.Handler {
     public void drain(LocalRank rank) {
         if (unclaimed.containsKey(rank.rank())) {
             acceptor.acceptPending();
-            for (ClientConnection connection : List.copyOf(anonymous)) {
+            for (ClientConnection connection : probation.connections()) {
                 connection.readNow();
             }
             unclaimed.remove(rank.rank());
@@ -71,9 +68,7 @@ public final class Reception implements Acceptor.Handler {
         if (!entrance.admits(channel)) {
             throw new IOException("it belongs to another user");
         }
-        var connection = new ClientConnection(loop, channel, core, this);
-        anonymous.add(connection);
-        probation.admit(connection);
+        probation.admit(new ClientConnection(loop, channel, core, this));
     }
 
     @Override
@@ -98,7 +93,6 @@ public final class Reception implements Acceptor.Handler {
 
     /** The connection is no longer anonymous: it has a rank, or has closed. */
     void forget(ClientConnection connection) {
-        anonymous.remove(connection);
         probation.release(connection);
     }
 

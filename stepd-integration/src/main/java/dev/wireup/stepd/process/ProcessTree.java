@@ -7,12 +7,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import jnr.posix.POSIX;
 import jnr.posix.POSIXFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Signals a job's processes: the ranks by process group, and whatever they left behind one by one, since that may have
@@ -24,7 +23,7 @@ public final class ProcessTree {
 
     private static final int IGNORED_SIGNALS_FIELD = 30;
 
-    private final Set<Integer> ranks = new HashSet<>();
+    private final Map<Integer, Integer> rankByPid = new HashMap<>();
     private final Map<Integer, Signal> askedGroups = new HashMap<>();
 
     /** Loaded when a job first leaves a process behind or is suspended, which most never do. */
@@ -32,12 +31,17 @@ public final class ProcessTree {
         static final POSIX SYSTEM = POSIXFactory.getNativePOSIX();
     }
 
-    public void rankStarted(int pid) {
-        ranks.add(pid);
+    public void rankStarted(int pid, int rank) {
+        rankByPid.put(pid, rank);
     }
 
-    public void rankEnded(int pid) {
-        ranks.remove(pid);
+    /** Returns the rank that the process was, or null if it was only a descendant. */
+    public @Nullable Integer processEnded(int pid) {
+        return rankByPid.remove(pid);
+    }
+
+    public List<Integer> runningRanks() {
+        return List.copyOf(rankByPid.values());
     }
 
     /**
@@ -49,11 +53,11 @@ public final class ProcessTree {
     }
 
     public boolean hasRanks() {
-        return !ranks.isEmpty();
+        return !rankByPid.isEmpty();
     }
 
     public void signalRanks(Signal signal) {
-        for (int pid : ranks) {
+        for (int pid : rankByPid.keySet()) {
             Libc.KILLPG.call(pid, signal.number());
         }
     }
@@ -62,7 +66,7 @@ public final class ProcessTree {
     public void askRanksToEnd(Signal signal) {
         signalRanks(signal);
         signalRanks(Signal.CONT);
-        for (int pid : ranks) {
+        for (int pid : rankByPid.keySet()) {
             askedGroups.put(pid, signal);
         }
     }

@@ -15,7 +15,7 @@ import java.util.Optional;
 
 /**
  * Starts ranks through {@code wireup-exec}, which undoes what the JVM changed and then becomes the rank. Its
- * instructions go down a pipe, because JNR would re-encode arguments and the user's variables must not act on it.
+ * instructions go down a pipe, so that the user's variables, such as LD_PRELOAD, do not act on it.
  *
  * <p>One thread only, and one that outlives the ranks: the kernel kills them when their parent thread ends.
  */

@@ -8,12 +8,12 @@ import java.util.List;
 import java.util.Map;
 
 /** Connections that have not said who they are. Both their number and their time are bounded. Agent thread only. */
-public final class Probation {
+public final class Probation<C extends Closeable> {
     private static final Duration TIME = Duration.ofSeconds(30);
 
     private final Timers timers;
     private final int capacity;
-    private final Map<Closeable, Timers.Timer> waiting = new LinkedHashMap<>();
+    private final Map<C, Timers.Timer> waiting = new LinkedHashMap<>();
 
     public Probation(Timers timers, int capacity) {
         this.timers = timers;
@@ -21,7 +21,7 @@ public final class Probation {
     }
 
     /** When full, the oldest goes: a real peer speaks at once, so silent strangers cannot lock it out. */
-    public void admit(Closeable connection) {
+    public void admit(C connection) {
         if (waiting.size() >= capacity) {
             expel(waiting.keySet().iterator().next());
         }
@@ -29,20 +29,25 @@ public final class Probation {
     }
 
     /** The connection has proved itself, or has closed. */
-    public void release(Closeable connection) {
+    public void release(C connection) {
         Timers.Timer timer = waiting.remove(connection);
         if (timer != null) {
             timer.cancel();
         }
     }
 
+    /** A copy, oldest first. */
+    public List<C> connections() {
+        return List.copyOf(waiting.keySet());
+    }
+
     public void expelAll() {
-        for (Closeable connection : List.copyOf(waiting.keySet())) {
+        for (C connection : connections()) {
             expel(connection);
         }
     }
 
-    private void expel(Closeable connection) {
+    private void expel(C connection) {
         release(connection);
         Closeables.closeQuietly(connection);
     }

@@ -19,13 +19,13 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
     private final EventLoop loop;
     private final byte[] secret;
     private final Function<Link, Link.Receiver> adopter;
-    private final Probation unproved;
+    private final Probation<TcpLink> unproved;
 
     private TreeListener(EventLoop loop, byte[] secret, Function<Link, Link.Receiver> adopter) {
         this.loop = loop;
         this.secret = secret;
         this.adopter = adopter;
-        unproved = new Probation(loop, MAX_UNPROVED);
+        unproved = new Probation<>(loop, MAX_UNPROVED);
     }
 
     /** Listens until the loop stops, on a port that the kernel picks and this returns. */
