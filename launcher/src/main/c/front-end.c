@@ -1,7 +1,8 @@
 /* The process that the user starts. FrontEnd.java is the other end of its control socket.
  *
  * Down the socket go fields, each a letter, an operand and a NUL, then an empty field, then one byte per signal. Up
- * comes one byte, the exit status. If this process dies, the JVM sees the socket close and kills the job.
+ * come ints: the exit status, and before that from a daemon -N, which asks to be killed if it is silent for N seconds.
+ * If this process dies, the JVM sees the socket close and kills the job.
  */
 #define _GNU_SOURCE
 #include "front-end.h"
@@ -20,14 +21,19 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BACKGROUND_POLL_MS = 200 };
+enum { BACKGROUND_POLL_MS = 200, SECOND_MS = 1000, DESERTED_SECONDS = 5 };
+
+#ifndef IMPLIED_COMMAND
+#define IMPLIED_COMMAND ""
+#endif
 
 static FILE *handover;
 static pid_t keeper;
-static int interrupts, typed_interrupt;
+static int interrupts, typed_interrupt, patience_seconds, silent_seconds;
 
 #define FIELD(...) (fprintf(handover, __VA_ARGS__), fputc('\0', handover))
 
@@ -51,9 +57,7 @@ static void describe_caller(char **argv) {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     FIELD("h%s", *host ? host : "localhost");
-#ifdef IMPLIED_COMMAND
-    FIELD("a%s", IMPLIED_COMMAND);
-#endif
+    if (*IMPLIED_COMMAND) FIELD("a%s", IMPLIED_COMMAND);
     while (*argv && *++argv) FIELD("a%s", *argv);
     for (char **variable = environ; *variable; variable++) FIELD("e%s", *variable);
     DIR *descriptors = opendir("/proc/self/fd");
@@ -63,6 +67,21 @@ static void describe_caller(char **argv) {
         if (descriptor > STDERR_FILENO && descriptor != dirfd(descriptors)) FIELD("f%d", descriptor);
     }
     closedir(descriptors);
+}
+
+/* What the ranks get on other hosts too. */
+static void describe_surroundings(void) {
+    static const int resources[] = {RLIMIT_STACK, RLIMIT_CORE};
+    for (size_t i = 0; i < sizeof resources / sizeof *resources; i++) {
+        struct rlimit limit;
+        getrlimit(resources[i], &limit);
+        FIELD("t%d %llu", resources[i], (unsigned long long)limit.rlim_cur);
+    }
+    mode_t mask = umask(0);
+    umask(mask);
+    FIELD("u%u", mask);
+    char *directory = get_current_dir_name();
+    FIELD("c%s", directory ? directory : "");
 }
 
 /* The JVM gets all that the hard limits allow. The ranks get the user's own soft limits back. */
@@ -80,7 +99,9 @@ static void raise_limits(void) {
 
 static char *find_lib(void) {
     char *self = realpath("/proc/self/exe", NULL), *lib;
-    if (!self || asprintf(&lib, "%s/lib", dirname(dirname(self))) < 0) die("cannot find its own folder");
+    const char *product = self ? dirname(dirname(self)) : NULL;
+    if (!product || asprintf(&lib, "%s/lib", product) < 0) die("cannot find its own folder");
+    FIELD("p%s", product);
     return lib;
 }
 
@@ -153,6 +174,25 @@ static int in_background(void) {
     return foreground > 0 && foreground != getpgrp();
 }
 
+/* Takes what the JVM has said. Returns its exit status, or -1 if it has not given one. */
+static int hear(int control, int *ended) {
+    int number;
+    ssize_t count;
+    while ((count = recv(control, &number, sizeof number, MSG_DONTWAIT)) == sizeof number) {
+        if (number >= 0) return *ended = 1, number;
+        patience_seconds = -number, silent_seconds = 0;
+    }
+    if (count >= 0 || errno != EAGAIN) *ended = 1;
+    return -1;
+}
+
+/* Counted, not read off a clock, so that a pause of the whole machine is not held against the JVM. */
+static void count_silence(void) {
+    struct pollfd remote_shell = {STDOUT_FILENO, 0, 0};
+    int deserted = poll(&remote_shell, 1, 0) > 0;
+    if (++silent_seconds >= patience_seconds || (deserted && silent_seconds >= DESERTED_SECONDS)) kill(keeper, SLAY);
+}
+
 /* Returns the job's exit status, or -1 if the JVM or the keeper ended without one. */
 static int serve(int control, int signals, int relay) {
     char typed[PIPE_BUF];
@@ -163,12 +203,13 @@ static int serve(int control, int signals, int relay) {
                                    {signals, POLLIN, 0},
                                    {relay < 0 || paused || pending ? -1 : STDIN_FILENO, POLLIN, 0},
                                    {relay, pending ? POLLOUT : 0, 0}};
-        if (poll(watched, 4, paused ? BACKGROUND_POLL_MS : -1) <= 0) continue;
-        unsigned char status;
-        if (watched[0].revents) return read(control, &status, 1) == 1 ? status : -1;
-        if (watched[1].revents) {
-            relay_signal(signals, control);
-            if (keeper_has_ended()) return recv(control, &status, 1, MSG_DONTWAIT) == 1 ? status : -1;
+        int ready = poll(watched, 4, patience_seconds ? SECOND_MS : paused ? BACKGROUND_POLL_MS : -1);
+        if (ready == 0 && patience_seconds) count_silence();
+        if (ready <= 0) continue;
+        if (watched[0].revents || watched[1].revents) {
+            if (!watched[0].revents) relay_signal(signals, control);
+            int over = keeper_has_ended(), status = hear(control, &over);
+            if (over) return status;
             continue;
         }
         int ended = watched[3].revents & POLLERR;
@@ -182,7 +223,6 @@ static int serve(int control, int signals, int relay) {
 }
 
 int main(int argc, char **argv) {
-    (void)argc;
     char *fields;
     size_t length;
     int sockets[2], relay = -1;
@@ -190,9 +230,11 @@ int main(int argc, char **argv) {
     if (!(handover = open_memstream(&fields, &length))) die("cannot start");
     raise_limits();
     describe_caller(argv);
+    describe_surroundings();
     int signals = catch_signals();
     checked(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), "cannot start");
     struct launch launch = {.lib = find_lib(), .control = sockets[1], .input = open_stdin(&relay)};
+    launch.java = argc == 3 && !strcmp(argv[1], "stepd") && !*IMPLIED_COMMAND ? argv[2] : "";
     launch.directory = open(".", O_PATH);
     if (launch.directory < 0) launch.directory = AT_FDCWD;
     make_scratch(&launch);

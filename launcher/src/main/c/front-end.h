@@ -12,13 +12,17 @@
 /* Tells the keeper that the JVM should have ended within a few seconds. */
 #define HURRY SIGRTMIN
 
+/* Tells the keeper to kill the JVM now. */
+#define SLAY (SIGRTMIN + 1)
+
 /* How the keeper's child exits when it has printed why there is no JVM. */
 enum { EXPLAINED = 99 };
 
 /* What the JVM inherits. */
 struct launch {
     char *lib;      /* the product's lib folder */
-    char *scratch;  /* a private folder for the PMI socket */
+    char *java;     /* for a daemon, the launcher's java; otherwise empty */
+    char *scratch;  /* a private folder for the PMI socket, and for the folders of daemons on this machine */
     int scratch_fd; /* the same folder, by a name that is short however long its path is */
     int directory;  /* the user's working directory, or AT_FDCWD if the JVM has to stay in it */
     int control;    /* the JVM's end of the control socket */

@@ -27,8 +27,10 @@ static const char *variable(const char *name) {
 }
 
 /* Absolute, or a name to look for on PATH. */
-static const char *find_java(void) {
+static const char *find_java(const struct launch *launch) {
     const char *chosen = variable("WIREUP_JAVA");
+    /* A remote shell seldom has the modules that the user has loaded. */
+    if (!*chosen && !access(launch->java, X_OK)) return launch->java;
     const char *path = *chosen ? chosen : text("%s/bin/java", variable("JAVA_HOME"));
     const char *real = *chosen || *variable("JAVA_HOME") ? realpath(path, NULL) : NULL;
     return real ? real : *chosen ? chosen : "java";
@@ -47,7 +49,7 @@ static long heap_mib(void) {
 }
 
 _Noreturn void become_jvm(const struct launch *launch) {
-    const char *java = find_java();
+    const char *java = find_java(launch);
     /* The class-data archive records the class path. Seen from inside lib, that survives a move of the folder. */
     int inside = launch->directory != AT_FDCWD && !chdir(launch->lib);
     const char *lib = inside ? "/proc/self/cwd" : launch->lib;

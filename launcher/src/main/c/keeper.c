@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KILL_ROUNDS = 500, KILL_ROUND_US = 10000, HURRY_SECONDS = 5 };
+enum { KILL_ROUNDS = 500, KILL_ROUND_US = 10000, HURRY_SECONDS = 5, OPEN_FOLDERS = 4 };
 
 static int is_our_child(const char *pid, pid_t user_session) {
     char path[300], stat[512] = "";
@@ -44,11 +45,19 @@ static int kill_children(pid_t user_session) {
     return killed;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type;
+    if (place->level) remove(path);
+    return 0;
+}
+
 /* Each round's victims leave their children to us for the next. Bounded, since a process can be unkillable. */
 void clean_up(const struct launch *launch, pid_t user_session) {
     for (int round = 0; round < KILL_ROUNDS && has_children() && kill_children(user_session); round++)
         usleep(KILL_ROUND_US);
-    unlinkat(launch->scratch_fd, "pmi", 0);
+    char inside[32];
+    snprintf(inside, sizeof inside, "/proc/self/fd/%d/.", launch->scratch_fd);
+    nftw(inside, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     rmdir(launch->scratch);
 }
 
@@ -72,7 +81,7 @@ static int await_jvm(pid_t jvm, const sigset_t *awaited) {
     while (waitpid(jvm, &status, WNOHANG) == 0) {
         int number = sigwaitinfo(awaited, NULL);
         if (number == HURRY && !hurried++) alarm(HURRY_SECONDS);
-        if (number == SIGALRM && hurried) kill(jvm, SIGKILL);
+        if (number == SLAY || (number == SIGALRM && hurried)) kill(jvm, SIGKILL);
     }
     return status;
 }
@@ -82,7 +91,7 @@ _Noreturn void keep(const struct launch *launch) {
     sigset_t awaited;
     pid_t user_session = getsid(0);
     sigemptyset(&awaited);
-    sigaddset(&awaited, SIGCHLD), sigaddset(&awaited, SIGALRM), sigaddset(&awaited, HURRY);
+    sigaddset(&awaited, SIGCHLD), sigaddset(&awaited, SIGALRM), sigaddset(&awaited, HURRY), sigaddset(&awaited, SLAY);
     sigprocmask(SIG_BLOCK, &awaited, NULL);
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -8,7 +8,7 @@
  *   e NAME=VALUE  a variable
  *   d PATH        change to PATH, and set PWD as a shell would
  *   f TO FROM     the rank's descriptor TO is our FROM; it gets no others but a stdin of /dev/null
- *   l NUMBER SOFT a soft resource limit
+ *   l NUMBER SOFT a soft resource limit, as far as the hard one allows
  *   c CPU         bind to this CPU, among others
  *   a TEXT        an argument
  *   p PATH        a file to try as the program
@@ -97,7 +97,7 @@ static void set_limits(const struct list *limits) {
         unsigned long long soft;
         struct rlimit limit;
         require(sscanf(limits->items[i], "%d %llu", &resource, &soft) == 2 && !getrlimit(resource, &limit));
-        limit.rlim_cur = soft;
+        limit.rlim_cur = soft < limit.rlim_max ? soft : limit.rlim_max;
         require(!setrlimit(resource, &limit));
     }
 }

@@ -5,9 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
 import dev.wireup.launcher.cli.JobSpec;
-import dev.wireup.launcher.cli.UsageException;
+import dev.wireup.launcher.daemon.Daemon;
 import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.job.Job;
 import dev.wireup.stepd.posix.SystemError;
 import java.io.FileDescriptor;
@@ -15,7 +16,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import org.slf4j.LoggerFactory;
 
-/** The launcher's JVM. The native front end starts it, and hands it the real command line. */
+/** The JVM of the launcher or of a daemon. The native front end starts it, and hands it the real command line. */
 public final class Main {
     private static final int FAILURE = 1;
     private static final int USAGE_ERROR = 2;
@@ -24,11 +25,10 @@ public final class Main {
 
     public static void main(String[] ignored) throws IOException, InterruptedException {
         Thread.setDefaultUncaughtExceptionHandler(Main::crash);
-        String lib = System.getProperty("wireup.lib");
-        Libraries.loadInBackground(lib);
+        Libraries.loadInBackground(System.getProperty("wireup.lib"));
         FrontEnd frontEnd = FrontEnd.connect();
         try {
-            frontEnd.exit(dispatch(frontEnd, lib));
+            frontEnd.exit(dispatch(frontEnd));
         } catch (UsageException e) {
             frontEnd.fail(USAGE_ERROR, String.valueOf(e.getMessage()));
         } catch (SystemError e) {
@@ -39,12 +39,14 @@ public final class Main {
         }
     }
 
-    private static int dispatch(FrontEnd frontEnd, String lib)
-            throws UsageException, IOException, InterruptedException {
+    private static int dispatch(FrontEnd frontEnd) throws UsageException, IOException, InterruptedException {
         Caller caller = frontEnd.caller();
-        Command command = CommandLine.parse(caller.arguments(), caller.environment(), caller::readFile);
+        Command command = CommandLine.parse(caller.arguments(), caller.environment(), caller.host(), caller::readFile);
         if (command instanceof JobSpec job) {
-            return new Job(job, frontEnd, lib).run();
+            return new Job(job, frontEnd).run();
+        } else if (command instanceof Command.Daemon) {
+            new Daemon(frontEnd).run();
+            return 0;
         }
         new FileOutputStream(FileDescriptor.out)
                 .write(((Command.Print) command).text().getBytes(UTF_8));

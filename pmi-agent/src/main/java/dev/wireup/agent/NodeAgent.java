@@ -8,14 +8,12 @@ import dev.wireup.agent.socket.Entrance;
 import dev.wireup.agent.socket.Reception;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
-import dev.wireup.tree.Link;
-import dev.wireup.tree.TreeMember;
+import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.io.Waits;
-import dev.wireup.tree.link.DirectLink;
-import dev.wireup.tree.link.TcpLink;
+import dev.wireup.tree.member.TreeMember;
+import dev.wireup.tree.site.MemberSite;
 import java.io.IOException;
-import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -26,23 +24,19 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/**
- * One node of a step on an agent thread. Beside its root it shares the root's thread and a direct link; elsewhere it
- * has a thread of its own and a TCP link. Any thread may call it.
- */
+/** One node of a step, on the thread of its member of the tree. Any thread may call it. */
 public final class NodeAgent {
-    private static final Duration JOIN_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration JOIN_PATIENCE = Duration.ofSeconds(60);
     private static final Duration DISMISSAL_PATIENCE = Duration.ofSeconds(5);
 
-    private final Ticket ticket;
     private final Node node;
     private final EventLoop loop;
-    private final boolean ownsLoop;
+
     private final CompletableFuture<Boolean> joined = new CompletableFuture<>();
     private final CountDownLatch dismissed = new CountDownLatch(1);
 
     // Agent thread only.
-    private @Nullable TreeMember tree;
+
     private @Nullable NodeCore core;
     private @Nullable Reception reception;
 
@@ -54,38 +48,21 @@ public final class NodeAgent {
      */
     public record Node(String host, List<LocalRank> ranks, Entrance entrance, Consumer<Failure> onFailure) {}
 
-    private NodeAgent(Ticket ticket, Node node, EventLoop loop, boolean ownsLoop) {
-        this.ticket = ticket;
+    private NodeAgent(Node node, EventLoop loop) {
         this.node = node;
         this.loop = loop;
-        this.ownsLoop = ownsLoop;
     }
 
     /** Returns once the root has accepted the node and its ranks can connect. */
-    public static NodeAgent start(Ticket ticket, @Nullable RootAgent localRoot, Node node) throws IOException {
-        NodeAgent agent = null;
+    public static NodeAgent start(StepIdentity step, MemberSite site, Node node) throws IOException {
+        var agent = new NodeAgent(node, site.loop());
         try {
-            if (localRoot == null) {
-                agent = new NodeAgent(
-                        ticket,
-                        node,
-                        EventLoop.start("wireup-agent-" + ticket.step().name()),
-                        true);
-                agent.dial();
-            } else {
-                agent = new NodeAgent(ticket, node, localRoot.loop(), false);
-                agent.linkTo(localRoot);
-            }
+            site.loop().call(() -> agent.join(step, site.tree()));
             Waits.result(agent.joined, JOIN_PATIENCE, "the root");
             return agent;
         } catch (IOException | RuntimeException e) {
-            if (agent == null) {
-                node.entrance().close();
-            } else {
-                agent.stop();
-            }
-            throw new IOException(
-                    node.host() + " cannot join the step at " + ticket.rootAddress() + ": " + e.getMessage(), e);
+            agent.stop();
+            throw new IOException(node.host() + " cannot join the step: " + e.getMessage(), e);
         }
     }
 
@@ -106,7 +83,7 @@ public final class NodeAgent {
         }
     }
 
-    /** Closes the ranks' sockets and the link, and joins the thread if it is the node's own. Harmless twice. */
+    /** Closes the ranks' sockets. Harmless twice. */
     public void stop() {
         try {
             loop.call(this::leave).ifPresent(SharedMemorySweep::remove);
@@ -115,46 +92,12 @@ public final class NodeAgent {
         }
         node.entrance().close();
         dismissed.countDown();
-        if (ownsLoop) {
-            loop.stop();
-        }
     }
 
-    private void linkTo(RootAgent root) throws IOException {
-        loop.call(() -> {
-            DirectLink.connect(loop::post, root::adopt, this::join);
-            return true;
-        });
-    }
-
-    private void dial() throws IOException {
-        SocketChannel channel = SocketChannel.open();
-        try {
-            channel.socket().connect(ticket.root(), (int) JOIN_PATIENCE.toMillis());
-            loop.call(() -> {
-                loop.onCrash(error -> report("the PMI agent on " + node.host() + " failed: " + error));
-                return TcpLink.dialled(loop, channel, ticket.key(), new TcpLink.Outcome() {
-                    @Override
-                    public Link.Receiver onProved(TcpLink link) {
-                        return join(link);
-                    }
-
-                    @Override
-                    public void onRefused(TcpLink link, String reason) {
-                        joined.completeExceptionally(new IOException(reason));
-                    }
-                });
-            });
-        } catch (IOException e) {
-            channel.close();
-            throw e;
-        }
-    }
-
-    private Link.Receiver join(Link parent) {
-        tree = new TreeMember(parent);
-        core = new NodeCore(ticket.step(), node.host(), node.ranks(), tree, loop, new CoreObserver());
-        return tree;
+    private NodeCore join(StepIdentity step, TreeMember tree) {
+        loop.onCrash(error -> report("the PMI agent on " + node.host() + " failed: " + error));
+        core = new NodeCore(step, node.host(), node.ranks(), tree, loop, new CoreObserver());
+        return core;
     }
 
     private void report(String message) {
@@ -167,8 +110,8 @@ public final class NodeAgent {
         if (reception != null) {
             reception.close();
         }
-        if (tree != null) {
-            tree.leave();
+        if (core != null) {
+            core.close();
         }
         return core == null ? Optional.empty() : core.leftoverSharedMemory();
     }

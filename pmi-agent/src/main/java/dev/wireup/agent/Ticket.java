@@ -1,9 +1,7 @@
 package dev.wireup.agent;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.wireup.agent.step.RankSet;
 import dev.wireup.agent.step.StepIdentity;
+import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -30,10 +28,7 @@ public record Ticket(StepIdentity step, InetSocketAddress root, String secret) {
         try {
             var step = new StepIdentity(Integer.parseInt(fields[2]), fields[3], Integer.parseInt(fields[4]));
             InetAddress address = InetAddress.getByAddress(HexFormat.of().parseHex(fields[5]));
-            if (fields.length == FIELDS
-                    && step.size() > 0
-                    && step.size() <= RankSet.MAX_RANKS
-                    && !fields[7].isEmpty()) {
+            if (fields.length == FIELDS && step.size() > 0 && step.size() <= RangeSet.LIMIT && !fields[7].isEmpty()) {
                 return new Ticket(step, new InetSocketAddress(address, Integer.parseInt(fields[6])), fields[7]);
             }
         } catch (IllegalArgumentException | IndexOutOfBoundsException | IOException e) {
@@ -53,14 +48,6 @@ public record Ticket(StepIdentity step, InetSocketAddress root, String secret) {
                 HexFormat.of().formatHex(root.getAddress().getAddress()),
                 Integer.toString(root.getPort()),
                 secret);
-    }
-
-    byte[] key() {
-        return secret.getBytes(UTF_8);
-    }
-
-    String rootAddress() {
-        return root.getAddress().getHostAddress() + ":" + root.getPort();
     }
 
     @Override

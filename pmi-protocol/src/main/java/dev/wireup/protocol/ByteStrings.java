@@ -40,9 +40,13 @@ public final class ByteStrings {
 
     /** The byte string as one short line for a person: control characters are spelled out, so none can act. */
     public static String readable(String bytes) {
+        return readable(bytes, SHOWN_CHARS);
+    }
+
+    public static String readable(String bytes, int shownChars) {
         String text = new String(bytes.getBytes(ISO_8859_1), UTF_8);
         var shown = new StringBuilder();
-        for (int i = 0; i < text.length() && i < SHOWN_CHARS; i++) {
+        for (int i = 0; i < text.length() && i < shownChars; i++) {
             char each = text.charAt(i);
             if (Character.isISOControl(each)) {
                 shown.append("\\x").append(HexFormat.of().toHexDigits((byte) each));
@@ -50,6 +54,6 @@ public final class ByteStrings {
                 shown.append(each);
             }
         }
-        return text.length() > SHOWN_CHARS ? shown + "..." : shown.toString();
+        return text.length() > shownChars ? shown + "..." : shown.toString();
     }
 }

@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 /** A step, as seen by whoever asked for it. Any thread may call it. */
 public final class ClientStep implements AutoCloseable {
     private final RootAgent root;
-    private final Runnable closeLocalNodes;
+    private final Runnable release;
     private final AtomicReference<@Nullable StepOutcome> outcome = new AtomicReference<>();
 
-    ClientStep(RootAgent root, Runnable closeLocalNodes) {
+    ClientStep(RootAgent root, Runnable release) {
         this.root = root;
-        this.closeLocalNodes = closeLocalNodes;
+        this.release = release;
     }
 
     /**
@@ -35,8 +35,7 @@ public final class ClientStep implements AutoCloseable {
         if (outcome.get() == null) {
             outcome.compareAndSet(null, new StepOutcome(root.conclude(timeout).map(StepFailure::new)));
         }
-        closeLocalNodes.run();
-        root.stop();
+        release.run();
         return requireNonNull(outcome.get());
     }
 

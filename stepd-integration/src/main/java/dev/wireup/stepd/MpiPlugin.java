@@ -2,7 +2,12 @@ package dev.wireup.stepd;
 
 import dev.wireup.agent.RootAgent;
 import dev.wireup.agent.Ticket;
+import dev.wireup.stepd.tree.OwnTrees;
+import dev.wireup.stepd.tree.SharedTree;
+import dev.wireup.stepd.tree.Trees;
 import dev.wireup.tree.io.Waits;
+import dev.wireup.tree.site.MemberSite;
+import dev.wireup.tree.site.RootSite;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -23,19 +28,39 @@ import java.util.concurrent.ConcurrentHashMap;
  * }</pre>
  */
 public final class MpiPlugin {
-    private final Map<String, RootAgent> roots = new ConcurrentHashMap<>();
+    static {
+        SharedTree.setFactory(MpiPlugin::new);
+    }
+
+    private final Trees trees;
+    private final Map<String, RootSite> roots = new ConcurrentHashMap<>();
     private final Map<List<String>, CompletableFuture<NodeStep>> nodes = new ConcurrentHashMap<>();
+
+    public MpiPlugin() {
+        this(new OwnTrees());
+    }
+
+    private MpiPlugin(Trees trees) {
+        this.trees = trees;
+    }
 
     /** Starts a new step's root, and returns once nodes can join it. */
     public ClientStep clientPrelaunch(StepSpec spec, ClientHost host) throws IOException {
-        RootAgent root =
-                RootAgent.start(spec.size(), spec.address(), spec.joinTimeout(), HostCalls.guarded(host::stepFailed));
-        String ticket = root.ticket().encode();
-        roots.put(ticket, root);
-        return new ClientStep(root, () -> {
-            roots.remove(ticket);
-            closeNodesOf(ticket);
-        });
+        Trees.Lease<RootSite> tree = trees.root(spec.address(), spec.tree());
+        try {
+            RootAgent root =
+                    RootAgent.start(tree.site(), spec.size(), spec.rules(), HostCalls.guarded(host::stepFailed));
+            String ticket = root.ticket().encode();
+            roots.put(ticket, tree.site());
+            return new ClientStep(root, () -> {
+                roots.remove(ticket);
+                closeNodesOf(ticket);
+                tree.release().run();
+            });
+        } catch (IOException | RuntimeException e) {
+            tree.release().run();
+            throw e;
+        }
     }
 
     /**
@@ -55,12 +80,26 @@ public final class MpiPlugin {
             return sameNode(Waits.result(earlier, Duration.ofMinutes(2), spec.name()), spec);
         }
         try {
-            NodeStep node = NodeStep.start(parsed, roots.get(key.get(0)), spec, host, () -> nodes.remove(key, started));
+            NodeStep node = startNode(parsed, spec, host, () -> nodes.remove(key, started));
             started.complete(node);
             return node;
         } catch (IOException | RuntimeException e) {
             nodes.remove(key, started);
             started.completeExceptionally(e);
+            throw e;
+        }
+    }
+
+    private NodeStep startNode(Ticket ticket, NodeSpec spec, NodeHost host, Runnable onClosed) throws IOException {
+        Trees.Lease<MemberSite> tree =
+                trees.member(spec.name(), ticket.root(), ticket.secret(), roots.get(ticket.encode()));
+        try {
+            return NodeStep.start(ticket, tree.site(), spec, host, () -> {
+                tree.release().run();
+                onClosed.run();
+            });
+        } catch (IOException | RuntimeException e) {
+            tree.release().run();
             throw e;
         }
     }

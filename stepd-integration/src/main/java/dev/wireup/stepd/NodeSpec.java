@@ -1,6 +1,6 @@
 package dev.wireup.stepd;
 
-import dev.wireup.agent.step.RankSet;
+import dev.wireup.tree.RangeSet;
 import java.nio.channels.ServerSocketChannel;
 import java.util.Collections;
 import java.util.HashSet;
@@ -41,8 +41,8 @@ public final class NodeSpec {
         if (ranks.isEmpty() || new HashSet<>(ranks).size() != ranks.size()) {
             throw new IllegalArgumentException(name + " needs at least one rank, and none twice");
         }
-        if (Collections.min(ranks) < 0 || Collections.max(ranks) >= RankSet.MAX_RANKS) {
-            throw new IllegalArgumentException(name + " has a rank outside 0 to " + (RankSet.MAX_RANKS - 1));
+        if (Collections.min(ranks) < 0 || Collections.max(ranks) >= RangeSet.LIMIT) {
+            throw new IllegalArgumentException(name + " has a rank outside 0 to " + (RangeSet.LIMIT - 1));
         }
         return new NodeSpec(name, ranks, Collections.nCopies(ranks.size(), 0), null, false);
     }

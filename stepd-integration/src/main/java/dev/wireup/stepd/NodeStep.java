@@ -1,18 +1,17 @@
 package dev.wireup.stepd;
 
 import dev.wireup.agent.NodeAgent;
-import dev.wireup.agent.RootAgent;
 import dev.wireup.agent.Ticket;
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.socket.Entrance;
 import dev.wireup.agent.socket.PortEntrance;
+import dev.wireup.tree.site.MemberSite;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** A step on one node. Any thread may call it. */
 public final class NodeStep implements AutoCloseable {
@@ -29,7 +28,7 @@ public final class NodeStep implements AutoCloseable {
         this.onClosed = onClosed;
     }
 
-    static NodeStep start(Ticket ticket, @Nullable RootAgent localRoot, NodeSpec spec, NodeHost host, Runnable onClosed)
+    static NodeStep start(Ticket ticket, MemberSite site, NodeSpec spec, NodeHost host, Runnable onClosed)
             throws IOException {
         Entrance entrance = Entrances.open(spec);
         SocketAddress address = entrance.listener().getLocalAddress();
@@ -51,7 +50,7 @@ public final class NodeStep implements AutoCloseable {
             tasks.add(new TaskSetup(rank, variables, address));
         }
         var node = new NodeAgent.Node(spec.name(), ranks, entrance, HostCalls.guarded(host::stepFailed));
-        return new NodeStep(spec, NodeAgent.start(ticket, localRoot, node), tasks, onClosed);
+        return new NodeStep(spec, NodeAgent.start(ticket.step(), site, node), tasks, onClosed);
     }
 
     /** What a task needs before it starts. The same local rank gives the same object. */

@@ -1,27 +1,37 @@
 package dev.wireup.stepd;
 
-import dev.wireup.agent.step.RankSet;
+import dev.wireup.agent.step.StepRules;
+import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.Shape;
+import dev.wireup.tree.root.TreeSettings;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.List;
 
 /** What the root must know of a step. Where the ranks are, it learns from the nodes as they join. Immutable. */
 public final class StepSpec {
     private final int size;
     private final InetAddress address;
-    private final Duration joinTimeout;
+    private final TreeSettings tree;
+    private final StepRules rules;
 
-    private StepSpec(int size, InetAddress address, Duration joinTimeout) {
+    private StepSpec(int size, InetAddress address, TreeSettings tree, StepRules rules) {
         this.size = size;
         this.address = address;
-        this.joinTimeout = joinTimeout;
+        this.tree = tree;
+        this.rules = rules;
     }
 
     /** A step of ranks 0 to {@code size - 1}, whose nodes join over loopback within a minute. */
     public static StepSpec ofSize(int size) {
-        if (size < 1 || size > RankSet.MAX_RANKS) {
-            throw new IllegalArgumentException("a step has 1 to " + RankSet.MAX_RANKS + " ranks, not " + size);
+        if (size < 1 || size > RangeSet.LIMIT) {
+            throw new IllegalArgumentException("a step has 1 to " + RangeSet.LIMIT + " ranks, not " + size);
         }
-        return new StepSpec(size, InetAddress.getLoopbackAddress(), Duration.ofMinutes(1));
+        return new StepSpec(
+                size,
+                InetAddress.getLoopbackAddress(),
+                new TreeSettings(Shape.KARY, TreeSettings.DEFAULT_TIMEOUT, List.of()),
+                new StepRules(Duration.ofMinutes(1), Duration.ZERO, false));
     }
 
     /** The address of this machine that the nodes connect to. */
@@ -29,15 +39,41 @@ public final class StepSpec {
         if (local.isAnyLocalAddress()) {
             throw new IllegalArgumentException("nodes cannot connect to " + local.getHostAddress());
         }
-        return new StepSpec(size, local, joinTimeout);
+        return new StepSpec(size, local, tree, rules);
+    }
+
+    /** How many nodes will join, from which the tree's shape is chosen. Without it the tree is k-ary. */
+    public StepSpec withNodeCount(int nodes) {
+        if (nodes < 1 || nodes > size) {
+            throw new IllegalArgumentException("a step of " + size + " ranks cannot have " + nodes + " nodes");
+        }
+        return with(new TreeSettings(Shape.Crossover.DEFAULT.shapeFor(nodes), tree.timeout(), List.of()));
     }
 
     /** The step fails if some rank has no node after this long. */
     public StepSpec withJoinTimeout(Duration timeout) {
-        if (timeout.isNegative() || timeout.isZero() || timeout.toDays() > 365) {
-            throw new IllegalArgumentException("a join timeout is above zero and at most a year, not " + timeout);
+        return with(new StepRules(checked("join", timeout), rules.fenceTimeout(), rules.directModex()));
+    }
+
+    /** A node that has been silent this long is lost, and so is a root. At least a second; 30 by default. */
+    public StepSpec withNodeTimeout(Duration timeout) {
+        if (timeout.compareTo(TreeSettings.MIN_TIMEOUT) < 0) {
+            throw new IllegalArgumentException("a node timeout is at least a second, not " + timeout);
         }
-        return new StepSpec(size, address, timeout);
+        return with(new TreeSettings(tree.shape(), checked("node", timeout), List.of()));
+    }
+
+    /** The step fails if a fence waits this long, and the message names the missing ranks. By default it never does. */
+    public StepSpec withFenceTimeout(Duration timeout) {
+        return with(new StepRules(rules.joinTimeout(), checked("fence", timeout), rules.directModex()));
+    }
+
+    /**
+     * A fence moves keys but no values, and a get fetches the value from its node. So no node may be closed while a
+     * rank elsewhere may still want one of its values.
+     */
+    public StepSpec withDirectModex() {
+        return with(new StepRules(rules.joinTimeout(), rules.fenceTimeout(), true));
     }
 
     int size() {
@@ -48,7 +84,27 @@ public final class StepSpec {
         return address;
     }
 
-    Duration joinTimeout() {
-        return joinTimeout;
+    TreeSettings tree() {
+        return tree;
+    }
+
+    StepRules rules() {
+        return rules;
+    }
+
+    private StepSpec with(TreeSettings changed) {
+        return new StepSpec(size, address, changed, rules);
+    }
+
+    private StepSpec with(StepRules changed) {
+        return new StepSpec(size, address, tree, changed);
+    }
+
+    private static Duration checked(String kind, Duration timeout) {
+        if (timeout.isNegative() || timeout.isZero() || timeout.toDays() > 36_500) {
+            throw new IllegalArgumentException(
+                    "a " + kind + " timeout is above zero and at most a century, not " + timeout);
+        }
+        return timeout;
     }
 }

@@ -48,6 +48,9 @@ class ArchitectureTest {
                 .resideInAnyPackage(
                         "dev.wireup.protocol",
                         "dev.wireup.tree",
+                        "dev.wireup.tree.route",
+                        "dev.wireup.tree.root",
+                        "dev.wireup.tree.member",
                         "dev.wireup.agent.step",
                         "dev.wireup.agent.node",
                         "dev.wireup.agent.root")

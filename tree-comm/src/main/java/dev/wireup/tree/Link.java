@@ -1,6 +1,6 @@
 package dev.wireup.tree;
 
-/** One end of an ordered, reliable connection between two nodes. Agent thread only. */
+/** One end of a connection between two nodes. It loses nothing while it lasts. Agent thread only. */
 public interface Link {
     /** Never blocks, and never calls a receiver before it returns. A closed link drops the frame. */
     void send(Frame frame);
@@ -11,6 +11,9 @@ public interface Link {
     /** Hears from the other end. */
     interface Receiver {
         void onFrame(Frame frame);
+
+        /** Part of a frame has come. A large one on a slow network may take longer than a ping is waited for. */
+        default void onProgress() {}
 
         /** The last call. */
         void onClosed(String reason);

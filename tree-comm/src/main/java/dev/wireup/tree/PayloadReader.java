@@ -3,6 +3,10 @@ package dev.wireup.tree;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
 
 /** Takes a payload apart. Every method throws {@link MalformedFrame} when the payload does not hold what is asked. */
 public final class PayloadReader {
@@ -33,6 +37,30 @@ public final class PayloadReader {
             }
         }
         throw new MalformedFrame("a payload names an unknown choice");
+    }
+
+    public long wide() {
+        require(Long.BYTES);
+        return bytes.getLong();
+    }
+
+    public Duration duration() {
+        return Duration.ofNanos(wide());
+    }
+
+    public RangeSet ranges() {
+        return RangeSet.parse(text());
+    }
+
+    /** {@code each} reads one item from this payload. */
+    public <T> List<T> list(Supplier<T> each) {
+        int count = number();
+        require(count);
+        var items = new ArrayList<T>(count);
+        while (items.size() < count) {
+            items.add(each.get());
+        }
+        return items;
     }
 
     public byte[] bytes() {

@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.function.Consumer;
 
 /** Builds a payload that {@link PayloadReader} takes apart in the same order. */
 public final class PayloadWriter {
     private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    private final ByteBuffer number = ByteBuffer.allocate(Integer.BYTES);
 
     public PayloadWriter number(int value) {
-        bytes.writeBytes(ByteBuffer.allocate(Integer.BYTES).putInt(value).array());
+        bytes.write(number.putInt(0, value).array(), 0, Integer.BYTES);
         return this;
     }
 
@@ -22,9 +26,32 @@ public final class PayloadWriter {
         return text(value.name());
     }
 
+    public PayloadWriter wide(long value) {
+        return number((int) (value >> Integer.SIZE)).number((int) value);
+    }
+
+    public PayloadWriter duration(Duration value) {
+        return wide(value.toNanos());
+    }
+
+    public PayloadWriter ranges(RangeSet value) {
+        return text(value.toString());
+    }
+
+    /** {@code each} writes one item to this payload. */
+    public <T> PayloadWriter list(Collection<T> items, Consumer<T> each) {
+        number(items.size());
+        items.forEach(each);
+        return this;
+    }
+
     public PayloadWriter bytes(byte[] value) {
-        number(value.length);
-        bytes.writeBytes(value);
+        return number(value.length).raw(value, 0, value.length);
+    }
+
+    /** With no length before them. */
+    public PayloadWriter raw(byte[] value, int from, int count) {
+        bytes.write(value, from, count);
         return this;
     }
 

@@ -1,6 +1,6 @@
 /**
- * The tree's logic: a root, its members, messages between them and gathers. It knows nothing of PMI and does no I/O.
- * Every member is a child of the root. Internal.
+ * What a tree is made of: its shape, its frames, and what it asks of links, a network and timers. This package and
+ * {@code route}, {@code root} and {@code member} know nothing of PMI and do no I/O. Internal.
  */
 @NullMarked
 package dev.wireup.tree;

@@ -1,6 +1,7 @@
 package dev.wireup.launcher.cli;
 
-import java.io.IOException;
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.input.UserFiles;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -17,26 +18,22 @@ public final class CommandLine {
     private static final String SEE_HELP = "; see --help";
 
     private final JobOptions options;
-    private final FileReader files;
+    private final UserFiles files;
     private final List<Section> sections = new ArrayList<>();
     private @Nullable Command printed;
 
-    /** Reads a file that the user named, up to {@code limit} bytes and one more. */
-    public interface FileReader {
-        String read(String path, int limit) throws IOException;
-    }
-
-    private CommandLine(Map<String, String> environment, FileReader files) {
-        options = new JobOptions(environment);
+    private CommandLine(Map<String, String> environment, String host, UserFiles files) {
+        options = new JobOptions(environment, host, files);
         this.files = files;
     }
 
-    /** The arguments of {@code wireup}, starting with its command. */
-    public static Command parse(List<String> arguments, Map<String, String> environment, FileReader files)
+    /** The arguments of {@code wireup}, starting with its command. {@code host} is this machine's name. */
+    public static Command parse(List<String> arguments, Map<String, String> environment, String host, UserFiles files)
             throws UsageException {
         String command = arguments.isEmpty() ? "" : arguments.get(0);
         return switch (command) {
-            case "run" -> new CommandLine(environment, files).parseRun(arguments.subList(1, arguments.size()));
+            case "run" -> new CommandLine(environment, host, files).parseRun(arguments.subList(1, arguments.size()));
+            case Command.Daemon.NAME -> new Command.Daemon();
             case "help", "--help", "-help", "-h" -> Help.usage();
             case "version", "--version", "-version", "-V" -> Help.version();
             case "" -> throw new UsageException("no command given; try 'wireup run PROGRAM'" + SEE_HELP);
@@ -70,14 +67,8 @@ public final class CommandLine {
     }
 
     private void readConfigFile(String path, Section defaults) throws UsageException {
-        String content;
-        try {
-            content = files.read(path, ConfigFile.MAX_BYTES);
-        } catch (IOException e) {
-            throw new UsageException("cannot read " + UsageException.quoted(path) + ": " + e.getMessage());
-        }
         int before = sections.size();
-        for (ConfigFile.Line line : ConfigFile.parse(path, content)) {
+        for (ConfigFile.Line line : ConfigFile.read(files, path)) {
             var words = new ArrayDeque<>(line.words());
             try {
                 do {

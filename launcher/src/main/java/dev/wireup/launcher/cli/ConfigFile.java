@@ -1,8 +1,7 @@
 package dev.wireup.launcher.cli;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.input.UserFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -13,9 +12,7 @@ import java.util.regex.Pattern;
  * backslash at the end of a line continues it. Nothing is expanded.
  */
 final class ConfigFile {
-    static final int MAX_BYTES = 4 << 20;
-
-    private static final String BYTE_ORDER_MARK = new String("\uFEFF".getBytes(UTF_8), ISO_8859_1);
+    private static final int MAX_MEBIBYTES = 4;
     private static final Pattern PIECE = Pattern.compile("(?<gap>\\s+)|'[^']*'|\"[^\"]*\"|(?<bare>[^\\s'\"]+)");
 
     /** A line with at least one word, numbered from 1 where it starts. */
@@ -23,19 +20,11 @@ final class ConfigFile {
 
     private ConfigFile() {}
 
-    static List<Line> parse(String path, String content) throws UsageException {
-        if (content.length() > MAX_BYTES) {
-            throw new UsageException(
-                    UsageException.quoted(path) + " is larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
-        }
-        if (content.indexOf('\0') >= 0) {
-            throw new UsageException(UsageException.quoted(path) + " holds NUL bytes; save it as UTF-8 text");
-        }
-        String text = content.startsWith(BYTE_ORDER_MARK) ? content.substring(BYTE_ORDER_MARK.length()) : content;
+    static List<Line> read(UserFiles files, String path) throws UsageException {
         var lines = new ArrayList<Line>();
         boolean continued = false;
         int number = 0;
-        for (String line : text.lines().toList()) {
+        for (String line : files.lines(path, MAX_MEBIBYTES)) {
             number++;
             if (!continued) {
                 lines.add(new Line(number, new ArrayList<>()));

@@ -1,5 +1,7 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.input.UsageException;
+
 /** The name of a rank's output file, with Hydra's {@code %} substitutions. */
 public final class FilePattern {
     private static final String LETTERS = "rhtgp%";
@@ -15,7 +17,7 @@ public final class FilePattern {
         this.pattern = pattern;
     }
 
-    public String expand(int rank, String host, long epochSeconds) {
+    public String expand(int rank, String host, int node, long epochSeconds) {
         var name = new StringBuilder();
         int start = 0;
         for (int at = pattern.indexOf('%'); at >= 0; at = pattern.indexOf('%', start)) {
@@ -24,8 +26,9 @@ public final class FilePattern {
                 case 'r' -> name.append(rank);
                 case 'h' -> name.append(host);
                 case 't' -> name.append(epochSeconds);
-                // The numbers of the step and of the node.
-                case 'g', 'p' -> name.append(0);
+                case 'p' -> name.append(node);
+                // The number of the step.
+                case 'g' -> name.append(0);
                 default -> name.append('%');
             }
             start = at + 2;

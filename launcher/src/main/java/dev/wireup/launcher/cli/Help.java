@@ -1,9 +1,5 @@
 package dev.wireup.launcher.cli;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.util.Properties;
 import java.util.StringJoiner;
 
 /** The texts of {@code --help} and {@code --version}. */
@@ -15,7 +11,7 @@ final class Help {
                 Usage: wireup run [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...
                        mpiexec and mpirun are the same as "wireup run".
 
-                Starts an MPI job on this machine. Options take one dash or two, and -option=value.
+                Starts an MPI job. Options take one dash or two, and -option=value.
 
                 """);
         for (Option option : Option.values()) {
@@ -23,18 +19,12 @@ final class Help {
             // People know --help and --version with two dashes.
             boolean gnu = option == Option.HELP || option == Option.VERSION;
             option.names().forEach(name -> spellings.add((gnu && name.length() > 1 ? "--" : "-") + name));
-            text.append(String.format("  %-34s %s\n", spellings + " " + option.operands(), option.purpose()));
+            text.append(String.format("  %-36s %s\n", spellings + " " + option.operands(), option.purpose()));
         }
         return new Command.Print(text.toString());
     }
 
     static Command version() {
-        var build = new Properties();
-        try (InputStream stream = Help.class.getResourceAsStream("version.properties")) {
-            build.load(stream);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return new Command.Print("Wireup " + build.getProperty("version") + "\n");
+        return new Command.Print("Wireup " + Version.current() + "\n");
     }
 }

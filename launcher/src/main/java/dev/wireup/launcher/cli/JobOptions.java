@@ -1,5 +1,8 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.input.UserFiles;
+import dev.wireup.launcher.input.Values;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,23 +16,28 @@ final class JobOptions {
 
     private final Map<String, String> caller;
     private final Variables variables = new Variables();
+    private final ClusterOptions cluster;
     private boolean labelled;
     private @Nullable FilePattern stdoutFiles;
     private @Nullable FilePattern stderrFiles;
     private int stdinRank;
     private boolean bindToCore;
     private boolean pmiPort;
+    private boolean directModex;
+    private Duration fenceTimeout = Duration.ZERO;
     private @Nullable Duration timeout;
     private Duration grace = Duration.ofSeconds(10);
 
-    JobOptions(Map<String, String> caller) {
+    JobOptions(Map<String, String> caller, String host, UserFiles files) {
         this.caller = caller;
+        cluster = new ClusterOptions(caller, host, files);
     }
 
     void apply(OptionUse use, Section section) throws UsageException {
         String typed = use.typed();
         switch (use.option()) {
             case RANKS -> section.setRanks(Values.count(typed, use.next(), 1, JobSpec.MAX_RANKS));
+            case HOSTS -> section.addHosts(typed, use.next());
             case DIRECTORY -> section.setDirectory(Values.nonEmpty(typed, use.next()));
             case ENV -> assign(section.variables(), use);
             case ENV_LIST -> section.variables().passOnly(Values.names(use.next()));
@@ -44,38 +52,44 @@ final class JobOptions {
             case STDOUT_FILES -> stdoutFiles = new FilePattern(typed, Values.nonEmpty(typed, use.next()));
             case STDERR_FILES -> stderrFiles = new FilePattern(typed, Values.nonEmpty(typed, use.next()));
             case STDIN -> stdinRank = stdinRank(typed, use.next());
-            case BIND_TO -> bindToCore = bindsToCore(typed, use.next());
+            case BIND_TO -> bindToCore = isSecond(typed, use.next(), "none", "core");
+            case MODEX -> directModex = isSecond(typed, use.next(), "full", "direct");
+            case FENCE_TIMEOUT -> fenceTimeout = Values.timeout(typed, use.next());
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
             case GRACE -> grace = Values.seconds(typed, use.next());
+            case HOSTFILE,
+                    RANKS_PER_NODE,
+                    MAP_BY,
+                    LAUNCHER,
+                    LAUNCHER_PROGRAM,
+                    INTERFACE,
+                    TREE,
+                    TREE_CROSSOVER,
+                    NODE_TIMEOUT,
+                    JOIN_TIMEOUT -> cluster.apply(use);
             case OVERSUBSCRIBE, ALLOW_ROOT -> {}
             case CONFIG_FILE, HELP, VERSION -> throw new UsageException(typed + " cannot stand in a config file");
         }
     }
 
     JobSpec toJob(List<Section> sections) throws UsageException {
-        long size = 0;
-        for (Section section : sections) {
-            size += section.ranks();
-        }
-        if (size > JobSpec.MAX_RANKS) {
-            throw new UsageException(size + " ranks are more than the limit of " + JobSpec.MAX_RANKS);
-        }
-        if (stdinRank >= size) {
-            throw new UsageException("--stdin names rank " + stdinRank + ", but the last rank is " + (size - 1));
-        }
-        var programs = new ArrayList<JobSpec.Program>();
+        ClusterSpec placed = cluster.place(sections);
+        var programs = new ArrayList<Work.Program>();
         for (Section section : sections) {
             programs.add(section.toProgram(variables, caller));
         }
+        var work = new Work(programs, caller, stdinRank, bindToCore, pmiPort, grace);
+        if (stdinRank >= work.size()) {
+            throw new UsageException("--stdin names rank " + stdinRank + ", but the last rank is " + (work.size() - 1));
+        }
         return new JobSpec(
-                programs,
+                work,
                 new JobSpec.Streams(labelled, Optional.ofNullable(stdoutFiles), Optional.ofNullable(stderrFiles)),
-                stdinRank,
-                bindToCore,
-                pmiPort,
+                placed,
+                directModex,
                 timeout == null ? Values.timeout(TIMEOUT_VARIABLE, caller.getOrDefault(TIMEOUT_VARIABLE, "")) : timeout,
-                grace);
+                fenceTimeout);
     }
 
     /** Hydra takes both {@code NAME VALUE} and {@code NAME=VALUE}. */
@@ -107,10 +121,10 @@ final class JobOptions {
         return Integer.parseInt(operand);
     }
 
-    private static boolean bindsToCore(String typed, String operand) throws UsageException {
-        if (!operand.equalsIgnoreCase("core") && !operand.equalsIgnoreCase("none")) {
-            throw UsageException.badValue(typed, "'none' or 'core'", operand);
+    private static boolean isSecond(String typed, String operand, String first, String second) throws UsageException {
+        if (!operand.equalsIgnoreCase(first) && !operand.equalsIgnoreCase(second)) {
+            throw UsageException.badValue(typed, "'" + first + "' or '" + second + "'", operand);
         }
-        return operand.equalsIgnoreCase("core");
+        return operand.equalsIgnoreCase(second);
     }
 }

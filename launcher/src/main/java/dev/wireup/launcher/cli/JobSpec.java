@@ -1,54 +1,20 @@
 package dev.wireup.launcher.cli;
 
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /**
  * A job, as the user described it.
  *
- * @param stdinRank the rank that reads our standard input, or -1
- * @param timeout zero for none
+ * @param timeout zero for none, as is {@code fenceTimeout}
  */
 public record JobSpec(
-        List<Program> programs,
-        Streams streams,
-        int stdinRank,
-        boolean bindToCore,
-        boolean pmiPort,
-        Duration timeout,
-        Duration grace)
+        Work work, Streams streams, ClusterSpec cluster, boolean directModex, Duration timeout, Duration fenceTimeout)
         implements Command {
-
-    /** The most ranks that one launch starts. */
-    public static final int MAX_RANKS = 16_384;
-
-    /**
-     * One of the job's programs.
-     *
-     * @param directory empty for the caller's
-     * @param inherited the caller's variables that it gets
-     * @param assigned the variables that options set
-     */
-    public record Program(
-            int ranks,
-            List<String> arguments,
-            String directory,
-            Map<String, String> inherited,
-            Map<String, String> assigned) {}
+    public static final int MAX_RANKS = 1 << 20;
+    public static final int MAX_RANKS_PER_HOST = 16_384;
+    public static final int MAX_NODES = 16_384;
 
     /** Where output goes. With no pattern, to our own stream. */
     public record Streams(boolean labelled, Optional<FilePattern> stdoutFiles, Optional<FilePattern> stderrFiles) {}
-
-    /** The index of each rank's program. */
-    public List<Integer> appnums() {
-        var appnums = new ArrayList<Integer>();
-        for (int index = 0; index < programs.size(); index++) {
-            appnums.addAll(Collections.nCopies(programs.get(index).ranks(), index));
-        }
-        return appnums;
-    }
 }

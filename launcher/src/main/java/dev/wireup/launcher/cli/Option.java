@@ -9,7 +9,8 @@ import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Every option, with the spellings that Hydra and Open MPI have for it. The help is made from this table. */
 enum Option {
-    RANKS("n np c", "N", "start N ranks of this program (default 1)"),
+    RANKS("n np c", "N", "start N ranks of this program (default 1, or one a slot)"),
+    HOSTS("hosts host H", "A:N,B", "the hosts and their slots; ranges such as n[08-11] too"),
     DIRECTORY("wdir wd", "DIR", "start this program in DIR"),
     ENV("env", "NAME VALUE", "set a variable for this program"),
     ENV_LIST("envlist", "A,B", "pass only these of your variables to this program"),
@@ -29,6 +30,18 @@ enum Option {
     PMI_PORT("pmi-port", "", "give ranks PMI_PORT in place of PMI_FD"),
     TIMEOUT("timeout", "SECONDS", "end the job after this long (or MPIEXEC_TIMEOUT)"),
     GRACE("grace", "SECONDS", "time between asking ranks to end and killing them (default 10)"),
+    HOSTFILE("f hostfile machinefile", "FILE", "read the hosts from FILE, one a line"),
+    RANKS_PER_NODE("ppn", "N", "give every host N slots"),
+    MAP_BY("map-by", "slot|node|ppr:N:node", "fill each host first (the default), take turns, or as -ppn"),
+    LAUNCHER("launcher", "fork|ssh|slurm", "what starts the daemons; fork fakes the hosts here"),
+    LAUNCHER_PROGRAM("launcher-exec", "PROGRAM", "run this in place of ssh or srun"),
+    INTERFACE("iface", "NAME", "the interface of this machine that the daemons connect to"),
+    TREE("tree", "flat|kary[:K]|binomial|auto", "the shape of the daemons' tree (default auto)"),
+    TREE_CROSSOVER("tree-crossover", "A,B", "auto is flat up to A nodes, k-ary up to B, then binomial"),
+    MODEX("modex", "full|direct", "send every value in a fence (the default), or fetch on demand"),
+    NODE_TIMEOUT("node-timeout", "SECONDS", "give up on a silent node after this long (default 30)"),
+    JOIN_TIMEOUT("join-timeout", "SECONDS", "give up when no more daemons have come up for this long"),
+    FENCE_TIMEOUT("fence-timeout", "SECONDS", "end the job if a fence waits this long"),
     OVERSUBSCRIBE("oversubscribe", "", "accepted; more ranks than cores is always allowed"),
     ALLOW_ROOT("allow-run-as-root", "", "accepted; root is always allowed"),
     HELP("h help", "", "show this help"),

@@ -1,17 +1,13 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.input.UsageException;
 import dev.wireup.protocol.ByteStrings;
 import java.util.Deque;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One option where it stands: its name with one dash or two, and operands after {@code =} or as the next words. */
 final class OptionUse {
-    /** Hydra's and Open MPI's ways to name machines. Guessing a near spelling for these would only mislead. */
-    private static final Set<String> HOST_OPTIONS =
-            Set.of("H", "host", "hosts", "f", "hostfile", "machinefile", "ppn", "launcher");
-
     private final Option option;
     private final String typed;
     private final Deque<String> words;
@@ -26,10 +22,8 @@ final class OptionUse {
         this.words = words;
         Optional<Option> known = Option.named(name);
         if (known.isEmpty()) {
-            String hint = HOST_OPTIONS.contains(name)
-                    ? "Wireup runs jobs on this machine only"
-                    : "did you mean " + dashes + Option.nearestTo(name) + "?";
-            throw new UsageException("unknown option " + typed + "; " + hint);
+            throw new UsageException(
+                    "unknown option " + typed + "; did you mean " + dashes + Option.nearestTo(name) + "?");
         }
         option = known.get();
         if (attached != null && option.operands().isEmpty()) {

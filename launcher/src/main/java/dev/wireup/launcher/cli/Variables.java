@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -45,17 +46,15 @@ final class Variables {
     }
 
     /** A program's own choice wins over the global one. */
-    Map<String, String> inherited(Variables global, Map<String, String> caller) {
+    Optional<Set<String>> passed(Variables global, Map<String, String> caller) {
         Set<String> names = passed == null && !passesAll ? global.passed : passed;
         if (names == null) {
-            return caller;
+            return Optional.empty();
         }
-        var inherited = new LinkedHashMap<>(caller);
-        inherited
-                .keySet()
-                .removeIf(name ->
-                        !names.contains(name) && global.prefixes.stream().noneMatch(name::startsWith));
-        return inherited;
+        var inherited = new HashSet<>(caller.keySet());
+        inherited.removeIf(
+                name -> !names.contains(name) && global.prefixes.stream().noneMatch(name::startsWith));
+        return Optional.of(inherited);
     }
 
     Map<String, String> assigned(Variables global) {

@@ -14,6 +14,10 @@ import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -27,6 +31,7 @@ public final class FrontEnd {
     private static final int HANG_UP_MILLIS = 100;
 
     private final InputStream input;
+    private final OutputStream output = new FileOutputStream(FileDescriptor.in);
     private final Caller caller;
     private final Scratch scratch;
     private final Thread reader = new Thread(this::relay, "wireup-front-end");
@@ -53,6 +58,7 @@ public final class FrontEnd {
         var environment = new LinkedHashMap<String, String>();
         var descriptors = new HashSet<Integer>();
         var softLimits = new HashMap<Integer, Long>();
+        var travellingLimits = new HashMap<Integer, Long>();
         var singles = new HashMap<Character, String>();
         for (String field = readField(input); !field.isEmpty(); field = readField(input)) {
             String operand = field.substring(1);
@@ -60,19 +66,20 @@ public final class FrontEnd {
                 case 'a' -> arguments.add(operand);
                 case 'e' -> addVariable(environment, operand);
                 case 'f' -> descriptors.add(Integer.parseInt(operand));
-                case 'l' -> {
-                    String[] limit = operand.split(" ", 2);
-                    softLimits.put(Integer.parseInt(limit[0]), Long.parseLong(limit[1]));
-                }
+                case 'l' -> addLimit(softLimits, operand);
+                case 't' -> addLimit(travellingLimits, operand);
                 default -> singles.put(field.charAt(0), operand);
             }
         }
         int directory = Integer.parseInt(singles.get('w'));
         var caller = new Caller(
                 ByteStrings.readable(requireNonNull(singles.get('h'))),
+                requireNonNull(singles.get('p')),
                 arguments,
                 environment,
                 new RankStarter.Origin(directory, softLimits),
+                new Surroundings(
+                        requireNonNull(singles.get('c')), Integer.parseInt(singles.get('u')), travellingLimits),
                 Integer.parseInt(singles.get('i')),
                 descriptors,
                 Long.parseLong(singles.get('n')));
@@ -108,7 +115,7 @@ public final class FrontEnd {
     /** Gives the front end its exit status, and ends this JVM. */
     public void exit(int status) {
         try {
-            new FileOutputStream(FileDescriptor.in).write(status);
+            tell(status);
             // The JVM takes 300 ms longer to end while a thread is in a system call.
             reader.join(HANG_UP_MILLIS);
         } catch (IOException | InterruptedException e) {
@@ -116,6 +123,22 @@ public final class FrontEnd {
         } finally {
             Runtime.getRuntime().halt(0);
         }
+    }
+
+    /** Has the front end kill this JVM and its descendants unless this is called again in time. */
+    public void killUnlessHeardWithin(Duration patience) {
+        try {
+            tell(-(int) Math.min(Integer.MAX_VALUE, patience.toSeconds() + 1));
+        } catch (IOException e) {
+            LoggerFactory.getLogger(FrontEnd.class).debug("The front end is gone: {}", e.getMessage());
+        }
+    }
+
+    private void tell(int number) throws IOException {
+        output.write(ByteBuffer.allocate(Integer.BYTES)
+                .order(ByteOrder.nativeOrder())
+                .putInt(number)
+                .array());
     }
 
     private void relay() {
@@ -158,6 +181,11 @@ public final class FrontEnd {
             field.write(each);
         }
         return field.toString(ISO_8859_1);
+    }
+
+    private static void addLimit(Map<Integer, Long> limits, String entry) {
+        String[] limit = entry.split(" ", 2);
+        limits.put(Integer.parseInt(limit[0]), Long.parseUnsignedLong(limit[1]));
     }
 
     private static void addVariable(Map<String, String> environment, String entry) {

@@ -24,6 +24,11 @@ public final class Scratch {
         this.path = path;
     }
 
+    /** As the caller would name it. */
+    public String path() {
+        return path;
+    }
+
     public ServerSocketChannel listen() throws IOException {
         return Acceptor.bind(UnixDomainSocketAddress.of(socket));
     }

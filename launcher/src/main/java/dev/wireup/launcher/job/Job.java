@@ -1,10 +1,21 @@
 package dev.wireup.launcher.job;
 
+import dev.wireup.launcher.cli.ClusterSpec;
 import dev.wireup.launcher.cli.JobSpec;
+import dev.wireup.launcher.cluster.Cluster;
+import dev.wireup.launcher.control.Control;
+import dev.wireup.launcher.control.Ending;
+import dev.wireup.launcher.control.Mailbox;
+import dev.wireup.launcher.control.Offspring;
+import dev.wireup.launcher.control.Ranks;
+import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.hosts.Placement;
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.node.LocalRanks;
+import dev.wireup.launcher.node.Share;
 import dev.wireup.launcher.output.Output;
 import dev.wireup.stepd.ClientStep;
-import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
@@ -12,58 +23,55 @@ import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.StepSpec;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
-import dev.wireup.stepd.process.ProcessTree;
-import dev.wireup.stepd.process.Reaper;
 import dev.wireup.stepd.process.Signal;
+import dev.wireup.stepd.tree.SharedTree;
+import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.Shape;
+import dev.wireup.tree.Timers;
+import dev.wireup.tree.root.TreeSettings;
+import dev.wireup.tree.site.RootSite;
 import java.io.IOException;
-import java.math.BigDecimal;
+import java.net.InetAddress;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 
-/** One job from start to end. It is a host like any other: for PMI it uses only the public hooks. */
+/** One job from start to end: its root, its output, the user's signals and the exit status. */
 public final class Job {
-    private static final int FAILURE = 1;
     private static final int TIMED_OUT = 124;
 
-    /** For a reader that is reading to get the end of abandoned output. */
-    private static final Duration LAST_CHANCE = Duration.ofMillis(500);
+    /** The launcher watches its daemons' start itself, and can say more than the hooks. */
+    private static final Duration NO_JOIN_TIMEOUT = Duration.ofDays(36_500);
 
     /** A reader may close once it has all that it wants. That fails only a job that then goes on, or writes more. */
     private static final Duration CLOSED_READER_PATIENCE = Duration.ofSeconds(1);
 
     private final JobSpec spec;
     private final FrontEnd frontEnd;
-    private final String host;
-    private final int size;
     private final Mailbox mailbox = new Mailbox();
-    private final ProcessTree processes = new ProcessTree();
     private final Events events = new Events();
+    private final RootSite site;
     private final ClientStep client;
-    private final NodeStep node;
     private final Output output;
     private final Ending ending;
-    private final RankLauncher launcher;
-    private final CleanUp cleanUp;
+    private final Control control;
+    private final Ranks ranks;
 
-    /** Sets the job up, and starts no rank. */
-    public Job(JobSpec spec, FrontEnd frontEnd, String lib) throws IOException {
+    /** Sets the job up, and starts no process. */
+    public Job(JobSpec spec, FrontEnd frontEnd) throws IOException, UsageException {
         this.spec = spec;
         this.frontEnd = frontEnd;
-        host = frontEnd.caller().host();
-        size = spec.appnums().size();
-        var plugin = new MpiPlugin();
-        client = plugin.clientPrelaunch(StepSpec.ofSize(size), failure -> mailbox.post(() -> onStepFailed(failure)));
-        node = plugin.stepdPrefork(client.ticket(), nodeSpec(), failure -> {});
-        output = new Output(
-                spec.streams(), size, host, frontEnd.caller().origin().directory(), events);
-        ending = new Ending(mailbox, processes, spec.grace(), output::announce);
-        launcher = new RankLauncher(spec, frontEnd.caller(), output, lib);
-        cleanUp = new CleanUp(mailbox, processes, ending, output);
-        output.start();
+        Caller caller = frontEnd.caller();
+        boolean here = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
+        site = here ? loopbackSite() : Cluster.startSite(spec, caller);
+        MpiPlugin plugin = SharedTree.pluginAt(site);
+        client = plugin.clientPrelaunch(stepSpec(), failure -> mailbox.post(() -> onStepFailed(failure)));
+        // Before the output, which has to wait for the native libraries.
+        NodeStep node = here ? joinHere(plugin) : null;
+        output = new Output(spec, caller.origin().directory(), events);
+        ending = new Ending(mailbox, spec.work().grace(), events);
+        control = new Control(mailbox, new Offspring(mailbox), ending);
+        ranks = node == null ? new Cluster(spec, frontEnd, site, client.ticket(), output, control) : ranksHere(node);
+        output.capture().start();
     }
 
     /** Returns the exit status, when every process has gone and all output is out. */
@@ -72,67 +80,54 @@ public final class Job {
         if (!spec.timeout().isZero()) {
             mailbox.after(spec.timeout(), this::onTimeout);
         }
-        startRanks(new Reaper(events));
-        mailbox.await(() -> !processes.hasRanks() || ending.isGraceOver());
-        if (!cleanUp.run()) {
-            ending.fail(FAILURE, "some of the job's processes on " + host + " cannot be killed");
-        }
+        ranks.run();
         // If the step was cut short, the hooks now fail it, but the cause of that has come first.
         client.fini(Duration.ZERO).failure().ifPresent(this::onStepFailed);
-        awaitOutput(output::drain);
-        awaitOutput(output::stop);
+        site.stop();
+        control.awaitOutput(output::drain);
+        control.awaitOutput(output::stop);
         return ending.status();
     }
 
-    private void startRanks(Reaper reaper) throws InterruptedException {
-        reaper.start();
-        for (int rank = 0; rank < size; rank++) {
-            mailbox.await(() -> !mailbox.isClockStopped() || ending.hasCause());
-            if (ending.hasCause()) {
-                break;
-            }
-            try {
-                processes.rankStarted(launcher.start(node.stepdTask(rank)), rank);
-                reaper.childStarted();
-            } catch (IOException e) {
-                ending.fail(FAILURE, named(rank) + " cannot be started: " + e.getMessage());
-            }
-        }
-        reaper.seal();
-        processes.leaveRanksSession();
-        frontEnd.scratch().remove();
-        // Then the front end stops taking what the user types as soon as no rank can read it.
-        Descriptors.close(frontEnd.caller().stdin());
+    private static RootSite loopbackSite() throws IOException {
+        return RootSite.start(
+                InetAddress.getLoopbackAddress(),
+                new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of()));
     }
 
-    private void awaitOutput(Consumer<Runnable> step) throws InterruptedException {
-        var done = new AtomicBoolean();
-        step.accept(() -> mailbox.post(() -> done.set(true)));
-        mailbox.await(() -> done.get() || ending.isOutputAbandoned());
-        mailbox.await(done::get, LAST_CHANCE);
+    private StepSpec stepSpec() {
+        StepSpec step = StepSpec.ofSize(spec.work().size()).withJoinTimeout(NO_JOIN_TIMEOUT);
+        step = spec.directModex() ? step.withDirectModex() : step;
+        return spec.fenceTimeout().isZero() ? step : step.withFenceTimeout(spec.fenceTimeout());
     }
 
-    private void onExit(int pid, int waitStatus) {
-        Integer rank = processes.processEnded(pid);
-        if (rank == null) {
-            return;
-        }
-        if (waitStatus != 0) {
-            launcher.whyNotStarted(rank).ifPresent(why -> ending.fail(waitStatus >> 8, named(rank) + " " + why));
-        }
-        node.taskExited(rank, ExitStatus.fromWaitStatus(waitStatus));
+    private NodeStep joinHere(MpiPlugin plugin) throws IOException {
+        Placement.Node node = spec.cluster().nodes().get(0);
+        NodeSpec nodeSpec = Share.nodeSpec(spec.work(), node.host().name(), node.ranks(), frontEnd.scratch());
+        return plugin.stepdPrefork(client.ticket(), nodeSpec, failure -> {});
+    }
+
+    private Ranks ranksHere(NodeStep step) throws IOException {
+        Placement.Node node = spec.cluster().nodes().get(0);
+        var share = new Share(spec.work(), node.host().name(), node.ranks(), output.tapsOf(node.ranks()));
+        var local = new LocalRanks(share, step, frontEnd.caller(), output.capture(), control, () -> {
+            frontEnd.scratch().remove();
+            // Then the front end stops taking what the user types as soon as no rank can read it.
+            Descriptors.close(frontEnd.caller().stdin());
+        });
+        output.open();
+        return local;
     }
 
     private void onSignal(Signal signal) {
         if (signal.endsJob()) {
             ending.interrupt(signal, frontEnd.caller().endedBy(signal));
+            return;
         } else if (signal == Signal.TSTP || signal == Signal.CONT) {
             mailbox.setClockStopped(signal == Signal.TSTP);
-            // The kernel ignores TSTP for a process whose parent is in another session.
-            processes.signalAll(signal == Signal.TSTP ? Signal.STOP : Signal.CONT);
-        } else {
-            processes.signalRanks(signal);
+            site.setSuspended(signal == Signal.TSTP);
         }
+        ranks.signal(signal);
     }
 
     private void onStepFailed(StepFailure failure) {
@@ -140,42 +135,35 @@ public final class Job {
     }
 
     private void onWriteFailed(String destination, SystemError error) {
-        int status = error.errno() == SystemError.EPIPE ? Signal.PIPE.exitStatus() : FAILURE;
-        ending.fail(
-                status, "cannot write the job's output to " + destination + " on " + host + ": " + error.getMessage());
+        int status = error.errno() == SystemError.EPIPE ? Signal.PIPE.exitStatus() : Ending.FAILURE;
+        String where = destination + " on " + frontEnd.caller().host();
+        ending.fail(status, "cannot write the job's output to " + where + ": " + error.getMessage());
     }
 
     private void onTimeout() {
-        String limit = BigDecimal.valueOf(spec.timeout().toMillis(), 3)
-                .stripTrailingZeros()
-                .toPlainString();
-        String message = "the job timed out after " + limit + " s";
-        List<Integer> running = processes.runningRanks();
-        if (running.isEmpty()) {
-            message += " on " + host;
-        } else {
-            String others = running.size() == 1 ? " was" : " and " + (running.size() - 1) + " more were";
-            message += "; " + named(Collections.min(running)) + others + " still running";
+        String message = "the job timed out after " + Timers.describe(spec.timeout());
+        RangeSet running = ranks.running();
+        String detail = " on " + frontEnd.caller().host();
+        for (Placement.Node node : spec.cluster().nodes()) {
+            if (node.ranks().contains(running.lowest())) {
+                String others = running.size() == 1 ? " was" : " and " + (running.size() - 1) + " more were";
+                detail = "; rank " + running.lowest() + " on " + node.host().name() + others + " still running";
+            }
         }
-        ending.timeOut(TIMED_OUT, message);
+        ending.timeOut(TIMED_OUT, message + detail);
     }
 
-    private String named(int rank) {
-        return "rank " + rank + " on " + host;
-    }
-
-    private NodeSpec nodeSpec() throws IOException {
-        var ranks = new ArrayList<Integer>();
-        for (int rank = 0; rank < size; rank++) {
-            ranks.add(rank);
+    private final class Events implements FrontEnd.Listener, Output.Listener, Ending.Listener {
+        @Override
+        public void onCause(int status, String message) {
+            ranks.afterLastWords(() -> output.announce(message));
         }
-        NodeSpec plain = NodeSpec.of(host, ranks).withAppnums(spec.appnums());
-        return spec.pmiPort()
-                ? plain.withPmiPort()
-                : plain.withListener(frontEnd.scratch().listen());
-    }
 
-    private final class Events implements FrontEnd.Listener, Reaper.Listener, Output.Listener {
+        @Override
+        public void askRanksToEnd(Signal signal) {
+            ranks.askToEnd(signal);
+        }
+
         @Override
         public void onWriteFailed(String destination, SystemError error) {
             mailbox.post(() -> Job.this.onWriteFailed(destination, error));
@@ -184,7 +172,7 @@ public final class Job {
         @Override
         public void onReaderGone(String destination) {
             mailbox.post(() -> mailbox.after(CLOSED_READER_PATIENCE, () -> {
-                if (processes.hasRanks()) {
+                if (!ranks.running().isEmpty()) {
                     Job.this.onWriteFailed(destination, new SystemError(SystemError.EPIPE));
                 }
             }));
@@ -198,16 +186,6 @@ public final class Job {
         @Override
         public void onGone() {
             mailbox.post(ending::orphan);
-        }
-
-        @Override
-        public void onExit(int pid, int waitStatus) {
-            mailbox.post(() -> Job.this.onExit(pid, waitStatus));
-        }
-
-        @Override
-        public void onChildless() {
-            mailbox.post(cleanUp::onChildless);
         }
     }
 }

@@ -1,4 +1,4 @@
-/** Runs one job on this machine. The main thread owns it; other threads post to its mailbox. */
+/** One job from start to end, as its user sees it. */
 @NullMarked
 package dev.wireup.launcher.job;
 

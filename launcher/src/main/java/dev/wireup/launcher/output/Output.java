@@ -5,22 +5,23 @@ import dev.wireup.launcher.cli.JobSpec;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
-import dev.wireup.stepd.posix.Terminals;
+import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * A job's output. Our stdout and our stderr have a pump each, so that a paused reader of one does not hold up the
- * other. Destinations that are the same file are one sink, so that their lines cannot cut into each other.
+ * Where a job's output ends up, from this machine's ranks or from daemons. Destinations that are the same file are one
+ * sink, so that their lines cannot cut into each other.
  */
 public final class Output {
     private static final int STDOUT = 1;
@@ -33,18 +34,15 @@ public final class Output {
     private static final Duration UNTIL_IT_ENDS = Duration.ofDays(36_500);
 
     private final JobSpec.Streams streams;
-    private final int ranks;
+    private final int directory;
     private final Listener listener;
-    private final Pump stdoutPump;
-    private final Pump stderrPump;
+    private final Capture capture;
+    private final List<Writer> writers = new ArrayList<>();
     private final Map<Object, Sink> sinksByFile = new HashMap<>();
     private final List<Sink> files = new ArrayList<>();
-    private final List<Sink> stdoutSinks = new ArrayList<>();
-    private final List<Sink> stderrSinks = new ArrayList<>();
+    private final Sink[] stdoutSinks;
+    private final Sink[] stderrSinks;
     private final Sink stderr;
-
-    /** How much has been written so far, and how long that took, which is mostly waiting for the reader. */
-    public record Progress(long bytes, long writingNanos) {}
 
     /** Called on a pump's thread. */
     public interface Listener {
@@ -55,63 +53,83 @@ public final class Output {
     }
 
     /** Creates the files that the patterns name, relative to the descriptor {@code directory}. */
-    public Output(JobSpec.Streams streams, int ranks, String host, int directory, Listener listener)
-            throws IOException {
-        this.streams = streams;
-        this.ranks = ranks;
+    public Output(JobSpec job, int directory, Listener listener) throws IOException {
+        this.directory = directory;
         this.listener = listener;
-        stdoutPump = new Pump(listener);
-        stderrPump = new Pump(listener);
-        Sink stdout = sinkFor(STDOUT, "stdout", stdoutPump);
-        stderr = sinkFor(STDERR, "stderr", stderrPump);
+        streams = job.streams();
+        stdoutSinks = new Sink[job.work().size()];
+        stderrSinks = new Sink[stdoutSinks.length];
+        capture = new Capture((pump, meter) -> {
+            writers.add(new Writer(tap -> sinkOf(tap.rank(), tap.stream()), meter, listener));
+            return writers.get(pump);
+        });
+        Sink stdout = sinkFor(STDOUT, "stdout", 0);
+        stderr = sinkFor(STDERR, "stderr", 1);
         long now = System.currentTimeMillis() / 1000;
-        for (int rank = 0; rank < ranks; rank++) {
-            Optional<FilePattern> out = streams.stdoutFiles();
-            Optional<FilePattern> err = streams.stderrFiles();
-            stdoutSinks.add(out.isEmpty() ? stdout : create(directory, out.get().expand(rank, host, now), stdoutPump));
-            stderrSinks.add(err.isEmpty() ? stderr : create(directory, err.get().expand(rank, host, now), stderrPump));
+        Optional<FilePattern> out = streams.stdoutFiles();
+        Optional<FilePattern> err = streams.stderrFiles();
+        for (int node = 0; node < job.cluster().nodes().size(); node++) {
+            String host = job.cluster().nodes().get(node).host().name();
+            RangeSet ranks = job.cluster().nodes().get(node).ranks();
+            for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+                stdoutSinks[rank] = out.isEmpty() ? stdout : create(out.get().expand(rank, host, node, now), 0);
+                stderrSinks[rank] = err.isEmpty() ? stderr : create(err.get().expand(rank, host, node, now), 1);
+            }
         }
     }
 
-    /** Empties the files only now, so that a launch that is refused does not. */
-    public void start() throws SystemError {
+    public Capture capture() {
+        return capture;
+    }
+
+    /** Just before the ranks start. The files are emptied only now, so that a launch that is refused does not. */
+    public void open() throws SystemError {
         for (Sink file : files) {
             Descriptors.truncate(file.descriptor());
         }
-        stdoutPump.start("wireup-stdout");
-        stderrPump.start("wireup-stderr");
-    }
-
-    public Progress progress() {
-        Progress out = stdoutPump.writer().progress();
-        Progress err = stderrPump.writer().progress();
-        return new Progress(out.bytes() + err.bytes(), out.writingNanos() + err.writingNanos());
-    }
-
-    /** How many descriptors stay open for the sources of all ranks. */
-    public int descriptorsNeeded() {
-        int count = 0;
-        for (int rank = 0; rank < ranks; rank++) {
-            count += hasOneSource(rank) ? 1 : 2;
+        var used = new HashSet<>(Arrays.asList(stdoutSinks));
+        used.addAll(Arrays.asList(stderrSinks));
+        for (Sink sink : used) {
+            if (!sink.isTerminal()) {
+                capture.pump(sink.pump()).watch(sink.descriptor(), () -> listener.onReaderGone(sink.name()));
+            }
         }
-        return count;
     }
 
-    /** Adds a rank's descriptors 1 and 2 to {@code descriptors}. The caller closes them once the rank has them. */
-    public void connect(int rank, Map<Integer, Integer> descriptors) throws SystemError {
-        int out = openSource(rank, stdoutSinks.get(rank));
-        descriptors.put(STDOUT, out);
-        descriptors.put(STDERR, hasOneSource(rank) ? out : openSource(rank, stderrSinks.get(rank)));
+    /** For each rank in order. */
+    public List<List<Tap>> tapsOf(RangeSet ranks) {
+        var taps = new ArrayList<List<Tap>>();
+        for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+            taps.add(hasOneTap(rank) ? List.of(tap(rank, STDOUT)) : List.of(tap(rank, STDOUT), tap(rank, STDERR)));
+        }
+        return taps;
+    }
+
+    /** The pump that our own messages go through. */
+    public int messagePump() {
+        return stderr.pump();
+    }
+
+    /** From any thread: writes what a daemon has sent, and then runs {@code written} on the pump's thread. */
+    public void write(Parcel parcel, Runnable written) {
+        capture.pump(parcel.pump()).post(() -> {
+            Writer writer = writers.get(parcel.pump());
+            for (Parcel.Piece piece : parcel.pieces()) {
+                writer.add(tap(piece.rank(), piece.stream()), piece.bytes(), 0, piece.bytes().length);
+            }
+            writer.flush();
+            written.run();
+        });
     }
 
     /** Writes a message of ours to stderr, after the ranks' last words there. */
     public void announce(String message) {
-        stderr.pump().announce(stderr, message);
+        capture.pump(stderr.pump()).flush(() -> writers.get(stderr.pump()).announce(stderr, message));
     }
 
     /** When the ranks have gone: writes what they left and closes the files. {@code done} runs on a pump's thread. */
     public void drain(Runnable done) {
-        Runnable closeFiles = afterBoth(() -> {
+        capture.drain(() -> {
             for (Sink file : files) {
                 try {
                     Descriptors.closeChecked(file.descriptor());
@@ -121,38 +139,30 @@ public final class Output {
             }
             done.run();
         });
-        stdoutPump.drainAll(closeFiles);
-        stderrPump.drainAll(closeFiles);
     }
 
     /** Ends the pumps. {@code done} runs when our own messages are out. */
     public void stop(Runnable done) {
-        stdoutPump.stop(stderr.pump() == stdoutPump ? done : () -> {});
-        stderrPump.stop(stderr.pump() == stderrPump ? done : () -> {});
+        capture.pump(stderr.pump()).post(done);
+        capture.stop();
     }
 
     /** One keeps a rank's two streams in order, as in a shell. Labels need two, or one could cut the other's line. */
-    private boolean hasOneSource(int rank) {
-        return stdoutSinks.get(rank) == stderrSinks.get(rank) && !streams.labelled();
+    private boolean hasOneTap(int rank) {
+        return stdoutSinks[rank] == stderrSinks[rank] && !streams.labelled();
     }
 
-    private static Runnable afterBoth(Runnable action) {
-        var first = new AtomicBoolean(true);
-        return () -> {
-            if (!first.getAndSet(false)) {
-                action.run();
-            }
-        };
+    private Sink sinkOf(int rank, int stream) {
+        return stream == STDOUT ? stdoutSinks[rank] : stderrSinks[rank];
     }
 
-    private int openSource(int rank, Sink sink) throws SystemError {
-        Descriptors.Ends ends = sink.isTerminal() ? Terminals.openLike(sink.descriptor()) : Descriptors.pipe();
-        sink.pump().add(new Source(ends.reading(), sink, streams.labelled() ? "[" + rank + "] " : "", patience(sink)));
-        return ends.writing();
+    private Tap tap(int rank, int stream) {
+        Sink sink = sinkOf(rank, stream);
+        return new Tap(rank, stream, sink.pump(), streams.labelled(), patience(sink), sink.terminal());
     }
 
     private Duration patience(Sink sink) {
-        if (ranks == 1 && (hasOneSource(0) || stdoutSinks.get(0) != stderrSinks.get(0))) {
+        if (stdoutSinks.length == 1 && (hasOneTap(0) || stdoutSinks[0] != stderrSinks[0])) {
             return Duration.ZERO;
         } else if (!streams.labelled()) {
             return PLAIN_PATIENCE;
@@ -160,7 +170,7 @@ public final class Output {
         return sink.isTerminal() ? LABELLED_TERMINAL_PATIENCE : UNTIL_IT_ENDS;
     }
 
-    private Sink create(int directory, String path, Pump pump) throws IOException {
+    private Sink create(String path, int pump) throws IOException {
         String name = ByteStrings.readable(path);
         int descriptor;
         try {
@@ -177,7 +187,7 @@ public final class Output {
         return sink;
     }
 
-    private Sink sinkFor(int descriptor, String name, Pump pump) throws IOException {
+    private Sink sinkFor(int descriptor, String name, int pump) throws IOException {
         Object file = Files.readAttributes(Path.of("/proc/self/fd/" + descriptor), BasicFileAttributes.class)
                 .fileKey();
         Sink sink = sinksByFile.get(file);

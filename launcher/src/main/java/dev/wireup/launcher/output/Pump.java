@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.Poller;
 import dev.wireup.stepd.posix.SystemError;
+import dev.wireup.stepd.posix.Terminals;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
@@ -16,7 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 
-/** A thread that moves bytes from sources to their sinks. Any thread may call it. */
+/** A thread that moves bytes from sources to its outlet. Any thread may call it. */
 final class Pump {
     /** A whole pipe, so that one read never ends in the middle of what a rank wrote at once. */
     static final int READ_BYTES = 64 << 10;
@@ -30,9 +31,8 @@ final class Pump {
     private final Poller poller = new Poller();
     private final Map<Integer, Source> sources = new ConcurrentHashMap<>();
     private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
-    private final Map<Integer, Sink> watched = new ConcurrentHashMap<>();
-    private final Output.Listener listener;
-    private final Writer writer;
+    private final Map<Integer, Runnable> watched = new ConcurrentHashMap<>();
+    private final Outlet outlet;
 
     // The pump's thread only.
     private final ByteBuffer buffer = ByteBuffer.allocateDirect(READ_BYTES);
@@ -41,13 +41,8 @@ final class Pump {
     private long heldBytes;
     private boolean finished;
 
-    Pump(Output.Listener listener) throws SystemError {
-        this.listener = listener;
-        writer = new Writer(listener);
-    }
-
-    Writer writer() {
-        return writer;
+    Pump(Outlet outlet) throws SystemError {
+        this.outlet = outlet;
     }
 
     void start(String name) {
@@ -56,26 +51,31 @@ final class Pump {
         thread.start();
     }
 
-    void add(Source source) throws SystemError {
-        Descriptors.setNonBlocking(source.descriptor());
-        sources.put(source.descriptor(), source);
-        poller.add(source.descriptor());
-        Sink sink = source.sink();
-        if (!sink.isTerminal() && watched.putIfAbsent(sink.descriptor(), sink) == null) {
-            poller.addForHangUp(sink.descriptor());
-        }
+    /** Makes a source, and returns the descriptor that writes to it. */
+    int open(Tap tap) throws SystemError {
+        Descriptors.Ends ends = tap.terminal() == Terminals.NONE ? Descriptors.pipe() : Terminals.open(tap.terminal());
+        Descriptors.setNonBlocking(ends.reading());
+        sources.put(ends.reading(), new Source(ends.reading(), tap));
+        poller.add(ends.reading());
+        return ends.writing();
     }
 
-    /** Writes a message after what the ranks have written so far. */
-    void announce(Sink sink, String message) {
+    /** Runs the action if the reader of a pipe or socket goes. */
+    void watch(int descriptor, Runnable onReaderGone) {
+        watched.put(descriptor, onReaderGone);
+        poller.addForHangUp(descriptor);
+    }
+
+    /** Passes on what the ranks have written so far, and then runs {@code done}. */
+    void flush(Runnable done) {
         post(() -> {
             for (Source source : sources.values()) {
                 drain(source, READ_BYTES);
-                if (source.label().length == 0) {
+                if (!source.tap().labelled()) {
                     release(source);
                 }
             }
-            writer.announce(sink, message);
+            done.run();
         });
     }
 
@@ -90,15 +90,12 @@ final class Pump {
         });
     }
 
-    /** Ends the thread when it has done what it was asked before, and then runs {@code done}. */
-    void stop(Runnable done) {
-        post(() -> {
-            finished = true;
-            done.run();
-        });
+    /** Ends the thread when it has done what it was asked before. */
+    void stop() {
+        post(() -> finished = true);
     }
 
-    private void post(Runnable task) {
+    void post(Runnable task) {
         mailbox.add(task);
         poller.wake();
     }
@@ -109,8 +106,7 @@ final class Pump {
                 for (int descriptor : poller.await(releaseOverdue())) {
                     Source source = sources.get(descriptor);
                     if (source == null) {
-                        listener.onReaderGone(
-                                requireNonNull(watched.get(descriptor)).name());
+                        requireNonNull(watched.get(descriptor)).run();
                     } else {
                         read(source);
                     }
@@ -161,7 +157,7 @@ final class Pump {
         if (count > 0) {
             buffer.get(0, bytes, 0, count);
             heldBytes -= source.heldBytes();
-            source.accept(bytes, count, writer);
+            source.accept(bytes, count, outlet);
             heldBytes += source.heldBytes();
             if (source.heldBytes() > 0 && heldBytes <= MAX_HELD_BYTES) {
                 holding.add(source);
@@ -169,7 +165,7 @@ final class Pump {
                 release(source);
             }
         }
-        if (count == 0 || source.sink().isBroken()) {
+        if (count == 0 || outlet.isBroken(source.tap())) {
             close(source);
             return 0;
         }
@@ -179,7 +175,7 @@ final class Pump {
     private void release(Source source) {
         heldBytes -= source.heldBytes();
         holding.remove(source);
-        source.release(writer);
+        source.release(outlet);
     }
 
     private void close(Source source) {

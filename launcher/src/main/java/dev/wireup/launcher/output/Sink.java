@@ -1,22 +1,21 @@
 package dev.wireup.launcher.output;
 
 import dev.wireup.stepd.posix.Terminals;
-import org.jspecify.annotations.Nullable;
 
 /** A destination of output. It knows whose line it is in the middle of. Its pump's thread only. */
 final class Sink {
     private final int descriptor;
     private final String name;
-    private final Pump pump;
-    private final boolean terminal;
-    private @Nullable Source openLine;
+    private final int pump;
+    private final long terminal;
+    private int openLine = Outlet.NO_TAP;
     private boolean broken;
 
-    Sink(int descriptor, String name, Pump pump) {
+    Sink(int descriptor, String name, int pump) {
         this.descriptor = descriptor;
         this.name = name;
         this.pump = pump;
-        terminal = Terminals.isTerminal(descriptor);
+        terminal = Terminals.sizeOf(descriptor);
     }
 
     int descriptor() {
@@ -27,12 +26,16 @@ final class Sink {
         return name;
     }
 
-    Pump pump() {
+    int pump() {
         return pump;
     }
 
-    boolean isTerminal() {
+    long terminal() {
         return terminal;
+    }
+
+    boolean isTerminal() {
+        return terminal != Terminals.NONE;
     }
 
     boolean isBroken() {
@@ -43,13 +46,12 @@ final class Sink {
         broken = true;
     }
 
-    /** The source that wrote last, if that was not the end of a line. */
-    @Nullable
-    Source openLine() {
+    /** The key of the tap that wrote last, if that was not the end of a line. */
+    int openLine() {
         return openLine;
     }
 
-    void setOpenLine(@Nullable Source source) {
-        openLine = source;
+    void setOpenLine(int tapKey) {
+        openLine = tapKey;
     }
 }

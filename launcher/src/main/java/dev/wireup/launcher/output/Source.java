@@ -1,8 +1,5 @@
 package dev.wireup.launcher.output;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.time.Duration;
 import java.util.Arrays;
 
 /** One stream of one rank. It holds an unfinished line back, so that no other rank's output lands in the middle. */
@@ -12,32 +9,22 @@ final class Source {
     private static final byte[] NOTHING = {};
 
     private final int descriptor;
-    private final Sink sink;
-    private final byte[] label;
-    private final Duration patience;
+    private final Tap tap;
     private byte[] held = NOTHING;
     private int heldBytes;
     private long heldSince;
 
-    /** {@code patience} is how long an unfinished line, which may be a prompt, waits for its end. */
-    Source(int descriptor, Sink sink, String label, Duration patience) {
+    Source(int descriptor, Tap tap) {
         this.descriptor = descriptor;
-        this.sink = sink;
-        this.label = label.getBytes(UTF_8);
-        this.patience = patience;
+        this.tap = tap;
     }
 
     int descriptor() {
         return descriptor;
     }
 
-    Sink sink() {
-        return sink;
-    }
-
-    /** Empty when output is not labelled. */
-    byte[] label() {
-        return label;
+    Tap tap() {
+        return tap;
     }
 
     int heldBytes() {
@@ -46,34 +33,34 @@ final class Source {
 
     /** How much longer what is held may wait. */
     long nanosLeft() {
-        return patience.toNanos() - (System.nanoTime() - heldSince);
+        return tap.patience().toNanos() - (System.nanoTime() - heldSince);
     }
 
-    void accept(byte[] bytes, int count, Writer writer) {
-        int limit = label.length == 0 ? MAX_PLAIN_LINE_BYTES : MAX_LABELLED_LINE_BYTES;
+    void accept(byte[] bytes, int count, Outlet outlet) {
+        int limit = tap.labelled() ? MAX_LABELLED_LINE_BYTES : MAX_PLAIN_LINE_BYTES;
         int end = count;
-        while (!patience.isZero() && end > 0 && bytes[end - 1] != '\n' && count - end <= limit) {
+        while (!tap.patience().isZero() && end > 0 && bytes[end - 1] != '\n' && count - end <= limit) {
             end--;
         }
         int unfinished = count - end + (end == 0 ? heldBytes : 0);
-        if (unfinished > limit || (end == 0 && sink.openLine() == this)) {
+        if (unfinished > limit || (end == 0 && outlet.isInLineOf(tap))) {
             end = count;
         }
         if (end > 0) {
-            addHeld(writer);
-            writer.add(this, bytes, 0, end);
-            writer.flush(sink);
+            addHeld(outlet);
+            outlet.add(tap, bytes, 0, end);
+            outlet.flush();
         }
         hold(bytes, end, count);
     }
 
-    void release(Writer writer) {
-        addHeld(writer);
-        writer.flush(sink);
+    void release(Outlet outlet) {
+        addHeld(outlet);
+        outlet.flush();
     }
 
-    private void addHeld(Writer writer) {
-        writer.add(this, held, 0, heldBytes);
+    private void addHeld(Outlet outlet) {
+        outlet.add(tap, held, 0, heldBytes);
         held = NOTHING;
         heldBytes = 0;
     }

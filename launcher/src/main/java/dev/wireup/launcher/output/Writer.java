@@ -5,34 +5,37 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
 import java.nio.ByteBuffer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Collects pieces of output into large writes, so that the lines of one read cost one system call. */
-final class Writer {
+/** Labels output and collects it into large writes, so that the lines of one read cost one system call. */
+final class Writer implements Outlet {
     private static final byte[] NEWLINE = {'\n'};
 
     private final ByteBuffer staged = ByteBuffer.allocateDirect(2 * Pump.READ_BYTES);
+    private final Function<Tap, Sink> sinks;
+    private final Meter meter;
     private final Output.Listener listener;
-    private long bytesWritten;
-    private long writingNanos;
-    private long writingSince;
-    private boolean writing;
+    private @Nullable Sink stagedFor;
 
-    Writer(Output.Listener listener) {
+    Writer(Function<Tap, Sink> sinks, Meter meter, Output.Listener listener) {
+        this.sinks = sinks;
+        this.meter = meter;
         this.listener = listener;
     }
 
-    /** Adds a source's bytes, with its label at the start of each line. */
-    void add(Source source, byte[] bytes, int from, int to) {
-        Sink sink = source.sink();
-        byte[] label = source.label();
+    @Override
+    public void add(Tap tap, byte[] bytes, int from, int to) {
+        Sink sink = sinks.apply(tap);
+        byte[] label = tap.labelled() ? ("[" + tap.rank() + "] ").getBytes(UTF_8) : null;
         for (int start = from, end; start < to; start = end) {
-            end = label.length == 0 ? to : endOfLine(bytes, start, to);
-            if (label.length > 0 && sink.openLine() != source) {
+            end = label == null ? to : endOfLine(bytes, start, to);
+            if (label != null && sink.openLine() != tap.key()) {
                 endOpenLine(sink);
                 stage(sink, label, 0, label.length);
             }
             stage(sink, bytes, start, end);
-            sink.setOpenLine(bytes[end - 1] == '\n' ? null : source);
+            sink.setOpenLine(bytes[end - 1] == '\n' ? NO_TAP : tap.key());
         }
     }
 
@@ -41,51 +44,47 @@ final class Writer {
         byte[] line = ("wireup: " + message + "\n").getBytes(UTF_8);
         endOpenLine(sink);
         stage(sink, line, 0, line.length);
-        flush(sink);
+        flush();
     }
 
-    /** Before turning to another sink. */
-    void flush(Sink sink) {
-        if (staged.position() > 0 && !sink.isBroken()) {
-            startWriting();
+    @Override
+    public void flush() {
+        Sink sink = stagedFor;
+        if (staged.position() > 0 && sink != null && !sink.isBroken()) {
+            meter.startWriting();
             try {
                 Descriptors.write(sink.descriptor(), staged.flip());
             } catch (SystemError e) {
                 sink.markBroken();
                 listener.onWriteFailed(sink.name(), e);
             }
-            stopWriting(staged.position());
+            meter.stopWriting(staged.position());
         }
         staged.clear();
     }
 
-    /** From any thread. */
-    synchronized Output.Progress progress() {
-        return new Output.Progress(bytesWritten, writingNanos + (writing ? System.nanoTime() - writingSince : 0));
+    @Override
+    public boolean isInLineOf(Tap tap) {
+        return sinks.apply(tap).openLine() == tap.key();
     }
 
-    private synchronized void startWriting() {
-        writing = true;
-        writingSince = System.nanoTime();
-    }
-
-    private synchronized void stopWriting(int bytes) {
-        writing = false;
-        writingNanos += System.nanoTime() - writingSince;
-        bytesWritten += bytes;
+    @Override
+    public boolean isBroken(Tap tap) {
+        return sinks.apply(tap).isBroken();
     }
 
     private void endOpenLine(Sink sink) {
-        if (sink.openLine() != null) {
+        if (sink.openLine() != NO_TAP) {
             stage(sink, NEWLINE, 0, 1);
-            sink.setOpenLine(null);
+            sink.setOpenLine(NO_TAP);
         }
     }
 
     private void stage(Sink sink, byte[] bytes, int from, int to) {
         for (int start = from, count; start < to; start += count) {
-            if (!staged.hasRemaining()) {
-                flush(sink);
+            if (!staged.hasRemaining() || sink != stagedFor) {
+                flush();
+                stagedFor = sink;
             }
             count = Math.min(to - start, staged.remaining());
             staged.put(bytes, start, count);

@@ -3,6 +3,8 @@ package dev.wireup.launcher.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -21,7 +24,8 @@ class CommandLineTest {
     private String file = "";
 
     private Command parse(String line) throws UsageException {
-        return CommandLine.parse(List.of(("run " + line).strip().split(" ")), environment, (path, limit) -> file);
+        return CommandLine.parse(
+                List.of(("run " + line).strip().split(" ")), environment, "here", (path, limit) -> file);
     }
 
     private JobSpec job(String line) throws UsageException {
@@ -30,15 +34,16 @@ class CommandLineTest {
 
     @Test
     void theDefaultIsOneUnboundRankThatReadsStdin() throws UsageException {
-        assertThat(job("a.out -n 2"))
-                .isEqualTo(new JobSpec(
-                        List.of(new JobSpec.Program(1, List.of("a.out", "-n", "2"), "", environment, Map.of())),
-                        new JobSpec.Streams(false, Optional.empty(), Optional.empty()),
-                        0,
-                        false,
-                        false,
-                        Duration.ZERO,
-                        Duration.ofSeconds(10)));
+        JobSpec job = job("a.out -n 2");
+        var program = new Work.Program(1, List.of("a.out", "-n", "2"), "", Optional.empty(), Map.of());
+
+        assertThat(job.work())
+                .isEqualTo(new Work(List.of(program), environment, 0, false, false, Duration.ofSeconds(10)));
+        assertThat(job.streams()).isEqualTo(new JobSpec.Streams(false, Optional.empty(), Optional.empty()));
+        assertThat(job.cluster().launcher()).isEqualTo(ClusterSpec.Launcher.NONE);
+        assertThat(job.cluster().nodeTimeout()).hasSeconds(30);
+        assertThat(List.of(job.timeout(), job.fenceTimeout())).containsOnly(Duration.ZERO);
+        assertThat(job.directModex()).isFalse();
     }
 
     @ParameterizedTest
@@ -49,19 +54,22 @@ class CommandLineTest {
                 "-NP 3 -l -bind-to core -timeout 1.5 -env A b=c -wdir /w p :"
             })
     void everySpellingMeansTheSame(String line) throws UsageException {
-        assertThat(job(line)).isEqualTo(job("-n 3 -l -bind-to core -timeout 1.5 -genv A b=c -wdir /w p"));
+        assertThat(job(line))
+                .usingRecursiveComparison()
+                .isEqualTo(job("-n 3 -l -bind-to core -timeout 1.5 -genv A b=c -wdir /w p"));
     }
 
     @Test
     void aProgramsOwnOptionsWinAndGlobalOnesHoldWhereverTheyStand() throws UsageException {
         JobSpec job = job("-genvnone -env A own -wdir d one : -n 2 -genv A : -x KEPT -x UNSET -envlist HOME two");
 
-        assertThat(job.programs())
+        assertThat(job.work().programs())
                 .containsExactly(
-                        new JobSpec.Program(1, List.of("one"), "d", Map.of(), Map.of("A", "own", "KEPT", "yes")),
-                        new JobSpec.Program(
-                                2, List.of("two"), "", Map.of("HOME", "/home/u"), Map.of("A", ":", "KEPT", "yes")));
-        assertThat(job.appnums()).containsExactly(0, 1, 1);
+                        new Work.Program(
+                                1, List.of("one"), "d", Optional.of(Set.of()), Map.of("A", "own", "KEPT", "yes")),
+                        new Work.Program(
+                                2, List.of("two"), "", Optional.of(Set.of("HOME")), Map.of("A", ":", "KEPT", "yes")));
+        assertThat(job.work().appnumsOf(RangeSet.below(3))).containsExactly(0, 1, 1);
     }
 
     @Test
@@ -80,15 +88,18 @@ class CommandLineTest {
             p : -n 2                 | no program given after its options
             -n                       | -n needs N
             -genv A                  | -genv needs NAME VALUE
-            -n two p                 | -n needs a whole number from 1 to the limit of 16384, not 'two'
+            -n two p                 | -n needs a whole number from 1 to the limit of 1048576, not 'two'
             -n 0 p                   | -n needs a whole number
             -n 99999999999 p         | -n needs a whole number
-            -n 16384 p : q           | 16385 ranks are more than the limit of 16384
+            -n 16384 p : q           | 16385 ranks on here are more than the limit of 16384
             -n 1 -np 2 p             | -np is given twice
             --tagoutput p            | unknown option --tagoutput; did you mean --tag-output?
             -genvlst A p             | unknown option -genvlst; did you mean -genvlist?
             -N 2 p                   | unknown option -N; did you mean -n?
-            -hosts a,b p             | unknown option -hosts; Wireup runs jobs on this machine only
+            --tree star p            | --tree needs 'auto', 'flat'
+            --tree-crossover 9,8 p   | --tree-crossover needs a whole number from 9
+            --node-timeout 0.5 p     | --node-timeout needs at least 1 second
+            -launcher rsh p          | -launcher needs 'fork', 'ssh' or 'slurm'
             -l=1 p                   | -l takes no value
             -bind-to socket p        | -bind-to needs 'none' or 'core', not 'socket'
             --grace NaN p            | --grace needs a number of seconds
@@ -113,14 +124,16 @@ class CommandLineTest {
         file = content;
         List<String> typed = List.of("run", "-n", "2", "-env", "A", "1", "solver", "two words", "", ":", "viewer");
 
-        assertThat(job("-configfile f")).isEqualTo(CommandLine.parse(typed, environment, null));
+        assertThat(job("-configfile f"))
+                .usingRecursiveComparison()
+                .isEqualTo(CommandLine.parse(typed, environment, "here", null));
     }
 
     @Test
     void optionsBesideAConfigFileAreItsProgramsDefaults() throws UsageException {
         file = "-genv A 1\none\n-wdir own two";
 
-        assertThat(job("-configfile f -wdir shared").programs())
+        assertThat(job("-configfile f -wdir shared").work().programs())
                 .extracting(program -> program.directory() + program.assigned())
                 .containsExactly("shared{A=1}", "own{A=1}");
     }
@@ -144,12 +157,12 @@ class CommandLineTest {
                 .streams()
                 .stdoutFiles()
                 .orElseThrow();
-        assertThat(pattern.expand(12, "alpha", 99)).isEqualTo("alpha/12.00.99.100%");
+        assertThat(pattern.expand(12, "alpha", 3, 99)).isEqualTo("alpha/12.03.99.100%");
     }
 
     @Test
     void theManualListsEverySpelling() throws IOException {
-        String manual = Files.readString(Path.of("../docs/mpiexec.md"));
+        String manual = Files.readString(Path.of("../docs/mpiexec.md")) + Files.readString(Path.of("../docs/nodes.md"));
         for (Option option : Option.values()) {
             assertThat(option.names()).allSatisfy(name -> assertThat(manual).containsPattern("`--?" + name + "[` ]"));
         }

@@ -6,14 +6,13 @@ import dev.wireup.agent.step.Budget;
 import dev.wireup.agent.step.Collective;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
-import dev.wireup.agent.step.RankSet;
 import dev.wireup.protocol.Group;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
-import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.TreeMember;
+import dev.wireup.tree.member.MemberGathers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,9 +27,9 @@ final class Collectives {
     /** Most rounds fill sooner than this, and then the root hears of them only once. */
     private static final Duration ANNOUNCE_AFTER = Duration.ofMillis(50);
 
-    private final RankSet localRanks;
+    private final RangeSet localRanks;
     private final Collective worldFence;
-    private final TreeMember.Step tree;
+    private final MemberGathers tree;
     private final Timers timers;
     private final KeyValueStore store;
     private final Budget budget;
@@ -44,19 +43,20 @@ final class Collectives {
         private final String name;
         private final List<Round> open = new ArrayList<>(1);
         private int begun;
+        private @Nullable RangeSet participants;
 
         Series(String name) {
             this.name = name;
         }
     }
 
-    Collectives(int size, RankSet localRanks, TreeMember.Step tree, Timers timers, KeyValueStore store, Budget budget) {
+    Collectives(int size, RangeSet localRanks, MemberGathers tree, Timers timers, KeyValueStore store, Budget budget) {
         this.localRanks = localRanks;
         this.tree = tree;
         this.timers = timers;
         this.store = store;
         this.budget = budget;
-        worldFence = Collective.fence(RankSet.world(size), Group.WORLD.text());
+        worldFence = Collective.fence(RangeSet.below(size), Group.WORLD.text());
     }
 
     void fence(Group group, Waiter waiter) throws LimitExceeded {
@@ -71,7 +71,7 @@ final class Collectives {
     }
 
     void ring(Request.Ring request, Waiter waiter) throws LimitExceeded {
-        RankSet world = worldFence.members();
+        RangeSet world = worldFence.members();
         var round = (RingRound) roundFor(Collective.ring(world), waiter, id -> new RingRound(id, world, localRanks));
         round.offer(waiter.rank().rank(), request);
         arrive(round, waiter);
@@ -88,17 +88,27 @@ final class Collectives {
         return entered;
     }
 
+    /** The local ranks that a round still waits for. */
+    RangeSet absentFrom(GatherId id) {
+        Round round = open.get(id);
+        Series series = seriesByName.get(id.name());
+        if (round != null) {
+            return round.awaited();
+        }
+        boolean over = series != null && id.sequence() - series.begun < 0;
+        return over
+                ? RangeSet.of(List.of())
+                : localRanks.within(Collective.parse(id.name()).members());
+    }
+
     /** Rounds that began before the layout was known could not tell which nodes they span. */
     void onLayout(Layout complete) {
         layout = complete;
         open.values().forEach(this::report);
     }
 
-    void onGathered(GatherId id, List<byte[]> parts) throws LimitExceeded {
-        Round round = open.remove(id);
-        if (round == null) {
-            throw new MalformedFrame("it ended a round that this node is not in");
-        }
+    void onGathered(GatherId id, byte[] parts) throws LimitExceeded {
+        Round round = requireNonNull(open.remove(id));
         requireNonNull(seriesByName.get(id.name())).open.remove(round);
         round.absorb(parts);
         for (Waiter waiter : round.arrived()) {
@@ -115,10 +125,10 @@ final class Collectives {
                 return null;
             }
         }
-        RankSet members = switch (group.scope()) {
+        RangeSet members = switch (group.scope()) {
             case WORLD -> worldFence.members();
             case NODE -> localRanks;
-            case LISTED -> RankSet.of(group.ranks());
+            case LISTED -> RangeSet.of(group.ranks());
         };
         return Collective.fence(members, group.text());
     }
@@ -157,7 +167,11 @@ final class Collectives {
             announcement.cancel();
         }
         if (layout != null) {
-            round.report(tree, layout);
+            Series series = requireNonNull(seriesByName.get(round.id().name()));
+            if (series.participants == null) {
+                series.participants = layout.membersWith(round.members());
+            }
+            round.report(tree, series.participants, layout.nodes().size());
         }
     }
 }

@@ -1,18 +1,18 @@
 package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.LimitExceeded;
-import dev.wireup.agent.step.RankSet;
 import dev.wireup.protocol.Reply;
 import dev.wireup.tree.GatherId;
-import java.util.List;
+import dev.wireup.tree.RangeSet;
 
 /** A round after which each member can get what the others put before it. */
 final class FenceRound extends Round {
     private final KeyValueStore store;
     private final Reply released;
-    private long sharedWithAll;
+    private boolean spansAllNodes;
+    private long mark;
 
-    FenceRound(GatherId id, RankSet members, RankSet localRanks, KeyValueStore store, int tag) {
+    FenceRound(GatherId id, RangeSet members, RangeSet localRanks, KeyValueStore store, int tag) {
         super(id, members, localRanks);
         this.store = store;
         released = new Reply.Released(tag);
@@ -21,16 +21,17 @@ final class FenceRound extends Round {
     @Override
     byte[] part(int participants, int nodes) {
         // What a group fence carries must go out again, for the nodes outside the group.
-        sharedWithAll = participants == nodes ? store.mark() : 0;
+        spansAllNodes = participants == nodes;
+        mark = store.mark();
         return participants == 1 ? new byte[0] : store.exportUnshared();
     }
 
     @Override
-    void absorb(List<byte[]> parts) throws LimitExceeded {
-        for (byte[] part : parts) {
-            store.merge(part);
+    void absorb(byte[] parts) throws LimitExceeded {
+        store.merge(parts);
+        if (spansAllNodes) {
+            store.sharedWithAll(mark);
         }
-        store.sharedWithAll(sharedWithAll);
     }
 
     @Override

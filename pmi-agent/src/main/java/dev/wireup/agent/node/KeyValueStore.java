@@ -1,60 +1,84 @@
 package dev.wireup.agent.node;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.wireup.agent.step.Budget;
+import dev.wireup.agent.step.KeyVersion;
 import dev.wireup.agent.step.LimitExceeded;
-import dev.wireup.protocol.Reply;
-import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
-import java.util.HashMap;
+import dev.wireup.tree.RangeSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A node's copy of the step's KVS. A put is visible on its own node at once, and on others after a fence.
+ * A node's copy of the step's KVS. A put is visible on its own node at once, and on others after a fence. All nodes
+ * settle on the same value, in whatever order overlapping group fences deliver it.
  *
- * <p>Each put of a key outnumbers the one it replaces, and ties go to the higher rank. So all nodes settle on the same
- * value, in whatever order overlapping group fences deliver it.
+ * <p>With direct modex a fence carries no values, and another node's entry has none until it has been fetched.
  */
 final class KeyValueStore {
+    /** By then every node has heard of the replacement, even if a group fence brought it here first. */
+    private static final int WORLD_FENCES_TO_KEEP_REPLACED = 4;
+
     private final Budget budget;
-    private final Map<String, Entry> entries = new HashMap<>();
+    private final RangeSet localRanks;
+    private final EntryTable entries = new EntryTable();
+
     /** The keys put here that some node may lack, oldest first, each with the count of puts at its latest. */
     private final Map<String, Long> unshared = new LinkedHashMap<>();
 
+    /** Values of this node that have been replaced, and that others may still ask for. Oldest first. */
+    private final Map<KeyVersion, Replaced> replaced = new LinkedHashMap<>();
+
+    private boolean direct;
     private long puts;
+    private long putsExported;
+    private long worldFences;
 
-    private record Entry(Reply.Value reply, int version, int writer) {
-        Entry(String value, int version, int writer) {
-            this(new Reply.Value(value), version, writer);
-        }
+    private record Replaced(String value, long atWorldFence) {}
 
-        String value() {
-            return reply.value();
-        }
-
-        boolean supersedes(Entry other) {
-            return version == other.version ? writer > other.writer : version > other.version;
-        }
-    }
-
-    KeyValueStore(Budget budget) {
+    KeyValueStore(Budget budget, RangeSet localRanks) {
         this.budget = budget;
+        this.localRanks = localRanks;
     }
 
-    Reply get(String key) {
-        Entry entry = entries.get(key);
-        return entry == null ? Reply.Simple.MISSING : entry.reply();
+    /** Before the first fence. */
+    void useDirectModex() {
+        direct = true;
+    }
+
+    EntryTable.@Nullable Packed get(String key) {
+        return entries.get(key);
     }
 
     void put(int rank, String key, String value) throws LimitExceeded {
-        Entry old = entries.get(key);
-        store(key, new Entry(value, old == null ? 0 : old.version() + 1, rank));
+        EntryTable.Packed old = entries.get(key);
+        store(
+                EntryTable.Packed.of(
+                        new KeyVersion(key, old == null ? 0 : old.put().version() + 1, rank), value),
+                old);
         unshared.remove(key);
         unshared.put(key, ++puts);
+    }
+
+    /** What another node asks for: the value that its last fence showed it, not one put since. */
+    Optional<String> valueOf(KeyVersion put) {
+        EntryTable.Packed entry = entries.get(put.key());
+        if (entry != null && entry.put().equals(put)) {
+            return Optional.ofNullable(entry.value());
+        }
+        return Optional.ofNullable(replaced.get(put)).map(Replaced::value);
+    }
+
+    /** Keeps a fetched value, unless its key has been replaced meanwhile. */
+    void cache(KeyVersion put, String value) throws LimitExceeded {
+        EntryTable.Packed entry = entries.get(put.key());
+        if (entry != null && entry.put().equals(put)) {
+            store(EntryTable.Packed.of(put, value), entry);
+        }
     }
 
     /** Names the present moment, for {@link #sharedWithAll}. */
@@ -63,38 +87,59 @@ final class KeyValueStore {
     }
 
     byte[] exportUnshared() {
+        putsExported = puts;
         var out = new PayloadWriter();
         for (String key : unshared.keySet()) {
-            Entry entry = requireNonNull(entries.get(key));
-            out.bytes(key.getBytes(ISO_8859_1)).bytes(entry.value().getBytes(ISO_8859_1));
-            out.number(entry.version()).number(entry.writer());
+            EntryTable.Packed entry = requireNonNull(entries.get(key));
+            entry = direct ? EntryTable.Packed.of(entry.put(), null) : entry;
+            out.raw(entry.bytes(), entry.start(), entry.size());
         }
         return out.toBytes();
     }
 
+    /** Takes any number of exports, end to end. */
     void merge(byte[] exported) throws LimitExceeded {
-        var in = new PayloadReader(exported);
-        while (in.hasMore()) {
-            String key = new String(in.bytes(), ISO_8859_1);
-            var entry = new Entry(new String(in.bytes(), ISO_8859_1), in.number(), in.number());
-            Entry old = entries.get(key);
+        for (int at = 0; at < exported.length; ) {
+            EntryTable.Packed entry = EntryTable.Packed.checked(exported, at);
+            EntryTable.Packed old = entries.get(entry);
             if (old == null || entry.supersedes(old)) {
-                store(key, entry);
+                store(entry, old);
             }
+            at += entry.size();
         }
     }
 
-    /** Every node has what was put here up to {@code mark}. */
-    void sharedWithAll(long mark) {
+    /** A fence of all nodes has ended, so each has what was put here up to {@code mark}. */
+    void sharedWithAll(long mark) throws LimitExceeded {
         Iterator<Long> oldestFirst = unshared.values().iterator();
         while (oldestFirst.hasNext() && oldestFirst.next() <= mark) {
             oldestFirst.remove();
         }
+        worldFences++;
+        for (var each = replaced.entrySet().iterator(); each.hasNext(); ) {
+            Map.Entry<KeyVersion, Replaced> oldest = each.next();
+            if (worldFences - oldest.getValue().atWorldFence() < WORLD_FENCES_TO_KEEP_REPLACED) {
+                break;
+            }
+            budget.replace(oldest.getKey().key(), oldest.getValue().value(), null);
+            each.remove();
+        }
     }
 
-    private void store(String key, Entry entry) throws LimitExceeded {
-        Entry old = entries.get(key);
-        budget.replace(key, old == null ? null : old.value(), entry.value());
-        entries.put(key, entry);
+    private void store(EntryTable.Packed entry, EntryTable.@Nullable Packed old) throws LimitExceeded {
+        boolean keepsOld = old != null && direct && mayBeAskedFor(old.put());
+        if (old == null || keepsOld) {
+            budget.add(entry.keyBytes() + entry.valueBytes());
+        } else {
+            budget.change((long) entry.valueBytes() - old.valueBytes());
+        }
+        if (old != null && keepsOld) {
+            replaced.put(old.put(), new Replaced(requireNonNull(old.value()), worldFences));
+        }
+        entries.put(entry);
+    }
+
+    private boolean mayBeAskedFor(KeyVersion put) {
+        return localRanks.contains(put.writer()) && unshared.getOrDefault(put.key(), 0L) <= putsExported;
     }
 }

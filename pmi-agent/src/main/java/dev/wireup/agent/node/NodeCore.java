@@ -7,7 +7,6 @@ import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
-import dev.wireup.agent.step.RankSet;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.protocol.Group;
@@ -15,9 +14,12 @@ import dev.wireup.protocol.ProcessMapping;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
+import dev.wireup.tree.Lane;
 import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.TreeMember;
+import dev.wireup.tree.member.MemberGathers;
+import dev.wireup.tree.member.TreeMember;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
@@ -26,7 +28,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** One step on one node. Events are requests, exits, the tree's messages and timers. Agent thread only. */
-public final class NodeCore implements TreeMember.Listener {
+public final class NodeCore implements TreeMember.Listener, MemberGathers.Listener {
     private static final int STORAGE_MEBIBYTES = 128;
     private static final Reply UNKNOWN_KVS = new Reply.Refused("unknown_kvsname");
 
@@ -36,6 +38,7 @@ public final class NodeCore implements TreeMember.Listener {
     private final Observer observer;
     private final TreeMember.Step tree;
     private final KeyValueStore store;
+    private final Gets gets;
     private final NodeAttributes nodeAttributes;
     private final JobAttributes jobAttributes;
     private final Collectives collectives;
@@ -43,12 +46,13 @@ public final class NodeCore implements TreeMember.Listener {
     private final InitRendezvous rendezvous = new InitRendezvous(this::toRoot);
     private final NameClient names = new NameClient(this::toRoot);
     private boolean failed;
-    private boolean dismissed;
+    private int exits;
 
     /** Hears how the step goes. */
     public interface Observer {
         void onJoined();
 
+        /** The root will not have the node, or cannot be reached. Maybe after {@link #onJoined} too. */
         void onRejected(String reason);
 
         /** At most once. */
@@ -76,12 +80,14 @@ public final class NodeCore implements TreeMember.Listener {
         }
         var budget = new Budget(STORAGE_MEBIBYTES, "keys, attributes and barrier groups");
         tree = member.open(step.id(), this);
-        store = new KeyValueStore(budget);
+        RangeSet localRanks = RangeSet.of(numbers);
+        store = new KeyValueStore(budget, localRanks);
+        gets = new Gets(store, this::toRoot);
         nodeAttributes = new NodeAttributes(budget, ranks.size(), this::toRoot);
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size());
-        collectives = new Collectives(step.size(), RankSet.of(numbers), tree, timers, store, budget);
-        toRoot(new Message.Join(host, RankSet.of(numbers)));
+        collectives = new Collectives(step.size(), localRanks, tree.gather(this), timers, store, budget);
+        toRoot(new Message.Join(host, localRanks));
     }
 
     /** Calls {@code answer} at most once, now or later, and never for an abort or a request that fails the step. */
@@ -112,12 +118,18 @@ public final class NodeCore implements TreeMember.Listener {
 
     /** After the rank's last request has been served. */
     public void onExit(LocalRank rank, Exit exit) {
+        exits++;
         toRoot(new Message.Exited(rank.rank(), exit, depart(rank, false)));
     }
 
     /** Offers a cause to the root, which chooses among them. */
     public void report(Failure failure) {
         toRoot(new Message.Failed(failure));
+    }
+
+    /** The node hears no more of the step. */
+    public void close() {
+        tree.close();
     }
 
     /** When the step is over: the names of the shared memory that ranks may have left, if any may have. */
@@ -193,7 +205,7 @@ public final class NodeCore implements TreeMember.Listener {
             jobAttributes.get(get.key(), answer);
         } else {
             rendezvous.onGet(get.key());
-            answer.accept(store.get(get.key()));
+            gets.get(get.key(), answer);
         }
     }
 
@@ -248,7 +260,10 @@ public final class NodeCore implements TreeMember.Listener {
     @Override
     public void onMessage(byte[] payload) {
         Message message = MessageCodec.decode(payload);
-        if (message instanceof Message.Welcome) {
+        if (message instanceof Message.Welcome welcome) {
+            if (welcome.directModex()) {
+                store.useDirectModex();
+            }
             observer.onJoined();
         } else if (message instanceof Message.Rejected rejected) {
             observer.onRejected(rejected.reason());
@@ -260,28 +275,51 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (message instanceof Message.Failed verdict) {
             fail(verdict.failure());
         } else if (message instanceof Message.Dismissed) {
-            dismissed = true;
             observer.onDismissed();
+        } else if (message instanceof Message.Fetch fetch) {
+            gets.onFetch(fetch.put());
+        } else if (message instanceof Message.Fetched fetched) {
+            onFetched(fetched);
+        } else if (message instanceof Message.RollCall call) {
+            toRoot(new Message.Absent(call.round(), collectives.absentFrom(call.round())));
         } else {
             throw new MalformedFrame("it sent a message that only nodes send");
         }
     }
 
     @Override
-    public void onGathered(GatherId id, List<byte[]> parts) {
+    public void onGathered(GatherId id, byte[] parts) {
         try {
             collectives.onGathered(id, parts);
         } catch (LimitExceeded e) {
-            report(Failure.ofHost(host, "the ranks together " + e.getMessage()));
+            exceeded(e);
         }
     }
 
     @Override
+    public void onGatherBroken(String what) {
+        report(Failure.ofHost(host, "the root, speaking to " + host + ", " + what));
+    }
+
+    @Override
     public void onRootLost(String reason) {
-        if (!dismissed) {
+        if (exits < ranks.size()) {
+            observer.onRejected(reason);
             fail(Failure.ofHost(host, host + " lost the step's root: " + reason));
         }
         observer.onDismissed();
+    }
+
+    private void onFetched(Message.Fetched fetched) {
+        try {
+            gets.onFetched(fetched);
+        } catch (LimitExceeded e) {
+            exceeded(e);
+        }
+    }
+
+    private void exceeded(LimitExceeded limit) {
+        report(Failure.ofHost(host, "the ranks together " + limit.getMessage()));
     }
 
     private void fail(Failure failure) {
@@ -292,6 +330,6 @@ public final class NodeCore implements TreeMember.Listener {
     }
 
     private void toRoot(Message message) {
-        tree.sendToRoot(MessageCodec.encode(message));
+        tree.sendToRoot(Lane.CONTROL, MessageCodec.encode(message));
     }
 }

@@ -2,21 +2,20 @@ package dev.wireup.agent.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.agent.step.RankSet;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.RangeSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** A round in which every rank of the step hands a value to each of its two neighbours. */
 final class RingRound extends Round {
     private final Map<Integer, Request.Ring> offers = new HashMap<>();
 
-    RingRound(GatherId id, RankSet world, RankSet localRanks) {
+    RingRound(GatherId id, RangeSet world, RangeSet localRanks) {
         super(id, world, localRanks);
     }
 
@@ -32,12 +31,10 @@ final class RingRound extends Round {
     }
 
     @Override
-    void absorb(List<byte[]> parts) {
-        for (byte[] part : parts) {
-            var in = new PayloadReader(part);
-            while (in.hasMore()) {
-                offers.put(in.number(), new Request.Ring(in.text(), in.text()));
-            }
+    void absorb(byte[] parts) {
+        var in = new PayloadReader(parts);
+        while (in.hasMore()) {
+            offers.put(in.number(), new Request.Ring(in.text(), in.text()));
         }
     }
 
@@ -46,6 +43,6 @@ final class RingRound extends Round {
         int size = members().highest() + 1;
         Request.Ring before = requireNonNull(offers.get((rank + size - 1) % size));
         Request.Ring after = requireNonNull(offers.get((rank + 1) % size));
-        return new Reply.Neighbours(rank, before.right(), after.left());
+        return new Reply.Neighbours(rank, /* left= */ before.right(), /* right= */ after.left());
     }
 }

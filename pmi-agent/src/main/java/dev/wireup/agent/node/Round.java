@@ -1,34 +1,38 @@
 package dev.wireup.agent.node;
 
-import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
-import dev.wireup.agent.step.RankSet;
 import dev.wireup.protocol.Reply;
 import dev.wireup.tree.GatherId;
-import dev.wireup.tree.TreeMember;
+import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.member.MemberGathers;
 import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** The local ranks' share of one fence or ring. It remembers who is still awaited, not how many. */
 abstract class Round {
     private final GatherId id;
-    private final RankSet members;
-    private final BitSet awaited;
+    private final RangeSet members;
+    private final Set<Integer> awaited = new HashSet<>();
     private final List<Waiter> arrived = new ArrayList<>();
     private boolean contributed;
 
-    Round(GatherId id, RankSet members, RankSet localRanks) {
+    Round(GatherId id, RangeSet members, RangeSet localRanks) {
         this.id = id;
         this.members = members;
-        awaited = localRanks.toBits();
-        awaited.and(members.toBits());
+        for (int rank = localRanks.lowest(); rank >= 0; rank = localRanks.after(rank)) {
+            if (members.contains(rank)) {
+                awaited.add(rank);
+            }
+        }
     }
 
     /** What this node gives to the gather, which spans {@code participants} of the step's {@code nodes}. */
     abstract byte[] part(int participants, int nodes);
 
-    abstract void absorb(List<byte[]> parts) throws LimitExceeded;
+    /** Takes every part, end to end. */
+    abstract void absorb(byte[] parts) throws LimitExceeded;
 
     /** After {@link #absorb}. */
     abstract Reply replyFor(int rank);
@@ -37,7 +41,7 @@ abstract class Round {
         return id;
     }
 
-    final RankSet members() {
+    final RangeSet members() {
         return members;
     }
 
@@ -46,26 +50,27 @@ abstract class Round {
     }
 
     final boolean awaits(int rank) {
-        return awaited.get(rank);
+        return awaited.contains(rank);
+    }
+
+    final RangeSet awaited() {
+        return RangeSet.of(awaited);
     }
 
     final void arrive(Waiter waiter) {
-        awaited.clear(waiter.rank().rank());
+        awaited.remove(waiter.rank().rank());
         arrived.add(waiter);
     }
 
     /** Tells the tree what this node can: its part once every local member is in, and until then that it waits. */
-    final void report(TreeMember.Step tree, Layout layout) {
+    final void report(MemberGathers tree, RangeSet participants, int nodes) {
         if (contributed) {
             return;
         }
-        BitSet participants = layout.membersWith(members);
+
         if (isFull()) {
             contributed = true;
-            tree.contribute(
-                    id,
-                    participants,
-                    part(participants.cardinality(), layout.nodes().size()));
+            tree.contribute(id, participants, part(participants.size(), nodes));
         } else {
             tree.announce(id, participants);
         }

@@ -104,7 +104,7 @@ final class FirstCause {
 
     /** Others wait for a rank that has left. {@code place} continues "waiting for it ...". */
     void onAwaited(int rank, String place) {
-        String host = roster.hostOf(rank);
+        String host = roster.nodeOf(rank).host();
         String waiting = " while other ranks were waiting for it " + place;
         Failure ended = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited" + waiting);
         if (exited.get(rank)) {

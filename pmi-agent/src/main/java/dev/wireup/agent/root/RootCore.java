@@ -5,22 +5,28 @@ import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
-import dev.wireup.agent.step.RankSet;
 import dev.wireup.agent.step.StepIdentity;
+import dev.wireup.agent.step.StepRules;
 import dev.wireup.tree.GatherId;
+import dev.wireup.tree.Lane;
 import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.TreeRoot;
-import java.time.Duration;
+import dev.wireup.tree.root.RootGathers;
+import dev.wireup.tree.root.TreeRoot;
 import java.util.Optional;
 
 /** One step as its root sees it. Events come from the tree and from timers. Agent thread only. */
-public final class RootCore implements TreeRoot.Listener {
+public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
     private final Observer observer;
     private final TreeRoot.Step tree;
     private final Roster roster;
     private final NameTable names = new NameTable();
     private final FirstCause cause;
+    private final RootGathers gathers;
+    private final FenceWatch fenceWatch;
+    private final Fetches fetches;
+    private final StepRules rules;
 
     /** Hears how the step goes. */
     public interface Observer {
@@ -31,15 +37,19 @@ public final class RootCore implements TreeRoot.Listener {
         void onEnded();
     }
 
-    public RootCore(StepIdentity step, TreeRoot root, Timers timers, Duration joinTimeout, Observer observer) {
+    public RootCore(StepIdentity step, StepRules rules, TreeRoot root, Timers timers, Observer observer) {
         tree = root.open(step.id(), this);
+        gathers = tree.gather(this);
+        this.rules = rules;
         this.observer = observer;
         roster = new Roster(step.size());
         cause = new FirstCause(roster, timers, this::announce);
-        timers.schedule(joinTimeout, () -> {
+        fenceWatch = new FenceWatch(rules.fenceTimeout(), timers, roster, gathers, this::broadcast, cause::propose);
+        fetches = new Fetches(roster, this::broadcast, cause::propose);
+        timers.schedule(rules.joinTimeout(), () -> {
             if (!roster.isComplete()) {
                 fail(Failure.ofStep("no node joined with ranks " + roster.unplaced() + " within "
-                        + joinTimeout.toSeconds() + " s"));
+                        + Timers.describe(rules.joinTimeout())));
             }
         });
     }
@@ -64,7 +74,7 @@ public final class RootCore implements TreeRoot.Listener {
         } else if (message instanceof Message.Left left) {
             roster.requireOwner(member, left.rank());
             cause.onLeft(left);
-            for (GatherId round : tree.openGathers()) {
+            for (GatherId round : gathers.open()) {
                 cause.onWaiting(round);
             }
         } else if (message instanceof Message.Exited exited) {
@@ -76,6 +86,12 @@ public final class RootCore implements TreeRoot.Listener {
             answer(roster.requireOwner(member, query.rank()), query);
         } else if (message instanceof Message.Failed failed) {
             cause.propose(failed.failure());
+        } else if (message instanceof Message.Fetch fetch) {
+            fetches.onFetch(member, fetch);
+        } else if (message instanceof Message.Fetched fetched) {
+            fetches.onFetched(fetched);
+        } else if (message instanceof Message.Absent absent) {
+            fenceWatch.onAbsent(member, absent);
         } else {
             throw new MalformedFrame("it sent a message that only the root sends");
         }
@@ -84,15 +100,28 @@ public final class RootCore implements TreeRoot.Listener {
     @Override
     public void onGatherOpened(GatherId id) {
         cause.onWaiting(id);
+        fenceWatch.onOpened(id);
+    }
+
+    @Override
+    public void onGatherClosed(GatherId id) {
+        fenceWatch.onClosed(id);
+    }
+
+    @Override
+    public void onGatherBroken(int member, String what) {
+        fail(Failure.ofHost(tree.nameOf(member), tree.nameOf(member) + " " + what));
     }
 
     @Override
     public void onMemberGone(int member, String reason) {
         Layout.Node node = roster.node(member).orElse(null);
         if (node != null && roster.isRunning(node)) {
-            RankSet lost = roster.giveUpOn(node);
-            fail(Failure.ofHost(node.host(), "lost " + node.host() + " with ranks " + lost + ": " + reason));
+            RangeSet lost = roster.giveUpOn(node);
+            fail(Failure.ofHost(node.host(), "lost " + node.host() + " with " + lost.describe("rank") + ": " + reason));
             checkEnded();
+        } else if (node != null) {
+            fetches.onGone(node);
         }
     }
 
@@ -110,9 +139,9 @@ public final class RootCore implements TreeRoot.Listener {
             return;
         }
         roster.add(member, join);
-        send(member, new Message.Welcome());
+        send(member, new Message.Welcome(rules.directModex()));
         if (roster.isComplete()) {
-            broadcast(new Message.Complete(roster.layout()));
+            broadcast(roster.members(), new Message.Complete(roster.layout()));
         }
     }
 
@@ -135,7 +164,7 @@ public final class RootCore implements TreeRoot.Listener {
     }
 
     private void announce(Failure failure) {
-        broadcast(new Message.Failed(failure));
+        broadcast(roster.members(), new Message.Failed(failure));
         observer.onFailed(failure);
         checkEnded();
     }
@@ -147,10 +176,10 @@ public final class RootCore implements TreeRoot.Listener {
     }
 
     private void send(int member, Message message) {
-        tree.send(member, MessageCodec.encode(message));
+        tree.send(member, Lane.CONTROL, MessageCodec.encode(message));
     }
 
-    private void broadcast(Message message) {
-        tree.broadcast(MessageCodec.encode(message));
+    private void broadcast(RangeSet members, Message message) {
+        tree.broadcast(members, MessageCodec.encode(message));
     }
 }

@@ -2,8 +2,8 @@ package dev.wireup.agent.root;
 
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.Message;
-import dev.wireup.agent.step.RankSet;
 import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.RangeSet;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,36 +13,52 @@ import java.util.Optional;
 final class Roster {
     private final int size;
     private final Map<Integer, Layout.Node> nodes = new HashMap<>();
+    private final Map<Integer, Integer> runningByMember = new HashMap<>();
+    private final int[] memberOfRank;
     private final BitSet unplaced;
     private final BitSet running = new BitSet();
 
     Roster(int size) {
         this.size = size;
-        unplaced = RankSet.world(size).toBits();
+        memberOfRank = new int[size];
+        unplaced = RangeSet.below(size).toBits();
     }
 
     /** Why a node cannot join with these ranks, if it cannot. */
     Optional<String> objection(Message.Join join) {
-        if (join.ranks().highest() >= size) {
-            return Optional.of("rank " + join.ranks().highest() + " is outside a step of " + size);
+        RangeSet ranks = join.ranks();
+        if (ranks.highest() >= size) {
+            return Optional.of("rank " + ranks.highest() + " is outside a step of " + size);
         }
-        BitSet taken = join.ranks().toBits();
-        taken.andNot(unplaced);
-        return taken.isEmpty()
-                ? Optional.empty()
-                : Optional.of("rank " + taken.nextSetBit(0) + " is already on " + hostOf(taken.nextSetBit(0)));
+        for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+            if (!unplaced.get(rank)) {
+                return Optional.of(
+                        "rank " + rank + " is already on " + nodeOf(rank).host());
+            }
+        }
+        return Optional.empty();
     }
 
     void add(int member, Message.Join join) {
-        if (nodes.putIfAbsent(member, new Layout.Node(member, join.host(), join.ranks())) != null) {
+        RangeSet ranks = join.ranks();
+        if (nodes.putIfAbsent(member, new Layout.Node(member, join.host(), ranks)) != null) {
             throw new MalformedFrame("it joined twice");
         }
-        unplaced.andNot(join.ranks().toBits());
-        running.or(join.ranks().toBits());
+        runningByMember.put(member, ranks.size());
+        for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+            memberOfRank[rank] = member;
+            unplaced.clear(rank);
+            running.set(rank);
+        }
     }
 
     Optional<Layout.Node> node(int member) {
         return Optional.ofNullable(nodes.get(member));
+    }
+
+    /** The tree members that have joined. */
+    RangeSet members() {
+        return RangeSet.of(nodes.keySet());
     }
 
     /** A node speaks for its own ranks only. */
@@ -54,13 +70,12 @@ final class Roster {
         return node;
     }
 
-    String hostOf(int rank) {
-        for (Layout.Node node : nodes.values()) {
-            if (node.ranks().contains(rank)) {
-                return node.host();
-            }
+    Layout.Node nodeOf(int rank) {
+        Layout.Node node = rank < 0 || rank >= size ? null : nodes.get(memberOfRank[rank]);
+        if (node == null) {
+            throw new MalformedFrame("it spoke of rank " + rank + ", which has no node");
         }
-        throw new IllegalArgumentException("rank " + rank + " has no node");
+        return node;
     }
 
     boolean isComplete() {
@@ -71,24 +86,28 @@ final class Roster {
         return Layout.of(nodes.values());
     }
 
-    RankSet unplaced() {
-        return RankSet.of(unplaced);
+    RangeSet unplaced() {
+        return RangeSet.of(unplaced);
     }
 
     void ended(int rank) {
-        running.clear(rank);
+        if (running.get(rank)) {
+            running.clear(rank);
+            runningByMember.put(memberOfRank[rank], runningByMember.getOrDefault(memberOfRank[rank], 0) - 1);
+        }
     }
 
     /** Returns the node's ranks that were still running. */
-    RankSet giveUpOn(Layout.Node node) {
-        BitSet lost = node.ranks().toBits();
-        lost.and(running);
-        running.andNot(lost);
-        return RankSet.of(lost);
+    RangeSet giveUpOn(Layout.Node node) {
+        RangeSet lost = node.ranks().within(RangeSet.of(running));
+        for (int rank = lost.lowest(); rank >= 0; rank = lost.after(rank)) {
+            ended(rank);
+        }
+        return lost;
     }
 
     boolean isRunning(Layout.Node node) {
-        return node.ranks().intersects(RankSet.of(running));
+        return runningByMember.getOrDefault(node.member(), 0) > 0;
     }
 
     boolean isAnyRunning() {
@@ -96,9 +115,9 @@ final class Roster {
     }
 
     /** The ranks that are running or have yet to get a node. */
-    RankSet unfinished() {
+    RangeSet unfinished() {
         var ranks = (BitSet) running.clone();
         ranks.or(unplaced);
-        return RankSet.of(ranks);
+        return RangeSet.of(ranks);
     }
 }

@@ -19,11 +19,20 @@ public final class Budget {
 
     /** Accounts for {@code value} taking the place of {@code old} under {@code key}. Null is no entry. */
     public void replace(String key, @Nullable String old, @Nullable String value) throws LimitExceeded {
-        long wanted = usedBytes + size(key, value) - size(key, old);
-        if (wanted > (long) mebibytes << 20) {
+        change(size(key, value) - size(key, old));
+    }
+
+    /** Accounts for one more entry, of so many bytes of key and value. */
+    public void add(int bytes) throws LimitExceeded {
+        change((long) ENTRY_BYTES + bytes);
+    }
+
+    /** Accounts for an entry that grows or shrinks. */
+    public void change(long bytes) throws LimitExceeded {
+        if (usedBytes + bytes > (long) mebibytes << 20) {
             throw new LimitExceeded("exceeded the limit of " + mebibytes + " MiB for " + purpose);
         }
-        usedBytes = wanted;
+        usedBytes += bytes;
     }
 
     private static long size(String key, @Nullable String value) {

@@ -1,6 +1,7 @@
 package dev.wireup.agent.step;
 
 import dev.wireup.protocol.ProcessMapping;
+import dev.wireup.tree.RangeSet;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
@@ -10,7 +11,7 @@ import java.util.TreeMap;
 /** Where a step's ranks are. Nodes are in order of their lowest rank, which is how the mapping numbers them. */
 public record Layout(List<Node> nodes) {
     /** One node, with its number in the tree. */
-    public record Node(int member, String host, RankSet ranks) {}
+    public record Node(int member, String host, RangeSet ranks) {}
 
     public static Layout of(Collection<Node> nodes) {
         var byLowestRank = new TreeMap<Integer, Node>();
@@ -21,20 +22,20 @@ public record Layout(List<Node> nodes) {
     }
 
     /** The tree members that hold any of these ranks. */
-    public BitSet membersWith(RankSet ranks) {
+    public RangeSet membersWith(RangeSet ranks) {
         var members = new BitSet();
         for (Node node : nodes) {
             if (node.ranks().intersects(ranks)) {
                 members.set(node.member());
             }
         }
-        return members;
+        return RangeSet.of(members);
     }
 
     public Optional<String> processMapping(int size) {
         int[] nodeOfRank = new int[size];
         for (int index = 0; index < nodes.size(); index++) {
-            RankSet ranks = nodes.get(index).ranks();
+            RangeSet ranks = nodes.get(index).ranks();
             for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
                 nodeOfRank[rank] = index;
             }

@@ -1,12 +1,13 @@
 package dev.wireup.agent.step;
 
 import dev.wireup.tree.GatherId;
+import dev.wireup.tree.RangeSet;
 import java.util.List;
 
 /** What a node and the root say to each other, gathers aside. */
 public sealed interface Message {
     /** Up, first of all: these are my ranks. */
-    record Join(String host, RankSet ranks) implements Message {}
+    record Join(String host, RangeSet ranks) implements Message {}
 
     /** Up: the rank makes no more requests. It has entered these open rounds, and will enter no other. */
     record Left(int rank, Departure departure, List<GatherId> entered) implements Message {}
@@ -31,7 +32,7 @@ public sealed interface Message {
     record Failed(Failure failure) implements Message {}
 
     /** Down: the node has joined. */
-    record Welcome() implements Message {}
+    record Welcome(boolean directModex) implements Message {}
 
     /** Down: the node's ranks do not fit the step. */
     record Rejected(String reason) implements Message {}
@@ -41,6 +42,18 @@ public sealed interface Message {
 
     /** Down: the port or nothing when granted, and otherwise the reason. */
     record NameAnswer(int id, boolean granted, String text) implements Message {}
+
+    /** Up from the node that wants a value, and down to the node that has it. */
+    record Fetch(KeyVersion put) implements Message {}
+
+    /** The way back. A value is not found if it was replaced several fences ago. */
+    record Fetched(KeyVersion put, boolean found, String value) implements Message {}
+
+    /** Down: which of your ranks does this round wait for? */
+    record RollCall(GatherId round) implements Message {}
+
+    /** Up: these. */
+    record Absent(GatherId round, RangeSet ranks) implements Message {}
 
     /** Down: the root has every exit of this node, which may now go. */
     record Dismissed() implements Message {}

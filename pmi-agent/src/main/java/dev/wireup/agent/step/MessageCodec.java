@@ -14,7 +14,7 @@ public final class MessageCodec {
     public static byte[] encode(Message message) {
         var out = new PayloadWriter();
         if (message instanceof Message.Join join) {
-            out.text("join").text(join.host()).text(join.ranks().toString());
+            out.text("join").text(join.host()).ranges(join.ranks());
         } else if (message instanceof Message.Left left) {
             out.text("left").number(left.rank()).choice(left.departure());
             for (GatherId round : left.entered()) {
@@ -32,17 +32,25 @@ public final class MessageCodec {
             Failure failure = failed.failure();
             out.text("failed").number(failure.rank()).text(failure.host());
             out.number(failure.exitStatus()).text(failure.message());
-        } else if (message instanceof Message.Welcome) {
-            out.text("welcome");
+        } else if (message instanceof Message.Welcome welcome) {
+            out.text("welcome").flag(welcome.directModex());
         } else if (message instanceof Message.Rejected rejected) {
             out.text("rejected").text(rejected.reason());
         } else if (message instanceof Message.Complete complete) {
             out.text("complete");
             for (Layout.Node node : complete.layout().nodes()) {
-                out.number(node.member()).text(node.host()).text(node.ranks().toString());
+                out.number(node.member()).text(node.host()).ranges(node.ranks());
             }
         } else if (message instanceof Message.NameAnswer answer) {
             out.text("answer").number(answer.id()).flag(answer.granted()).text(answer.text());
+        } else if (message instanceof Message.Fetch fetch) {
+            fetch.put().writeTo(out.text("fetch"));
+        } else if (message instanceof Message.Fetched fetched) {
+            fetched.put().writeTo(out.text("fetched")).flag(fetched.found()).text(fetched.value());
+        } else if (message instanceof Message.RollCall call) {
+            call.round().writeTo(out.text("roll"));
+        } else if (message instanceof Message.Absent absent) {
+            absent.round().writeTo(out.text("absent")).ranges(absent.ranks());
         } else if (message instanceof Message.Dismissed) {
             out.text("dismissed");
         }
@@ -52,7 +60,7 @@ public final class MessageCodec {
     public static Message decode(byte[] payload) {
         var in = new PayloadReader(payload);
         return switch (in.text()) {
-            case "join" -> new Message.Join(in.text(), RankSet.parse(in.text()));
+            case "join" -> new Message.Join(in.text(), in.ranges());
             case "left" -> new Message.Left(in.number(), in.choice(Departure.values()), rounds(in));
             case "exited" ->
                 new Message.Exited(in.number(), new Exit(in.number(), in.number()), in.choice(Departure.values()));
@@ -61,10 +69,14 @@ public final class MessageCodec {
                 new Message.NameQuery(
                         in.number(), in.number(), in.choice(Message.NameOperation.values()), in.text(), in.text());
             case "failed" -> new Message.Failed(new Failure(in.number(), in.text(), in.number(), in.text()));
-            case "welcome" -> new Message.Welcome();
+            case "welcome" -> new Message.Welcome(in.flag());
             case "rejected" -> new Message.Rejected(in.text());
             case "complete" -> new Message.Complete(layout(in));
             case "answer" -> new Message.NameAnswer(in.number(), in.flag(), in.text());
+            case "fetch" -> new Message.Fetch(KeyVersion.read(in));
+            case "fetched" -> new Message.Fetched(KeyVersion.read(in), in.flag(), in.text());
+            case "roll" -> new Message.RollCall(GatherId.read(in));
+            case "absent" -> new Message.Absent(GatherId.read(in), in.ranges());
             case "dismissed" -> new Message.Dismissed();
             default -> throw new MalformedFrame("it sent an unknown message");
         };
@@ -81,7 +93,7 @@ public final class MessageCodec {
     private static Layout layout(PayloadReader in) {
         var nodes = new ArrayList<Layout.Node>();
         while (in.hasMore()) {
-            nodes.add(new Layout.Node(in.number(), in.text(), RankSet.parse(in.text())));
+            nodes.add(new Layout.Node(in.number(), in.text(), in.ranges()));
         }
         return new Layout(List.copyOf(nodes));
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.RangeSet;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -19,7 +20,7 @@ class MessageCodecTest {
         var random = new Random(seed);
         var bits = new BitSet();
         random.ints(40, 0, 100).forEach(bits::set);
-        RankSet ranks = RankSet.of(bits);
+        RangeSet ranks = RangeSet.of(bits);
         String text = "h\u00ff \0" + random.nextInt();
         List<Message> messages = List.of(
                 new Message.Join(text, ranks),
@@ -28,7 +29,11 @@ class MessageCodecTest {
                 new Message.Missed(random.nextInt(), text),
                 new Message.NameQuery(random.nextInt(), 2, Message.NameOperation.LOOKUP, text, "port"),
                 new Message.Failed(new Failure(random.nextInt(), "host", 7, text)),
-                new Message.Welcome(),
+                new Message.Welcome(random.nextBoolean()),
+                new Message.Fetch(new KeyVersion(text, 2, random.nextInt())),
+                new Message.Fetched(new KeyVersion(text, 2, 5), random.nextBoolean(), text),
+                new Message.RollCall(new GatherId(text, 4)),
+                new Message.Absent(new GatherId(text, 4), ranks),
                 new Message.Rejected(text),
                 new Message.Complete(new Layout(List.of(new Layout.Node(3, text, ranks)))),
                 new Message.NameAnswer(random.nextInt(), random.nextBoolean(), text),
@@ -41,6 +46,5 @@ class MessageCodecTest {
             assertThatThrownBy(() -> MessageCodec.decode(Arrays.copyOf(payload, payload.length - 1)))
                     .isInstanceOf(MalformedFrame.class);
         }
-        assertThat(RankSet.parse(ranks.toString()).toBits()).isEqualTo(bits);
     }
 }

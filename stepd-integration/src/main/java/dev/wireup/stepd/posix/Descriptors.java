@@ -16,6 +16,7 @@ public final class Descriptors {
     private static final int O_WRONLY = 1;
     private static final int O_CREAT = 0x40;
     private static final int O_NOCTTY = 0x100;
+    private static final int O_PATH = 0x200000;
     private static final int AT_REMOVEDIR = 0x200;
     private static final int F_SETFD = 2;
     private static final int F_SETFL = 4;
@@ -45,6 +46,11 @@ public final class Descriptors {
     /** Opens a file for writing, and creates it if need be. A FIFO with no reader is an error, not a wait. */
     public static int create(int directory, String path) throws SystemError {
         return open(directory, path, O_WRONLY | O_CREAT | O_NONBLOCK);
+    }
+
+    /** Opens a directory only to change to it. */
+    public static int openDirectory(String absolutePath) throws SystemError {
+        return open(-1, absolutePath.isEmpty() ? "" : absolutePath + "/.", O_PATH);
     }
 
     /** Empties a file. A device or a pipe stays as it is. */

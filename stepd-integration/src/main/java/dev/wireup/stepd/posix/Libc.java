@@ -34,7 +34,7 @@ public enum Libc {
     EPOLL_CREATE1,
     EPOLL_CTL,
     EPOLL_WAIT,
-    ISATTY,
+    UMASK,
     UNLOCKPT,
     PTSNAME_R,
     TCGETATTR,

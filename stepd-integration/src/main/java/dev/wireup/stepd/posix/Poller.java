@@ -32,6 +32,11 @@ public final class Poller {
         Libc.EPOLL_CTL.checked(epoll, ADD, descriptor, event(EPOLLIN, descriptor));
     }
 
+    /** Returns false for a file, which is always ready. */
+    public boolean addIfWaitable(int descriptor) {
+        return Libc.EPOLL_CTL.call(epoll, ADD, descriptor, event(EPOLLIN, descriptor)) == 0;
+    }
+
     /** Reports a pipe or socket once, when its reader has gone. A file has no reader, and is never reported. */
     public void addForHangUp(int descriptor) {
         Libc.EPOLL_CTL.call(epoll, ADD, descriptor, event(EPOLLONESHOT, descriptor));

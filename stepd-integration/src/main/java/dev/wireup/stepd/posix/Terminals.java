@@ -6,6 +6,9 @@ import java.nio.ByteBuffer;
 
 /** Pseudo-terminals, so that a rank finds a terminal where the user has one. */
 public final class Terminals {
+    /** The size of what is not a terminal. */
+    public static final long NONE = -1;
+
     private static final int STRUCT_BYTES = 128;
     private static final int OUTPUT_FLAGS_OFFSET = 4;
     private static final int OPOST = 1;
@@ -14,22 +17,21 @@ public final class Terminals {
 
     private Terminals() {}
 
-    public static boolean isTerminal(int descriptor) {
-        return Libc.ISATTY.call(descriptor) == 1;
+    /** A terminal's {@code winsize} as one number, or {@link #NONE}. */
+    public static long sizeOf(int descriptor) {
+        ByteBuffer size = Descriptors.struct(STRUCT_BYTES);
+        return Libc.IOCTL.call(descriptor, TIOCGWINSZ, size) == 0 ? size.getLong(0) : NONE;
     }
 
-    /** Opens one of the same size as {@code model}. It passes bytes unchanged, since the model will process them. */
-    public static Descriptors.Ends openLike(int model) throws SystemError {
+    /** Opens one of this size. It passes bytes unchanged, since the user's own will process them. */
+    public static Descriptors.Ends open(long size) throws SystemError {
         int master = Descriptors.open(-1, "/dev/ptmx", Descriptors.O_RDWR);
         try {
             ByteBuffer settings = Descriptors.struct(STRUCT_BYTES);
             Libc.TCGETATTR.checked(master, settings);
             settings.putInt(OUTPUT_FLAGS_OFFSET, settings.getInt(OUTPUT_FLAGS_OFFSET) & ~OPOST);
             Libc.TCSETATTR.checked(master, 0, settings);
-            ByteBuffer size = Descriptors.struct(STRUCT_BYTES);
-            if (Libc.IOCTL.call(model, TIOCGWINSZ, size) == 0) {
-                Libc.IOCTL.call(master, TIOCSWINSZ, size);
-            }
+            Libc.IOCTL.call(master, TIOCSWINSZ, Descriptors.struct(STRUCT_BYTES).putLong(0, size));
             Libc.UNLOCKPT.checked(master);
             return new Descriptors.Ends(master, Descriptors.open(-1, nameOf(master), Descriptors.O_RDWR));
         } catch (SystemError e) {

@@ -6,12 +6,14 @@ import dev.wireup.stepd.posix.Libc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import jnr.posix.POSIX;
 import jnr.posix.POSIXFactory;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Signals a job's processes: the ranks by process group, and whatever they left behind one by one, since that may have
@@ -25,6 +27,7 @@ public final class ProcessTree {
 
     private final Map<Integer, Integer> rankByPid = new HashMap<>();
     private final Map<Integer, Signal> askedGroups = new HashMap<>();
+    private final Set<Integer> spared = new HashSet<>();
 
     /** Loaded when a job first leaves a process behind or is suspended, which most never do. */
     private static final class Strays {
@@ -35,9 +38,27 @@ public final class ProcessTree {
         rankByPid.put(pid, rank);
     }
 
-    /** Returns the rank that the process was, or null if it was only a descendant. */
-    public @Nullable Integer processEnded(int pid) {
-        return rankByPid.remove(pid);
+    public void processEnded(int pid) {
+        rankByPid.remove(pid);
+        spared.remove(pid);
+    }
+
+    /** This child and its descendants are not the job's, and get none of its signals. */
+    public void spare(int pid) {
+        spared.add(pid);
+    }
+
+    public void spareNone() {
+        spared.clear();
+    }
+
+    public boolean hasSpared() {
+        return !spared.isEmpty();
+    }
+
+    /** In a subreaper, the job then has no process left. */
+    public boolean hasOnlySparedChildren() {
+        return ProcessHandle.current().children().allMatch(this::isSpared);
     }
 
     public List<Integer> runningRanks() {
@@ -89,8 +110,24 @@ public final class ProcessTree {
         }
     }
 
-    private static List<ProcessHandle> descendants() {
-        return ProcessHandle.current().descendants().toList();
+    private boolean isSpared(ProcessHandle process) {
+        return spared.contains((int) process.pid());
+    }
+
+    private List<ProcessHandle> descendants() {
+        var ours = new ArrayList<ProcessHandle>();
+        var ofSpared = new HashSet<ProcessHandle>();
+        // Parents come before their children.
+        for (ProcessHandle process : ProcessHandle.current().descendants().toList()) {
+            if (isSpared(process)
+                    || (!ofSpared.isEmpty()
+                            && process.parent().filter(ofSpared::contains).isPresent())) {
+                ofSpared.add(process);
+            } else {
+                ours.add(process);
+            }
+        }
+        return ours;
     }
 
     private boolean hasBeenAsked(long pid) {

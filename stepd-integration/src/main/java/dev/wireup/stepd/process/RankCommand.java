@@ -20,6 +20,11 @@ public record RankCommand(
         List<Integer> cpus,
         Map<Integer, Integer> descriptors) {
 
+    /** The {@code PATH} of the first environment, or else of the second. */
+    public static String searchPathOf(Map<String, String> environment, Map<String, String> fallback) {
+        return environment.getOrDefault("PATH", fallback.getOrDefault("PATH", "/usr/local/bin:/usr/bin:/bin"));
+    }
+
     /** The files to try, in order. */
     List<String> candidates() {
         String program = arguments.get(0);

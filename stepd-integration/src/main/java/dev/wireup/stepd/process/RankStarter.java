@@ -1,7 +1,6 @@
 package dev.wireup.stepd.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.posix.Descriptors;
@@ -47,9 +46,9 @@ public final class RankStarter {
 
     private record Report(int step, int errno) {}
 
-    /** {@code helperFolder} holds {@code wireup-exec}. */
+    /** {@code helperFolder}, a byte string, holds {@code wireup-exec}. */
     public RankStarter(String helperFolder, Origin origin) throws SystemError {
-        helper = Descriptors.cString(new String(helperFolder.getBytes(UTF_8), ISO_8859_1) + "/" + HELPER);
+        helper = Descriptors.cString(helperFolder + "/" + HELPER);
         this.origin = origin;
         // Each rank leads a process group from its first instant, so that no signal can miss it.
         Libc.POSIX_SPAWNATTR_INIT.call(attributes);
@@ -131,7 +130,7 @@ public final class RankStarter {
             add(text, 'f', descriptor.getKey() + " " + descriptor.getValue());
         }
         for (Map.Entry<Integer, Long> limit : origin.softLimits().entrySet()) {
-            add(text, 'l', limit.getKey() + " " + limit.getValue());
+            add(text, 'l', limit.getKey() + " " + Long.toUnsignedString(limit.getValue()));
         }
         for (int cpu : command.cpus()) {
             add(text, 'c', Integer.toString(cpu));

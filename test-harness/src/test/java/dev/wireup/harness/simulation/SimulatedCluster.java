@@ -8,12 +8,15 @@ import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.StepIdentity;
+import dev.wireup.agent.step.StepRules;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
+import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.TreeMember;
-import dev.wireup.tree.TreeRoot;
-import dev.wireup.tree.link.DirectLink;
+import dev.wireup.tree.link.DirectNetwork;
+import dev.wireup.tree.member.TreeMember;
+import dev.wireup.tree.root.TreeRoot;
+import dev.wireup.tree.root.TreeSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -40,20 +43,19 @@ final class SimulatedCluster implements Timers {
     SimulatedCluster(long seed, int nodes, int size) {
         random = new Random(seed);
         var step = new StepIdentity(0, "job", size);
-        var root = new TreeRoot();
-        new RootCore(step, root, this, Duration.ofMinutes(1), new RootObserver());
+        var root = new TreeRoot(new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of()), this);
+        new RootCore(step, new StepRules(Duration.ofMinutes(1), Duration.ZERO, false), root, this, new RootObserver());
         IntStream.range(0, size).forEach(rank -> ranks.add(new LocalRank(rank, 0)));
         var cores = new ArrayList<NodeCore>();
         for (int index = 0; index < nodes; index++) {
             int node = index;
             List<LocalRank> local =
                     ranks.stream().filter(rank -> rank.rank() % nodes == node).toList();
-            DirectLink.connect(newQueue()::add, root::adopt, link -> {
-                var member = new TreeMember(link);
-                cores.add(new NodeCore(step, "n" + node, local, member, this, mock(NodeCore.Observer.class)));
-                return member;
-            });
+            var member = new TreeMember(new DirectNetwork(newQueue()::add, root::adopt), this);
+            member.join("n" + node, Duration.ofSeconds(1));
+            cores.add(new NodeCore(step, "n" + node, local, member, this, mock(NodeCore.Observer.class)));
         }
+        settle();
         for (int rank = 0; rank < size; rank++) {
             nodeOfRank.add(cores.get(rank % nodes));
             queueOfRank.add(newQueue());
@@ -85,7 +87,7 @@ final class SimulatedCluster implements Timers {
     }
 
     void runUntilQuiet() {
-        for (settle(); !alarms.isEmpty(); settle()) {
+        for (settle(); alarms.firstKey() < Duration.ofSeconds(10).toNanos(); settle()) {
             now = alarms.firstKey();
             alarms.remove(now).run();
         }

@@ -124,7 +124,7 @@ class HooksTest {
             node.taskExited(0, ExitStatus.signalled(9));
         }
         assertThatThrownBy(() -> plugin.stepdPrefork(client.ticket(), NodeSpec.of("alpha", List.of(0)), nodeHost))
-                .hasMessageStartingWith("alpha cannot join the step at 127.0.0.1:");
+                .hasMessageStartingWith("alpha cannot join the step: 127.0.0.1:");
     }
 
     @Test

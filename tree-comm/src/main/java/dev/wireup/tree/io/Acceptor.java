@@ -40,7 +40,9 @@ public final class Acceptor {
             boolean four = tcp.getAddress() instanceof Inet4Address;
             family = four ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6;
         }
-        ServerSocketChannel channel = ServerSocketChannel.open(family);
+        boolean everywhere =
+                address instanceof InetSocketAddress tcp && tcp.getAddress().isAnyLocalAddress();
+        ServerSocketChannel channel = everywhere ? ServerSocketChannel.open() : ServerSocketChannel.open(family);
         try {
             return channel.bind(address, BACKLOG);
         } catch (IOException e) {

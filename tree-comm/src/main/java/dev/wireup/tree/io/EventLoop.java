@@ -9,10 +9,12 @@ import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.time.Duration;
+import java.util.List;
 import java.util.Queue;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -34,7 +36,7 @@ public final class EventLoop implements Timers {
     private final ByteBuffer readBuffer = ByteBuffer.allocateDirect(READ_BYTES);
     private final ByteBuffer writeBuffer = ByteBuffer.allocateDirect(WRITE_BYTES);
     private final Consumer<SelectionKey> dispatcher = this::dispatch;
-    private Consumer<Throwable> crashHandler = error -> {};
+    private final List<Consumer<Throwable>> crashHandlers = new CopyOnWriteArrayList<>();
     private long alarmsMade;
     private volatile boolean stopping;
 
@@ -55,9 +57,9 @@ public final class EventLoop implements Timers {
         return loop;
     }
 
-    /** Says who is told when a handler, task or timer throws. The loop itself goes on. */
+    /** Adds one who is told when a handler, task or timer throws. The loop itself goes on. */
     public void onCrash(Consumer<Throwable> handler) {
-        crashHandler = handler;
+        crashHandlers.add(handler);
     }
 
     public boolean isCurrentThread() {
@@ -182,7 +184,7 @@ public final class EventLoop implements Timers {
     }
 
     private void crashed(Throwable error) {
-        crashHandler.accept(error);
+        crashHandlers.forEach(handler -> handler.accept(error));
         LoggerFactory.getLogger(EventLoop.class).error("Unexpected error in {}", thread.getName(), error);
     }
 

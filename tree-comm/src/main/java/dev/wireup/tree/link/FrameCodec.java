@@ -1,55 +1,98 @@
 package dev.wireup.tree.link;
 
 import dev.wireup.tree.Frame;
+import dev.wireup.tree.GatherId;
+import dev.wireup.tree.Lane;
+import dev.wireup.tree.Letter;
 import dev.wireup.tree.MalformedFrame;
-import java.nio.ByteBuffer;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.Shape;
 
-/** Frames as bytes: length, step and kind, then the payload. One instance decodes one direction of one link. */
-final class FrameCodec {
-    private static final int HEADER_BYTES = 9;
-    private static final List<Frame.Kind> KINDS = List.of(Frame.Kind.values());
+/** Frames as bytes. A change here needs a new version in {@link Handshake}. */
+public final class FrameCodec {
+    private static final byte[] NOTHING = {};
 
-    private final ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
-    private @Nullable ByteBuffer payload;
+    /** A frame's fields, and its payload apart, so that every link can queue a large one without a copy. */
+    public record Encoded(byte[] head, byte[] body) {}
 
-    static byte[] encode(Frame frame) {
-        return ByteBuffer.allocate(HEADER_BYTES + frame.payload().length)
-                .putInt(frame.payload().length)
-                .putInt(frame.step())
-                .put((byte) KINDS.indexOf(frame.kind()))
-                .put(frame.payload())
-                .array();
+    private FrameCodec() {}
+
+    public static Encoded encode(Frame frame) {
+        var out = new PayloadWriter();
+        byte[] body = NOTHING;
+        if (frame instanceof Frame.Contribution contribution) {
+            write(out.text("C"), contribution);
+        } else if (frame instanceof Frame.Result result) {
+            result.id().writeTo(out.text("R").number(result.step())).ranges(result.recipients());
+            body = result.data();
+        } else if (frame instanceof Frame.Up up) {
+            body = write(out.text("U").number(up.member()).number(up.sequence()), up.letter());
+        } else if (frame instanceof Frame.Down down) {
+            out.text("D")
+                    .list(down.addressees(), each -> out.number(each.member()).number(each.sequence()));
+            body = write(out, down.letter());
+        } else if (frame instanceof Frame.Receipt receipt) {
+            out.text("receipt").number(receipt.member()).choice(receipt.of()).number(receipt.next());
+        } else if (frame instanceof Frame.Ping) {
+            out.text("ping");
+        } else if (frame instanceof Frame.Register register) {
+            out.text("register").text(register.name());
+        } else if (frame instanceof Frame.Welcome welcome) {
+            out.text("welcome").number(welcome.member()).number(welcome.shape().fanOut());
+            out.duration(welcome.timeout());
+        } else if (frame instanceof Frame.Refusal refusal) {
+            out.text("refusal").text(refusal.reason());
+        } else if (frame instanceof Frame.Place place) {
+            out.text("place").bytes(place.contact());
+        } else if (frame instanceof Frame.Attach attach) {
+            out.text("attach").number(attach.member()).bytes(attach.contact());
+        } else if (frame instanceof Frame.Resume) {
+            out.text("resume");
+        }
+        return new Encoded(out.toBytes(), body);
     }
 
-    /** Takes bytes up to the end of one frame, and returns null if they ran out first. */
-    @Nullable
-    Frame decode(ByteBuffer input) {
-        if (!fill(header, input)) {
-            return null;
-        }
-        int length = header.getInt(0);
-        int kind = header.get(8);
-        if (length < 0 || length > Frame.MAX_PAYLOAD_BYTES || kind < 0 || kind >= KINDS.size()) {
-            throw new MalformedFrame("it sent a frame of kind " + kind + " and length " + length);
-        }
-        ByteBuffer body = payload == null ? ByteBuffer.allocate(length) : payload;
-        if (!fill(body, input)) {
-            payload = body;
-            return null;
-        }
-        var frame = new Frame(KINDS.get(kind), header.getInt(4), body.array());
-        header.clear();
-        payload = null;
-        return frame;
+    public static Frame decode(Encoded encoded) {
+        var in = new PayloadReader(encoded.head());
+        byte[] body = encoded.body();
+        return switch (in.text()) {
+            case "C" ->
+                new Frame.Contribution(
+                        in.number(),
+                        GatherId.read(in),
+                        in.ranges(),
+                        in.number(),
+                        in.list(() -> new Frame.Part(in.number(), in.bytes())),
+                        in.flag());
+            case "R" -> new Frame.Result(in.number(), GatherId.read(in), in.ranges(), body);
+            case "U" -> new Frame.Up(in.number(), in.number(), letter(in, body));
+            case "D" -> new Frame.Down(in.list(() -> new Frame.Addressee(in.number(), in.number())), letter(in, body));
+            case "receipt" -> new Frame.Receipt(in.number(), in.choice(Lane.values()), in.number());
+            case "ping" -> new Frame.Ping();
+            case "register" -> new Frame.Register(in.text());
+            case "welcome" -> new Frame.Welcome(in.number(), new Shape(in.number()), in.duration());
+            case "refusal" -> new Frame.Refusal(in.text());
+            case "place" -> new Frame.Place(in.bytes());
+            case "attach" -> new Frame.Attach(in.number(), in.bytes());
+            case "resume" -> new Frame.Resume();
+            default -> throw new MalformedFrame("it sent an unknown frame");
+        };
     }
 
-    /** Moves as much as fits, and returns whether the target is full. */
-    static boolean fill(ByteBuffer target, ByteBuffer input) {
-        int count = Math.min(target.remaining(), input.remaining());
-        target.put(input.slice(input.position(), count));
-        input.position(input.position() + count);
-        return !target.hasRemaining();
+    private static void write(PayloadWriter out, Frame.Contribution contribution) {
+        contribution.id().writeTo(out.number(contribution.step()));
+        out.ranges(contribution.participants()).number(contribution.sender());
+        out.list(contribution.parts(), part -> out.number(part.member()).bytes(part.bytes()));
+        out.flag(contribution.repeated());
+    }
+
+    private static byte[] write(PayloadWriter out, Letter letter) {
+        out.number(letter.step()).choice(letter.lane());
+        return letter.payload();
+    }
+
+    private static Letter letter(PayloadReader in, byte[] body) {
+        return new Letter(in.number(), in.choice(Lane.values()), body);
     }
 }

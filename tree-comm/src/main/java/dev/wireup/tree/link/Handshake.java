@@ -17,7 +17,7 @@ import javax.crypto.spec.SecretKeySpec;
  */
 final class Handshake {
     private static final byte[] MAGIC = "WIREUP".getBytes(UTF_8);
-    private static final short VERSION = 1;
+    private static final short VERSION = 2;
     private static final int NONCE_BYTES = 24;
     private static final int GREETING_BYTES = MAGIC.length + Short.BYTES + NONCE_BYTES;
     private static final int PROOF_BYTES = 32;
@@ -46,13 +46,13 @@ final class Handshake {
     /** Takes the handshake's bytes and no others, and returns whether the peer has proved itself. */
     boolean advance(ByteBuffer input, Consumer<byte[]> output) {
         if (peerGreeting.hasRemaining()) {
-            if (!FrameCodec.fill(peerGreeting, input)) {
+            if (!Framing.fill(peerGreeting, input)) {
                 return false;
             }
             checkGreeting();
             output.accept(proof(dialled, greeting, peerGreeting.array()));
         }
-        if (!FrameCodec.fill(peerProof, input)) {
+        if (!Framing.fill(peerProof, input)) {
             return false;
         }
         if (!MessageDigest.isEqual(peerProof.array(), proof(!dialled, peerGreeting.array(), greeting))) {

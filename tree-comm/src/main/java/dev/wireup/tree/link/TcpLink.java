@@ -1,6 +1,8 @@
 package dev.wireup.tree.link;
 
 import dev.wireup.tree.Frame;
+import dev.wireup.tree.Lane;
+import dev.wireup.tree.Letter;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.io.Connection;
@@ -9,22 +11,29 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /** A link over TCP. No frame is read or sent until the peer has proved the secret. Agent thread only. */
-public final class TcpLink implements Link, Closeable {
+final class TcpLink implements Link, Closeable {
     private static final long MAX_QUEUED_BYTES = 2L * Frame.MAX_PAYLOAD_BYTES;
 
     private final EventLoop loop;
     private final Handshake handshake;
     private final Outcome outcome;
-    private final FrameCodec decoder = new FrameCodec();
+    private final Framing framing = new Framing();
+
+    /** Waits here, behind all else, while the socket is full. */
+    private final Deque<Frame> bulk = new ArrayDeque<>();
+
     private final Connection connection;
     private @Nullable Receiver receiver;
+    private long bulkBytes;
     private boolean ended;
 
     /** Hears how the handshake went. Exactly one method is called, unless the link is closed first. */
-    public interface Outcome {
+    interface Outcome {
         Receiver onProved(TcpLink link);
 
         void onRefused(TcpLink link, String reason);
@@ -38,16 +47,15 @@ public final class TcpLink implements Link, Closeable {
         connection.send(handshake.greeting());
     }
 
-    /** Starts the handshake on a socket that this node has connected to its parent. */
-    public static TcpLink dialled(EventLoop loop, SocketChannel channel, byte[] secret, Outcome outcome)
-            throws IOException {
-        return new TcpLink(loop, channel, new Handshake(secret, true), outcome);
-    }
-
     @Override
     public void send(Frame frame) {
-        connection.send(FrameCodec.encode(frame));
-        if (connection.queuedBytes() > MAX_QUEUED_BYTES) {
+        if (frame.lane() == Lane.BULK && (connection.queuedBytes() > 0 || !bulk.isEmpty())) {
+            bulk.add(frame);
+            bulkBytes += weight(frame);
+        } else {
+            Framing.write(frame, connection::send);
+        }
+        if (connection.queuedBytes() + bulkBytes > MAX_QUEUED_BYTES) {
             connection.close();
             loop.post(() -> end("it left more than the limit of " + (MAX_QUEUED_BYTES >> 20) + " MiB unread"));
         }
@@ -57,6 +65,11 @@ public final class TcpLink implements Link, Closeable {
     public void close() {
         ended = true;
         connection.close();
+    }
+
+    private static int weight(Frame bulkFrame) {
+        Letter letter = bulkFrame instanceof Frame.Up up ? up.letter() : ((Frame.Down) bulkFrame).letter();
+        return Framing.LENGTHS_BYTES + letter.payload().length;
     }
 
     private void end(String reason) {
@@ -81,8 +94,9 @@ public final class TcpLink implements Link, Closeable {
                     }
                     receiver = outcome.onProved(TcpLink.this);
                 }
+                receiver.onProgress();
                 Frame frame;
-                while (!ended && (frame = decoder.decode(bytes)) != null) {
+                while (!ended && (frame = framing.read(bytes)) != null) {
                     receiver.onFrame(frame);
                 }
             } catch (MalformedFrame e) {
@@ -91,7 +105,12 @@ public final class TcpLink implements Link, Closeable {
         }
 
         @Override
-        public void onDrained() {}
+        public void onDrained() {
+            while (!bulk.isEmpty() && connection.queuedBytes() == 0) {
+                bulkBytes -= weight(bulk.element());
+                Framing.write(bulk.remove(), connection::send);
+            }
+        }
 
         @Override
         public void onEnd(String reason) {

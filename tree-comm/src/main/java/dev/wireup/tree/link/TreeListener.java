@@ -14,25 +14,29 @@ import org.slf4j.LoggerFactory;
 
 /** The tree's listen socket. It yields links whose peers know the secret, and drops the rest. Agent thread only. */
 public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
-    private static final int MAX_UNPROVED = 256;
+    private static final int MAX_STRANGERS = 256;
 
     private final EventLoop loop;
     private final byte[] secret;
     private final Function<Link, Link.Receiver> adopter;
     private final Probation<TcpLink> unproved;
 
-    private TreeListener(EventLoop loop, byte[] secret, Function<Link, Link.Receiver> adopter) {
+    private TreeListener(EventLoop loop, byte[] secret, int expected, Function<Link, Link.Receiver> adopter) {
         this.loop = loop;
         this.secret = secret;
         this.adopter = adopter;
-        unproved = new Probation<>(loop, MAX_UNPROVED);
+        unproved = new Probation<>(loop, MAX_STRANGERS + expected);
     }
 
-    /** Listens until the loop stops, on a port that the kernel picks and this returns. */
-    public static int listen(EventLoop loop, InetAddress address, byte[] secret, Function<Link, Link.Receiver> adopter)
+    /**
+     * Listens until the loop stops, on a port that the kernel picks and this returns. The {@code expected} peers may
+     * all come at once.
+     */
+    public static int listen(
+            EventLoop loop, InetAddress address, byte[] secret, int expected, Function<Link, Link.Receiver> adopter)
             throws IOException {
         ServerSocketChannel channel = Acceptor.bind(new InetSocketAddress(address, 0));
-        new Acceptor(loop, channel, new TreeListener(loop, secret, adopter));
+        new Acceptor(loop, channel, new TreeListener(loop, secret, expected, adopter));
         return ((InetSocketAddress) channel.getLocalAddress()).getPort();
     }
 

@@ -1,0 +1,192 @@
+package dev.wireup.launcher.cli;
+
+import dev.wireup.launcher.hosts.Allocation;
+import dev.wireup.launcher.hosts.Host;
+import dev.wireup.launcher.hosts.HostList;
+import dev.wireup.launcher.hosts.HostSyntax;
+import dev.wireup.launcher.hosts.Placement;
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.input.UserFiles;
+import dev.wireup.launcher.input.Values;
+import dev.wireup.tree.Shape;
+import dev.wireup.tree.root.TreeSettings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Gives the options about hosts, daemons and the tree their meaning. */
+final class ClusterOptions {
+    private static final Duration MIN_JOIN_TIMEOUT = Duration.ofSeconds(10);
+    private static final int MAX_FAN_OUT = 1024;
+
+    private final Map<String, String> caller;
+    private final String ownName;
+    private final UserFiles files;
+    private @Nullable String hostfile;
+    private boolean hostsNamed = true;
+    private boolean byNode;
+    private int ranksPerNode;
+    private ClusterSpec.@Nullable Launcher launcher;
+    private String launcherProgram = "";
+    private String networkInterface = "";
+    private @Nullable Shape shape;
+    private Shape.Crossover crossover = Shape.Crossover.DEFAULT;
+    private Duration nodeTimeout = TreeSettings.DEFAULT_TIMEOUT;
+    private @Nullable Duration joinTimeout;
+
+    ClusterOptions(Map<String, String> caller, String ownName, UserFiles files) {
+        this.caller = caller;
+        this.ownName = ownName;
+        this.files = files;
+    }
+
+    void apply(OptionUse use) throws UsageException {
+        String typed = use.typed();
+        String operand = use.next();
+        switch (use.option()) {
+            case HOSTFILE -> {
+                if (hostfile != null && !hostfile.equals(operand)) {
+                    throw new UsageException("a job has one hostfile; give a program hosts of its own with -host");
+                }
+                hostfile = Values.nonEmpty(typed, operand);
+            }
+            case RANKS_PER_NODE -> ranksPerNode = Values.count(typed, operand, 1, JobSpec.MAX_RANKS_PER_HOST);
+            case MAP_BY -> mapBy(typed, operand);
+            case LAUNCHER -> launcher = launcher(typed, operand);
+            case LAUNCHER_PROGRAM -> launcherProgram = Values.nonEmpty(typed, operand);
+            case INTERFACE -> networkInterface = Values.nonEmpty(typed, operand);
+            case TREE -> shape = shape(typed, operand);
+            case TREE_CROSSOVER -> crossover = crossover(typed, operand);
+            case NODE_TIMEOUT -> nodeTimeout = atLeastASecond(typed, operand);
+            case JOIN_TIMEOUT -> joinTimeout = atLeastASecond(typed, operand);
+            default -> throw new IllegalArgumentException(typed + " is not about the cluster");
+        }
+    }
+
+    /** Gives each section that has no {@code -n} the number of its slots, and places the ranks. */
+    ClusterSpec place(List<Section> sections) throws UsageException {
+        HostList filed = hostfile == null ? new HostList() : HostSyntax.readFile(files, hostfile);
+        HostList shared = sharedHosts(sections.get(0), filed);
+        var placement = new Placement(byNode, ranksPerNode);
+        var lists = new ArrayList<HostList>();
+        long size = 0;
+        for (Section section : sections) {
+            boolean sharing = section.hosts().isEmpty()
+                    || section.hosts() == sections.get(0).hosts();
+            HostList hosts = sharing ? shared : section.hosts().withCountsFrom(filed);
+            long ranks = section.hasRanks() ? section.ranks() : placement.slotsOf(hosts);
+            section.setRanks((int) ranks);
+            lists.add(hosts);
+            size += ranks;
+        }
+        requireAtMost(size, JobSpec.MAX_RANKS, "ranks");
+        for (int index = 0; index < sections.size(); index++) {
+            placement.place(sections.get(index).ranks(), lists.get(index));
+        }
+        List<Placement.Node> nodes = placement.nodes();
+        requireAtMost(nodes.size(), JobSpec.MAX_NODES, "hosts");
+        for (Placement.Node node : nodes) {
+            requireAtMost(
+                    node.ranks().size(),
+                    JobSpec.MAX_RANKS_PER_HOST,
+                    "ranks on " + node.host().name());
+        }
+        Duration leastJoinTimeout = nodeTimeout.compareTo(MIN_JOIN_TIMEOUT) > 0 ? nodeTimeout : MIN_JOIN_TIMEOUT;
+        ClusterSpec.Launcher chosen = chooseLauncher(nodes);
+        String standardProgram = chosen == ClusterSpec.Launcher.SLURM ? "srun" : "ssh";
+        return new ClusterSpec(
+                nodes,
+                chosen,
+                launcherProgram.isEmpty() ? standardProgram : launcherProgram,
+                networkInterface,
+                shape == null ? crossover.shapeFor(nodes.size()) : shape,
+                nodeTimeout,
+                joinTimeout == null ? leastJoinTimeout : joinTimeout);
+    }
+
+    /** For the first program, and for those that name no hosts. */
+    private HostList sharedHosts(Section first, HostList filed) throws UsageException {
+        if (!first.hosts().isEmpty()) {
+            return first.hosts().withCountsFrom(filed);
+        }
+        HostList hosts = filed.isEmpty() ? Allocation.hosts(caller, files) : filed;
+        hostsNamed = !hosts.isEmpty();
+        return hosts.isEmpty() ? HostList.of(ownName) : hosts;
+    }
+
+    private ClusterSpec.Launcher chooseLauncher(List<Placement.Node> nodes) throws UsageException {
+        Host first = nodes.get(0).host();
+        boolean here = nodes.size() == 1
+                && (first.isThisMachine(ownName) || first.name().equals(caller.get("SLURMD_NODENAME")));
+        if (here && (!hostsNamed || (launcher == null && launcherProgram.isEmpty()))) {
+            return ClusterSpec.Launcher.NONE;
+        } else if (launcher != null) {
+            return launcher;
+        }
+        HostList allocated = Allocation.ofSlurm(caller);
+        boolean forSlurm = launcherProgram.isEmpty() || launcherProgram.endsWith("srun");
+        if (forSlurm && nodes.stream().allMatch(node -> allocated.contains(node.host()))) {
+            return ClusterSpec.Launcher.SLURM;
+        }
+        return launcherProgram.isEmpty() ? ClusterSpec.Launcher.SSH_WHERE_NEEDED : ClusterSpec.Launcher.SSH;
+    }
+
+    private void mapBy(String typed, String operand) throws UsageException {
+        String[] parts = operand.toLowerCase(Locale.ROOT).split(":", -1);
+        if (parts.length == 3 && parts[0].equals("ppr") && parts[2].equals("node")) {
+            ranksPerNode = Values.count(typed + " ppr", parts[1], 1, JobSpec.MAX_RANKS_PER_HOST);
+        } else if (parts.length != 1 || !(parts[0].equals("slot") || parts[0].equals("node"))) {
+            throw UsageException.badValue(typed, "'slot', 'node' or 'ppr:N:node'", operand);
+        }
+        byNode = parts[0].equals("node");
+    }
+
+    private static ClusterSpec.Launcher launcher(String typed, String operand) throws UsageException {
+        return switch (operand.toLowerCase(Locale.ROOT)) {
+            case "fork" -> ClusterSpec.Launcher.FORK;
+            case "ssh" -> ClusterSpec.Launcher.SSH;
+            case "slurm" -> ClusterSpec.Launcher.SLURM;
+            default -> throw UsageException.badValue(typed, "'fork', 'ssh' or 'slurm'", operand);
+        };
+    }
+
+    private static @Nullable Shape shape(String typed, String operand) throws UsageException {
+        String name = operand.toLowerCase(Locale.ROOT).replace("k-ary", "kary");
+        if (name.startsWith("kary:")) {
+            return new Shape(Values.count(typed + " kary", name.substring("kary:".length()), 1, MAX_FAN_OUT));
+        }
+        return switch (name) {
+            case "auto" -> null;
+            case "flat" -> Shape.FLAT;
+            case "kary" -> Shape.KARY;
+            case "binomial" -> Shape.BINOMIAL;
+            default -> throw UsageException.badValue(typed, "'auto', 'flat', 'kary', 'kary:K' or 'binomial'", operand);
+        };
+    }
+
+    private static Shape.Crossover crossover(String typed, String operand) throws UsageException {
+        String[] counts = operand.split(",", -1);
+        if (counts.length != 2) {
+            throw UsageException.badValue(typed, "two node counts, as in 16,64", operand);
+        }
+        int flat = Values.count(typed, counts[0], 0, JobSpec.MAX_NODES);
+        return new Shape.Crossover(flat, Values.count(typed, counts[1], flat, JobSpec.MAX_NODES));
+    }
+
+    private static Duration atLeastASecond(String typed, String operand) throws UsageException {
+        Duration time = Values.seconds(typed, operand);
+        if (time.compareTo(TreeSettings.MIN_TIMEOUT) < 0) {
+            throw UsageException.badValue(typed, "at least 1 second", operand);
+        }
+        return time;
+    }
+
+    private static void requireAtMost(long count, int limit, String what) throws UsageException {
+        if (count > limit) {
+            throw new UsageException(count + " " + what + " are more than the limit of " + limit);
+        }
+    }
+}

@@ -1,0 +1,39 @@
+package dev.wireup.launcher.cli;
+
+import dev.wireup.launcher.hosts.Host;
+import dev.wireup.launcher.hosts.Placement;
+import dev.wireup.tree.Shape;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Where a job's ranks go, and how its daemons are started and watched.
+ *
+ * @param nodes the daemon of the first is member 1 of the tree, and so on
+ * @param launcherProgram what stands for ssh or srun
+ * @param networkInterface where the daemons find the launcher, or empty to let them try each
+ */
+public record ClusterSpec(
+        List<Placement.Node> nodes,
+        Launcher launcher,
+        String launcherProgram,
+        String networkInterface,
+        Shape shape,
+        Duration nodeTimeout,
+        Duration joinTimeout) {
+    /** What starts the daemons. */
+    public enum Launcher {
+        /** The one host is this machine, and the launcher starts the ranks itself. */
+        NONE,
+        FORK,
+        SSH,
+        /** As {@link #FORK} for this machine, and as {@link #SSH} for the others. */
+        SSH_WHERE_NEEDED,
+        SLURM
+    }
+
+    /** Whether a node's daemon is simply a child of the launcher. */
+    public boolean isForked(Host host, String ownName) {
+        return launcher == Launcher.FORK || (launcher == Launcher.SSH_WHERE_NEEDED && host.isThisMachine(ownName));
+    }
+}

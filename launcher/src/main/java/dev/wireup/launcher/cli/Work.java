@@ -1,0 +1,73 @@
+package dev.wireup.launcher.cli;
+
+import dev.wireup.tree.RangeSet;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What every node must know to start and end its ranks.
+ *
+ * @param environment all of the caller's variables
+ * @param stdinRank the rank that reads our standard input, or -1
+ */
+public record Work(
+        List<Program> programs,
+        Map<String, String> environment,
+        int stdinRank,
+        boolean bindToCore,
+        boolean pmiPort,
+        Duration grace) {
+    /**
+     * One of the job's programs.
+     *
+     * @param directory empty for the caller's
+     * @param passed the names of the caller's variables that it gets, if not all
+     * @param assigned the variables that options set
+     */
+    public record Program(
+            int ranks,
+            List<String> arguments,
+            String directory,
+            Optional<Set<String>> passed,
+            Map<String, String> assigned) {}
+
+    public int size() {
+        int size = 0;
+        for (Program program : programs) {
+            size += program.ranks();
+        }
+        return size;
+    }
+
+    /** The index of each of these ranks' programs. */
+    public List<Integer> appnumsOf(RangeSet ranks) {
+        var appnums = new ArrayList<Integer>();
+        int appnum = -1;
+        int end = 0;
+        for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+            while (rank >= end) {
+                end += programs.get(++appnum).ranks();
+            }
+            appnums.add(appnum);
+        }
+        return appnums;
+    }
+
+    /** A copy that the caller may change. */
+    public Map<String, String> inheritedBy(Program program) {
+        var inherited = new LinkedHashMap<>(environment);
+        if (program.passed().isPresent()) {
+            inherited.keySet().retainAll(program.passed().get());
+        }
+        return inherited;
+    }
+
+    public Work withEnvironment(Map<String, String> changed) {
+        return new Work(programs, changed, stdinRank, bindToCore, pmiPort, grace);
+    }
+}

@@ -1,0 +1,295 @@
+package dev.wireup.launcher.cluster;
+
+import dev.wireup.launcher.cli.ClusterSpec;
+import dev.wireup.launcher.cli.JobSpec;
+import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.control.Control;
+import dev.wireup.launcher.control.Ending;
+import dev.wireup.launcher.control.Mailbox;
+import dev.wireup.launcher.control.Ranks;
+import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.hosts.Placement;
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.orders.Order;
+import dev.wireup.launcher.orders.Report;
+import dev.wireup.launcher.orders.ReportCodec;
+import dev.wireup.launcher.output.Output;
+import dev.wireup.launcher.output.Parcel;
+import dev.wireup.stepd.posix.Descriptors;
+import dev.wireup.stepd.posix.SystemError;
+import dev.wireup.stepd.process.Signal;
+import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.Shape;
+import dev.wireup.tree.Timers;
+import dev.wireup.tree.root.TreeRoot;
+import dev.wireup.tree.root.TreeSettings;
+import dev.wireup.tree.site.RootSite;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A job's ranks behind a daemon on each node. Main thread only. */
+public final class Cluster implements Ranks {
+    /** The credit of all daemons' pumps together, and the most that one pump gets. */
+    private static final int TOTAL_WINDOW_BYTES = 32 << 20;
+
+    private static final int MAX_WINDOW_BYTES = 512 << 10;
+    private static final Duration LAST_WORDS_PATIENCE = Duration.ofSeconds(1);
+    private static final Duration PROBE_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration HURRY_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration QUIT_PATIENCE = Duration.ofSeconds(4);
+
+    private final JobSpec spec;
+    private final Caller caller;
+    private final String ticket;
+    private final Output output;
+    private final Mailbox mailbox;
+    private final Ending ending;
+    private final Daemons daemons;
+    private final Muster muster;
+    private final @Nullable InputSender input;
+    private final BitSet running = new BitSet();
+
+    // Sets of daemons.
+    private final BitSet present = new BitSet();
+    private final BitSet joined = new BitSet();
+    private final BitSet working = new BitSet();
+    private final BitSet unflushed = new BitSet();
+    private final BitSet unanswered = new BitSet();
+    private final BitSet quitting = new BitSet();
+
+    private @Nullable Runnable afterLastWords;
+    private boolean launched;
+
+    /** Starts nothing yet. */
+    public Cluster(JobSpec spec, FrontEnd frontEnd, RootSite site, String ticket, Output output, Control control)
+            throws IOException {
+        this.spec = spec;
+        this.ticket = ticket.replace(site.secret(), "0");
+        this.output = output;
+        caller = frontEnd.caller();
+        mailbox = control.mailbox();
+        ending = control.ending();
+        daemons = new Daemons(site, spec.cluster().nodes().size(), new Reports());
+        muster = new Muster(spec.cluster(), frontEnd, site, daemons, control);
+        input = openInput();
+    }
+
+    /** The root of the job's tree, listening where the daemons can reach it and no more widely. */
+    public static RootSite startSite(JobSpec spec, Caller caller) throws IOException, UsageException {
+        for (Work.Program program : spec.work().programs()) {
+            for (int descriptor : caller.descriptorsNamedIn(program.arguments())) {
+                throw new UsageException("/dev/fd/" + descriptor + " cannot reach another host; use a file or stdin");
+            }
+        }
+        ClusterSpec cluster = spec.cluster();
+        InetAddress address = new InetSocketAddress(0).getAddress();
+        if (!cluster.networkInterface().isEmpty()) {
+            address = Interfaces.named(cluster.networkInterface());
+        } else if (cluster.nodes().stream().allMatch(node -> cluster.isForked(node.host(), caller.host()))) {
+            address = InetAddress.getLoopbackAddress();
+        }
+        List<String> names =
+                cluster.nodes().stream().map(node -> node.host().name()).toList();
+        return RootSite.start(address, new TreeSettings(cluster.shape(), cluster.nodeTimeout(), names));
+    }
+
+    @Override
+    public void run() throws InterruptedException {
+        muster.run();
+        mailbox.await(() -> !mailbox.isClockStopped() || ending.hasCause());
+        if (!ending.hasCause()) {
+            launch();
+        }
+        mailbox.await(() -> running.isEmpty() || ending.hasCause());
+        daemons.sendToAll(Order.Simple.FINISH);
+        awaitDaemons();
+        sayLastWords();
+        stopInput();
+        daemons.sendToAll(Order.Simple.QUIT);
+        quitting.or(present);
+        mailbox.await(present::isEmpty, QUIT_PATIENCE);
+        quitting.andNot(present);
+        muster.dismiss(quitting, QUIT_PATIENCE);
+    }
+
+    @Override
+    public RangeSet running() {
+        return RangeSet.of(running);
+    }
+
+    @Override
+    public void askToEnd(Signal signal) {
+        signal(signal);
+    }
+
+    @Override
+    public void signal(Signal signal) {
+        if (launched) {
+            daemons.sendToAll(new Order.Deliver(signal));
+        }
+    }
+
+    @Override
+    public void afterLastWords(Runnable action) {
+        afterLastWords = action;
+        unflushed.or(working);
+        daemons.sendToAll(new Order.Flush(output.messagePump()));
+        mailbox.after(LAST_WORDS_PATIENCE, this::sayLastWords);
+        onFlushed(Shape.ROOT);
+    }
+
+    private @Nullable InputSender openInput() throws SystemError {
+        for (int member = 1; member <= spec.cluster().nodes().size(); member++) {
+            int reader = member;
+            if (nodeOf(member).ranks().contains(spec.work().stdinRank())) {
+                return new InputSender(caller.stdin(), order -> daemons.send(reader, order));
+            }
+        }
+        Descriptors.close(caller.stdin());
+        return null;
+    }
+
+    private void launch() throws InterruptedException {
+        try {
+            output.open();
+        } catch (SystemError e) {
+            ending.fail(Ending.FAILURE, "cannot empty an output file on " + caller.host() + ": " + e.getMessage());
+            return;
+        }
+        int nodes = spec.cluster().nodes().size();
+        int window = Math.min(MAX_WINDOW_BYTES, TOTAL_WINDOW_BYTES / nodes);
+        daemons.sendToAll(new Order.Plan(spec.work(), caller.surroundings(), ticket, window));
+        for (int member = 1; member <= nodes; member++) {
+            RangeSet ranks = nodeOf(member).ranks();
+            daemons.send(member, new Order.Start(ranks, output.tapsOf(ranks)));
+        }
+        launched = true;
+        working.or(present);
+        running.set(0, spec.work().size());
+        if (!muster.awaitAll(joined)) {
+            BitSet late = daemons.all().toBits();
+            late.andNot(joined);
+            String limit = Timers.describe(spec.cluster().joinTimeout());
+            ending.fail(
+                    Ending.FAILURE,
+                    "the job was not set up on " + muster.namesOf(RangeSet.of(late)) + " within " + limit);
+        }
+    }
+
+    /** A daemon may take as long as the output's reader does, but once the grace is over only while it answers. */
+    private void awaitDaemons() throws InterruptedException {
+        mailbox.await(() -> working.isEmpty() || ending.isGraceOver());
+        BooleanSupplier over = () -> working.isEmpty() || ending.isOutputAbandoned();
+        while (!over.getAsBoolean()) {
+            unanswered.or(working);
+            daemons.sendToAll(Order.Simple.PROBE);
+            mailbox.await(over, PROBE_PATIENCE);
+            if (!over.getAsBoolean()) {
+                giveUpOn(unanswered);
+            }
+        }
+        if (!working.isEmpty()) {
+            daemons.sendToAll(Order.Simple.HURRY);
+            mailbox.await(working::isEmpty, HURRY_PATIENCE);
+            giveUpOn(working);
+        }
+    }
+
+    private void giveUpOn(BitSet silent) {
+        present.andNot(silent);
+        working.andNot((BitSet) silent.clone());
+    }
+
+    private void onReport(int member, Report report) {
+        if (report instanceof Report.Exited exited) {
+            running.clear(exited.rank());
+            if (exited.rank() == spec.work().stdinRank()) {
+                stopInput();
+            }
+        } else if (report instanceof Report.Failed failed) {
+            ending.fail(failed.status(), failed.message());
+        } else if (report instanceof Report.HelperEnded ended) {
+            muster.onHelperEnded(ended.member(), ended.why());
+        } else if (report == Report.Simple.JOINED) {
+            joined.set(member);
+        } else if (report == Report.Simple.FLUSHED) {
+            onFlushed(member);
+        } else if (report == Report.Simple.ALIVE) {
+            unanswered.clear(member);
+        } else if (report == Report.Simple.DONE) {
+            working.clear(member);
+            onFlushed(member);
+        }
+    }
+
+    /** If it had ranks running, the step's root has said so already. */
+    private void onGone(int member, String reason) {
+        if (!launched || working.get(member)) {
+            ending.fail(Ending.FAILURE, "lost " + nodeOf(member).host().name() + ": " + reason);
+        }
+        present.clear(member);
+        working.clear(member);
+        onFlushed(member);
+    }
+
+    private void onFlushed(int member) {
+        unflushed.clear(member);
+        if (unflushed.isEmpty()) {
+            sayLastWords();
+        }
+    }
+
+    private void sayLastWords() {
+        Runnable action = afterLastWords;
+        afterLastWords = null;
+        if (action != null) {
+            action.run();
+        }
+    }
+
+    private void stopInput() {
+        if (input != null) {
+            input.stop();
+        }
+    }
+
+    private Placement.Node nodeOf(int member) {
+        return spec.cluster().nodes().get(member - 1);
+    }
+
+    /** On the agent's thread. The streams go straight to their own threads, and the rest to the main one. */
+    private final class Reports implements TreeRoot.Listener {
+        @Override
+        public void onMessage(int member, byte[] payload) {
+            Report report = ReportCodec.decode(payload);
+            if (report instanceof Report.Written written) {
+                Parcel parcel = written.parcel();
+                output.write(parcel, () -> daemons.send(member, new Order.Credit(parcel.pump(), parcel.weight())));
+            } else if (report == Report.Simple.WANT_INPUT && input != null) {
+                input.onWanted();
+            } else {
+                mailbox.post(() -> onReport(member, report));
+            }
+        }
+
+        @Override
+        public void onMemberAttached(int member) {
+            mailbox.post(() -> {
+                present.set(member);
+                muster.onAttached(member);
+            });
+        }
+
+        @Override
+        public void onMemberGone(int member, String reason) {
+            mailbox.post(() -> onGone(member, reason));
+        }
+    }
+}

@@ -1,0 +1,115 @@
+package dev.wireup.launcher.control;
+
+import dev.wireup.stepd.process.Signal;
+import java.time.Duration;
+
+/** Why a job ends, and how much patience is left. The first cause wins, so ranks that we kill are never blamed. */
+public final class Ending {
+    /** For causes that bring no status of their own. */
+    public static final int FAILURE = 1;
+
+    private final Mailbox mailbox;
+    private final Duration grace;
+    private final Listener listener;
+    private int status;
+    private boolean graceRunning;
+    private boolean graceOver;
+    private boolean outputDoomed;
+    private boolean outputAbandoned;
+
+    /** Acts on the ending. */
+    public interface Listener {
+        /** At most once. */
+        void onCause(int status, String message);
+
+        void askRanksToEnd(Signal signal);
+    }
+
+    public Ending(Mailbox mailbox, Duration grace, Listener listener) {
+        this.mailbox = mailbox;
+        this.grace = grace;
+        this.listener = listener;
+    }
+
+    /** Zero until there is a cause. */
+    public int status() {
+        return status;
+    }
+
+    public boolean hasCause() {
+        return status != 0;
+    }
+
+    /** What still runs is now to be killed. */
+    public boolean isGraceOver() {
+        return graceOver;
+    }
+
+    /** Output that nobody has read is now to be dropped. After a mere failure, it never is. */
+    public boolean isOutputAbandoned() {
+        return outputAbandoned;
+    }
+
+    public void fail(int exitStatus, String message) {
+        if (blame(exitStatus, message)) {
+            listener.askRanksToEnd(Signal.TERM);
+        }
+    }
+
+    public void timeOut(int exitStatus, String message) {
+        fail(exitStatus, message);
+        doomOutput();
+    }
+
+    public void interrupt(Signal signal, String message) {
+        // Only Ctrl-C hurries: "timeout" and batch systems send TERM twice and still mean to leave time.
+        if (graceRunning && signal == Signal.INT) {
+            hurry();
+        }
+        blame(signal.exitStatus(), message);
+        listener.askRanksToEnd(signal);
+        doomOutput();
+    }
+
+    /** In a daemon: the launcher has a cause, and ends the job with this signal. */
+    public void follow(Signal signal) {
+        status = hasCause() ? status : signal.exitStatus();
+        startGrace();
+    }
+
+    /** Nobody is left to wait for us or to read a message. */
+    public void orphan() {
+        mailbox.setClockStopped(false);
+        status = hasCause() ? status : Signal.KILL.exitStatus();
+        hurry();
+    }
+
+    public void startGrace() {
+        if (!graceRunning) {
+            graceRunning = true;
+            mailbox.after(grace, () -> graceOver = true);
+        }
+    }
+
+    private boolean blame(int exitStatus, String message) {
+        if (hasCause()) {
+            return false;
+        }
+        status = exitStatus;
+        listener.onCause(exitStatus, message);
+        startGrace();
+        return true;
+    }
+
+    private void doomOutput() {
+        if (!outputDoomed) {
+            outputDoomed = true;
+            mailbox.after(grace, () -> outputAbandoned = true);
+        }
+    }
+
+    private void hurry() {
+        graceOver = true;
+        outputAbandoned = true;
+    }
+}

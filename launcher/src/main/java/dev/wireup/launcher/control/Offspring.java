@@ -1,0 +1,94 @@
+package dev.wireup.launcher.control;
+
+import dev.wireup.stepd.process.ProcessTree;
+import dev.wireup.stepd.process.Reaper;
+import dev.wireup.stepd.process.Signal;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.IntConsumer;
+
+/**
+ * This JVM's descendants: ranks, what they leave behind, and the helpers that started other nodes' daemons. It tells
+ * each starter of its child's end, and knows when none is left. Main thread only.
+ */
+public final class Offspring {
+    private static final Duration KILL_ROUND = Duration.ofMillis(50);
+    private static final int KILL_ROUNDS = 100;
+
+    private final Mailbox mailbox;
+    private final ProcessTree tree = new ProcessTree();
+    private final Reaper reaper = new Reaper(new Deaths());
+    private final Map<Integer, IntConsumer> watchers = new HashMap<>();
+    private boolean sealed;
+    private boolean childless;
+    private boolean onlyHelpersLeft;
+
+    public Offspring(Mailbox mailbox) {
+        this.mailbox = mailbox;
+        reaper.start();
+    }
+
+    public ProcessTree tree() {
+        return tree;
+    }
+
+    /** {@code onExit} gets the wait status. */
+    public void watch(int pid, IntConsumer onExit) {
+        watchers.put(pid, onExit);
+        reaper.childStarted();
+    }
+
+    /** No more children will be started. Harmless twice. */
+    public void seal() {
+        sealed = true;
+        reaper.seal();
+        look();
+    }
+
+    /** After {@link #seal}: whether every descendant has gone, but for helpers that are spared. */
+    public boolean isClear() {
+        return childless || onlyHelpersLeft;
+    }
+
+    /** After {@link #seal}: kills all but the spared helpers. Returns false if some process cannot be killed. */
+    public boolean killAll() throws InterruptedException {
+        onlyHelpersLeft = false;
+        look();
+        tree.signalRanks(Signal.KILL);
+        mailbox.await(this::isClear, KILL_ROUND);
+        for (int round = 0; !isClear() && round < KILL_ROUNDS; round++) {
+            tree.signalAll(Signal.KILL);
+            mailbox.await(this::isClear, KILL_ROUND);
+        }
+        return isClear();
+    }
+
+    private void onExit(int pid, int waitStatus) {
+        IntConsumer watcher = watchers.remove(pid);
+        tree.processEnded(pid);
+        if (watcher != null) {
+            watcher.accept(waitStatus);
+        }
+        look();
+    }
+
+    /** With no helper, the reaper says when no child is left, which costs nothing. */
+    private void look() {
+        if (sealed && !onlyHelpersLeft && !tree.hasRanks() && tree.hasSpared()) {
+            onlyHelpersLeft = tree.hasOnlySparedChildren();
+        }
+    }
+
+    private final class Deaths implements Reaper.Listener {
+        @Override
+        public void onExit(int pid, int waitStatus) {
+            mailbox.post(() -> Offspring.this.onExit(pid, waitStatus));
+        }
+
+        @Override
+        public void onChildless() {
+            mailbox.post(() -> childless = true);
+        }
+    }
+}

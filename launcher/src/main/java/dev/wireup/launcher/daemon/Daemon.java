@@ -1,0 +1,189 @@
+package dev.wireup.launcher.daemon;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.launcher.control.Ending;
+import dev.wireup.launcher.control.Mailbox;
+import dev.wireup.launcher.control.Offspring;
+import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.orders.Order;
+import dev.wireup.launcher.orders.OrderCodec;
+import dev.wireup.launcher.orders.Report;
+import dev.wireup.launcher.orders.ReportCodec;
+import dev.wireup.launcher.start.Helpers;
+import dev.wireup.launcher.start.Invitation;
+import dev.wireup.stepd.posix.SystemError;
+import dev.wireup.stepd.process.Signal;
+import dev.wireup.stepd.tree.SharedTree;
+import dev.wireup.tree.member.TreeMember;
+import dev.wireup.tree.site.MemberSite;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A step daemon from its invitation to its end. It outlives its ranks, since its children's links pass through it. */
+public final class Daemon {
+    private static final Duration INVITATION_PATIENCE = Duration.ofSeconds(60);
+    private static final Duration HEARTBEAT = Duration.ofSeconds(1);
+
+    /** Less than the launcher waits, so that a parent outwaits nobody but a child that is stuck. */
+    private static final Duration CHILDREN_PATIENCE = Duration.ofSeconds(3);
+
+    private final FrontEnd frontEnd;
+    private final Invitation invitation;
+    private final Mailbox mailbox = new Mailbox();
+    private final Events events = new Events();
+    private final Node node;
+    private final MemberSite site;
+    private final TreeMember.Step line;
+    private @Nullable Helpers helpers;
+    private Order.@Nullable Plan plan;
+    private volatile @Nullable NodeJob job;
+    private boolean quitting;
+    private @Nullable String lostBecause;
+
+    /** What a job needs of its daemon. */
+    record Node(String name, boolean startedBySlurm, FrontEnd frontEnd, Mailbox mailbox, Offspring offspring) {}
+
+    public Daemon(FrontEnd frontEnd) throws IOException {
+        this.frontEnd = frontEnd;
+        frontEnd.killUnlessHeardWithin(INVITATION_PATIENCE);
+        invitation = Invitation.read(frontEnd.caller().stdin());
+        boolean bySlurm = invitation.host().equals(Invitation.NAMED_BY_SLURM);
+        String name = bySlurm ? frontEnd.caller().environment().getOrDefault("SLURMD_NODENAME", "") : invitation.host();
+        node = new Node(name, bySlurm, frontEnd, mailbox, new Offspring(mailbox));
+        site = MemberSite.remote(invitation.launcher(), invitation.secret());
+        line = site.loop().call(() -> site.tree().open(Order.STEP, events));
+    }
+
+    /** Throws if the launcher could not be reached, or was lost before the job had ended here. */
+    public void run() throws IOException, InterruptedException {
+        site.loop().onCrash(error -> fail(Ending.FAILURE, "failed: " + error));
+        site.join(node.name(), invitation.patience());
+        site.loop().post(this::beat);
+        frontEnd.listen(events);
+        mailbox.await(() -> job != null || quitting);
+        NodeJob started = job;
+        if (started != null) {
+            started.run(SharedTree.pluginAt(site));
+            report(Report.Simple.DONE);
+        }
+        String reason = lostBecause;
+        mailbox.await(() -> quitting);
+        leave();
+        if (reason != null) {
+            throw new IOException("cannot reach mpiexec: " + reason);
+        }
+    }
+
+    /** If this JVM freezes, nobody else on the node would end its ranks. */
+    private void beat() {
+        frontEnd.killUnlessHeardWithin(site.tree().timeout().plus(HEARTBEAT));
+        site.loop().schedule(HEARTBEAT, this::beat);
+    }
+
+    private void leave() throws InterruptedException {
+        var childless = new AtomicBoolean();
+        site.loop().post(() -> site.tree().whenChildless(() -> mailbox.post(() -> childless.set(true))));
+        Helpers started = helpers;
+        mailbox.await(
+                () -> childless.get() && (started == null || !started.isAnyRunning(id -> true)), CHILDREN_PATIENCE);
+        site.stop();
+        frontEnd.killUnlessHeardWithin(INVITATION_PATIENCE);
+        if (started != null) {
+            started.endAll(id -> true);
+        }
+        node.offspring().seal();
+    }
+
+    private void onOrder(Order order) {
+        NodeJob current = job;
+        try {
+            if (order instanceof Order.StartDaemon start) {
+                startDaemon(start);
+            } else if (order instanceof Order.Plan given) {
+                plan = given;
+            } else if (order instanceof Order.Start start && !quitting) {
+                job = new NodeJob(node, requireNonNull(plan), start, this::report);
+            } else if (order == Order.Simple.QUIT) {
+                quit();
+            } else if (current != null) {
+                current.onOrder(order);
+            }
+        } catch (SystemError e) {
+            fail(Ending.FAILURE, "cannot set the job up: " + e.getMessage());
+            report(Report.Simple.DONE);
+        }
+    }
+
+    private void startDaemon(Order.StartDaemon start) throws SystemError {
+        helpers = helpers == null ? new Helpers(frontEnd.caller(), mailbox, node.offspring()) : helpers;
+        // The user's variables serve a stand-in for ssh, but this login's, such as its agent's socket, are truer here.
+        var environment = new LinkedHashMap<>(start.environment());
+        environment.putAll(frontEnd.caller().environment());
+        environment.computeIfPresent("PATH", (name, own) -> start.environment().getOrDefault(name, own) + ":" + own);
+        helpers.start(
+                start.member(),
+                start.command(),
+                environment,
+                invitation.forHost(start.host()),
+                why -> report(new Report.HelperEnded(start.member(), why)));
+    }
+
+    private void quit() {
+        quitting = true;
+        NodeJob current = job;
+        if (current != null) {
+            current.onOrder(Order.Simple.HURRY);
+        }
+    }
+
+    private void fail(int status, String what) {
+        report(new Report.Failed(status, "the daemon on " + node.name() + " " + what));
+    }
+
+    /** From any thread. */
+    private void report(Report report) {
+        byte[] payload = ReportCodec.encode(report);
+        site.loop().post(() -> line.sendToRoot(report.lane(), payload));
+    }
+
+    private final class Events implements TreeMember.Listener, FrontEnd.Listener {
+        @Override
+        public void onMessage(byte[] payload) {
+            Order order = OrderCodec.decode(payload);
+            NodeJob current = job;
+            if (order == Order.Simple.PROBE) {
+                report(Report.Simple.ALIVE);
+            } else if (current == null || !current.onStreamOrder(order)) {
+                mailbox.post(() -> onOrder(order));
+            }
+        }
+
+        @Override
+        public void onRootLost(String reason) {
+            mailbox.post(() -> {
+                lostBecause = quitting ? null : reason;
+                quit();
+            });
+        }
+
+        @Override
+        public void onSignal(Signal signal) {
+            if (signal.endsJob()) {
+                fail(signal.exitStatus(), "was ended by SIG" + signal);
+                mailbox.post(() -> quitting |= job == null);
+            } else if (signal == Signal.USR1 || signal == Signal.USR2) {
+                mailbox.post(() -> onOrder(new Order.Deliver(signal)));
+            }
+        }
+
+        @Override
+        public void onGone() {
+            fail(Ending.FAILURE, "was killed");
+            mailbox.post(Daemon.this::quit);
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package dev.wireup.launcher.daemon;
+
+import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.control.Control;
+import dev.wireup.launcher.control.Ending;
+import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.frontend.Surroundings;
+import dev.wireup.launcher.node.LocalRanks;
+import dev.wireup.launcher.node.Share;
+import dev.wireup.launcher.orders.Order;
+import dev.wireup.launcher.orders.Report;
+import dev.wireup.launcher.output.Uplink;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.NodeStep;
+import dev.wireup.stepd.posix.Descriptors;
+import dev.wireup.stepd.posix.Libc;
+import dev.wireup.stepd.posix.SystemError;
+import dev.wireup.stepd.process.RankStarter;
+import dev.wireup.stepd.process.Signal;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One job on a daemon's node. The launcher decides when it ends and why; this reports and obeys. */
+final class NodeJob implements LocalRanks.Listener, Ending.Listener {
+    /** Slurm sets these for each node, and the launcher's own would be wrong here. */
+    private static final List<String> SLURM_NODE_VARIABLES = List.of(
+            "SLURMD_NODENAME",
+            "SLURM_NODEID",
+            "SLURM_CPUS_ON_NODE",
+            "SLURM_GPUS_ON_NODE",
+            "SLURM_TOPOLOGY_ADDR",
+            "SLURM_TOPOLOGY_ADDR_PATTERN",
+            "CUDA_VISIBLE_DEVICES",
+            "ROCR_VISIBLE_DEVICES",
+            "GPU_DEVICE_ORDINAL",
+            "ZE_AFFINITY_MASK");
+
+    private final FrontEnd frontEnd;
+    private final Order.Plan plan;
+    private final Share share;
+    private final Consumer<Report> report;
+    private final Control control;
+    private final Uplink uplink;
+    private final @Nullable InputReceiver input;
+    private @Nullable LocalRanks ranks;
+    private boolean finished;
+
+    NodeJob(Daemon.Node node, Order.Plan plan, Order.Start start, Consumer<Report> report) throws SystemError {
+        this.plan = plan;
+        this.report = report;
+        frontEnd = node.frontEnd();
+        share = new Share(workOn(node), node.name(), start.ranks(), start.taps());
+        control = new Control(
+                node.mailbox(),
+                node.offspring(),
+                new Ending(node.mailbox(), plan.work().grace(), this));
+        uplink = new Uplink(plan.window(), parcel -> report.accept(new Report.Written(parcel)));
+        boolean readsInput = start.ranks().contains(plan.work().stdinRank());
+        input = readsInput ? new InputReceiver(() -> report.accept(Report.Simple.WANT_INPUT)) : null;
+        uplink.capture().start();
+    }
+
+    /** Returns when every process has gone and the output is out. */
+    void run(MpiPlugin plugin) throws InterruptedException {
+        try (NodeStep step = plugin.stepdPrefork(
+                plan.ticket(),
+                Share.nodeSpec(share.work(), share.host(), share.ranks(), frontEnd.scratch()),
+                failure -> {})) {
+            ranks = new LocalRanks(share, step, callerOfRanks(), uplink.capture(), control, this);
+            report.accept(Report.Simple.JOINED);
+            ranks.run();
+        } catch (IOException e) {
+            control.ending().fail(Ending.FAILURE, "cannot set the job up on " + share.host() + ": " + e.getMessage());
+        }
+        control.awaitOutput(uplink::drain);
+        uplink.stop();
+    }
+
+    /** On the agent's thread. Returns false for an order that is the main thread's. */
+    boolean onStreamOrder(Order order) {
+        if (order instanceof Order.Credit credit) {
+            uplink.onCredit(credit.pump(), credit.weight());
+        } else if (order instanceof Order.Input piece && input != null) {
+            input.onInput(piece.bytes());
+        }
+        return order instanceof Order.Credit || order instanceof Order.Input;
+    }
+
+    void onOrder(Order order) {
+        if (order instanceof Order.Deliver deliver) {
+            deliver(deliver.signal());
+        } else if (order instanceof Order.Flush flush) {
+            uplink.flush(flush.pump(), () -> report.accept(Report.Simple.FLUSHED));
+        } else if (order == Order.Simple.FINISH) {
+            finished = true;
+        } else if (order == Order.Simple.HURRY) {
+            control.ending().orphan();
+        }
+    }
+
+    @Override
+    public void onStarted() {
+        frontEnd.scratch().remove();
+        if (input != null) {
+            input.start();
+        }
+    }
+
+    @Override
+    public void onExited(int rank) {
+        report.accept(new Report.Exited(rank));
+    }
+
+    @Override
+    public boolean mayRanksRunElsewhere() {
+        return !finished;
+    }
+
+    @Override
+    public void onCause(int status, String message) {
+        report.accept(new Report.Failed(status, message));
+    }
+
+    /** The launcher will ask, once it has heard the cause. */
+    @Override
+    public void askRanksToEnd(Signal signal) {}
+
+    private void deliver(Signal signal) {
+        if (signal.endsJob()) {
+            control.ending().follow(signal);
+        } else if (signal == Signal.TSTP || signal == Signal.CONT) {
+            control.mailbox().setClockStopped(signal == Signal.TSTP);
+        }
+        if (ranks != null && signal.endsJob()) {
+            ranks.askToEnd(signal);
+        } else if (ranks != null) {
+            ranks.signal(signal);
+        }
+    }
+
+    private Work workOn(Daemon.Node node) {
+        Caller own = node.frontEnd().caller();
+        var environment = new LinkedHashMap<>(plan.work().environment());
+        environment.replace("HOSTNAME", own.host());
+        for (String name : node.startedBySlurm() ? SLURM_NODE_VARIABLES : List.<String>of()) {
+            environment.compute(name, (key, launchers) -> own.environment().get(name));
+        }
+        return plan.work().withEnvironment(environment);
+    }
+
+    /** The user's shell, as far as it can be had here. */
+    private Caller callerOfRanks() throws IOException {
+        Caller own = frontEnd.caller();
+        Surroundings theirs = plan.surroundings();
+        int directory = own.origin().directory();
+        if (share.work().appnumsOf(share.ranks()).stream()
+                .anyMatch(appnum ->
+                        !share.work().programs().get(appnum).directory().startsWith("/"))) {
+            try {
+                directory = Descriptors.openDirectory(theirs.directory());
+                Descriptors.setInheritable(directory);
+            } catch (SystemError e) {
+                throw new IOException(
+                        "cannot change to " + ByteStrings.readable(theirs.directory()) + ": " + e.getMessage()
+                                + "; -wdir names another directory",
+                        e);
+            }
+        }
+        var limits = new HashMap<>(own.origin().softLimits());
+        limits.putAll(theirs.softLimits());
+        Libc.UMASK.call(theirs.umask());
+        return own.with(new RankStarter.Origin(directory, limits), input == null ? -1 : input.descriptor());
+    }
+}

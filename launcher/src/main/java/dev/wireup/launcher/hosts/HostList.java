@@ -1,0 +1,92 @@
+package dev.wireup.launcher.hosts;
+
+import dev.wireup.launcher.input.UsageException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Slots on hosts, in the order given. A host may come more than once. */
+public final class HostList {
+    static final int MAX_HOSTS = 65_536;
+    static final int MAX_NAME_BYTES = 255;
+    static final int MAX_SLOTS = 1 << 20;
+    static final int NOT_GIVEN = -1;
+    private static final int MAX_ENTRIES = 1 << 20;
+
+    private final List<Entry> entries = new ArrayList<>();
+    private final Map<String, Host> hosts = new LinkedHashMap<>();
+    private int added;
+
+    /** Both counts may be {@link #NOT_GIVEN}. */
+    record Entry(Host host, int given, int maxSlots) {
+        int slots() {
+            return given == NOT_GIVEN ? 1 : given;
+        }
+    }
+
+    public static HostList of(String name) {
+        var list = new HostList();
+        var host = new Host(name, "");
+        list.hosts.put(host.key(), host);
+        list.entries.add(new Entry(host, NOT_GIVEN, NOT_GIVEN));
+        return list;
+    }
+
+    public boolean isEmpty() {
+        return entries.isEmpty();
+    }
+
+    public boolean contains(Host host) {
+        return hosts.containsKey(host.key());
+    }
+
+    /** The same hosts. One without a count takes what it has in {@code file}, as in Open MPI. */
+    public HostList withCountsFrom(HostList file) throws UsageException {
+        var inFile = new HashMap<String, Entry>();
+        for (Entry entry : file.merged()) {
+            inFile.put(entry.host().key(), entry);
+        }
+        var list = new HostList();
+        for (Entry entry : entries) {
+            Entry filed =
+                    entry.given() == NOT_GIVEN ? inFile.remove(entry.host().key()) : null;
+            list.add(filed == null ? entry : filed);
+        }
+        return list;
+    }
+
+    List<Entry> entries() {
+        return entries;
+    }
+
+    /** One entry for each host, with all of its slots. */
+    List<Entry> merged() {
+        var byHost = new LinkedHashMap<String, Entry>();
+        for (Entry entry : entries) {
+            byHost.merge(entry.host().key(), entry, HostList::sum);
+        }
+        return List.copyOf(byHost.values());
+    }
+
+    void add(Entry entry) throws UsageException {
+        Host host = hosts.computeIfAbsent(entry.host().key(), key -> entry.host());
+        if (hosts.size() > MAX_HOSTS) {
+            throw new UsageException("more hosts than the limit of " + MAX_HOSTS);
+        } else if (++added > MAX_ENTRIES) {
+            throw new UsageException("more entries than the limit of " + MAX_ENTRIES);
+        } else if (!entry.host().user().isEmpty() && !entry.host().user().equals(host.user())) {
+            throw new UsageException(host.name() + " is named twice, with different users");
+        }
+        entries.add(new Entry(host, entry.given(), entry.maxSlots()));
+    }
+
+    private static Entry sum(Entry one, Entry other) {
+        boolean capped = one.maxSlots() != NOT_GIVEN && other.maxSlots() != NOT_GIVEN;
+        return new Entry(
+                one.host(),
+                Math.min(MAX_SLOTS, one.slots() + other.slots()),
+                capped ? Math.min(MAX_SLOTS, one.maxSlots() + other.maxSlots()) : NOT_GIVEN);
+    }
+}

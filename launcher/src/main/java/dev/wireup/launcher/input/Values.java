@@ -1,0 +1,52 @@
+package dev.wireup.launcher.input;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+
+/** Reads the operands of options. Each error names the option, what it needs and what it got. */
+public final class Values {
+    private static final long MAX_SECONDS = 1_000_000_000;
+
+    private Values() {}
+
+    public static int count(String option, String text, int least, int most) throws UsageException {
+        try {
+            int count = Integer.parseInt(text.strip());
+            if (count >= least && count <= most) {
+                return count;
+            }
+        } catch (NumberFormatException e) {
+            throw badCount(option, text, least, most);
+        }
+        throw badCount(option, text, least, most);
+    }
+
+    public static Duration seconds(String option, String text) throws UsageException {
+        if (!text.strip().matches("\\d{1,10}(\\.\\d{0,9})?|\\.\\d{1,9}") || Double.parseDouble(text) > MAX_SECONDS) {
+            throw UsageException.badValue(option, "a number of seconds up to " + MAX_SECONDS, text);
+        }
+        return Duration.ofNanos(new BigDecimal(text.strip()).movePointRight(9).longValue());
+    }
+
+    /** Hydra's scripts write 0 or -1 for no limit. */
+    public static Duration timeout(String option, String text) throws UsageException {
+        return text.isBlank() || text.strip().equals("-1") ? Duration.ZERO : seconds(option, text);
+    }
+
+    public static String nonEmpty(String option, String text) throws UsageException {
+        if (text.isEmpty()) {
+            throw UsageException.badValue(option, "a name", text);
+        }
+        return text;
+    }
+
+    public static List<String> names(String text) {
+        return Arrays.stream(text.split(",", -1)).map(String::strip).toList();
+    }
+
+    private static UsageException badCount(String option, String text, int least, int most) {
+        return UsageException.badValue(option, "a whole number from " + least + " to the limit of " + most, text);
+    }
+}

@@ -1,0 +1,53 @@
+package dev.wireup.launcher.orders;
+
+import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.frontend.Surroundings;
+import dev.wireup.launcher.output.Tap;
+import dev.wireup.stepd.process.Signal;
+import dev.wireup.tree.RangeSet;
+import java.util.List;
+import java.util.Map;
+
+/** From the launcher to a daemon. */
+public sealed interface Order {
+    /** The launcher's number among the tree's steps. */
+    int STEP = -2;
+
+    /** Start another node's daemon. */
+    record StartDaemon(int member, String host, List<String> command, Map<String, String> environment)
+            implements Order {}
+
+    /**
+     * To all: the job.
+     *
+     * @param ticket the step's, with the secret taken out, which a member of the tree does not need
+     * @param window the credit of each of a daemon's pumps
+     */
+    record Plan(Work work, Surroundings surroundings, String ticket, int window) implements Order {}
+
+    /** After the plan: start these ranks. */
+    record Start(RangeSet ranks, List<List<Tap>> taps) implements Order {}
+
+    /** Pass a signal on. One that ends jobs ends this one. */
+    record Deliver(Signal signal) implements Order {}
+
+    /** Send what this pump's ranks have written so far, and then {@link Report.Simple#FLUSHED}. */
+    record Flush(int pump) implements Order {}
+
+    /** So much of a pump's output has been written. */
+    record Credit(int pump, int weight) implements Order {}
+
+    /** For the rank that reads stdin. No bytes are its end. */
+    record Input(byte[] bytes) implements Order {}
+
+    /** The orders that need no words. */
+    enum Simple implements Order {
+        /** No rank runs on any node. */
+        FINISH,
+        /** Kill everything, and drop what has not been sent. */
+        HURRY,
+        /** Answer {@link Report.Simple#ALIVE}. */
+        PROBE,
+        QUIT
+    }
+}

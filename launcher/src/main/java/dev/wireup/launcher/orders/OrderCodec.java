@@ -1,0 +1,117 @@
+package dev.wireup.launcher.orders;
+
+import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.frontend.Surroundings;
+import dev.wireup.launcher.output.Tap;
+import dev.wireup.stepd.process.Signal;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Orders as payloads. A daemon serves only a launcher of its own version. */
+public final class OrderCodec {
+    private OrderCodec() {}
+
+    public static byte[] encode(Order order) {
+        var out = new PayloadWriter();
+        if (order instanceof Order.Credit credit) {
+            out.text("credit").number(credit.pump()).number(credit.weight());
+        } else if (order instanceof Order.Input input) {
+            out.text("input").bytes(input.bytes());
+        } else if (order instanceof Order.StartDaemon start) {
+            out.text("daemon").number(start.member()).text(start.host()).list(start.command(), out::text);
+            write(out, start.environment());
+        } else if (order instanceof Order.Plan plan) {
+            write(out.text("plan"), plan.work());
+            write(out, plan.surroundings());
+            out.text(plan.ticket()).number(plan.window());
+        } else if (order instanceof Order.Start start) {
+            out.text("start").ranges(start.ranks()).list(start.taps(), taps -> out.list(taps, tap -> write(out, tap)));
+        } else if (order instanceof Order.Deliver deliver) {
+            out.text("signal").choice(deliver.signal());
+        } else if (order instanceof Order.Flush flush) {
+            out.text("flush").number(flush.pump());
+        } else if (order instanceof Order.Simple simple) {
+            out.text("simple").choice(simple);
+        }
+        return out.toBytes();
+    }
+
+    public static Order decode(byte[] payload) {
+        var in = new PayloadReader(payload);
+        return switch (in.text()) {
+            case "credit" -> new Order.Credit(in.number(), in.number());
+            case "input" -> new Order.Input(in.bytes());
+            case "daemon" -> new Order.StartDaemon(in.number(), in.text(), in.list(in::text), variables(in));
+            case "plan" -> new Order.Plan(work(in), surroundings(in), in.text(), in.number());
+            case "start" -> new Order.Start(in.ranges(), in.list(() -> in.list(() -> tap(in))));
+            case "signal" -> new Order.Deliver(in.choice(Signal.values()));
+            case "flush" -> new Order.Flush(in.number());
+            case "simple" -> in.choice(Order.Simple.values());
+            default -> throw new MalformedFrame("it sent an unknown order");
+        };
+    }
+
+    private static void write(PayloadWriter out, Work work) {
+        out.list(work.programs(), program -> {
+            out.number(program.ranks()).list(program.arguments(), out::text).text(program.directory());
+            out.flag(program.passed().isPresent());
+            program.passed().ifPresent(names -> out.list(names, out::text));
+            write(out, program.assigned());
+        });
+        write(out, work.environment());
+        out.number(work.stdinRank())
+                .flag(work.bindToCore())
+                .flag(work.pmiPort())
+                .duration(work.grace());
+    }
+
+    private static Work work(PayloadReader in) {
+        List<Work.Program> programs = in.list(() -> new Work.Program(
+                in.number(),
+                in.list(in::text),
+                in.text(),
+                in.flag() ? Optional.of(new LinkedHashSet<>(in.list(in::text))) : Optional.empty(),
+                variables(in)));
+        return new Work(programs, variables(in), in.number(), in.flag(), in.flag(), in.duration());
+    }
+
+    private static void write(PayloadWriter out, Surroundings surroundings) {
+        out.text(surroundings.directory()).number(surroundings.umask());
+        out.list(
+                surroundings.softLimits().entrySet(),
+                limit -> out.number(limit.getKey()).wide(limit.getValue()));
+    }
+
+    private static Surroundings surroundings(PayloadReader in) {
+        return new Surroundings(in.text(), in.number(), toMap(in.list(() -> Map.entry(in.number(), in.wide()))));
+    }
+
+    private static void write(PayloadWriter out, Tap tap) {
+        out.number(tap.rank()).number(tap.stream()).number(tap.pump());
+        out.flag(tap.labelled()).duration(tap.patience()).wide(tap.terminal());
+    }
+
+    private static Tap tap(PayloadReader in) {
+        return new Tap(in.number(), in.number(), in.number(), in.flag(), in.duration(), in.wide());
+    }
+
+    private static void write(PayloadWriter out, Map<String, String> variables) {
+        out.list(variables.entrySet(), variable -> out.text(variable.getKey()).text(variable.getValue()));
+    }
+
+    private static Map<String, String> variables(PayloadReader in) {
+        return toMap(in.list(() -> Map.entry(in.text(), in.text())));
+    }
+
+    private static <K, V> Map<K, V> toMap(List<Map.Entry<K, V>> entries) {
+        var map = new LinkedHashMap<K, V>();
+        entries.forEach(entry -> map.put(entry.getKey(), entry.getValue()));
+        return map;
+    }
+}

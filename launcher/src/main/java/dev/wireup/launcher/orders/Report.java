@@ -1,0 +1,35 @@
+package dev.wireup.launcher.orders;
+
+import dev.wireup.launcher.output.Parcel;
+import dev.wireup.tree.Lane;
+
+/** From a daemon to the launcher. */
+public sealed interface Report {
+    /** The process that was to start this member's daemon has ended. */
+    record HelperEnded(int member, String why) implements Report {}
+
+    /** A cause for the job to end. */
+    record Failed(int status, String message) implements Report {}
+
+    /** The rank's process has ended. How, the step's root has heard already. */
+    record Exited(int rank) implements Report {}
+
+    /** Sent against credit. */
+    record Written(Parcel parcel) implements Report {}
+
+    /** The reports that need no words. */
+    enum Simple implements Report {
+        /** The node has joined the step, and starts its ranks. */
+        JOINED,
+        FLUSHED,
+        /** There is room for one more {@link Order.Input}. */
+        WANT_INPUT,
+        ALIVE,
+        /** Every process of the job has gone from this node, and its output has been written. */
+        DONE
+    }
+
+    default Lane lane() {
+        return this instanceof Written || this == Simple.FLUSHED ? Lane.BULK : Lane.CONTROL;
+    }
+}

@@ -1,0 +1,44 @@
+package dev.wireup.launcher.orders;
+
+import dev.wireup.launcher.output.Parcel;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+
+/** Reports as payloads. A daemon serves only a launcher of its own version. */
+public final class ReportCodec {
+    private ReportCodec() {}
+
+    public static byte[] encode(Report report) {
+        var out = new PayloadWriter();
+        if (report instanceof Report.Written written) {
+            out.text("written").number(written.parcel().pump());
+            out.list(
+                    written.parcel().pieces(),
+                    piece -> out.number(piece.rank()).number(piece.stream()).bytes(piece.bytes()));
+        } else if (report instanceof Report.HelperEnded ended) {
+            out.text("helper").number(ended.member()).text(ended.why());
+        } else if (report instanceof Report.Failed failed) {
+            out.text("failed").number(failed.status()).text(failed.message());
+        } else if (report instanceof Report.Exited exited) {
+            out.text("exited").number(exited.rank());
+        } else if (report instanceof Report.Simple simple) {
+            out.text("simple").choice(simple);
+        }
+        return out.toBytes();
+    }
+
+    public static Report decode(byte[] payload) {
+        var in = new PayloadReader(payload);
+        return switch (in.text()) {
+            case "written" ->
+                new Report.Written(
+                        new Parcel(in.number(), in.list(() -> new Parcel.Piece(in.number(), in.number(), in.bytes()))));
+            case "helper" -> new Report.HelperEnded(in.number(), in.text());
+            case "failed" -> new Report.Failed(in.number(), in.text());
+            case "exited" -> new Report.Exited(in.number());
+            case "simple" -> in.choice(Report.Simple.values());
+            default -> throw new MalformedFrame("it sent an unknown report");
+        };
+    }
+}

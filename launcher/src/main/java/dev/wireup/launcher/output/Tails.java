@@ -1,0 +1,57 @@
+package dev.wireup.launcher.output;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.wireup.stepd.posix.SystemError;
+import dev.wireup.stepd.posix.Terminals;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Keeps the end of what each of several processes prints, to be shown if it fails. Any thread may call it. */
+public final class Tails {
+    private static final int KEPT_BYTES = 8 << 10;
+
+    private final Map<Integer, String> tails = new ConcurrentHashMap<>();
+    private final Pump pump = new Pump(new Keeper());
+
+    public Tails() throws SystemError {
+        pump.start("wireup-tails");
+    }
+
+    /** Returns the descriptor for a process to print to, which the caller closes. */
+    public int open(int id) throws SystemError {
+        return pump.open(new Tap(id, 1, 0, false, Duration.ZERO, Terminals.NONE));
+    }
+
+    /** Whole lines only, as a byte string. */
+    public String of(int id) {
+        String tail = tails.getOrDefault(id, "");
+        return tail.length() < KEPT_BYTES ? tail : tail.substring(tail.indexOf('\n') + 1);
+    }
+
+    /** Runs {@code done} on another thread, once all that has been printed so far has been read. */
+    public void catchUp(Runnable done) {
+        pump.flush(done);
+    }
+
+    public void stop() {
+        pump.stop();
+    }
+
+    private final class Keeper implements Outlet {
+        @Override
+        public void add(Tap tap, byte[] bytes, int from, int to) {
+            String all = tails.getOrDefault(tap.rank(), "") + new String(bytes, from, to - from, ISO_8859_1);
+            tails.put(tap.rank(), all.substring(Math.max(0, all.length() - KEPT_BYTES)));
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public boolean isInLineOf(Tap tap) {
+            return true;
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package dev.wireup.launcher.output;
+
+import dev.wireup.stepd.posix.SystemError;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A daemon's output, sent to the launcher against credit. Credit comes back as the launcher writes, so a reader that
+ * pauses stops the pumps, and through them the ranks, and never a link. Any thread may call it.
+ */
+public final class Uplink {
+    private final int window;
+    private final Consumer<Parcel> send;
+    private final Capture capture;
+    private final long[] unwritten = new long[Capture.PUMPS];
+    private @Nullable Runnable onWritten;
+    private boolean abandoned;
+
+    /** Each pump stops while {@code window} bytes of its own are unwritten. */
+    public Uplink(int window, Consumer<Parcel> send) throws SystemError {
+        this.window = window;
+        this.send = send;
+        capture = new Capture(Sender::new);
+    }
+
+    public Capture capture() {
+        return capture;
+    }
+
+    public synchronized void onCredit(int pump, int weight) {
+        unwritten[pump] -= weight;
+        notifyAll();
+        checkWritten();
+    }
+
+    /** Sends what the ranks have written so far, and then runs {@code done}. */
+    public void flush(int pump, Runnable done) {
+        capture.pump(pump).flush(done);
+    }
+
+    /** When the ranks have gone: runs {@code done} once the launcher has written all that they left. */
+    public void drain(Runnable done) {
+        capture.drain(() -> {
+            synchronized (this) {
+                onWritten = done;
+                checkWritten();
+            }
+        });
+    }
+
+    /** Drops what still waits for credit, and ends the pumps. */
+    public synchronized void stop() {
+        abandoned = true;
+        notifyAll();
+        capture.stop();
+    }
+
+    private void checkWritten() {
+        Runnable done = onWritten;
+        if (done != null && unwritten[0] + unwritten[1] == 0) {
+            onWritten = null;
+            done.run();
+        }
+    }
+
+    private synchronized boolean takeCredit(Parcel parcel) {
+        try {
+            while (unwritten[parcel.pump()] >= window && !abandoned) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            throw new IllegalStateException("nothing interrupts the launcher's threads", e);
+        }
+        unwritten[parcel.pump()] += parcel.weight();
+        return !abandoned;
+    }
+
+    private final class Sender implements Outlet {
+        private final int pump;
+        private final Meter meter;
+        private List<Parcel.Piece> pieces = new ArrayList<>();
+        private int openLine = NO_TAP;
+
+        Sender(int pump, Meter meter) {
+            this.pump = pump;
+            this.meter = meter;
+        }
+
+        @Override
+        public void add(Tap tap, byte[] bytes, int from, int to) {
+            if (from < to) {
+                pieces.add(new Parcel.Piece(tap.rank(), tap.stream(), Arrays.copyOfRange(bytes, from, to)));
+                openLine = bytes[to - 1] == '\n' ? NO_TAP : tap.key();
+            }
+        }
+
+        @Override
+        public void flush() {
+            if (!pieces.isEmpty()) {
+                var parcel = new Parcel(pump, pieces);
+                pieces = new ArrayList<>();
+                meter.startWriting();
+                if (takeCredit(parcel)) {
+                    send.accept(parcel);
+                }
+                meter.stopWriting(parcel.weight());
+            }
+        }
+
+        @Override
+        public boolean isInLineOf(Tap tap) {
+            return openLine == tap.key();
+        }
+    }
+}

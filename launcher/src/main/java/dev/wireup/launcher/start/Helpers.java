@@ -1,0 +1,128 @@
+package dev.wireup.launcher.start;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.launcher.control.Mailbox;
+import dev.wireup.launcher.control.Offspring;
+import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.launcher.output.Tails;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.ExitStatus;
+import dev.wireup.stepd.posix.Descriptors;
+import dev.wireup.stepd.posix.Libc;
+import dev.wireup.stepd.posix.SystemError;
+import dev.wireup.stepd.process.RankCommand;
+import dev.wireup.stepd.process.RankStarter;
+import dev.wireup.stepd.process.Signal;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+
+/**
+ * The processes through which this one has started daemons: ssh, srun, or a daemon itself. What they print is shown
+ * only to explain a failure. Main thread only.
+ */
+public final class Helpers {
+    private static final int LINES_SHOWN = 4;
+    private static final int CHARS_SHOWN = 2000;
+    private static final Duration TERM_PATIENCE = Duration.ofSeconds(2);
+
+    private final Caller caller;
+    private final Mailbox mailbox;
+    private final Offspring offspring;
+    private final RankStarter starter;
+    private final Tails tails = new Tails();
+    private final Map<Integer, Integer> pids = new HashMap<>();
+
+    public Helpers(Caller caller, Mailbox mailbox, Offspring offspring) throws SystemError {
+        this.caller = caller;
+        this.mailbox = mailbox;
+        this.offspring = offspring;
+        starter = new RankStarter(caller.product() + "/lib", caller.origin());
+    }
+
+    /** {@code onEnded} is told why, also if the process cannot be started. */
+    public void start(
+            int id,
+            List<String> command,
+            Map<String, String> environment,
+            Invitation invitation,
+            Consumer<String> onEnded) {
+        try {
+            int pid = spawn(id, command, environment, invitation);
+            pids.put(id, pid);
+            offspring.tree().spare(pid);
+            offspring.watch(pid, status -> {
+                pids.remove(id);
+                tails.catchUp(() -> mailbox.post(() -> onEnded.accept(explain(id, command.get(0), status))));
+            });
+        } catch (SystemError e) {
+            onEnded.accept("cannot start " + ByteStrings.readable(command.get(0)) + ": " + e.getMessage());
+        }
+    }
+
+    public boolean isAnyRunning(IntPredicate ids) {
+        return pids.keySet().stream().anyMatch(ids::test);
+    }
+
+    /** All that is kept of what a helper has printed, as a byte string. */
+    public String printedBy(int id) {
+        return tails.of(id);
+    }
+
+    /** The end of that, as one line for a person. A stand-in for ssh may have echoed the invitation. */
+    public String lastWordsOf(int id) {
+        List<String> lines = tails.of(id)
+                .lines()
+                .filter(line -> !line.isBlank() && !line.contains(Invitation.FORMAT))
+                .map(line -> line.strip().replaceFirst("^wireup: ", ""))
+                .distinct()
+                .toList();
+        String last = String.join("; ", lines.subList(Math.max(0, lines.size() - LINES_SHOWN), lines.size()));
+        return ByteStrings.readable(last, CHARS_SHOWN);
+    }
+
+    /** Ends the helpers that are left, and waits a little for those that {@code responsive} says may listen. */
+    public void endAll(IntPredicate responsive) throws InterruptedException {
+        for (int pid : pids.values()) {
+            // Only so does srun end its step.
+            Libc.KILLPG.call(pid, Signal.TERM.number());
+        }
+        mailbox.await(() -> !isAnyRunning(responsive), TERM_PATIENCE);
+        offspring.tree().spareNone();
+        offspring.seal();
+        offspring.killAll();
+        tails.stop();
+    }
+
+    private int spawn(int id, List<String> command, Map<String, String> environment, Invitation invitation)
+            throws SystemError {
+        int printing = tails.open(id);
+        try {
+            Descriptors.Ends input = Descriptors.pipe();
+            try {
+                Descriptors.write(
+                        input.writing(), ByteBuffer.wrap(invitation.encode().getBytes(UTF_8)));
+                Map<Integer, Integer> streams = Map.of(0, input.reading(), 1, printing, 2, printing);
+                String path = RankCommand.searchPathOf(environment, caller.environment());
+                return starter.start(id, new RankCommand(command, environment, "", path, List.of(), streams));
+            } finally {
+                Descriptors.close(input.writing());
+                Descriptors.close(input.reading());
+            }
+        } finally {
+            Descriptors.close(printing);
+        }
+    }
+
+    private String explain(int id, String program, int waitStatus) {
+        String name = ByteStrings.readable(program.substring(program.lastIndexOf('/') + 1));
+        String end = name + " " + ExitStatus.fromWaitStatus(waitStatus);
+        String words = lastWordsOf(id);
+        return starter.whyNot(id, program, "").orElse(words.isEmpty() ? end : words + " (" + end + ")");
+    }
+}

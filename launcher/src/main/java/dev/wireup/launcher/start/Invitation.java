@@ -1,0 +1,72 @@
+package dev.wireup.launcher.start;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.wireup.launcher.cli.Version;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.posix.Descriptors;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.link.Addresses;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+
+/**
+ * All that a daemon needs to join the tree. It holds the secret, so it goes down the daemon's stdin, as one line.
+ *
+ * @param host the name to join under, or {@link #NAMED_BY_SLURM}
+ * @param launcher every address that the launcher may be reached at, the likeliest first
+ * @param patience how long to try them
+ */
+public record Invitation(String secret, String host, List<InetSocketAddress> launcher, Duration patience) {
+    public static final String NAMED_BY_SLURM = "";
+
+    static final String FORMAT = "wireup-invitation";
+    private static final int MAX_BYTES = 60_000;
+
+    /** Reads up to the end of the line, since the remote shell may keep stdin open. Errors never quote it. */
+    public static Invitation read(int descriptor) throws IOException {
+        ByteBuffer line = ByteBuffer.allocate(MAX_BYTES);
+        int count = 1;
+        while (count != 0 && line.hasRemaining() && (line.position() == 0 || line.get(line.position() - 1) != '\n')) {
+            count = Descriptors.read(descriptor, line);
+        }
+        return parse(ISO_8859_1.decode(line.flip()).toString());
+    }
+
+    static Invitation parse(String line) throws IOException {
+        String[] fields = line.strip().split(" ", -1);
+        if (fields.length < 2 || !fields[0].equals(FORMAT)) {
+            throw new IOException("no invitation came on stdin; the remote shell must pass its stdin on");
+        } else if (!fields[1].equals(Version.current())) {
+            throw new IOException("this host has Wireup " + Version.current() + ", and mpiexec is of version "
+                    + ByteStrings.readable(fields[1]));
+        }
+        try {
+            var in = new PayloadReader(HexFormat.of().parseHex(fields[fields.length - 1]));
+            return new Invitation(in.text(), in.text(), in.list(() -> Addresses.read(in)), in.duration());
+        } catch (IllegalArgumentException | MalformedFrame e) {
+            throw new IOException("the invitation on stdin is damaged");
+        }
+    }
+
+    public Invitation forHost(String name) {
+        return new Invitation(secret, name, launcher, patience);
+    }
+
+    String encode() {
+        var out = new PayloadWriter().text(secret).text(host);
+        out.list(launcher, address -> Addresses.write(out, address)).duration(patience);
+        return FORMAT + " " + Version.current() + " " + HexFormat.of().formatHex(out.toBytes()) + "\n";
+    }
+
+    @Override
+    public String toString() {
+        return "the invitation of " + host;
+    }
+}

@@ -1,0 +1,53 @@
+package dev.wireup.stepd.tree;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.tree.root.TreeSettings;
+import dev.wireup.tree.site.MemberSite;
+import dev.wireup.tree.site.RootSite;
+import java.lang.invoke.MethodHandles;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Plugins whose steps are guests on a tree that outlives them. */
+public final class SharedTree {
+    private static @Nullable Function<Trees, MpiPlugin> factory;
+
+    private SharedTree() {}
+
+    /** {@link MpiPlugin} calls this as it loads. A constructor for it would have to be part of the public API. */
+    public static void setFactory(Function<Trees, MpiPlugin> pluginFactory) {
+        factory = pluginFactory;
+    }
+
+    public static MpiPlugin pluginAt(RootSite site) {
+        return plugin(new OwnTrees() {
+            @Override
+            public Lease<RootSite> root(InetAddress address, TreeSettings settings) {
+                return new Lease<>(site, () -> {});
+            }
+        });
+    }
+
+    public static MpiPlugin pluginAt(MemberSite site) {
+        return plugin(new OwnTrees() {
+            @Override
+            public Lease<MemberSite> member(
+                    String name, InetSocketAddress address, String secret, @Nullable RootSite localRoot) {
+                return new Lease<>(site, () -> {});
+            }
+        });
+    }
+
+    private static MpiPlugin plugin(Trees trees) {
+        try {
+            MethodHandles.lookup().ensureInitialized(MpiPlugin.class);
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException("MpiPlugin is public", e);
+        }
+        return requireNonNull(factory).apply(trees);
+    }
+}

@@ -1,0 +1,23 @@
+package dev.wireup.tree;
+
+import java.time.Duration;
+import java.util.function.Function;
+
+/** How a member makes links. Agent thread only. */
+public interface Network {
+    /** Never calls {@code outcome} before it returns. */
+    void dialRoot(Duration patience, Outcome outcome);
+
+    /** The same, for another member. */
+    void dial(byte[] contact, Duration patience, Outcome outcome);
+
+    /** After the root has been reached. Returns this member's contact, or an empty one if it cannot listen. */
+    byte[] listen(Function<Link, Link.Receiver> adopter);
+
+    /** Exactly one method is called. */
+    interface Outcome {
+        Link.Receiver onConnected(Link link);
+
+        void onFailed(String reason);
+    }
+}

@@ -1,0 +1,162 @@
+package dev.wireup.tree.link;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.tree.Link;
+import dev.wireup.tree.Network;
+import dev.wireup.tree.Timers;
+import dev.wireup.tree.io.Closeables;
+import dev.wireup.tree.io.Connector;
+import dev.wireup.tree.io.EventLoop;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the one of a peer's addresses that works. They are tried in order, each with a head start, and the first at
+ * which the secret is proved wins: a private address may well lead to another machine, or to a firewall's silence.
+ */
+final class Dialer {
+    private static final Duration HEAD_START = Duration.ofMillis(250);
+
+    private final EventLoop loop;
+    private final byte[] secret;
+    private final Network.Outcome outcome;
+    private final Consumer<Attempt> onWon;
+    private final List<Attempt> attempts = new ArrayList<>();
+    private final Duration headStart;
+    private final Timers.Timer deadline;
+    private int started;
+    private boolean finished;
+
+    /** {@code onWon} runs before the outcome is told. */
+    Dialer(
+            EventLoop loop,
+            List<InetSocketAddress> addresses,
+            byte[] secret,
+            Duration patience,
+            Network.Outcome outcome,
+            Consumer<Attempt> onWon) {
+        this.loop = loop;
+        this.secret = secret;
+        this.outcome = outcome;
+        this.onWon = onWon;
+        for (InetSocketAddress address : addresses) {
+            attempts.add(new Attempt(address, "no answer within " + Timers.describe(patience)));
+        }
+        // A host with a hundred bridges still has each tried in the first half of the time.
+        Duration share = patience.dividedBy(2L * addresses.size());
+        headStart = share.compareTo(HEAD_START) < 0 ? share : HEAD_START;
+        deadline = loop.schedule(patience, this::giveUp);
+        loop.post(this::startNext);
+    }
+
+    private void startNext() {
+        if (!finished && started < attempts.size()) {
+            Attempt attempt = attempts.get(started++);
+            int count = started;
+            loop.schedule(headStart, () -> {
+                if (started == count) {
+                    startNext();
+                }
+            });
+            attempt.start();
+        }
+    }
+
+    private void finish(@Nullable Attempt winner) {
+        finished = true;
+        deadline.cancel();
+        for (Attempt attempt : attempts) {
+            if (attempt != winner) {
+                attempt.close();
+            }
+        }
+    }
+
+    private void giveUp() {
+        finish(null);
+        var tried = new StringJoiner("; ");
+        for (Attempt attempt : attempts) {
+            tried.add(Addresses.describe(attempt.address) + ": " + attempt.problem);
+        }
+        outcome.onFailed(tried.toString());
+    }
+
+    /** One address. */
+    final class Attempt implements TcpLink.Outcome {
+        private final InetSocketAddress address;
+        private String problem;
+        private boolean failed;
+        private @Nullable SocketChannel channel;
+
+        private Attempt(InetSocketAddress address, String problem) {
+            this.address = address;
+            this.problem = problem;
+        }
+
+        InetSocketAddress address() {
+            return address;
+        }
+
+        InetAddress localAddress() {
+            return requireNonNull(channel).socket().getLocalAddress();
+        }
+
+        @Override
+        public Link.Receiver onProved(TcpLink link) {
+            finish(this);
+            onWon.accept(this);
+            return outcome.onConnected(link);
+        }
+
+        @Override
+        public void onRefused(TcpLink link, String reason) {
+            fail(reason);
+        }
+
+        private void start() {
+            try {
+                channel = Connector.connect(loop, address, this::greet, this::fail);
+            } catch (IOException e) {
+                fail(e);
+            }
+        }
+
+        private void greet() {
+            try {
+                new TcpLink(loop, requireNonNull(channel), new Handshake(secret, true), this);
+            } catch (IOException e) {
+                fail(e);
+            }
+        }
+
+        private void fail(IOException cause) {
+            fail(String.valueOf(cause.getMessage()));
+        }
+
+        private void fail(String reason) {
+            close();
+            failed = true;
+            problem = reason;
+            if (!finished && attempts.stream().allMatch(attempt -> attempt.failed)) {
+                giveUp();
+            } else {
+                startNext();
+            }
+        }
+
+        private void close() {
+            if (channel != null) {
+                Closeables.closeQuietly(channel);
+            }
+        }
+    }
+}

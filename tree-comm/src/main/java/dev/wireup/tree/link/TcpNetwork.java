@@ -1,0 +1,55 @@
+package dev.wireup.tree.link;
+
+import dev.wireup.tree.Link;
+import dev.wireup.tree.Network;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.io.EventLoop;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import org.slf4j.LoggerFactory;
+
+/** A member's links over TCP. Agent thread only. */
+public final class TcpNetwork implements Network {
+    private final EventLoop loop;
+    private final byte[] secret;
+    private List<InetSocketAddress> root;
+    private InetAddress local = InetAddress.getLoopbackAddress();
+
+    /** {@code root} is every address that the root may be reached at, the likeliest first. */
+    public TcpNetwork(EventLoop loop, List<InetSocketAddress> root, byte[] secret) {
+        this.loop = loop;
+        this.root = root;
+        this.secret = secret;
+    }
+
+    @Override
+    public void dialRoot(Duration patience, Outcome outcome) {
+        new Dialer(loop, root, secret, patience, outcome, winner -> {
+            root = List.of(winner.address());
+            local = winner.localAddress();
+        });
+    }
+
+    @Override
+    public void dial(byte[] contact, Duration patience, Outcome outcome) {
+        new Dialer(loop, List.of(Addresses.read(new PayloadReader(contact))), secret, patience, outcome, winner -> {});
+    }
+
+    /** On the interface that reached the root, which is the likeliest to reach the other members. */
+    @Override
+    public byte[] listen(Function<Link, Link.Receiver> adopter) {
+        try {
+            int port = TreeListener.listen(loop, local, secret, 0, adopter);
+            return Addresses.write(new PayloadWriter(), new InetSocketAddress(local, port))
+                    .toBytes();
+        } catch (IOException e) {
+            LoggerFactory.getLogger(TcpNetwork.class).warn("This node's children go to the root: {}", e.getMessage());
+            return new byte[0];
+        }
+    }
+}

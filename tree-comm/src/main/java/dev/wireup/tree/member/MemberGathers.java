@@ -1,0 +1,91 @@
+package dev.wireup.tree.member;
+
+import dev.wireup.tree.GatherId;
+import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.route.Turn;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A step's gathers at one member. Each ends once, and those of one name end in order. Agent thread only. */
+public final class MemberGathers {
+    private final Outlet outlet;
+    private final Listener listener;
+    private final Map<String, Integer> dueByName = new HashMap<>();
+    private final Map<GatherId, Offer> offers = new LinkedHashMap<>();
+    private final Map<GatherId, byte[]> heldResults = new HashMap<>();
+
+    /** Hears how the gathers go. */
+    public interface Listener {
+        /** Every participant gets the same data, its own part included, and must not change it. */
+        void onGathered(GatherId id, byte[] data);
+
+        /** {@code what} continues "the root ...". */
+        void onGatherBroken(String what);
+    }
+
+    interface Outlet {
+        void send(GatherId id, RangeSet participants, byte @Nullable [] part, boolean repeated);
+    }
+
+    private record Offer(RangeSet participants, byte @Nullable [] part) {}
+
+    MemberGathers(Outlet outlet, Listener listener) {
+        this.outlet = outlet;
+        this.listener = listener;
+    }
+
+    /** Tells the root that this member waits in a gather. Only before {@link #contribute}, which says so too. */
+    public void announce(GatherId id, RangeSet participants) {
+        offers.put(id, new Offer(participants, null));
+        sendIfInTurn(id, false);
+    }
+
+    public void contribute(GatherId id, RangeSet participants, byte[] part) {
+        offers.put(id, new Offer(participants, part));
+        sendIfInTurn(id, false);
+    }
+
+    void repeatOffers() {
+        for (GatherId id : offers.keySet()) {
+            sendIfInTurn(id, true);
+        }
+    }
+
+    void receive(GatherId id, byte[] data) {
+        int due = dueByName.getOrDefault(id.name(), 0);
+        Turn turn = Turn.of(id.sequence(), due);
+        Offer offer = offers.get(id);
+        if (turn == Turn.STALE) {
+            return;
+        } else if (turn == Turn.OUT_OF_TURN) {
+            listener.onGatherBroken(Turn.complaint(id.sequence(), due));
+        } else if (offer == null || offer.part() == null) {
+            listener.onGatherBroken("ended round " + id.sequence() + " of a collective without this node");
+        } else if (turn == Turn.NEXT) {
+            heldResults.put(id, data);
+        } else {
+            deliver(id, data);
+        }
+    }
+
+    private void deliver(GatherId id, byte[] data) {
+        var next = new GatherId(id.name(), id.sequence() + 1);
+        offers.remove(id);
+        dueByName.put(id.name(), next.sequence());
+        sendIfInTurn(new GatherId(id.name(), id.sequence() + 2), false);
+        listener.onGathered(id, data);
+        byte[] held = heldResults.remove(next);
+        if (held != null) {
+            deliver(next, held);
+        }
+    }
+
+    private void sendIfInTurn(GatherId id, boolean repeated) {
+        Offer offer = offers.get(id);
+        if (offer != null && Turn.of(id.sequence(), dueByName.getOrDefault(id.name(), 0)) != Turn.OUT_OF_TURN) {
+            outlet.send(id, offer.participants(), offer.part(), repeated);
+        }
+    }
+}

@@ -1,0 +1,205 @@
+package dev.wireup.tree.root;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.tree.Frame;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.Shape;
+import dev.wireup.tree.Timers;
+import dev.wireup.tree.route.Children;
+import dev.wireup.tree.route.Notice;
+import dev.wireup.tree.route.Peer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Numbers the members, names their parents, and takes in those whose parent has gone. */
+final class Membership {
+    private static final Frame RESUME = new Frame.Resume();
+
+    /** Beyond the timeout, for an orphan to connect in. */
+    private static final Duration ORPHAN_MARGIN = Duration.ofSeconds(2);
+
+    private final TreeSettings settings;
+    private final Shape shape;
+    private final Timers timers;
+    private final Children children;
+    private final Observer observer;
+    private final Map<String, Integer> expected = new HashMap<>();
+    private final Map<Integer, Member> members = new HashMap<>();
+    private int highest;
+
+    interface Observer {
+        /** Once for each member. */
+        void onAttached(Member member);
+
+        /** There is a new way to the member, and what was sent the old way may be lost. */
+        void onRerouted(Member member);
+
+        /** The second member is no longer below the first. */
+        void onPruned(Member ancestor, Member member);
+
+        void onGone(Member member, String reason);
+    }
+
+    Membership(TreeSettings settings, Timers timers, Children children, Observer observer) {
+        this.settings = settings;
+        this.timers = timers;
+        this.children = children;
+        this.observer = observer;
+        shape = settings.shape();
+        for (String name : settings.names()) {
+            expected.put(name, expected.size() + 1);
+        }
+    }
+
+    /** Null if the member has not come, or has gone. */
+    @Nullable
+    Member living(int id) {
+        Member member = members.get(id);
+        return member == null || member.state == Member.State.GONE ? null : member;
+    }
+
+    String nameOf(int id) {
+        Member member = members.get(id);
+        return member == null ? "node " + id : member.name;
+    }
+
+    /** Returns null if the node is refused. */
+    @Nullable
+    Member register(Peer peer, String name) {
+        int id = expected.isEmpty() ? highest + 1 : expected.getOrDefault(name, RangeSet.LIMIT);
+        if (id >= RangeSet.LIMIT || members.containsKey(id)) {
+            peer.send(new Frame.Refusal("it is not waiting for a node named " + name));
+            return null;
+        }
+        var member = new Member(id, name, peer, timers);
+        members.put(id, member);
+        highest = Math.max(highest, id);
+        peer.send(new Frame.Welcome(id, shape, settings.timeout()));
+        place(member);
+        return member;
+    }
+
+    /** A member asks to be the root's own child. Returns null if it is refused. */
+    @Nullable
+    Member adopt(Peer peer, Frame.Attach attach) {
+        Member member = living(attach.member());
+        if (member == null) {
+            peer.send(new Frame.Refusal("it has given this node up for lost"));
+            return null;
+        } else if (member.state == Member.State.BELOW_ROOT) {
+            return member;
+        } else if (member.peer != peer) {
+            member.peer.close();
+            member.peer = peer;
+        }
+        children.add(member.id, peer);
+        attach(member, Member.State.BELOW_ROOT, attach.contact());
+        prune(member);
+        return member;
+    }
+
+    void onNotice(Member sender, Notice notice) {
+        Member child = living(notice.member());
+        if (child == null || child.state == Member.State.BELOW_ROOT) {
+            return;
+        } else if (shape.parentOf(child.id) != sender.id) {
+            throw new MalformedFrame("it spoke for a node that is not its child");
+        }
+        if (notice.kind() == Notice.Kind.ATTACHED && child.state == Member.State.PLACED) {
+            attach(child, Member.State.BELOW_PARENT, notice.detail());
+        } else if (notice.kind() == Notice.Kind.DETACHED) {
+            expel(child, new String(notice.detail(), UTF_8));
+        }
+    }
+
+    /** A member below its parent has no more use for the link on which it registered. */
+    void onLinkDown(Member member, Peer peer, String reason) {
+        if (member.peer == peer && member.state != Member.State.BELOW_PARENT) {
+            expel(member, reason);
+        }
+    }
+
+    void expel(Member member, String reason) {
+        if (member.state == Member.State.GONE) {
+            return;
+        }
+        boolean wasBelowRoot = member.state == Member.State.BELOW_ROOT;
+        member.state = Member.State.GONE;
+        member.peer.close();
+        children.remove(member.id);
+        if (!wasBelowRoot) {
+            prune(member);
+        }
+        observer.onGone(member, reason);
+        for (Member orphan : livingChildrenOf(member)) {
+            place(orphan);
+            timers.schedule(settings.timeout().plus(ORPHAN_MARGIN), () -> {
+                if (orphan.state == Member.State.BELOW_PARENT) {
+                    expel(orphan, "it did not reconnect when its parent " + member.name + " had gone");
+                }
+            });
+        }
+    }
+
+    private void place(Member member) {
+        int parentId = shape.parentOf(member.id);
+        Member parent = members.get(parentId);
+        if (member.state != Member.State.WAITING) {
+            return;
+        } else if (parentId == Shape.ROOT || (parent != null && parent.state == Member.State.GONE)) {
+            member.peer.send(new Frame.Place(new byte[0]));
+        } else if (parent != null && parent.isAttached()) {
+            member.peer.send(new Frame.Place(parent.contact));
+        } else {
+            return;
+        }
+        member.state = Member.State.PLACED;
+    }
+
+    private void attach(Member member, Member.State state, byte[] contact) {
+        boolean isNew = !member.isAttached();
+        member.state = state;
+        member.contact = contact;
+        member.peer.send(RESUME);
+        reroute(member);
+        if (isNew) {
+            livingChildrenOf(member).forEach(this::place);
+            observer.onAttached(member);
+        }
+    }
+
+    private void reroute(Member member) {
+        observer.onRerouted(member);
+        for (Member child : livingChildrenOf(member)) {
+            if (child.state == Member.State.BELOW_PARENT) {
+                reroute(child);
+            }
+        }
+    }
+
+    private void prune(Member member) {
+        for (int id = shape.parentOf(member.id); id != Shape.ROOT; id = shape.parentOf(id)) {
+            Member ancestor = living(id);
+            if (ancestor != null) {
+                observer.onPruned(ancestor, member);
+            }
+        }
+    }
+
+    private List<Member> livingChildrenOf(Member parent) {
+        var living = new ArrayList<Member>();
+        for (int id : shape.childrenOf(parent.id, highest)) {
+            Member child = living(id);
+            if (child != null) {
+                living.add(child);
+            }
+        }
+        return living;
+    }
+}

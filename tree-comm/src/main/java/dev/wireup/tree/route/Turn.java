@@ -1,0 +1,27 @@
+package dev.wireup.tree.route;
+
+/** Where a gather's sequence number stands against that of the round that is due. */
+public enum Turn {
+    /** That round is over: skip it. */
+    STALE,
+    DUE,
+    /** Hold it until the round that is due is over. */
+    NEXT,
+    /** No member sends a round before it has the result of the last but one, so this fails the step. */
+    OUT_OF_TURN;
+
+    public static Turn of(int sequence, int due) {
+        int ahead = sequence - due;
+        if (ahead < 0) {
+            return STALE;
+        } else if (ahead > 1) {
+            return OUT_OF_TURN;
+        }
+        return ahead == 0 ? DUE : NEXT;
+    }
+
+    /** Continues the sender's name. */
+    public static String complaint(int sequence, int due) {
+        return "sent round " + sequence + " of a collective when round " + due + " was due";
+    }
+}
