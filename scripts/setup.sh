@@ -37,3 +37,7 @@ conda_environment() {
 mpich5() {
     conda_environment mpich5 mpich=5 mpi4py python=3.12
 }
+
+slurm() {
+    debian_packages slurmctld slurmd slurm-client slurm-wlm-basic-plugins libslurm-dev munge iproute2
+}

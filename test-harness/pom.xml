@@ -13,6 +13,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.wireup</groupId>
+      <artifactId>pmi-agent</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.wireup</groupId>
       <artifactId>launcher</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

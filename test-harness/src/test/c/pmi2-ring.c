@@ -11,13 +11,12 @@ int main(void) {
     CHECK(PMI2_Init(&spawned, &size, &rank, &appnum));
     snprintf(own, sizeof own, "r;%d", rank);
     CHECK(PMI2_Info_GetJobAttr("PMI_process_mapping", mapping, sizeof mapping, &found));
-    if (rank == size - 1) {
-        CHECK(PMI2_Nameserv_publish("tide", NULL, "high"));
+    if (rank == size - 1) CHECK(PMI2_Nameserv_publish("tide", NULL, "high"));
+    if (atoi(getenv("MPI_LOCALRANKID")) == atoi(getenv("MPI_LOCALNRANKS")) - 1)
         CHECK(PMI2_Info_PutNodeAttr("shared", own));
-    }
     CHECK(PMI2_Info_GetNodeAttr("shared", shared, sizeof shared, &found, 1));
-    CHECK(PMI2_Nameserv_lookup("tide", NULL, port, sizeof port));
     CHECK(PMIX_Ring(own, &position, &ring_size, left, right, sizeof left));
+    CHECK(PMI2_Nameserv_lookup("tide", NULL, port, sizeof port));
     printf("%d of %d between %s and %s %s %s %s\n", position, ring_size, left, right, mapping, shared, port);
     CHECK(PMI2_Finalize());
     return 0;

@@ -1,21 +1,13 @@
 package dev.wireup.launcher.cli;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.util.Properties;
+import java.util.Objects;
 
 /** This build's version. */
 public final class Version {
     private Version() {}
 
+    /** From the manifest, since the JDK finds no resource in a jar whose path has a folder that ends in "!". */
     public static String current() {
-        var build = new Properties();
-        try (InputStream stream = Version.class.getResourceAsStream("version.properties")) {
-            build.load(stream);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return build.getProperty("version");
+        return Objects.requireNonNullElse(Version.class.getPackage().getImplementationVersion(), "unpackaged");
     }
 }

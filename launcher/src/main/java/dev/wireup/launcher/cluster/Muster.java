@@ -174,10 +174,9 @@ final class Muster {
         if (starter != Shape.ROOT) {
             daemons.send(starter, new Order.StartDaemon(member, host.name(), command, environment));
             return;
-        } else if (isForked(member)) {
-            // Then our keeper removes the daemon's folder, should both of the daemon's own guardians be killed.
-            environment.put("TMPDIR", frontEnd.scratch().path());
         }
+        // Our keeper then removes the folder of a daemon on this machine, even if that one's own keeper is killed.
+        environment.put("TMPDIR", frontEnd.scratch().path());
         helpers.start(member, command, environment, invitation.forHost(host.name()), why -> onHelperEnded(member, why));
     }
 

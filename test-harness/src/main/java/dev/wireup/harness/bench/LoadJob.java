@@ -12,8 +12,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Runs pmiload under one launcher. A run that fails or gives a wrong answer ends the benchmark. */
-record LoadJob(String mpiexec, String pmiload) {
+/**
+ * Runs pmiload under one launcher. A run that fails or gives a wrong answer ends the benchmark.
+ *
+ * @param launcher the command up to the number of ranks
+ */
+record LoadJob(String name, List<String> launcher, String pmiload) {
     private static final int LIMIT_SECONDS = 120;
     private static final int HOLD_SECONDS = 4;
     private static final Pattern RESULT = Pattern.compile("ok size=(\\d+) seconds=([\\d.]+)\n");
@@ -22,7 +26,14 @@ record LoadJob(String mpiexec, String pmiload) {
     /** The whole job as its user waits for it, and the part between its first and last fence as rank 0 timed it. */
     record Times(double wholeMillis, double exchangeMillis) {}
 
-    Times time(int ranks, String... work) throws IOException, InterruptedException {
+    LoadJob with(String options) {
+        return new LoadJob(
+                name,
+                Stream.concat(launcher.stream(), Stream.of(options.split(" "))).toList(),
+                pmiload);
+    }
+
+    Times time(int ranks, String work) throws IOException, InterruptedException {
         Process job = start(ranks, work);
         long began = System.nanoTime();
         awaitSuccess(job);
@@ -30,35 +41,36 @@ record LoadJob(String mpiexec, String pmiload) {
         String output = new String(job.getInputStream().readAllBytes(), UTF_8);
         Matcher result = RESULT.matcher(output);
         if (!result.matches() || Integer.parseInt(result.group(1)) != ranks) {
-            throw new IOException(mpiexec + " printed: " + output);
+            throw new IOException(name + " printed: " + output);
         }
         return new Times(wholeMillis, 1000 * Double.parseDouble(result.group(2)));
     }
 
     /** The peak, over a job whose ranks fence and then sleep, of all its processes but the ranks. */
     double launcherMegabytes(int ranks) throws IOException, InterruptedException {
-        Process job = start(ranks, "1", "hold", Integer.toString(HOLD_SECONDS));
+        Process job = start(ranks, "1 hold " + HOLD_SECONDS);
         long peakKibibytes = 0;
         for (int sample = 0; sample < 10 * LIMIT_SECONDS && !job.waitFor(100, TimeUnit.MILLISECONDS); sample++) {
             List<ProcessHandle> all =
                     Stream.concat(Stream.of(job.toHandle()), job.descendants()).toList();
-            List<ProcessHandle> launcher =
+            List<ProcessHandle> others =
                     all.stream().filter(each -> !isRank(each)).toList();
-            if (all.size() - launcher.size() == ranks) {
+            if (all.size() - others.size() == ranks) {
                 peakKibibytes = Math.max(
-                        peakKibibytes, launcher.stream().mapToLong(LoadJob::pss).sum());
+                        peakKibibytes, others.stream().mapToLong(LoadJob::pss).sum());
             }
         }
         awaitSuccess(job);
         if (peakKibibytes == 0) {
-            throw new IOException(mpiexec + " never had all its ranks running at once");
+            throw new IOException(name + " never had all its ranks running at once");
         }
         return peakKibibytes * 1024 / 1e6;
     }
 
-    private Process start(int ranks, String... work) throws IOException {
-        var command = new ArrayList<>(List.of(mpiexec, "-n", Integer.toString(ranks), pmiload));
-        command.addAll(List.of(work));
+    private Process start(int ranks, String work) throws IOException {
+        var command = new ArrayList<>(launcher);
+        command.addAll(List.of("-n", Integer.toString(ranks), pmiload));
+        command.addAll(List.of(work.split(" ", -1)));
         return new ProcessBuilder(command)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
@@ -67,7 +79,7 @@ record LoadJob(String mpiexec, String pmiload) {
     private void awaitSuccess(Process job) throws IOException, InterruptedException {
         if (!job.waitFor(LIMIT_SECONDS, TimeUnit.SECONDS) || job.exitValue() != 0) {
             job.destroy();
-            throw new IOException("a job failed under " + mpiexec);
+            throw new IOException("a job failed under " + name);
         }
     }
 

@@ -21,6 +21,8 @@ abstract class ProductFixture {
     static final Path CHECKOUT = Path.of(System.getProperty("wireup.root"));
     static final Path PRODUCT = CHECKOUT.resolve("launcher/target/wireup");
 
+    static final Path TOOLS = CHECKOUT.resolve("test-harness/src/test/sh");
+
     /** Lets a rank that is a bash script speak PMI-1. */
     private static final String PMI_FUNCTIONS = """
             pmi() { echo "cmd=$*" >&"$PMI_FD"; read -r -u "$PMI_FD" REPLY; }

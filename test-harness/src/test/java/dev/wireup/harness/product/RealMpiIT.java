@@ -1,74 +1,17 @@
 package dev.wireup.harness.product;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import java.io.File;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Set;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class RealMpiIT extends ProductFixture {
-    private static final Path SOURCES = CHECKOUT.resolve("test-harness/src/test/c");
-    private static final String CC = "cc -O1 -Wall -Wextra -Werror ";
-
-    /** A library, and the settings that choose its way to PMI. */
-    enum Mpi {
-        MPICH_4(null, ""),
-        MPICH_5("mpich5", ""),
-        MVAPICH("mvapich", ""),
-        MVAPICH_PMI_2("mvapich", "MPIR_CVAR_PMI_VERSION=2"),
-        INTEL("impi", ""),
-        INTEL_OVER_LIBPMI2("impi", "I_MPI_PMI_LIBRARY=$(cc -print-file-name=libpmi2.so)");
-
-        private final String environment;
-        private final String settings;
-
-        Mpi(String environment, String settings) {
-            this.environment = environment;
-            this.settings = settings;
-        }
-
-        String flags() {
-            // Intel's runtime has no headers, and shares MPICH's ABI.
-            String debianHeaders = "-isystem /usr/include/$(cc -dumpmachine)/mpich";
-            if (environment == null) {
-                return debianHeaders + " -lmpich";
-            }
-            Path prefix = Needs.conda(environment);
-            return (environment.equals("impi") ? debianHeaders : "-isystem " + prefix + "/include") + " -L" + prefix
-                    + "/lib -Wl,-rpath," + prefix + "/lib,--allow-shlib-undefined "
-                    + (environment.equals("impi") ? "-l:libmpi.so.12" : "-lmpi");
-        }
-    }
-
-    private Set<String> sharedMemoryBefore;
-
-    @BeforeEach
-    void noteSharedMemory() {
-        sharedMemoryBefore = Set.of(new File("/dev/shm").list());
-    }
-
-    @AfterEach
-    void noSharedMemoryIsLeft() {
-        // A file of some other job on this machine goes away by itself.
-        await().untilAsserted(() -> assertThat(new File("/dev/shm").list())
-                .filteredOn(name -> name.startsWith("mpich_") || name.startsWith("Intel_MPI_"))
-                .isSubsetOf(sharedMemoryBefore));
-    }
+class RealMpiIT extends MpiFixture {
 
     private Result run(Mpi mpi, String arguments) throws Exception {
-        if (!Files.exists(folder.resolve("app"))) {
-            run(CC + SOURCES + "/mpi-cases.c -o app " + mpi.flags()).ok();
-        }
-        return run(mpi.settings + " mpiexec " + arguments);
+        return run(build(mpi) + "mpiexec " + arguments);
     }
 
     @ParameterizedTest

@@ -1,7 +1,5 @@
 package dev.wireup.harness.simulation;
 
-import static org.mockito.Mockito.mock;
-
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
 import dev.wireup.agent.root.RootCore;
@@ -11,9 +9,8 @@ import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
+import dev.wireup.tree.Frame;
 import dev.wireup.tree.Shape;
-import dev.wireup.tree.Timers;
-import dev.wireup.tree.link.DirectNetwork;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.root.TreeSettings;
@@ -22,93 +19,156 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** The production cores with no I/O. Links deliver in order with seeded delays; time moves when all is quiet. */
-final class SimulatedCluster implements Timers {
-    private final Random random;
-    private final List<Deque<Runnable>> queues = new ArrayList<>();
-    private final TreeMap<Long, Runnable> alarms = new TreeMap<>();
-    private final List<NodeCore> nodeOfRank = new ArrayList<>();
-    private final List<LocalRank> ranks = new ArrayList<>();
-    private final List<Deque<Runnable>> queueOfRank = new ArrayList<>();
-    private final List<Failure> failures = new ArrayList<>();
-    private long now;
-    private long serial;
+/** One step of the production cores on a wire that delays, reorders and repeats. Rank r is on node r mod nodes. */
+final class SimulatedCluster {
+    static final Duration NODE_TIMEOUT = Duration.ofSeconds(5);
 
-    /** Rank r is on node r modulo {@code nodes}, named "n" and its number. Nodes join in a random order. */
-    SimulatedCluster(long seed, int nodes, int size) {
-        random = new Random(seed);
+    final Clock clock = new Clock();
+    final List<Node> nodes = new ArrayList<>();
+    final List<Failure> failures = new ArrayList<>();
+    boolean ended;
+
+    private final Random random;
+    private final StepRules rules;
+    private final List<LocalRank> ranks = new ArrayList<>();
+
+    SimulatedCluster(Random random, int nodeCount, int size, Shape shape, StepRules rules) {
+        this.random = random;
+        this.rules = rules;
+        List<Machine> machines = Machine.network(nodeCount + 1, clock, this::carry);
         var step = new StepIdentity(0, "job", size);
-        var root = new TreeRoot(new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of()), this);
-        new RootCore(step, new StepRules(Duration.ofMinutes(1), Duration.ZERO, false), root, this, new RootObserver());
+        // The launcher names its members beforehand, and other hosts number them as they come.
+        List<String> names = random.nextBoolean()
+                ? List.of()
+                : IntStream.range(0, nodeCount).mapToObj(node -> "n" + node).toList();
+        var root = new TreeRoot(new TreeSettings(shape, NODE_TIMEOUT, names), clock);
+        machines.get(0).listen(root::adopt);
+        new RootCore(step, rules, root, clock, new RootObserver());
         IntStream.range(0, size).forEach(rank -> ranks.add(new LocalRank(rank, 0)));
-        var cores = new ArrayList<NodeCore>();
-        for (int index = 0; index < nodes; index++) {
+        for (int index = 0; index < nodeCount; index++) {
             int node = index;
-            List<LocalRank> local =
-                    ranks.stream().filter(rank -> rank.rank() % nodes == node).toList();
-            var member = new TreeMember(new DirectNetwork(newQueue()::add, root::adopt), this);
-            member.join("n" + node, Duration.ofSeconds(1));
-            cores.add(new NodeCore(step, "n" + node, local, member, this, mock(NodeCore.Observer.class)));
+            nodes.add(new Node(
+                    step,
+                    "n" + node,
+                    machines.get(node + 1),
+                    ranks.stream()
+                            .filter(rank -> rank.rank() % nodeCount == node)
+                            .toList()));
         }
-        settle();
-        for (int rank = 0; rank < size; rank++) {
-            nodeOfRank.add(cores.get(rank % nodes));
-            queueOfRank.add(newQueue());
+    }
+
+    /** A host of the hooks: it kills its ranks when the step fails, and leaves with the last of them. */
+    final class Node implements NodeCore.Observer {
+        final String name;
+        final Machine machine;
+        final Set<Integer> running = new TreeSet<>();
+        boolean done;
+        private final TreeMember member;
+        private final NodeCore core;
+        private final Map<Integer, Deque<Runnable>> unread = new TreeMap<>();
+        private final List<Runnable> untilJoined = new ArrayList<>();
+        private boolean joined;
+
+        Node(StepIdentity step, String name, Machine machine, List<LocalRank> local) {
+            this.name = name;
+            this.machine = machine;
+            local.forEach(rank -> running.add(rank.rank()));
+            member = new TreeMember(machine, machine);
+            core = new NodeCore(step, name, local, member, machine, this);
+            machine.schedule(someDelay(), () -> member.join(name, NODE_TIMEOUT));
         }
+
+        void whenJoined(Runnable action) {
+            if (joined) {
+                action.run();
+            } else {
+                untilJoined.add(action);
+            }
+        }
+
+        @Override
+        public void onJoined() {
+            joined = true;
+            untilJoined.forEach(Runnable::run);
+        }
+
+        @Override
+        public void onRejected(String reason) {
+            onDismissed();
+        }
+
+        @Override
+        public void onFailed(Failure failure) {
+            List.copyOf(running).forEach(rank -> exit(rank, new Exit(0, 15)));
+        }
+
+        @Override
+        public void onDismissed() {
+            done = true;
+            if (!rules.directModex()) {
+                machine.schedule(someDelay(), member::leave);
+            }
+        }
+
+        /** What one rank does keeps its order, as on its socket. */
+        private void from(int rank, Runnable event) {
+            Deque<Runnable> socket = unread.computeIfAbsent(rank, unused -> new ArrayDeque<>());
+            socket.add(event);
+            whenJoined(() -> machine.schedule(Duration.ofNanos(random.nextInt(200_000)), () -> {
+                if (running.contains(rank)) {
+                    socket.remove().run();
+                }
+            }));
+        }
+    }
+
+    Node nodeOf(int rank) {
+        return nodes.get(rank % nodes.size());
     }
 
     void request(int rank, Request request, Consumer<Reply> answer) {
-        queueOfRank.get(rank).add(() -> nodeOfRank.get(rank).onRequest(ranks.get(rank), request, answer));
+        nodeOf(rank).from(rank, () -> nodeOf(rank).core.onRequest(ranks.get(rank), request, answer));
     }
 
     void hangUp(int rank) {
-        queueOfRank.get(rank).add(() -> nodeOfRank.get(rank).onHangUp(ranks.get(rank)));
+        nodeOf(rank).from(rank, () -> nodeOf(rank).core.onHangUp(ranks.get(rank)));
     }
 
-    void exit(int rank, int code) {
-        queueOfRank.get(rank).add(() -> nodeOfRank.get(rank).onExit(ranks.get(rank), new Exit(code, 0)));
+    void exit(int rank, Exit exit) {
+        nodeOf(rank).from(rank, () -> {
+            nodeOf(rank).running.remove(rank);
+            nodeOf(rank).core.onExit(ranks.get(rank), exit);
+        });
     }
 
-    /** Delivers everything, and lets no time pass. */
-    void settle() {
-        while (true) {
-            List<Deque<Runnable>> busy =
-                    queues.stream().filter(queue -> !queue.isEmpty()).toList();
-            if (busy.isEmpty()) {
-                return;
-            }
-            busy.get(random.nextInt(busy.size())).remove().run();
-        }
+    void runFor(Duration time) {
+        clock.runUntil(() -> false, time);
     }
 
-    void runUntilQuiet() {
-        for (settle(); alarms.firstKey() < Duration.ofSeconds(10).toNanos(); settle()) {
-            now = alarms.firstKey();
-            alarms.remove(now).run();
-        }
-    }
-
-    List<String> failures() {
+    List<String> verdicts() {
         return failures.stream()
                 .map(failure -> failure.exitStatus() + ": " + failure.message())
                 .toList();
     }
 
-    @Override
-    public Timer schedule(Duration delay, Runnable action) {
-        long due = now + delay.toNanos() + ++serial;
-        alarms.put(due, action);
-        return () -> alarms.remove(due);
+    /** Mostly a fraction of a millisecond, and now and then longer than a batch waits. */
+    Duration someDelay() {
+        return Duration.ofNanos(random.nextInt(random.nextInt(20) == 0 ? 70_000_000 : 500_000));
     }
 
-    private Deque<Runnable> newQueue() {
-        queues.add(new ArrayDeque<>());
-        return queues.get(queues.size() - 1);
+    private void carry(Machine from, Machine to, Frame frame, Runnable deliver) {
+        clock.schedule(someDelay(), deliver);
+        if (random.nextInt(10) == 0) {
+            clock.schedule(someDelay().multipliedBy(3), deliver);
+        }
     }
 
     private final class RootObserver implements RootCore.Observer {
@@ -118,6 +178,8 @@ final class SimulatedCluster implements Timers {
         }
 
         @Override
-        public void onEnded() {}
+        public void onEnded() {
+            ended = true;
+        }
     }
 }

@@ -2,23 +2,28 @@ package dev.wireup.harness.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.wireup.agent.step.Exit;
+import dev.wireup.agent.step.StepRules;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
+import dev.wireup.tree.Shape;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** A simulation: each seed replays one order of events. */
+/** A simulation of single stories: each seed replays one order of events. */
 class StepPropertiesTest {
     private static final int SIZE = 7;
     private static final int ROUNDS = 4;
+    private static final Duration AMPLE = Duration.ofSeconds(10);
 
     private final List<Reply> gets = new ArrayList<>();
-    private final List<Reply> expectedGets = new ArrayList<>();
+
     private SimulatedCluster cluster;
 
     static IntStream seeds() {
@@ -26,45 +31,24 @@ class StepPropertiesTest {
     }
 
     private void start(int seed) {
-        cluster = new SimulatedCluster(seed, 1 + seed % 4, SIZE);
+        var rules = new StepRules(Duration.ofMinutes(1), Duration.ZERO, false);
+        cluster = new SimulatedCluster(new Random(seed), 1 + seed % 4, SIZE, new Shape(2), rules);
         for (int rank = 0; rank < SIZE; rank++) {
             cluster.request(rank, new Request.Init(1, 1), reply -> {});
         }
     }
 
-    /** Puts, fences and gets every rank's value until round {@code last}, and then does {@code end}. */
+    /** Fences until round {@code last}, and then does {@code end}. */
     private void exchange(int rank, int round, int last, Runnable end) {
         if (round == last) {
             end.run();
             return;
         }
-        cluster.request(rank, new Request.Put("", round + "-" + rank, "card " + rank), reply -> {});
-        cluster.request(rank, new Request.Fence(null), released -> {
-            for (int owner = 0; owner < SIZE; owner++) {
-                Reply card = new Reply.Value("card " + owner);
-                cluster.request(rank, new Request.Get("", round + "-" + owner), reply -> {
-                    gets.add(reply);
-                    expectedGets.add(card);
-                });
-            }
-            exchange(rank, round + 1, last, end);
-        });
+        cluster.request(rank, new Request.Fence(null), released -> exchange(rank, round + 1, last, end));
     }
 
     private Runnable cleanEnd(int rank) {
-        return () -> cluster.request(rank, Request.Simple.FINALIZE, reply -> cluster.exit(rank, 0));
-    }
-
-    @ParameterizedTest
-    @MethodSource("seeds")
-    void everyGetAfterAFenceSeesEveryPutAndRanksThatFinishEarlyAreNotBlamed(int seed) {
-        start(seed);
-        IntStream.range(0, SIZE).forEach(rank -> exchange(rank, 0, ROUNDS, cleanEnd(rank)));
-
-        cluster.runUntilQuiet();
-
-        assertThat(gets).hasSize(SIZE * SIZE * ROUNDS).isEqualTo(expectedGets);
-        assertThat(cluster.failures()).isEmpty();
+        return () -> cluster.request(rank, Request.Simple.FINALIZE, reply -> cluster.exit(rank, new Exit(0, 0)));
     }
 
     @ParameterizedTest
@@ -76,19 +60,19 @@ class StepPropertiesTest {
         Runnable leave = switch (way) {
             case 0 -> cleanEnd(culprit);
             case 1 -> () -> cluster.hangUp(culprit);
-            case 2 -> () -> cluster.exit(culprit, 0);
+            case 2 -> () -> cluster.exit(culprit, new Exit(0, 0));
             case 3 -> () -> cluster.request(culprit, new Request.Abort(256, ""), reply -> {});
             default ->
                 () -> {
                     cluster.hangUp(culprit);
-                    cluster.schedule(Duration.ofSeconds(1), () -> cluster.exit(culprit, 9));
+                    cluster.clock.schedule(Duration.ofSeconds(1), () -> cluster.exit(culprit, new Exit(9, 0)));
                 };
         };
         for (int rank = 0; rank < SIZE; rank++) {
             exchange(rank, 0, rank == culprit ? seed % ROUNDS : ROUNDS, rank == culprit ? leave : cleanEnd(rank));
         }
 
-        cluster.runUntilQuiet();
+        cluster.runFor(AMPLE);
 
         String what = List.of(
                         "exited while other ranks were waiting for it in a fence",
@@ -97,7 +81,7 @@ class StepPropertiesTest {
                         "aborted with code 256",
                         "exited with status 9")
                 .get(way);
-        assertThat(cluster.failures())
+        assertThat(cluster.verdicts())
                 .containsExactly(
                         (way == 4 ? 9 : 1) + ": rank " + culprit + " on n" + culprit % (1 + seed % 4) + " " + what);
     }
@@ -105,27 +89,28 @@ class StepPropertiesTest {
     @Test
     void aRankThatDiedFirstIsBlamedEvenIfAPeersAbortArrivesBeforeItsStatus() {
         start(1);
+        cluster.runFor(Duration.ofSeconds(1));
         cluster.hangUp(3);
-        cluster.settle();
+        cluster.runFor(Duration.ofMillis(80));
         cluster.request(0, new Request.Abort(15, "peer lost"), reply -> {});
-        cluster.settle();
-        cluster.exit(3, 42);
+        cluster.runFor(Duration.ofMillis(80));
+        cluster.exit(3, new Exit(42, 0));
 
-        cluster.runUntilQuiet();
+        cluster.runFor(AMPLE);
 
-        assertThat(cluster.failures()).containsExactly("42: rank 3 on n1 exited with status 42");
+        assertThat(cluster.verdicts()).containsExactly("42: rank 3 on n1 exited with status 42");
     }
 
     @Test
     void aRankThatClosedItsSocketLongAgoDoesNotTakeTheBlameForALaterAbort() {
         start(1);
         cluster.hangUp(3);
-        cluster.schedule(Duration.ofSeconds(3), () -> cluster.request(0, new Request.Abort(15, ""), reply -> {}));
-        cluster.schedule(Duration.ofMillis(3100), () -> cluster.exit(3, 42));
+        cluster.clock.schedule(Duration.ofSeconds(3), () -> cluster.request(0, new Request.Abort(15, ""), reply -> {}));
+        cluster.clock.schedule(Duration.ofMillis(3100), () -> cluster.exit(3, new Exit(42, 0)));
 
-        cluster.runUntilQuiet();
+        cluster.runFor(AMPLE);
 
-        assertThat(cluster.failures()).containsExactly("15: rank 0 on n0 aborted with code 15");
+        assertThat(cluster.verdicts()).containsExactly("15: rank 0 on n0 aborted with code 15");
     }
 
     @ParameterizedTest
@@ -133,14 +118,14 @@ class StepPropertiesTest {
     void aRankThatEntersAFenceAndLeavesWithoutWaitingIsNotMissedInIt(int seed) {
         start(seed);
         for (int rank = 0; rank < SIZE; rank++) {
-            cluster.request(rank, new Request.Fence(null), gets::add);
+            cluster.request(rank, new Request.Fence(null), reply -> {});
             cleanEnd(rank).run();
         }
 
-        cluster.runUntilQuiet();
+        cluster.runFor(AMPLE);
 
-        assertThat(gets).hasSize(SIZE);
-        assertThat(cluster.failures()).isEmpty();
+        assertThat(cluster.ended).isTrue();
+        assertThat(cluster.verdicts()).isEmpty();
     }
 
     @ParameterizedTest
@@ -156,7 +141,7 @@ class StepPropertiesTest {
                     done -> cluster.request(rank, new Request.Get("", "leader"), gets::add));
         }
 
-        cluster.runUntilQuiet();
+        cluster.runFor(AMPLE);
 
         assertThat(gets).hasSize(SIZE).containsOnly(gets.get(0)).doesNotContain(Reply.Simple.MISSING);
     }

@@ -1,0 +1,67 @@
+package dev.wireup.launcher.orders;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.frontend.Surroundings;
+import dev.wireup.launcher.output.Parcel;
+import dev.wireup.launcher.output.Tap;
+import dev.wireup.stepd.process.Signal;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.RangeSet;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Function;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CodecsTest {
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void everyOrderAndReportComesBackAndNoShortenedOnePassesForIt(int seed) {
+        var random = new Random(seed);
+        byte[] bytes = new byte[1 + random.nextInt(99)];
+        random.nextBytes(bytes);
+        String text = new String(bytes, ISO_8859_1);
+        int number = random.nextInt();
+        Duration time = Duration.ofNanos(random.nextLong());
+        var program = new Work.Program(number, List.of(text, ""), text, Optional.of(Set.of(text)), Map.of(text, ""));
+        var work = new Work(List.of(program), Map.of("A", text), number, true, false, time);
+        List<Order> orders = List.of(
+                new Order.StartDaemon(number, text, List.of(text), Map.of(text, text)),
+                new Order.Plan(work, new Surroundings(text, 7, Map.of(3, -1L)), text, number),
+                new Order.Start(RangeSet.below(2), List.of(List.of(new Tap(1, 2, 1, true, time, number)))),
+                new Order.Deliver(Signal.USR1),
+                new Order.Flush(1),
+                new Order.Credit(1, number),
+                new Order.Input(bytes),
+                Order.Simple.QUIT);
+        List<Report> reports = List.of(
+                new Report.HelperEnded(number, text),
+                new Report.Failed(number, text),
+                new Report.Exited(number),
+                new Report.Written(new Parcel(1, List.of(new Parcel.Piece(number, 2, bytes)))),
+                Report.Simple.DONE);
+
+        check(Order.class, orders, OrderCodec::encode, OrderCodec::decode);
+        check(Report.class, reports, ReportCodec::encode, ReportCodec::decode);
+    }
+
+    private static <T> void check(
+            Class<T> type, List<T> samples, Function<T, byte[]> encode, Function<byte[], T> decode) {
+        assertThat(samples).hasSameSizeAs(type.getPermittedSubclasses());
+        for (T sample : samples) {
+            byte[] payload = encode.apply(sample);
+            assertThat(decode.apply(payload)).usingRecursiveComparison().isEqualTo(sample);
+            assertThatThrownBy(() -> decode.apply(Arrays.copyOf(payload, payload.length - 1)))
+                    .isInstanceOf(MalformedFrame.class);
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package dev.wireup.harness.product;
+
+import java.nio.file.Path;
+
+/** A library, and the settings that choose its way to PMI. */
+enum Mpi {
+    MPICH_4(null, ""),
+    MPICH_5("mpich5", ""),
+    MVAPICH("mvapich", ""),
+    MVAPICH_PMI_2("mvapich", "MPIR_CVAR_PMI_VERSION=2"),
+    INTEL("impi", ""),
+    INTEL_OVER_LIBPMI2("impi", "I_MPI_PMI_LIBRARY=$(cc -print-file-name=libpmi2.so)");
+
+    /** Between faked nodes, the libraries' own traffic stays on loopback. */
+    private static final String LOOPBACK = "UCX_NET_DEVICES=lo FI_PROVIDER=tcp FI_TCP_IFACE=lo ";
+
+    private final String environment;
+    private final String settings;
+
+    Mpi(String environment, String settings) {
+        this.environment = environment;
+        this.settings = settings;
+    }
+
+    String settings() {
+        return LOOPBACK + settings;
+    }
+
+    String flags() {
+        // Intel's runtime has no headers, and shares MPICH's ABI.
+        String debianHeaders = "-isystem /usr/include/$(cc -dumpmachine)/mpich";
+        if (environment == null) {
+            return debianHeaders + " -lmpich";
+        }
+        Path prefix = Needs.conda(environment);
+        return (environment.equals("impi") ? debianHeaders : "-isystem " + prefix + "/include") + " -L" + prefix
+                + "/lib -Wl,-rpath," + prefix + "/lib,--allow-shlib-undefined "
+                + (environment.equals("impi") ? "-l:libmpi.so.12" : "-lmpi");
+    }
+}

@@ -1,0 +1,111 @@
+package dev.wireup.harness.product;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A real sshd on loopback, which every host name leads to. */
+class SshIT extends MpiFixture {
+    private static final String MPIEXEC = "PATH=~/bin:$PATH mpiexec -iface lo ";
+
+    private Running sshd;
+
+    @BeforeEach
+    void startSshd() throws IOException {
+        int port;
+        try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        sshd = start("exec " + TOOLS + "/sshd 127.0.0.1 " + port).awaitReady(1);
+    }
+
+    @AfterEach
+    void stopSshd() {
+        sshd.process().destroy();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MPICH_4", "INTEL"})
+    void realRanksAreOneWorld(Mpi mpi) throws Exception {
+        write("hosts", "a slots=2\r\nb:1\r\n");
+        run(build(mpi) + MPIEXEC + "-f hosts ./app world").printed(worldOf(2, 1));
+    }
+
+    @Test
+    void daemonsStartTheirOwnChildren() throws Exception {
+        buildLoad();
+        assertThat(run(MPIEXEC + "--tree kary:2 -hosts 'n[1-6]' ./load 1 exchange 100")
+                        .ok()
+                        .stdout())
+                .startsWith("ok size=6 ");
+
+        Map<String, Set<String>> hostsByStarter = Files.readAllLines(folder.resolve("logins")).stream()
+                .collect(Collectors.groupingBy(
+                        line -> line.split(" ")[0],
+                        Collectors.mapping(line -> line.replaceAll(".* (n\\d) .*", "$1"), Collectors.toSet())));
+        assertThat(hostsByStarter.values())
+                .containsExactlyInAnyOrder(Set.of("n1", "n2"), Set.of("n3", "n4"), Set.of("n5", "n6"));
+    }
+
+    @Test
+    void argumentsVariablesAndPathsArriveUnchanged() throws Exception {
+        String odd = "a  b'c\"d$(e)`f`\\g;*\n\u00ff!";
+        write("odd", odd);
+
+        Result result = run(
+                "odd=$(cat odd); cp -a " + PRODUCT
+                        + " \"it's a \\$copy!\"; mkdir \"$odd\"; cd \"$odd\"; umask 027; ODD=$odd PATH=~/bin:$PATH"
+                        + " ~/it*/compat/mpiexec -iface lo -hosts a sh -c 'printf \"%s|\" \"$0\" \"$1\" \"$ODD\" \"${PWD##*/}\" $(umask) $SSH_CLIENT' \"$odd\" ''");
+
+        assertThat(result.ok().stdout()).isEqualTo(odd + "||" + odd + "|" + odd + "|0027|");
+    }
+
+    @Test
+    void aHostThatRefusesIsNamedWithSshsWords() throws Exception {
+        run(MPIEXEC + "-hosts a,closed true")
+                .failed(
+                        1,
+                        "cannot start the daemon on closed: ssh: connect to host 127.0.0.1 port 1: Connection refused");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a rank's daemon", "mpiexec"})
+    void nothingStaysBehindSshdWhenAProcessFreezes(String victim) throws Exception {
+        Running job = start(MPIEXEC.replace("mpiexec", "exec mpiexec")
+                + "--node-timeout 2 -hosts a,b sh -c 'echo $PPID ready; exec sleep 100'");
+        long daemon = Long.parseLong(job.readUntil(" ").strip());
+        job.awaitReady(2);
+
+        if (victim.equals("mpiexec")) {
+            long jvm = job.process()
+                    .children()
+                    .flatMap(ProcessHandle::children)
+                    .findFirst()
+                    .orElseThrow()
+                    .pid();
+            job.signal("STOP", jvm);
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> processes().stream()
+                            .noneMatch(each -> each.info().command().orElse("").endsWith("/sleep")));
+            job.signal("CONT", jvm);
+        } else {
+            job.signal("STOP", daemon);
+        }
+
+        job.finish().failed(1, "lost ");
+    }
+}
