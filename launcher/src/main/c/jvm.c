@@ -55,6 +55,7 @@ _Noreturn void become_jvm(const struct launch *launch) {
     const char *lib = inside ? "/proc/self/cwd" : launch->lib;
     char *arguments[] = {(char *)java,
                          text("@%s/jvm.options", lib),
+                         *launch->java ? text("@%s/daemon.options", lib) : "-Xmn8m",
                          text("-Xmx%ldm", heap_mib()),
                          text("-XX:SharedArchiveFile=%s/wireup.jsa", lib),
                          text("-Dwireup.lib=%s", lib),

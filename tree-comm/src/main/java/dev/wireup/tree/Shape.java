@@ -26,7 +26,7 @@ public record Shape(int fanOut) {
      * @param kary the most nodes of a k-ary tree; a larger one is binomial
      */
     public record Crossover(int flat, int kary) {
-        public static final Crossover DEFAULT = new Crossover(16, 64);
+        public static final Crossover DEFAULT = new Crossover(16, 16_384);
 
         public Shape shapeFor(int nodes) {
             if (nodes <= flat) {

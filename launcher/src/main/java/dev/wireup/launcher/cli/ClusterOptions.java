@@ -170,7 +170,7 @@ final class ClusterOptions {
     private static Shape.Crossover crossover(String typed, String operand) throws UsageException {
         String[] counts = operand.split(",", -1);
         if (counts.length != 2) {
-            throw UsageException.badValue(typed, "two node counts, as in 16,64", operand);
+            throw UsageException.badValue(typed, "two node counts, as in 16,1024", operand);
         }
         int flat = Values.count(typed, counts[0], 0, JobSpec.MAX_NODES);
         return new Shape.Crossover(flat, Values.count(typed, counts[1], flat, JobSpec.MAX_NODES));

@@ -7,7 +7,6 @@ import java.util.regex.Pattern;
 
 /** Prints Wireup's figures beside its peers'. It needs a Slurm of 16 nodes. */
 public final class Benchmark {
-    private static final int WARM_ROUNDS = 200;
 
     private final LoadJob wireup;
     private final LoadJob hydra;
@@ -54,14 +53,13 @@ public final class Benchmark {
     }
 
     private void planManyNodes() {
-        Comparison.Figure warmRound =
-                each -> each.time(64, "2 warm " + WARM_ROUNDS).exchangeMillis() / WARM_ROUNDS;
+
         time(
                 "warm fence round, 16 nodes x 4",
                 5,
                 wireup.with("-launcher fork -hosts n[1-16]:4"),
                 srun.with("-N 16"),
-                warmRound,
+                Benchmark::warmRound,
                 0.2);
     }
 
@@ -71,5 +69,11 @@ public final class Benchmark {
 
     private static Comparison.Figure whole(int ranks, String work) {
         return each -> each.time(ranks, work).wholeMillis();
+    }
+
+    /** Slurm has no compiler to wait for, and its rounds are long. */
+    private static double warmRound(LoadJob launcher) throws IOException, InterruptedException {
+        int rounds = launcher.name().equals("Wireup") ? 500 : 50;
+        return launcher.time(64, "2 warm " + rounds).exchangeMillis() / rounds;
     }
 }

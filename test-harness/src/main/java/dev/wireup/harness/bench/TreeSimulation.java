@@ -9,6 +9,11 @@ public final class TreeSimulation {
     private static final int MOST_NODES = 16_384;
     private static final int MOST_AGENTS = 1024;
 
+    /** About what a login and a JVM take on loopback, and how many the launcher or a daemon starts together. */
+    private static final long LOGIN_MILLIS = 500;
+
+    private static final int LOGINS_AT_ONCE = 8;
+
     private TreeSimulation() {}
 
     public static void main(String[] ignored) {
@@ -40,22 +45,32 @@ public final class TreeSimulation {
         }
     }
 
-    /** A start-up is one fence with data between two without. */
+    /** A start-up has one fence with data between two without. */
     private static void printShapes() {
         System.out.printf(
-                "%nSimulated milliseconds of a start-up's three fences%n%6s %10s %10s %10s  %s%n",
-                "Nodes", "flat", "k-ary", "binomial", "Default");
-        for (int nodes : new int[] {4, 8, 12, 16, 20, 24, 32, 48, 64, 96, 128, 256, 1024, 4096}) {
+                "%nSimulated milliseconds to start the daemons over ssh (%d each) + for three fences%n", LOGIN_MILLIS);
+        System.out.printf("%6s %18s %18s %18s  %s%n", "Nodes", "flat", "k-ary", "binomial", "Default");
+        for (int nodes : new int[] {8, 16, 17, 64, 256, 1024, 4096, MOST_NODES}) {
             System.out.printf("%6d", nodes);
             for (Shape shape : List.of(Shape.FLAT, Shape.KARY, Shape.BINOMIAL)) {
                 var cluster = new SimulatedFences(nodes, shape, false);
                 double millis = cluster.fence(false).millis()
                         + cluster.fence(true).millis()
                         + cluster.fence(false).millis();
-                System.out.printf(Locale.ROOT, " %10.2f", millis);
+                System.out.printf(Locale.ROOT, " %7d + %8.1f", startMillis(shape, Shape.ROOT, nodes), millis);
             }
             System.out.println("  " + nameOf(Shape.Crossover.DEFAULT.shapeFor(nodes)));
         }
+    }
+
+    private static long startMillis(Shape shape, int parent, int nodes) {
+        List<Integer> children = shape.childrenOf(parent, nodes);
+        long last = 0;
+        for (int index = 0; index < children.size(); index++) {
+            long up = (index / LOGINS_AT_ONCE + 1) * LOGIN_MILLIS;
+            last = Math.max(last, up + startMillis(shape, children.get(index), nodes));
+        }
+        return last;
     }
 
     private static String nameOf(Shape shape) {
