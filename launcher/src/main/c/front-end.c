@@ -37,11 +37,6 @@ static int interrupts, typed_interrupt, patience_seconds, silent_seconds;
 
 #define FIELD(...) (fprintf(handover, __VA_ARGS__), fputc('\0', handover))
 
-_Noreturn void die(const char *what) {
-    fprintf(stderr, "wireup: %s: %s\n", what, strerror(errno));
-    _exit(1);
-}
-
 static int checked(int result, const char *what) {
     if (result < 0) die(what);
     return result;
@@ -235,6 +230,8 @@ int main(int argc, char **argv) {
     checked(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), "cannot start");
     struct launch launch = {.lib = find_lib(), .control = sockets[1], .input = open_stdin(&relay)};
     launch.java = argc == 3 && !strcmp(argv[1], "stepd") && !*IMPLIED_COMMAND ? argv[2] : "";
+    launch.is_daemon = *launch.java;
+    launch.main_class = "dev.wireup.launcher.Main";
     launch.directory = open(".", O_PATH);
     if (launch.directory < 0) launch.directory = AT_FDCWD;
     make_scratch(&launch);

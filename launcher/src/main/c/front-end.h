@@ -27,6 +27,8 @@ struct launch {
     int directory;  /* the user's working directory, or AT_FDCWD if the JVM has to stay in it */
     int control;    /* the JVM's end of the control socket */
     int input;      /* rank 0's stdin */
+    int is_daemon;
+    char *main_class;
 };
 
 /* Prints "wireup: WHAT: strerror(errno)" and exits with 1. */

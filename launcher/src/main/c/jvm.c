@@ -12,6 +12,11 @@
 
 enum { MIN_HEAP_MIB = 24, MAX_HEAP_MIB = 1024, REST_OF_JVM_MIB = 360 };
 
+_Noreturn void die(const char *what) {
+    fprintf(stderr, "wireup: %s: %m\n", what);
+    _exit(1);
+}
+
 static __attribute__((format(printf, 1, 2))) char *text(const char *format, ...) {
     char *result;
     va_list arguments;
@@ -55,13 +60,13 @@ _Noreturn void become_jvm(const struct launch *launch) {
     const char *lib = inside ? "/proc/self/cwd" : launch->lib;
     char *arguments[] = {(char *)java,
                          text("@%s/jvm.options", lib),
-                         *launch->java ? text("@%s/daemon.options", lib) : "-Xmn8m",
+                         launch->is_daemon ? text("@%s/daemon.options", lib) : "-Xmn8m",
                          text("-Xmx%ldm", heap_mib()),
                          text("-XX:SharedArchiveFile=%s/wireup.jsa", lib),
                          text("-Dwireup.lib=%s", lib),
                          "-cp",
                          inside ? "wireup.jar" : text("%s/wireup.jar", lib),
-                         "dev.wireup.launcher.Main",
+                         launch->main_class,
                          NULL};
     /* A java that is a version manager's script needs PATH and HOME. Each malloc arena takes 64 MB of addresses. */
     char *variables[] = {text("PATH=%s", variable("PATH")), text("HOME=%s", variable("HOME")),

@@ -92,7 +92,7 @@ public final class MpiPlugin {
 
     private NodeStep startNode(Ticket ticket, NodeSpec spec, NodeHost host, Runnable onClosed) throws IOException {
         Trees.Lease<MemberSite> tree =
-                trees.member(spec.name(), ticket.root(), ticket.secret(), roots.get(ticket.encode()));
+                trees.member(spec.name(), spec.rootAddress(ticket.root()), ticket.secret(), roots.get(ticket.encode()));
         try {
             return NodeStep.start(ticket, tree.site(), spec, host, () -> {
                 tree.release().run();

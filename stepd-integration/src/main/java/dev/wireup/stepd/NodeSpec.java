@@ -1,6 +1,8 @@
 package dev.wireup.stepd;
 
 import dev.wireup.tree.RangeSet;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.util.Collections;
 import java.util.HashSet;
@@ -14,13 +16,16 @@ public final class NodeSpec {
     private final List<Integer> appnums;
     private final @Nullable ServerSocketChannel listener;
     private final boolean pmiPort;
+    private final @Nullable InetAddress root;
 
     private NodeSpec(
             String name,
             List<Integer> ranks,
             List<Integer> appnums,
             @Nullable ServerSocketChannel listener,
-            boolean pmiPort) {
+            boolean pmiPort,
+            @Nullable InetAddress root) {
+        this.root = root;
         this.name = name;
         this.ranks = List.copyOf(ranks);
         this.appnums = List.copyOf(appnums);
@@ -44,7 +49,7 @@ public final class NodeSpec {
         if (Collections.min(ranks) < 0 || Collections.max(ranks) >= RangeSet.LIMIT) {
             throw new IllegalArgumentException(name + " has a rank outside 0 to " + (RangeSet.LIMIT - 1));
         }
-        return new NodeSpec(name, ranks, Collections.nCopies(ranks.size(), 0), null, false);
+        return new NodeSpec(name, ranks, Collections.nCopies(ranks.size(), 0), null, false, null);
     }
 
     /** For a step of several programs: each local task's {@code MPI_APPNUM}. */
@@ -52,7 +57,7 @@ public final class NodeSpec {
         if (programs.size() != ranks.size()) {
             throw new IllegalArgumentException(programs.size() + " appnums for " + ranks.size() + " ranks");
         }
-        return new NodeSpec(name, ranks, programs, listener, pmiPort);
+        return new NodeSpec(name, ranks, programs, listener, pmiPort, root);
     }
 
     /**
@@ -61,12 +66,21 @@ public final class NodeSpec {
      * closes the channel; the socket's file stays the host's.
      */
     public NodeSpec withListener(ServerSocketChannel unixListener) {
-        return new NodeSpec(name, ranks, appnums, unixListener, false);
+        return new NodeSpec(name, ranks, appnums, unixListener, false, root);
     }
 
     /** Tasks get no descriptor, but connect to {@code PMI_PORT} on loopback. They must run as this JVM's user. */
     public NodeSpec withPmiPort() {
-        return new NodeSpec(name, ranks, appnums, null, true);
+        return new NodeSpec(name, ranks, appnums, null, true, root);
+    }
+
+    /** The address of the root's machine as this node knows it, in place of the one in the ticket. */
+    public NodeSpec reachingRootAt(InetAddress address) {
+        return new NodeSpec(name, ranks, appnums, listener, pmiPort, address);
+    }
+
+    InetSocketAddress rootAddress(InetSocketAddress inTicket) {
+        return root == null ? inTicket : new InetSocketAddress(root, inTicket.getPort());
     }
 
     String name() {

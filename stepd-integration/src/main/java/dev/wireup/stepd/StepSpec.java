@@ -5,6 +5,7 @@ import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.root.TreeSettings;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 
@@ -42,6 +43,11 @@ public final class StepSpec {
         return new StepSpec(size, local, tree, rules);
     }
 
+    /** Every address of this machine. Each node must then be told one, with {@link NodeSpec#reachingRootAt}. */
+    public StepSpec listeningEverywhere() {
+        return new StepSpec(size, new InetSocketAddress(0).getAddress(), tree, rules);
+    }
+
     /** How many nodes will join, from which the tree's shape is chosen. Without it the tree is k-ary. */
     public StepSpec withNodeCount(int nodes) {
         if (nodes < 1 || nodes > size) {
@@ -52,7 +58,8 @@ public final class StepSpec {
 
     /** The step fails if some rank has no node after this long. */
     public StepSpec withJoinTimeout(Duration timeout) {
-        return with(new StepRules(checked("join", timeout), rules.fenceTimeout(), rules.directModex()));
+        return with(new StepRules(
+                checked("join", timeout), rules.fenceTimeout(), rules.directModex(), rules.independentExits()));
     }
 
     /** A node that has been silent this long is lost, and so is a root. At least a second; 30 by default. */
@@ -65,7 +72,8 @@ public final class StepSpec {
 
     /** The step fails if a fence waits this long, and the message names the missing ranks. By default it never does. */
     public StepSpec withFenceTimeout(Duration timeout) {
-        return with(new StepRules(rules.joinTimeout(), checked("fence", timeout), rules.directModex()));
+        return with(new StepRules(
+                rules.joinTimeout(), checked("fence", timeout), rules.directModex(), rules.independentExits()));
     }
 
     /**
@@ -73,7 +81,15 @@ public final class StepSpec {
      * rank elsewhere may still want one of its values.
      */
     public StepSpec withDirectModex() {
-        return with(new StepRules(rules.joinTimeout(), rules.fenceTimeout(), true));
+        return with(new StepRules(rules.joinTimeout(), rules.fenceTimeout(), true, rules.independentExits()));
+    }
+
+    /**
+     * For a host whose steps may not be MPI programs at all. A task that fails before it has spoken PMI, or after it has
+     * finalized, then fails the step only if another waits for it.
+     */
+    public StepSpec withIndependentExits() {
+        return with(new StepRules(rules.joinTimeout(), rules.fenceTimeout(), rules.directModex(), true));
     }
 
     int size() {

@@ -68,6 +68,8 @@ public final class DaemonCommands {
     public Map<String, String> srunEnvironment() {
         var environment = new LinkedHashMap<>(caller.environment());
         environment.keySet().removeIf(name -> SRUN_SETTINGS.matcher(name).matches());
+        // Keeps our SPANK plugin out of this step.
+        environment.put("WIREUP_STARTS_DAEMONS", "1");
         return environment;
     }
 

@@ -13,14 +13,14 @@ import java.util.regex.Pattern;
  * The files in {@code /dev/shm} that a step's MPI library makes. The library removes them itself unless it is killed
  * first, and then only the process manager knows enough to do so.
  */
-final class SharedMemoryNames {
+public final class SharedMemoryNames {
     private static final int MAX_ANNOUNCED = 64;
     private static final int MAX_HEX_PATH = 128;
 
     private final String kvsName;
     private final Deque<String> announced = new ArrayDeque<>();
 
-    SharedMemoryNames(String kvsName) {
+    public SharedMemoryNames(String kvsName) {
         this.kvsName = kvsName;
     }
 
@@ -35,7 +35,7 @@ final class SharedMemoryNames {
     }
 
     /** Matches the names of the step's files and no others. */
-    Pattern pattern() {
+    public Pattern pattern() {
         // MPICH 5 derives its names from the kvsname.
         var names = new StringJoiner("|").add("mpich_(shm|vci)_" + Integer.toHexString(fnv1a(kvsName)) + "_\\d+");
         Pattern path = Pattern.compile("/dev/shm/((mpich_shar_tmp|Intel_MPI_)\\w{6})\0?");

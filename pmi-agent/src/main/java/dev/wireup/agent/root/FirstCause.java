@@ -31,6 +31,7 @@ final class FirstCause {
     static final Duration VANISHED_RANK_PATIENCE = Duration.ofMillis(250);
 
     private final Roster roster;
+    private final boolean independentExits;
     private final Timers timers;
     private final Consumer<Failure> announce;
     private final BitSet left = new BitSet();
@@ -41,14 +42,18 @@ final class FirstCause {
     /** The ranks that have only just gone, in order, until their status comes. */
     private final Set<Integer> vanished = new LinkedHashSet<>();
 
+    /** The failures of ranks outside MPI, which count only if somebody comes to wait for them. */
+    private final Map<Integer, Failure> tolerated = new HashMap<>();
+
     private @Nullable Suspect suspect;
     private @Nullable Failure verdict;
 
     /** The verdict is the rank's own failure if it has one, else {@code ifClean}; or {@code ifSilent} in time. */
     private record Suspect(int rank, Failure ifClean, Failure ifSilent) {}
 
-    FirstCause(Roster roster, Timers timers, Consumer<Failure> announce) {
+    FirstCause(Roster roster, boolean independentExits, Timers timers, Consumer<Failure> announce) {
         this.roster = roster;
+        this.independentExits = independentExits;
         this.timers = timers;
         this.announce = announce;
     }
@@ -82,6 +87,8 @@ final class FirstCause {
         }
         if (suspect != null && suspect.rank() == rank) {
             decide(own == null ? suspect.ifClean() : own);
+        } else if (own != null && independentExits && report.departure() != Departure.VANISHED) {
+            tolerated.put(rank, own);
         } else if (own != null) {
             propose(own);
         }
@@ -108,7 +115,7 @@ final class FirstCause {
         String waiting = " while other ranks were waiting for it " + place;
         Failure ended = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited" + waiting);
         if (exited.get(rank)) {
-            propose(ended);
+            propose(tolerated.getOrDefault(rank, ended));
         } else {
             String what = finalized.get(rank) ? "finalized" : "closed its PMI socket";
             Failure closed = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, what + waiting);

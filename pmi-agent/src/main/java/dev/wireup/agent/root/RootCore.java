@@ -43,7 +43,7 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
         this.rules = rules;
         this.observer = observer;
         roster = new Roster(step.size());
-        cause = new FirstCause(roster, timers, this::announce);
+        cause = new FirstCause(roster, rules.independentExits(), timers, this::announce);
         fenceWatch = new FenceWatch(rules.fenceTimeout(), timers, roster, gathers, this::broadcast, cause::propose);
         fetches = new Fetches(roster, this::broadcast, cause::propose);
         timers.schedule(rules.joinTimeout(), () -> {

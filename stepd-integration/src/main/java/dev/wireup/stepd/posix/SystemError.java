@@ -7,6 +7,7 @@ public final class SystemError extends IOException {
     public static final int EINTR = 4;
     public static final int EAGAIN = 11;
     public static final int EINVAL = 22;
+    public static final int EBADF = 9;
     public static final int EPIPE = 32;
 
     private final int errno;

@@ -11,12 +11,14 @@ public final class Benchmark {
     private final LoadJob wireup;
     private final LoadJob hydra;
     private final LoadJob srun;
+    private final LoadJob plugin;
     private final List<Comparison> rows = new ArrayList<>();
 
     private Benchmark(String ourMpiexec, String hydrasMpiexec, String pmiload) {
         wireup = new LoadJob("Wireup", List.of(ourMpiexec), pmiload);
         hydra = new LoadJob("Hydra", List.of(hydrasMpiexec), pmiload);
         srun = new LoadJob("srun --mpi=pmi2", List.of("srun", "--quiet", "--mpi=pmi2"), pmiload);
+        plugin = new LoadJob("Wireup", List.of("srun", "--quiet", "--wireup"), pmiload);
     }
 
     /** The arguments are the paths of our mpiexec, Hydra's and pmiload, and a pattern for the rows to measure. */
@@ -58,6 +60,20 @@ public final class Benchmark {
                 "warm fence round, 16 nodes x 4",
                 5,
                 wireup.with("-launcher fork -hosts n[1-16]:4"),
+                srun.with("-N 16"),
+                Benchmark::warmRound,
+                0.2);
+        time(
+                "srun --wireup: launch, 2 ranks on one node",
+                21,
+                plugin.with("-N 1"),
+                srun.with("-N 1"),
+                whole(2, "1 init"),
+                4);
+        time(
+                "srun --wireup: warm fence round, 16 nodes x 4",
+                5,
+                plugin.with("-N 16"),
                 srun.with("-N 16"),
                 Benchmark::warmRound,
                 0.2);

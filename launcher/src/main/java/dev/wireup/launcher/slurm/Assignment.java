@@ -1,0 +1,91 @@
+package dev.wireup.launcher.slurm;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What the plugin tells a program that it starts: fields of one letter and an operand, as byte strings. */
+final class Assignment {
+    private final List<String> fields;
+
+    private Assignment(List<String> fields) {
+        this.fields = fields;
+    }
+
+    static Assignment read() throws IOException {
+        return new Assignment(
+                List.of(Files.readString(Path.of("/proc/self/fd/3"), ISO_8859_1).split("\0", -1)));
+    }
+
+    String role() {
+        return one("m");
+    }
+
+    /** The words after the plugin's path in plugstack.conf. */
+    List<String> arguments() {
+        return all("a");
+    }
+
+    int size() {
+        return Integer.parseInt(one("s"));
+    }
+
+    int nodeCount() {
+        return Integer.parseInt(one("n"));
+    }
+
+    long srunPid() {
+        return Long.parseLong(one("p"));
+    }
+
+    /** Whether the admin's default, and not the user, asked for Wireup. */
+    boolean isByDefault() {
+        return one("d").equals("1");
+    }
+
+    String ticket() {
+        return one("t");
+    }
+
+    String nodeName() {
+        return one("h");
+    }
+
+    List<Integer> ranks() {
+        var ranks = new ArrayList<Integer>();
+        for (String rank : all("r")) {
+            ranks.add(Integer.parseInt(rank));
+        }
+        return ranks;
+    }
+
+    /** The step's variables, before Slurm adds each task's own. */
+    Map<String, String> environment() {
+        var environment = new HashMap<String, String>();
+        for (String entry : all("e")) {
+            String[] parts = entry.split("=", 2);
+            environment.putIfAbsent(parts[0], parts[parts.length - 1]);
+        }
+        return environment;
+    }
+
+    private String one(String letter) {
+        return all(letter).get(0);
+    }
+
+    private List<String> all(String letter) {
+        var operands = new ArrayList<String>();
+        for (String field : fields) {
+            if (field.startsWith(letter)) {
+                operands.add(field.substring(1));
+            }
+        }
+        return operands;
+    }
+}

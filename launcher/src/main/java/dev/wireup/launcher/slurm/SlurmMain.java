@@ -1,0 +1,40 @@
+package dev.wireup.launcher.slurm;
+
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.stepd.process.Leftovers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/** The JVM that wireup-slurm starts. */
+public final class SlurmMain {
+    /** The plugin's copy of stderr. On a node, the JDK replaces the real one when it hands over the listener. */
+    static final Path MESSAGES = Path.of("/proc/self/fd/4");
+
+    private static final int EXPLAINED = 99;
+
+    private SlurmMain() {}
+
+    public static void main(String[] ignored) throws IOException {
+        System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
+        Assignment assignment = Assignment.read();
+        int status = 0;
+        try {
+            switch (assignment.role()) {
+                case "root" -> new SlurmRoot(assignment).run();
+                case "node" -> new SlurmNode().run(assignment);
+                default -> Leftovers.removeOf(assignment.ticket());
+            }
+        } catch (IOException | UsageException | RuntimeException e) {
+            String message = "wireup: " + Objects.requireNonNullElse(e.getMessage(), e) + "\n";
+            if (assignment.role().equals("node")) {
+                Files.writeString(MESSAGES, message);
+            } else {
+                System.err.print(message);
+            }
+            status = EXPLAINED;
+        }
+        Runtime.getRuntime().halt(status);
+    }
+}

@@ -1,0 +1,67 @@
+package dev.wireup.launcher.slurm;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.wireup.stepd.ExitStatus;
+import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.NodeSpec;
+import dev.wireup.stepd.NodeStep;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+
+/** A step's agent on one node, beside slurmstepd. stepd.c describes what the two say. */
+final class SlurmNode {
+    private final Tasks tasks = new Tasks();
+
+    void run(Assignment assignment) throws IOException {
+        var listener = (ServerSocketChannel) System.inheritedChannel();
+        // Whoever sees these close reads the setup file next, so on an error they close only with this JVM.
+        SocketChannel control = listener.accept();
+        SocketChannel gate = listener.accept();
+        Map<String, String> environment = assignment.environment();
+        List<Integer> ranks = assignment.ranks();
+        // slurmd sets this to the address that srun's request came from.
+        InetAddress srun = InetAddress.getByName(environment.get("SLURM_SRUN_COMM_HOST"));
+        NodeSpec spec =
+                NodeSpec.of(assignment.nodeName(), ranks).withListener(listener).reachingRootAt(srun);
+        boolean complete;
+        try (NodeStep step = new MpiPlugin().stepdPrefork(assignment.ticket(), spec, failure -> tasks.end())) {
+            Files.writeString(SlurmMain.MESSAGES, TaskSetups.of(step, ranks.size(), environment), ISO_8859_1);
+            gate.close();
+            complete = serve(control, step, ranks.size());
+        }
+        if (complete) {
+            control.write(ByteBuffer.allocate(2));
+        }
+    }
+
+    /** Answers every exit but the last. Returns false if slurmstepd has gone before that. */
+    private boolean serve(SocketChannel control, NodeStep step, int count) throws IOException {
+        var lines = new BufferedReader(Channels.newReader(control, ISO_8859_1));
+        int running = count;
+        for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+            String[] words = line.split(" ", -1);
+            int local = Integer.parseInt(words[1]);
+            if (words[0].equals("started")) {
+                tasks.onStarted(local, Long.parseLong(words[2]));
+                continue;
+            }
+            tasks.onExited(local);
+            step.taskExited(local, ExitStatus.fromWaitStatus(Integer.parseInt(words[2])));
+            if (--running == 0) {
+                return true;
+            }
+            control.write(ByteBuffer.allocate(1));
+        }
+        tasks.kill();
+        return false;
+    }
+}

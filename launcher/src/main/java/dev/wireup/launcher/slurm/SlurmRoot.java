@@ -1,0 +1,107 @@
+package dev.wireup.launcher.slurm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.input.Values;
+import dev.wireup.stepd.ClientStep;
+import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.StepFailure;
+import dev.wireup.stepd.StepSpec;
+import dev.wireup.tree.io.Waits;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+
+/** A step's root, beside srun. It names the cause of a failure, and sees that srun ends and with which status. */
+final class SlurmRoot {
+    /** A prolog may hold a node back. */
+    private static final Duration JOIN_TIMEOUT = Duration.ofMinutes(5);
+
+    /** Slurm watches its nodes itself, and stops the agents when it suspends a job. */
+    private static final Duration NO_NODE_TIMEOUT = Duration.ofDays(36_500);
+
+    /** When Slurm kills a step, its agents go just before srun does. They are not the cause then. */
+    private static final Duration LOST_NODE_PATIENCE = Duration.ofSeconds(1);
+
+    private static final Duration KILL_PATIENCE = Tasks.GRACE.plusSeconds(2);
+
+    private final ProcessHandle srun;
+    private final ClientStep client;
+    private final CountDownLatch srunEnding = new CountDownLatch(1);
+    private boolean announced;
+
+    SlurmRoot(Assignment assignment) throws IOException, UsageException {
+        srun = ProcessHandle.of(assignment.srunPid()).orElseThrow();
+        client = new MpiPlugin()
+                .clientPrelaunch(specOf(assignment), failure -> new Thread(() -> endStep(failure)).start());
+    }
+
+    void run() throws IOException {
+        var toSrun = new FileOutputStream(FileDescriptor.out);
+        toSrun.write((client.ticket() + "\n").getBytes(UTF_8));
+        int status = new FileInputStream(FileDescriptor.in).read();
+        srunEnding.countDown();
+        // Each node has waited for us to hear its exits before it told srun.
+        StepFailure failure = client.fini(Duration.ZERO).failure().orElse(null);
+        if (status >= 0) {
+            toSrun.write(failure == null ? status : conclude(failure, status));
+        }
+    }
+
+    private static StepSpec specOf(Assignment assignment) throws UsageException {
+        StepSpec spec = StepSpec.ofSize(assignment.size())
+                .withNodeCount(assignment.nodeCount())
+                .listeningEverywhere()
+                .withJoinTimeout(JOIN_TIMEOUT)
+                .withNodeTimeout(NO_NODE_TIMEOUT);
+        for (String argument : assignment.arguments()) {
+            String[] parts = argument.split("=", 2);
+            String name = "the plugin's " + parts[0];
+            String operand = parts[parts.length - 1];
+            spec = switch (parts[0]) {
+                case "default", "java" -> spec;
+                case "join-timeout" -> spec.withJoinTimeout(Values.seconds(name, operand));
+                case "node-timeout" -> spec.withNodeTimeout(Values.seconds(name, operand));
+                case "fence-timeout" -> spec.withFenceTimeout(Values.seconds(name, operand));
+                default ->
+                    throw new UsageException(
+                            "plugstack.conf gives the plugin an unknown argument, " + UsageException.quoted(argument));
+            };
+        }
+        // The admin's default reaches steps that are no MPI programs, and those must end as they always did.
+        return assignment.isByDefault() ? spec.withIndependentExits() : spec;
+    }
+
+    private synchronized int conclude(StepFailure failure, int srunStatus) {
+        if (!announced && failure.rank().isEmpty() && srunStatus != 0) {
+            return srunStatus;
+        }
+        announce(failure);
+        return failure.exitStatus();
+    }
+
+    /** The agents end their own tasks. Slurm must end those of an agent that is lost or stuck. */
+    private void endStep(StepFailure failure) {
+        if (failure.rank().isPresent()) {
+            announce(failure);
+        }
+        Waits.latch(srunEnding, failure.rank().isPresent() ? KILL_PATIENCE : LOST_NODE_PATIENCE);
+        synchronized (this) {
+            if (srunEnding.getCount() > 0) {
+                announce(failure);
+                srun.destroy();
+            }
+        }
+    }
+
+    private synchronized void announce(StepFailure failure) {
+        if (!announced) {
+            announced = true;
+            System.err.print("wireup: " + failure.message() + "\n");
+        }
+    }
+}

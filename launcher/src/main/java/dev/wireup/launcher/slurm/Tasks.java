@@ -1,0 +1,53 @@
+package dev.wireup.launcher.slurm;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** The tasks that Slurm runs on this node, which a failed step must end. Any thread may call it. */
+final class Tasks {
+    static final Duration GRACE = Duration.ofSeconds(10);
+
+    private final Map<Integer, ProcessHandle> running = new HashMap<>();
+    private boolean ending;
+
+    synchronized void onStarted(int local, long pid) {
+        ProcessHandle task = ProcessHandle.of(pid).orElse(null);
+        if (task != null) {
+            running.put(local, task);
+            if (ending) {
+                task.destroy();
+            }
+        }
+    }
+
+    synchronized void onExited(int local) {
+        running.remove(local);
+    }
+
+    /** Asks now and kills later, without waiting for either. */
+    void end() {
+        CompletableFuture.runAsync(this::ask);
+        CompletableFuture.delayedExecutor(GRACE.toMillis(), TimeUnit.MILLISECONDS)
+                .execute(this::kill);
+    }
+
+    synchronized void kill() {
+        processes().forEach(ProcessHandle::destroyForcibly);
+    }
+
+    private synchronized void ask() {
+        ending = true;
+        processes().forEach(ProcessHandle::destroy);
+    }
+
+    private List<ProcessHandle> processes() {
+        return running.values().stream()
+                .flatMap(task -> Stream.concat(Stream.of(task), task.descendants()))
+                .toList();
+    }
+}

@@ -1,0 +1,229 @@
+package dev.wireup.harness.product;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.wireup.protocol.ProcessMapping;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Comparator;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The plugin in a real Slurm. */
+class SpankIT extends SlurmFixture {
+    private static final String SRUN = "srun -Q --wireup ";
+    private static final String AGENTS = "dev.wireup.launcher.slurm.SlurmMain";
+
+    /** A copy, which an ordinary user can read wherever the checkout is. */
+    @BeforeAll
+    static void installProduct() throws Exception {
+        assertThat(new ProcessBuilder(
+                                "cp",
+                                "-a",
+                                PRODUCT.toString(),
+                                configuration.getParent().toString())
+                        .start()
+                        .waitFor())
+                .isZero();
+    }
+
+    @BeforeEach
+    void loadPlugin() throws IOException {
+        loadPlugin("");
+    }
+
+    @AfterEach
+    void noJvmIsLeft() {
+        await().untilAsserted(() -> assertThat(jvms()).isEmpty());
+    }
+
+    private static void loadPlugin(String arguments) throws IOException {
+        Files.writeString(
+                configuration.resolveSibling("plugstack.conf"),
+                "required " + configuration.resolveSibling("wireup/lib/spank_wireup.so") + " " + arguments + "\n");
+    }
+
+    /** Those of this test's Slurm, oldest first. */
+    private static List<ProcessHandle> jvms() {
+        return ProcessHandle.allProcesses()
+                .filter(each -> each.info().commandLine().orElse("").endsWith(AGENTS))
+                .filter(each -> each.parent()
+                        .flatMap(parent -> parent.info().command())
+                        .orElse("")
+                        .startsWith(configuration.getParent().toString()))
+                .sorted(Comparator.comparing(ProcessHandle::pid))
+                .toList();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void everyLibraryRunsAndAborts(Mpi mpi) throws Exception {
+        run(build(mpi) + SRUN + "-N 4 --ntasks-per-node 2 ./app world").printed(worldOf(2, 2, 2, 2));
+        run(build(mpi) + SRUN + "-N 2 ./app abort 7").failed(7, "rank 1 on n2 aborted with code 7");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "-N 2 -n 4 -m block",
+                "-N 2 --ntasks-per-node 3 -m cyclic",
+                "-N 3 -n 10 -m plane=2",
+                "-N 3 -n 5",
+                "-n 4 -m arbitrary -w n3,n1,n1,n3"
+            })
+    void theMappingIsWhereSlurmPutTheTasks(String layout) throws Exception {
+        List<String[]> tasks = run(SRUN + layout + " bash -c 'init; pmi get kvsname=$PMI_JOBID key=PMI_process_mapping;"
+                        + " echo $SLURM_PROCID $PMI_RANK $SLURMD_NODENAME ${REPLY#*value=}; pmi finalize' | sort -n")
+                .ok()
+                .lines()
+                .stream()
+                .map(line -> line.split(" "))
+                .toList();
+
+        List<String> nodes = tasks.stream().map(task -> task[2]).distinct().toList();
+        String mapping = ProcessMapping.format(
+                        tasks.stream().mapToInt(task -> nodes.indexOf(task[2])).toArray())
+                .orElseThrow();
+        assertThat(nodes).hasSizeGreaterThan(1);
+        assertThat(tasks).allSatisfy(task -> assertThat(task).containsExactly(task[0], task[0], task[2], mapping));
+    }
+
+    @Test
+    void severalProgramsAreOneWorldAndOursWinsOverSlurmsPlugin() throws Exception {
+        write("programs", "0 ./app world\n1-3 env ./app world\n");
+        run(build(Mpi.MPICH_5) + SRUN + "--mpi=pmi2 -N 2 --ntasks-per-node 2 --multi-prog programs")
+                .printed(worldOf(2, 2));
+    }
+
+    @Test
+    void anOrdinaryUsersBatchJobRunsStepsAtOnce() throws Exception {
+        buildLoad();
+        write("job", """
+                #!/bin/bash
+                echo batch $PMI_FD $(id -un)
+                for step in 1 2 3; do srun --overlap --export=NONE -n 4 ./load 2 exchange 50 | cut -d' ' -f1,2 & done
+                wait
+                srun -N 1 -n 1 bash -c 'ps -o ruser=,user=,rgroup= --ppid $(pgrep -P $PPID wireup-slurm) | xargs'
+                """);
+
+        run("chmod 777 . tmp; setpriv --reuid nobody --regid nogroup --clear-groups sbatch -Q --wait --wireup -N 2 -n 4 -o out job; cat out")
+                .printed("batch nobody", "ok size=4", "ok size=4", "ok size=4", "nobody nobody nogroup");
+    }
+
+    @Test
+    void aStepIsUntouchedUnlessTheUserOrTheAdminAsks() throws Exception {
+        String probe = "srun -Q sh -c 'echo ${PMI_RANK:-untouched}'";
+        run("WIREUP_JAVA=/absent " + probe).printed("untouched");
+        run("WIREUP=1 " + probe).printed("0");
+        loadPlugin("default");
+        run(probe).printed("0");
+        run("WIREUP=0 " + probe).printed("untouched");
+    }
+
+    @Test
+    void theAdminsDefaultLeavesOtherProgramsAndOurDaemonsAlone() throws Exception {
+        loadPlugin("default");
+
+        Result plain = run("srun -Q -n 2 sh -c '[ $PMI_RANK = 1 ] && exit 3; sleep 1; echo went on'");
+        assertThat(plain.status()).isEqualTo(3);
+        assertThat(plain.lines()).containsExactly("went on");
+        assertThat(plain.stderr()).doesNotContain("wireup:");
+        run("srun -Q -n 2 bash -c '[ $PMI_RANK = 1 ] && exit 3; init; pmi barrier_in'")
+                .failed(3, "rank 1 on n1 exited with status 3");
+
+        Running job = start("salloc -Q --wireup -N 2 mpiexec -iface lo sh -c 'echo ready; cat'")
+                .awaitReady(2);
+        assertThat(jvms()).isEmpty();
+        job.finish().ok();
+    }
+
+    @Test
+    void aTaskThatLeavesOthersWaitingEndsTheStep() throws Exception {
+        run(SRUN + "-N 3 bash -c '[ $PMI_RANK = 2 ] || { init; pmi barrier_in; }'")
+                .failed(1, "rank 2 on n3 exited while other ranks were waiting for it in a fence");
+        run(SRUN + "-N 2 bash -c 'init; [ $PMI_RANK = 0 ] || echo cmd=abort exitcode=0 >&$PMI_FD; sleep 100'")
+                .failed(1, "rank 1 on n2 aborted with code 0");
+    }
+
+    @Test
+    void aMissingJavaAndAWrongArgumentAreNamed() throws Exception {
+        assertThat(run("WIREUP_JAVA=/absent " + SRUN + "true").stderr()).contains("wireup: cannot run /absent");
+        loadPlugin("java=/absent/java");
+        Result result = run(SRUN + "-N 2 touch ran");
+        assertThat(result.stderr()).containsPattern("wireup: cannot start the agent on n.: cannot run /absent/java");
+        assertThat(result.status()).isNotZero();
+        assertThat(folder.resolve("ran")).doesNotExist();
+        loadPlugin("defualt");
+        assertThat(run(SRUN + "true").stderr()).contains("an unknown argument, 'defualt'");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, the step's root", "2, lost n"})
+    void aJvmThatCrashesEndsTheStep(int victim, String message) throws Exception {
+        Running job = start(SRUN + "-N 2 sh -c 'echo ready; sleep 100'").awaitReady(2);
+        jvms().get(victim).destroyForcibly();
+
+        job.finish().failed(1, message);
+    }
+
+    /** Rank 0 waits inside MPI_Init, with shared memory made, for a rank that never comes. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "scancel $job",
+                "scancel $job.0",
+                "kill -KILL $srun",
+                "scontrol update job $job TimeLimit=0:01 EndTime=now+1"
+            })
+    void slurmEndsAStepAndNothingIsLeft(String blow) throws Exception {
+        write("task", """
+                [ $PMI_RANK = 1 ] || { echo $$ >first; exec ./app world; }
+                until grep -qs ' /dev/shm/mpich_' /proc/$(cat first 2>&-)/maps; do sleep 0.1; done
+                echo $SLURM_JOB_ID ready; sleep 100
+                """);
+        Running job = start(build(Mpi.MPICH_5) + "exec " + SRUN + "-n 2 sh task");
+        String id = job.readUntil(" ");
+
+        run("job=" + id + "; srun=" + job.process().pid() + "; " + blow).ok();
+
+        assertThat(job.finish().status()).isGreaterThan(128);
+    }
+
+    @Test
+    void theStepsSignalsLeaveTheAgentAlone() throws Exception {
+        Running job = start(SRUN
+                + "bash -c 'trap \"echo ready\" USR1 USR2; trap \"echo ready; over=1\" TERM; init; echo $SLURM_JOB_ID.0 ready;"
+                + " until [ $over ]; do read -t 0.05 -u $PMI_FD; done; pmi barrier_in; pmi finalize'");
+        String step = job.readUntil(" ");
+        for (String signal : List.of("USR1", "USR2", "TERM")) {
+            job.awaitReady(1);
+            run("scancel -s " + signal + " " + step).ok();
+        }
+        assertThat(job.finish().status()).isZero();
+    }
+
+    @Test
+    void theSecretIsInNoEnvironmentRecordOrLog() throws Exception {
+        Result result = run(SRUN + "sh -c 'env; scontrol -d show job; scontrol show step; ps -ww -eo args'; cat "
+                + configuration.getParent() + "/*.log");
+
+        assertThat(result.stdout())
+                .contains("PMI_FD=8", "JobId=", AGENTS, "launch task")
+                .doesNotContain("wireup-ticket");
+    }
+
+    @Test
+    void aHeterogeneousStepIsRefused() throws Exception {
+        assertThat(run("salloc -Q -N 2 " + SRUN + "-N 1 -n 1 true : -N 1 -n 1 true")
+                        .stderr())
+                .contains("wireup: a heterogeneous step cannot be wired up");
+    }
+}
