@@ -96,6 +96,9 @@ final class ClusterOptions {
         }
         Duration leastJoinTimeout = nodeTimeout.compareTo(MIN_JOIN_TIMEOUT) > 0 ? nodeTimeout : MIN_JOIN_TIMEOUT;
         ClusterSpec.Launcher chosen = chooseLauncher(nodes);
+        if (chosen == ClusterSpec.Launcher.SLURM) {
+            requireSlurmsNames(nodes);
+        }
         String standardProgram = chosen == ClusterSpec.Launcher.SLURM ? "srun" : "ssh";
         return new ClusterSpec(
                 nodes,
@@ -132,6 +135,19 @@ final class ClusterOptions {
             return ClusterSpec.Launcher.SLURM;
         }
         return launcherProgram.isEmpty() ? ClusterSpec.Launcher.SSH_WHERE_NEEDED : ClusterSpec.Launcher.SSH;
+    }
+
+    private void requireSlurmsNames(List<Placement.Node> nodes) throws UsageException {
+        HostList allocated = Allocation.ofSlurm(caller);
+        for (Placement.Node node : nodes) {
+            Host host = node.host();
+            if (!host.user().isEmpty()) {
+                throw new UsageException(
+                        "srun cannot log in to " + host.name() + " as " + host.user() + "; -launcher ssh can");
+            } else if (!allocated.spellingOf(host).equals(host.name())) {
+                throw new UsageException("Slurm spells " + host.name() + " as " + allocated.spellingOf(host));
+            }
+        }
     }
 
     private void mapBy(String typed, String operand) throws UsageException {

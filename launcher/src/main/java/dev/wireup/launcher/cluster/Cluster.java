@@ -32,6 +32,7 @@ import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A job's ranks behind a daemon on each node. Main thread only. */
@@ -41,6 +42,7 @@ public final class Cluster implements Ranks {
 
     private static final int MAX_WINDOW_BYTES = 512 << 10;
     private static final Duration LAST_WORDS_PATIENCE = Duration.ofSeconds(1);
+    private static final Duration HELPER_PATIENCE = Duration.ofMillis(300);
     private static final Duration PROBE_PATIENCE = Duration.ofSeconds(5);
     private static final Duration HURRY_PATIENCE = Duration.ofSeconds(2);
     private static final Duration QUIT_PATIENCE = Duration.ofSeconds(4);
@@ -64,7 +66,8 @@ public final class Cluster implements Ranks {
     private final BitSet unanswered = new BitSet();
     private final BitSet quitting = new BitSet();
 
-    private @Nullable Runnable afterLastWords;
+    private @Nullable Consumer<String> afterLastWords;
+    private int firstLost;
     private boolean launched;
 
     /** Starts nothing yet. */
@@ -110,6 +113,7 @@ public final class Cluster implements Ranks {
         mailbox.await(() -> running.isEmpty() || ending.hasCause());
         daemons.sendToAll(Order.Simple.FINISH);
         awaitDaemons();
+        mailbox.await(() -> afterLastWords == null, LAST_WORDS_PATIENCE);
         sayLastWords();
         stopInput();
         daemons.sendToAll(Order.Simple.QUIT);
@@ -137,7 +141,7 @@ public final class Cluster implements Ranks {
     }
 
     @Override
-    public void afterLastWords(Runnable action) {
+    public void afterLastWords(Consumer<String> action) {
         afterLastWords = action;
         unflushed.or(working);
         daemons.sendToAll(new Order.Flush(output.messagePump()));
@@ -149,7 +153,11 @@ public final class Cluster implements Ranks {
         for (int member = 1; member <= spec.cluster().nodes().size(); member++) {
             int reader = member;
             if (nodeOf(member).ranks().contains(spec.work().stdinRank())) {
-                return new InputSender(caller.stdin(), order -> daemons.send(reader, order));
+                return new InputSender(
+                        caller.stdin(),
+                        order -> daemons.send(reader, order),
+                        error -> mailbox.post(() -> ending.fail(
+                                Ending.FAILURE, "cannot read stdin on " + caller.host() + ": " + error.getMessage())));
             }
         }
         Descriptors.close(caller.stdin());
@@ -203,6 +211,11 @@ public final class Cluster implements Ranks {
     }
 
     private void giveUpOn(BitSet silent) {
+        silent.and(working);
+        if (!silent.isEmpty()) {
+            sayLastWords();
+            output.announce("gave up on " + muster.namesOf(RangeSet.of(silent)) + ", where the daemon does not answer");
+        }
         present.andNot(silent);
         working.andNot((BitSet) silent.clone());
     }
@@ -217,6 +230,8 @@ public final class Cluster implements Ranks {
             ending.fail(failed.status(), failed.message());
         } else if (report instanceof Report.HelperEnded ended) {
             muster.onHelperEnded(ended.member(), ended.why());
+        } else if (report instanceof Report.HelperSaid said) {
+            muster.onHelperSaid(said.member(), said.words());
         } else if (report == Report.Simple.JOINED) {
             joined.set(member);
         } else if (report == Report.Simple.FLUSHED) {
@@ -233,10 +248,12 @@ public final class Cluster implements Ranks {
     private void onGone(int member, String reason) {
         if (!launched || working.get(member)) {
             ending.fail(Ending.FAILURE, "lost " + nodeOf(member).host().name() + ": " + reason);
+            firstLost = firstLost == 0 && afterLastWords != null ? member : firstLost;
         }
         present.clear(member);
         working.clear(member);
-        onFlushed(member);
+        // Whatever started the daemon may be about to say why it ended.
+        mailbox.after(member == firstLost ? HELPER_PATIENCE : Duration.ZERO, () -> onFlushed(member));
     }
 
     private void onFlushed(int member) {
@@ -247,10 +264,10 @@ public final class Cluster implements Ranks {
     }
 
     private void sayLastWords() {
-        Runnable action = afterLastWords;
+        Consumer<String> action = afterLastWords;
         afterLastWords = null;
         if (action != null) {
-            action.run();
+            action.accept(firstLost == 0 ? "" : muster.lastWordsOf(firstLost));
         }
     }
 

@@ -7,7 +7,6 @@ import dev.wireup.stepd.posix.SystemError;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
-import org.slf4j.LoggerFactory;
 
 /** A thread that sends our stdin to the daemon whose rank reads it, a piece for each that the daemon asks for. */
 final class InputSender {
@@ -15,11 +14,13 @@ final class InputSender {
 
     private final int stdin;
     private final Consumer<Order> send;
+    private final Consumer<SystemError> onError;
     private final Poller poller = new Poller();
     private final Semaphore wanted = new Semaphore(0);
     private volatile boolean stopped;
 
-    InputSender(int stdin, Consumer<Order> send) throws SystemError {
+    InputSender(int stdin, Consumer<Order> send, Consumer<SystemError> onError) throws SystemError {
+        this.onError = onError;
         this.stdin = stdin;
         this.send = send;
         var thread = new Thread(this::run, "wireup-stdin");
@@ -56,7 +57,11 @@ final class InputSender {
                 send.accept(new Order.Input(piece));
             }
         } catch (SystemError e) {
-            LoggerFactory.getLogger(InputSender.class).warn("Cannot read stdin: {}", e.getMessage());
+            // nohup leaves a stdin that cannot be read at all, and the rank may never try.
+            if (e.errno() != SystemError.EBADF) {
+                onError.accept(e);
+                return;
+            }
         }
         send.accept(new Order.Input(new byte[0]));
         Descriptors.close(stdin);

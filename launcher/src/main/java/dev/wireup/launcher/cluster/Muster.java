@@ -54,6 +54,9 @@ final class Muster {
     private final Invitation invitation;
     private final DaemonCommands commands;
     private final Map<Integer, Deque<Integer>> queuedByStarter = new HashMap<>();
+    /** What daemons have passed on from the helpers that they started, or how a helper ended. */
+    private final Map<Integer, String> words = new HashMap<>();
+
     private final BitSet started = new BitSet();
     private final BitSet attached = new BitSet();
 
@@ -89,10 +92,12 @@ final class Muster {
             startFirstOf(Shape.ROOT);
         }
         if (!awaitAll(attached)) {
-            String words = helpers.lastWordsOf(isSrun() ? SRUN : absent().lowest());
+            int first = absent().lowest();
+            String said = lastWordsOf(first);
             fail(
                     absent(),
-                    "no answer within " + Timers.describe(spec.joinTimeout()) + (words.isEmpty() ? "" : "; " + words));
+                    "no answer within " + Timers.describe(spec.joinTimeout()) + (said.isEmpty() ? "" : "; " + said)
+                            + (isSrun() || first < 0 ? "" : triedFrom(first)));
         }
     }
 
@@ -121,12 +126,23 @@ final class Muster {
 
     /** Once a daemon is in the tree, the tree says whether it lives. */
     void onHelperEnded(int member, String why) {
+        onHelperSaid(member, why);
         if (!attached.get(member)) {
-            int starter = starterOf(member);
-            fail(
-                    RangeSet.of(List.of(member)),
-                    why + (starter == Shape.ROOT ? "" : "; it was tried from " + nameOf(starter)));
+            fail(RangeSet.of(List.of(member)), why + triedFrom(member));
         }
+    }
+
+    void onHelperSaid(int member, String said) {
+        words.put(member, said);
+    }
+
+    /** Of whatever started the member's daemon; maybe empty. */
+    String lastWordsOf(int member) {
+        return words.getOrDefault(member, helpers.lastWordsOf(isSrun() ? SRUN : member));
+    }
+
+    private String triedFrom(int member) {
+        return starterOf(member) == Shape.ROOT ? "" : "; it was tried from " + nameOf(starterOf(member));
     }
 
     /** Waits for the helpers of the daemons that are expected to quit by themselves, and ends the others. */
@@ -147,7 +163,12 @@ final class Muster {
     }
 
     private int starterOf(int member) {
-        return isForked(member) ? Shape.ROOT : spec.shape().parentOf(member);
+        // To any other starter, "localhost" would mean its own machine.
+        boolean here = spec.nodes()
+                .get(member - 1)
+                .host()
+                .isThisMachine(frontEnd.caller().host());
+        return here || isForked(member) ? Shape.ROOT : spec.shape().parentOf(member);
     }
 
     private boolean isForked(int member) {

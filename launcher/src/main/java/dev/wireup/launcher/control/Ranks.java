@@ -2,6 +2,7 @@ package dev.wireup.launcher.control;
 
 import dev.wireup.stepd.process.Signal;
 import dev.wireup.tree.RangeSet;
+import java.util.function.Consumer;
 
 /** A job's ranks, on this machine or behind daemons. Main thread only. */
 public interface Ranks {
@@ -16,8 +17,8 @@ public interface Ranks {
     /** Passes on any other signal. TSTP and CONT stop and continue every process. */
     void signal(Signal signal);
 
-    /** Runs the action once what the ranks have written to stderr so far has reached this machine. */
-    default void afterLastWords(Runnable action) {
-        action.run();
+    /** Runs the action once the ranks' stderr so far has reached this machine, with any words on a lost node's end. */
+    default void afterLastWords(Consumer<String> action) {
+        action.accept("");
     }
 }

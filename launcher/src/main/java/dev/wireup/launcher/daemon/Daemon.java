@@ -130,6 +130,19 @@ public final class Daemon {
                 environment,
                 invitation.forHost(start.host()),
                 why -> report(new Report.HelperEnded(start.member(), why)));
+        Helpers started = helpers;
+        mailbox.after(
+                invitation.patience(),
+                () -> report(new Report.HelperSaid(start.member(), started.lastWordsOf(start.member()))));
+    }
+
+    private void onEndedBySlurm(Signal signal) {
+        NodeJob current = job;
+        if (current == null) {
+            quitting = true;
+        } else {
+            current.onRanksSignalled(signal);
+        }
     }
 
     private void quit() {
@@ -172,10 +185,15 @@ public final class Daemon {
 
         @Override
         public void onSignal(Signal signal) {
-            if (signal.endsJob()) {
+            // What Slurm sends to a step reaches its ranks too, and a second signal could break a checkpoint.
+            if (signal.endsJob() && node.startedBySlurm()) {
+                mailbox.post(() -> onEndedBySlurm(signal));
+                report(new Report.Failed(
+                        signal.exitStatus(), "Slurm ended the job with SIG" + signal + " on " + node.name()));
+            } else if (signal.endsJob()) {
                 fail(signal.exitStatus(), "was ended by SIG" + signal);
                 mailbox.post(() -> quitting |= job == null);
-            } else if (signal == Signal.USR1 || signal == Signal.USR2) {
+            } else if ((signal == Signal.USR1 || signal == Signal.USR2) && !node.startedBySlurm()) {
                 mailbox.post(() -> onOrder(new Order.Deliver(signal)));
             }
         }

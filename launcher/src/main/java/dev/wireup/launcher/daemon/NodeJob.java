@@ -50,6 +50,7 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
     private final @Nullable InputReceiver input;
     private @Nullable LocalRanks ranks;
     private boolean finished;
+    private @Nullable Signal alreadySent;
 
     NodeJob(Daemon.Node node, Order.Plan plan, Order.Start start, Consumer<Report> report) throws SystemError {
         this.plan = plan;
@@ -90,6 +91,11 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
             input.onInput(piece.bytes());
         }
         return order instanceof Order.Credit || order instanceof Order.Input;
+    }
+
+    /** Somebody else has sent the ranks this ending signal. */
+    void onRanksSignalled(Signal signal) {
+        alreadySent = signal;
     }
 
     void onOrder(Order order) {
@@ -137,7 +143,9 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
         } else if (signal == Signal.TSTP || signal == Signal.CONT) {
             control.mailbox().setClockStopped(signal == Signal.TSTP);
         }
-        if (ranks != null && signal.endsJob()) {
+        if (signal == alreadySent) {
+            return;
+        } else if (ranks != null && signal.endsJob()) {
             ranks.askToEnd(signal);
         } else if (ranks != null) {
             ranks.signal(signal);

@@ -38,11 +38,16 @@ public final class HostList {
         return entries.isEmpty();
     }
 
+    /** The host as this list first spelled it. */
+    public String spellingOf(Host host) {
+        return hosts.getOrDefault(host.key(), host).name();
+    }
+
     public boolean contains(Host host) {
         return hosts.containsKey(host.key());
     }
 
-    /** The same hosts. One without a count takes what it has in {@code file}, as in Open MPI. */
+    /** The same hosts, with the users and caps of {@code file}. One without a count takes the file's, as in Open MPI. */
     public HostList withCountsFrom(HostList file) throws UsageException {
         var inFile = new HashMap<String, Entry>();
         for (Entry entry : file.merged()) {
@@ -50,9 +55,15 @@ public final class HostList {
         }
         var list = new HostList();
         for (Entry entry : entries) {
-            Entry filed =
-                    entry.given() == NOT_GIVEN ? inFile.remove(entry.host().key()) : null;
-            list.add(filed == null ? entry : filed);
+            Entry filed = inFile.get(entry.host().key());
+            if (filed == null) {
+                list.add(entry);
+                continue;
+            }
+            Host host = entry.host().user().isEmpty() ? filed.host() : entry.host();
+            boolean takesCount = entry.given() == NOT_GIVEN && !list.contains(host);
+            list.add(new Entry(
+                    host, takesCount || filed.given() == 0 ? filed.given() : entry.given(), filed.maxSlots()));
         }
         return list;
     }
@@ -83,10 +94,10 @@ public final class HostList {
     }
 
     private static Entry sum(Entry one, Entry other) {
-        boolean capped = one.maxSlots() != NOT_GIVEN && other.maxSlots() != NOT_GIVEN;
+        // A cap is the host's, on whichever of its lines it stands.
         return new Entry(
                 one.host(),
                 Math.min(MAX_SLOTS, one.slots() + other.slots()),
-                capped ? Math.min(MAX_SLOTS, one.maxSlots() + other.maxSlots()) : NOT_GIVEN);
+                Math.max(one.maxSlots(), other.maxSlots()));
     }
 }

@@ -156,7 +156,7 @@ public final class Job {
     private final class Events implements FrontEnd.Listener, Output.Listener, Ending.Listener {
         @Override
         public void onCause(int status, String message) {
-            ranks.afterLastWords(() -> output.announce(message));
+            ranks.afterLastWords(words -> output.announce(words.isEmpty() ? message : message + "; " + words));
         }
 
         @Override

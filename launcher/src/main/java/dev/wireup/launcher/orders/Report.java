@@ -8,6 +8,9 @@ public sealed interface Report {
     /** The process that was to start this member's daemon has ended. */
     record HelperEnded(int member, String why) implements Report {}
 
+    /** That process is taking long, and has printed this. */
+    record HelperSaid(int member, String words) implements Report {}
+
     /** A cause for the job to end. */
     record Failed(int status, String message) implements Report {}
 

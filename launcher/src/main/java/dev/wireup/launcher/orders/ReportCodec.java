@@ -18,6 +18,8 @@ public final class ReportCodec {
                     piece -> out.number(piece.rank()).number(piece.stream()).bytes(piece.bytes()));
         } else if (report instanceof Report.HelperEnded ended) {
             out.text("helper").number(ended.member()).text(ended.why());
+        } else if (report instanceof Report.HelperSaid said) {
+            out.text("said").number(said.member()).text(said.words());
         } else if (report instanceof Report.Failed failed) {
             out.text("failed").number(failed.status()).text(failed.message());
         } else if (report instanceof Report.Exited exited) {
@@ -35,6 +37,7 @@ public final class ReportCodec {
                 new Report.Written(
                         new Parcel(in.number(), in.list(() -> new Parcel.Piece(in.number(), in.number(), in.bytes()))));
             case "helper" -> new Report.HelperEnded(in.number(), in.text());
+            case "said" -> new Report.HelperSaid(in.number(), in.text());
             case "failed" -> new Report.Failed(in.number(), in.text());
             case "exited" -> new Report.Exited(in.number());
             case "simple" -> in.choice(Report.Simple.values());

@@ -89,6 +89,23 @@ class HostsTest {
     }
 
     @Test
+    void aHostfilesUsersAndCapsHoldForHostsOnTheCommandLine() throws UsageException {
+        file = "alice@a slots=1 max_slots=2\na\nidle slots=0\nb";
+        assertThat(layout("-f hosts -host a:4,idle:1,b -n 4 p")).isEqualTo("a=0-1 b=2-3");
+        assertThat(layout("-f hosts -n 5 p")).isEqualTo("a=0-1 b=2-4");
+        assertThat(cluster("-f hosts -host a:1 p").nodes().get(0).host().user()).isEqualTo("alice");
+    }
+
+    @Test
+    void whatSrunWouldIgnoreIsRefused() {
+        environment.putAll(Map.of("SLURM_JOB_ID", "7", "SLURM_JOB_NODELIST", "n[1-2]", "SLURM_TASKS_PER_NODE", "1,1"));
+        assertThatThrownBy(() -> layout("-hosts N1,n2 p")).hasMessage("Slurm spells N1 as n1");
+        assertThatThrownBy(() -> layout("-hosts bob@n1 p")).hasMessageStartingWith("srun cannot log in to n1 as bob");
+        environment.put("SLURM_HET_SIZE", "2");
+        assertThatThrownBy(() -> layout("p")).hasMessageStartingWith("this Slurm job is heterogeneous");
+    }
+
+    @Test
     void theShapeFollowsTheNodeCountUnlessItIsForced() throws UsageException {
         assertThat(cluster("--tree-crossover 2,3 -hosts n[1-3] p").shape()).isEqualTo(Shape.KARY);
         assertThat(cluster("--tree-crossover 2,3 -hosts n[1-4] p").shape()).isEqualTo(Shape.BINOMIAL);

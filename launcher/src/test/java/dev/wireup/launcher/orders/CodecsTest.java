@@ -45,6 +45,7 @@ class CodecsTest {
                 Order.Simple.QUIT);
         List<Report> reports = List.of(
                 new Report.HelperEnded(number, text),
+                new Report.HelperSaid(number, text),
                 new Report.Failed(number, text),
                 new Report.Exited(number),
                 new Report.Written(new Parcel(1, List.of(new Parcel.Piece(number, 2, bytes)))),

@@ -24,7 +24,10 @@ import java.util.function.Consumer;
  */
 final class FenceWatch {
     private static final int TIMED_OUT_STATUS = 124;
-    private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(2);
+
+    /** Time for the nodes behind a frozen one to reach the root by themselves. */
+    private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(6);
+
     private static final int HOSTS_NAMED = 8;
 
     private final Duration timeout;

@@ -36,6 +36,20 @@ class AllocationIT extends SlurmFixture {
     }
 
     @Test
+    void aSignalThatSlurmSendsReachesEachRankOnce() throws Exception {
+        write(
+                "rank",
+                "trap 'echo USR1' USR1; trap 'exit' USR2; touch up$PMI_RANK; while :; do read -t 0.05 -u $PMI_FD; done");
+        write("job", "#!/bin/sh\nexec mpiexec -iface lo bash rank\n");
+
+        run("""
+        id=$(sbatch --parsable -N 2 -o out job); until [ -e up0 -a -e up1 ]; do sleep 0.1; done
+        scancel -s USR1 $id; until [ $(wc -l <out) -ge 2 ]; do sleep 0.1; done
+        scancel -b -s USR2 $id; while squeue -h | grep -q .; do sleep 0.1; done; cat out
+        """).printed("USR1", "USR1");
+    }
+
+    @Test
     void aCancelledJobEnds() throws Exception {
         write("job", "#!/bin/sh\nexec mpiexec -iface lo sh -c 'setsid sleep 100 & touch up$PMI_RANK; wait'\n");
 

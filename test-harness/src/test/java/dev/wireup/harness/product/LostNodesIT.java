@@ -15,7 +15,8 @@ class LostNodesIT extends ProductFixture {
     /** Each rank notes its daemon's JVM, and leaves a process in another session. */
     private Running startChain(String options) throws IOException {
         return start("exec " + CHAIN + options
-                        + " sh -c 'echo $PPID >daemon$PMI_RANK; setsid sleep 100 & echo ready; wait'")
+                        + " sh -c 'trap \"echo $PMI_RANK saved\" TERM; echo $PPID >daemon$PMI_RANK;"
+                        + " setsid sleep 100 & echo ready; wait'")
                 .awaitReady(3);
     }
 
@@ -31,7 +32,10 @@ class LostNodesIT extends ProductFixture {
         Running job = startChain("");
         daemon(rank).destroyForcibly();
 
-        job.finish().failed(1, "lost " + host + " with rank " + rank + ": ");
+        assertThat(job.finish()
+                        .failed(1, "lost " + host + " with rank " + rank + ": ")
+                        .stderr())
+                .contains("killed by signal 9");
     }
 
     @ParameterizedTest
@@ -44,12 +48,21 @@ class LostNodesIT extends ProductFixture {
     }
 
     @Test
-    void anInterruptEndsAJobLongBeforeItsFrozenDaemonWouldBeNoticed() throws Exception {
-        startChain("--node-timeout 1000 --grace 0.5")
+    void aSignalGetsPastAFrozenDaemonAndEndsTheJobBeforeTheNodeTimeout() throws Exception {
+        Result result = startChain("--grace 6")
                 .signal("STOP", daemon(1).pid())
-                .signal("INT")
-                .finish()
-                .failed(130, "the job on HOST was ended by SIGINT");
+                .signal("TERM")
+                .finish();
+
+        assertThat(result.status()).isEqualTo(143);
+        assertThat(result.stderr()).endsWith("by SIGTERM\nwireup: gave up on b, where the daemon does not answer\n");
+        assertThat(result.lines()).containsExactlyInAnyOrder("0 saved", "2 saved");
+    }
+
+    @Test
+    void anUnreadableStdinIsNoEmptyOne() throws Exception {
+        run(CHAIN + "cat </").failed(1, "cannot read stdin on HOST: Is a directory");
+        run(CHAIN + "true 0>/dev/null").ok();
     }
 
     @Test
@@ -76,10 +89,10 @@ class LostNodesIT extends ProductFixture {
     void aHostThatCannotRunTheDaemonIsNamedWithItsError(String trouble, String error) throws Exception {
         write("remote", "#!/bin/bash\nif [ $1 = b ]; then " + trouble + "; else shift; sh -c \"$*\"; fi\n");
 
-        Result result =
-                run("chmod +x remote; mpiexec -launcher-exec ./remote -iface lo --join-timeout 5 -hosts a,b touch ran");
+        Result result = run(
+                "chmod +x remote; mpiexec -launcher-exec ./remote -iface lo --join-timeout 5 --tree kary:1 -hosts a,b touch ran");
 
-        assertThat(result.failed(1, "cannot start the daemon on b: ").stderr()).contains(error);
+        assertThat(result.failed(1, "cannot start the daemon on b: ").stderr()).contains(error, "it was tried from a");
         assertThat(folder.resolve("ran")).doesNotExist();
     }
 }

@@ -46,9 +46,9 @@ class SshIT extends MpiFixture {
     }
 
     @Test
-    void daemonsStartTheirOwnChildren() throws Exception {
+    void daemonsStartTheirOwnChildrenButNotLocalhost() throws Exception {
         buildLoad();
-        assertThat(run(MPIEXEC + "--tree kary:2 -hosts 'n[1-6]' ./load 1 exchange 100")
+        assertThat(run(MPIEXEC + "-launcher ssh --tree kary:2 -hosts 'n[1-5],localhost' ./load 1 exchange 100")
                         .ok()
                         .stdout())
                 .startsWith("ok size=6 ");
@@ -56,9 +56,10 @@ class SshIT extends MpiFixture {
         Map<String, Set<String>> hostsByStarter = Files.readAllLines(folder.resolve("logins")).stream()
                 .collect(Collectors.groupingBy(
                         line -> line.split(" ")[0],
-                        Collectors.mapping(line -> line.replaceAll(".* (n\\d) .*", "$1"), Collectors.toSet())));
+                        Collectors.mapping(
+                                line -> line.replaceAll(".* (n\\d|localhost) .*", "$1"), Collectors.toSet())));
         assertThat(hostsByStarter.values())
-                .containsExactlyInAnyOrder(Set.of("n1", "n2"), Set.of("n3", "n4"), Set.of("n5", "n6"));
+                .containsExactlyInAnyOrder(Set.of("n1", "n2", "localhost"), Set.of("n3", "n4"), Set.of("n5"));
     }
 
     @Test

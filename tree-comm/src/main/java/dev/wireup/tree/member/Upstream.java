@@ -158,6 +158,9 @@ final class Upstream implements Peer.Handler {
 
     private void attachTo(Peer peer) {
         parent = peer;
+        if (peer != root) {
+            peer.makeImpatient();
+        }
         peer.send(new Frame.Attach(id, contact));
     }
 

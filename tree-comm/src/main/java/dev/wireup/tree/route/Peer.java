@@ -13,7 +13,12 @@ import java.time.Duration;
  * not yet read what came meanwhile, therefore blames nobody.
  */
 public final class Peer implements Link.Receiver {
-    private static final int TICKS = 10;
+    private static final int MIN_TICKS = 10;
+    private static final int MAX_TICKS = 100;
+
+    /** For a parent, whom nobody blames: leaving one that was only slow costs a connection to the root. */
+    private static final int IMPATIENT_TICKS = 4;
+
     private static final Frame PING = new Frame.Ping();
 
     private final Link link;
@@ -23,6 +28,7 @@ public final class Peer implements Link.Receiver {
     private Timers.Timer nextTick;
     private int ticksSinceHeard;
     private boolean down;
+    private boolean impatient;
 
     /** Hears from the other end. */
     public interface Handler {
@@ -45,6 +51,11 @@ public final class Peer implements Link.Receiver {
         timeout = agreed;
         nextTick.cancel();
         tick();
+    }
+
+    /** The other end counts as silent after a few ticks, and not the whole timeout. */
+    public void makeImpatient() {
+        impatient = true;
     }
 
     public void send(Frame frame) {
@@ -82,14 +93,19 @@ public final class Peer implements Link.Receiver {
         report(reason);
     }
 
+    /** One a second, within bounds. */
+    private long ticks() {
+        return Math.max(MIN_TICKS, Math.min(MAX_TICKS, timeout.toSeconds()));
+    }
+
     private Timers.Timer scheduleTick() {
-        return timers.schedule(Duration.ofNanos(timeout.toNanos() / TICKS), this::tick);
+        return timers.schedule(Duration.ofNanos(timeout.toNanos() / ticks()), this::tick);
     }
 
     private void tick() {
         nextTick = scheduleTick();
         link.send(PING);
-        if (++ticksSinceHeard == TICKS) {
+        if (++ticksSinceHeard >= (impatient ? IMPATIENT_TICKS : ticks())) {
             report("it has been silent for " + Timers.describe(timeout));
         }
     }
