@@ -55,9 +55,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 void clean_up(const struct launch *launch, pid_t user_session) {
     for (int round = 0; round < KILL_ROUNDS && has_children() && kill_children(user_session); round++)
         usleep(KILL_ROUND_US);
-    char inside[32];
-    snprintf(inside, sizeof inside, "/proc/self/fd/%d/.", launch->scratch_fd);
-    nftw(inside, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    /* The JVM removes the folder when it is empty and may make it again, and so might a stranger. */
+    struct stat folder;
+    if (lstat(launch->scratch, &folder) || folder.st_uid != geteuid()) return;
+    nftw(launch->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     rmdir(launch->scratch);
 }
 

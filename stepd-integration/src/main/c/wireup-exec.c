@@ -3,7 +3,7 @@
  *   wireup-exec DESCRIPTOR
  *
  * RankStarter.java writes instructions to the descriptor. Each is a letter, an operand and a NUL:
- *   r RANK FD     report a failure to FD, as three ints: rank, step, errno
+ *   r FD          report a failure to FD, as three ints: pid, step, errno
  *   b FD          change to the directory open as FD
  *   e NAME=VALUE  a variable
  *   d PATH        change to PATH, and set PWD as a shell would
@@ -38,10 +38,13 @@ struct list {
     size_t count;
 };
 
-static int rank, reports = -1;
+static int reports = -1;
+
+/* It closes with the exec, which is how the starter can wait for that. */
+static int lifeline;
 
 static _Noreturn void fail(enum step step, int error) {
-    int record[] = {rank, step, error};
+    int record[] = {getpid(), step, error};
     int missing = step <= FAILED_INTERPRETER && error == ENOENT;
     if (write(reports, record, sizeof record) < 0) _exit(CANNOT_EXECUTE);
     _exit(missing ? NOT_FOUND : step == FAILED_DIRECTORY ? 1 : CANNOT_EXECUTE);
@@ -86,6 +89,7 @@ static void arrange_descriptors(const struct list *moves) {
     for (size_t i = 0; i < moves->count; i++)
         if (from[i] < above) require((from[i] = fcntl(from[i], F_DUPFD_CLOEXEC, above)) >= 0);
     if (reports < above) reports = fcntl(reports, F_DUPFD_CLOEXEC, above);
+    if (lifeline < above) fcntl(lifeline, F_DUPFD_CLOEXEC, above);
     close(STDIN_FILENO);
     require(open("/dev/null", O_RDONLY) == STDIN_FILENO);
     for (size_t i = 0; i < moves->count; i++) require(dup2(from[i], to[i]) >= 0);
@@ -148,7 +152,7 @@ static _Noreturn void run(const struct list *files, const struct list *arguments
 int main(int argc, char **argv) {
     static char *no_variables[1];
     struct list variables = {0}, moves = {0}, limits = {0}, cpus = {0}, arguments = {0}, files = {0};
-    FILE *instructions = argc == 2 ? fdopen(atoi(argv[1]), "r") : NULL;
+    FILE *instructions = argc == 2 ? fdopen(lifeline = atoi(argv[1]), "r") : NULL;
     if (!instructions) return fputs("wireup-exec is for Wireup's own use\n", stderr), 2;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (;;) {
@@ -157,7 +161,7 @@ int main(int argc, char **argv) {
         require(getdelim(&line, &size, '\0', instructions) > 0);
         char *operand = line + 1;
         switch (line[0]) {
-        case 'r': require(sscanf(operand, "%d %d", &rank, &reports) == 2); break;
+        case 'r': reports = atoi(operand); break;
         case 'b': require(!fchdir(atoi(operand))); break;
         case 'e': append(&variables, operand); break;
         case 'd': change_directory(operand, &variables); break;

@@ -18,6 +18,7 @@ int main(void) {
     CHECK(PMIX_Ring(own, &position, &ring_size, left, right, sizeof left));
     CHECK(PMI2_Nameserv_lookup("tide", NULL, port, sizeof port));
     printf("%d of %d between %s and %s %s %s %s\n", position, ring_size, left, right, mapping, shared, port);
+    CHECK(PMI2_KVS_Fence()); /* A name goes with its publisher. */
     CHECK(PMI2_Finalize());
     return 0;
 }

@@ -27,6 +27,15 @@ static int is_ordinary_step(spank_t spank) {
     return spank_get_item(spank, S_JOB_STEPID, &step) == ESPANK_SUCCESS && step < FIRST_SPECIAL_STEP;
 }
 
+/* An srun inside one of our tasks must not hand that task's descriptor on. */
+static void forget_outer_step(void) {
+    static const char *const names[] = {"PMI_FD", "PMI_RANK", "PMI_SIZE", "PMI_JOBID"};
+    const char *outer = getenv("PMI_JOBID");
+    int ours = outer && !strncmp(outer, "wireup-", strlen("wireup-"));
+    for (size_t i = 0; ours && i < sizeof names / sizeof *names; i++) unsetenv(names[i]);
+    unsetenv(TICKET_VARIABLE);
+}
+
 int slurm_spank_init(spank_t spank, int count, char **words) {
     (void)count, (void)words;
     spank_context_t context = spank_context();
@@ -40,6 +49,7 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words) {
     (void)count, (void)words;
     char ticket[TICKET_BYTES];
     components++;
+    if (spank_context() == S_CTX_LOCAL) forget_outer_step();
     if (spank_context() != S_CTX_REMOTE) return 0;
     serving_node = is_ordinary_step(spank) && !spank_getenv(spank, TICKET_VARIABLE, ticket, sizeof ticket);
     if (serving_node) prepare_node(spank);
@@ -51,7 +61,6 @@ int slurm_spank_local_user_init(spank_t spank, int count, char **words) {
     const char *setting = getenv("WIREUP") ? getenv("WIREUP") : "";
     int asked = flag_given || !strcmp(setting, "1"), by_default = 0;
     for (int i = 0; i < count; i++) by_default |= !strcmp(words[i], "default") && strcmp(setting, "0");
-    unsetenv(TICKET_VARIABLE);
     if (!(asked || by_default) || !is_ordinary_step(spank) || getenv("WIREUP_STARTS_DAEMONS")) return 0;
     if (components == 1) return start_root(spank, ARGUMENTS, !asked);
     if (asked) fputs("wireup: a heterogeneous step cannot be wired up; use --multi-prog, or mpiexec\n", stderr);

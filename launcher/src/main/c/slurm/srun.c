@@ -20,6 +20,13 @@ static void note_status(int status, void *unused) {
     srun_status = status;
 }
 
+/* Registered during the exit, so it runs when the other plugins' exit hooks have. */
+static void exit_with(int unused, void *status) {
+    (void)unused;
+    fflush(NULL);
+    _exit((intptr_t)status);
+}
+
 /* Returns the next byte, or -1. */
 static int hear(int seconds) {
     unsigned char byte;
@@ -64,7 +71,5 @@ void end_root(void) {
     int status = hear(END_SECONDS);
     dismiss_root();
     if (status < 0) fputs("wireup: the step's root, beside srun, was lost\n", stderr), status = 1;
-    if (status == srun_status) return;
-    fflush(NULL);
-    _exit(status);
+    if (status != srun_status) on_exit(exit_with, (void *)(intptr_t)status);
 }

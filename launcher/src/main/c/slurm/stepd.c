@@ -26,7 +26,7 @@
 enum { START_SECONDS = 90, ANSWER_SECONDS = 10, PMI_DESCRIPTOR = 8 };
 
 static char ticket[TICKET_BYTES];
-static int listener, socket_file, control = -1, gate, setup, trouble;
+static int listener, socket_file, control = -1, gate, setup, trouble, started;
 
 static int connect_to_agent(void) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -52,15 +52,30 @@ void prepare_node(spank_t spank) {
     rmdir(folder);
 }
 
+static FILE *describe_node(spank_t spank, const char *role, struct arguments arguments) {
+    uint32_t count = 0, rank;
+    char **environment = NULL;
+    FILE *assignment = new_assignment(role, arguments);
+    if (!assignment) return NULL;
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &count);
+    spank_get_item(spank, S_JOB_ENV, &environment);
+    FIELD(assignment, "t%s", ticket);
+    FIELD(assignment, "h%s", getenv("SLURMD_NODENAME") ? getenv("SLURMD_NODENAME") : "");
+    for (uint32_t local = 0; local < count; local++)
+        if (!spank_get_item(spank, S_JOB_LOCAL_TO_GLOBAL_ID, local, &rank)) FIELD(assignment, "r%u", rank);
+    for (; environment && *environment; environment++) FIELD(assignment, "e%s", *environment);
+    return assignment;
+}
+
 /* The admin chooses this Java, not the user: it runs outside the limits of the step's tasks. */
-static pid_t start_as_user(spank_t spank, struct arguments arguments, FILE *assignment, int input, int output) {
+static pid_t start_as_user(spank_t spank, const char *role, struct arguments arguments, int input, int output) {
     struct user user;
     char path[4096], java[4096], home[4096];
     const char *chosen = argument(arguments, "java=");
+    FILE *assignment = describe_node(spank, role, arguments);
     if (!assignment || spank_get_item(spank, S_JOB_UID, &user.uid) || spank_get_item(spank, S_JOB_GID, &user.gid) ||
         spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &user.groups, &user.group_count))
         return -1;
-    FIELD(assignment, "t%s", ticket);
     snprintf(path, sizeof path, "PATH=%s", getenv("PATH") ? getenv("PATH") : "/usr/local/bin:/usr/bin:/bin");
     snprintf(home, sizeof home, "JAVA_HOME=%s", getenv("JAVA_HOME") ? getenv("JAVA_HOME") : "");
     snprintf(java, sizeof java, "WIREUP_JAVA=%s", chosen ? chosen : "");
@@ -68,17 +83,9 @@ static pid_t start_as_user(spank_t spank, struct arguments arguments, FILE *assi
 }
 
 void start_node(spank_t spank, struct arguments arguments) {
-    uint32_t count = 0, rank;
-    char **environment = NULL;
+    started = 1;
     if (trouble) return;
-    FILE *assignment = new_assignment("node", arguments);
-    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &count);
-    spank_get_item(spank, S_JOB_ENV, &environment);
-    if (assignment) FIELD(assignment, "h%s", getenv("SLURMD_NODENAME") ? getenv("SLURMD_NODENAME") : "");
-    for (uint32_t local = 0; assignment && local < count; local++)
-        if (!spank_get_item(spank, S_JOB_LOCAL_TO_GLOBAL_ID, local, &rank)) FIELD(assignment, "r%u", rank);
-    for (; assignment && environment && *environment; environment++) FIELD(assignment, "e%s", *environment);
-    if (start_as_user(spank, arguments, assignment, listener, setup) < 0) trouble = errno;
+    if (start_as_user(spank, "node", arguments, listener, setup) < 0) trouble = errno;
     close(listener);
 }
 
@@ -119,6 +126,7 @@ static const char *follow_setup(spank_t spank, int local) {
         next = field + strlen(field) + 1;
         if (strtol(field, &order, 10) != local || order == field) continue;
         if (*order == '>') return attach(spank, order + 1) ? NULL : "it has gone";
+        if (*order == '!') _exit(1);
         if (*order == '-') unset_all(spank, order + 1);
         char *name = order + 1, *value = strchr(name, '=');
         if (*order == '+' && value) *value = '\0', spank_setenv(spank, name, value + 1, 1);
@@ -162,12 +170,13 @@ void report_exit(spank_t spank) {
         shutdown(control, SHUT_RDWR);
 }
 
-/* An agent that was killed with its tasks has left their shared memory. */
+/* An agent that was killed with its tasks has left their shared memory. If Slurm gave up before it started one, the
+ * other nodes are waiting for it. */
 void end_node(spank_t spank, struct arguments arguments) {
     char byte;
     int ends[2];
     if (trouble || recv(control, &byte, 1, MSG_DONTWAIT) == 1 || pipe2(ends, O_CLOEXEC)) return;
-    pid_t sweeper = start_as_user(spank, arguments, new_assignment("sweep", arguments), setup, ends[1]);
+    pid_t sweeper = start_as_user(spank, started ? "sweep" : "resign", arguments, setup, ends[1]);
     close(ends[1]);
     if (sweeper > 0) {
         await_input(ends[0], ANSWER_SECONDS);

@@ -12,6 +12,8 @@ final class Libraries {
         System.setProperty("org.newsclub.net.unix.library.override", lib + "/libjunixsocket.so");
         String level = Objects.requireNonNullElse(System.getenv("WIREUP_LOG"), "");
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", level.isEmpty() ? "off" : level);
+        // It would otherwise warn when two threads are the first to log at once.
+        System.setProperty("slf4j.internal.verbosity", "ERROR");
         var loader = new Thread("wireup-libraries") {
             @Override
             public void run() {

@@ -10,6 +10,7 @@ import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.job.Job;
+import dev.wireup.launcher.names.NameserverCommand;
 import dev.wireup.stepd.posix.SystemError;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -44,6 +45,8 @@ public final class Main {
         Command command = CommandLine.parse(caller.arguments(), caller.environment(), caller.host(), caller::readFile);
         if (command instanceof JobSpec job) {
             return new Job(job, frontEnd).run();
+        } else if (command instanceof Command.Nameserver server) {
+            return NameserverCommand.serve(server.endpoint(), frontEnd);
         } else if (command instanceof Command.Daemon) {
             new Daemon(frontEnd).run();
             return 0;

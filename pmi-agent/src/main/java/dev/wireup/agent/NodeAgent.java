@@ -35,6 +35,9 @@ public final class NodeAgent {
     private final CompletableFuture<Boolean> joined = new CompletableFuture<>();
     private final CountDownLatch dismissed = new CountDownLatch(1);
 
+    private volatile boolean spawned;
+    private volatile Runnable unwatchCrashes = () -> {};
+
     // Agent thread only.
 
     private @Nullable NodeCore core;
@@ -66,6 +69,14 @@ public final class NodeAgent {
         }
     }
 
+    public boolean isSpawned() {
+        return spawned;
+    }
+
+    public void taskStarted(int localRank, long pid) {
+        loop.post(() -> requireNonNull(core).onStarted(node.ranks().get(localRank), pid));
+    }
+
     public void taskExited(int localRank, Exit exit) {
         loop.post(() -> {
             if (core != null && reception != null) {
@@ -90,12 +101,13 @@ public final class NodeAgent {
         } catch (IOException e) {
             LoggerFactory.getLogger(NodeAgent.class).debug("Nothing left to close: {}", e.getMessage());
         }
+        unwatchCrashes.run();
         node.entrance().close();
         dismissed.countDown();
     }
 
     private NodeCore join(StepIdentity step, TreeMember tree) {
-        loop.onCrash(error -> report("the PMI agent on " + node.host() + " failed: " + error));
+        unwatchCrashes = loop.onCrash(error -> report("the PMI agent on " + node.host() + " failed: " + error));
         core = new NodeCore(step, node.host(), node.ranks(), tree, loop, new CoreObserver());
         return core;
     }
@@ -118,7 +130,8 @@ public final class NodeAgent {
 
     private final class CoreObserver implements NodeCore.Observer {
         @Override
-        public void onJoined() {
+        public void onJoined(boolean asChild) {
+            spawned = asChild;
             try {
                 reception = new Reception(
                         loop,

@@ -1,7 +1,9 @@
 package dev.wireup.agent;
 
+import dev.wireup.agent.root.Family;
 import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.Heritage;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.tree.io.Waits;
@@ -11,7 +13,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Consumer;
 
 /** A step's root, on the thread of its tree's root. Any thread may call it. */
 public final class RootAgent {
@@ -19,30 +20,31 @@ public final class RootAgent {
     private final RootCore core;
     private final Ticket ticket;
     private final CountDownLatch ended = new CountDownLatch(1);
+    private final Runnable unwatchCrashes;
 
-    private RootAgent(RootSite site, StepIdentity step, StepRules rules, Consumer<Failure> onFailure) {
+    /** What the host says about its step. The observer is called on the agent thread. */
+    public record Step(int size, StepRules rules, Heritage heritage, Family family, RootCore.Observer observer) {}
+
+    private RootAgent(RootSite site, StepIdentity identity, Step step) {
         this.site = site;
-        core = new RootCore(step, rules, site.tree(), site.rankTimers(), new RootCore.Observer() {
-            @Override
-            public void onFailed(Failure failure) {
-                onFailure.accept(failure);
-            }
-
-            @Override
-            public void onEnded() {
-                ended.countDown();
-            }
-        });
-        site.loop().onCrash(error -> core.fail(Failure.ofStep("the PMI agent failed: " + error)));
-        ticket = new Ticket(step, site.address(), site.secret());
+        core = new RootCore(
+                identity,
+                step.rules(),
+                step.heritage(),
+                step.family(),
+                site.tree(),
+                site.rankTimers(),
+                step.observer());
+        core.whenEnded(ended::countDown);
+        unwatchCrashes = site.loop().onCrash(error -> core.fail(Failure.ofStep("the PMI agent failed: " + error)));
+        ticket = new Ticket(identity, site.address(), site.secret());
     }
 
-    /** Returns once nodes can join. {@code onFailure} runs on the agent thread, at most once. */
-    public static RootAgent start(RootSite site, int size, StepRules rules, Consumer<Failure> onFailure)
-            throws IOException {
+    /** Returns once nodes can join. */
+    public static RootAgent start(RootSite site, Step step) throws IOException {
         // MPICH 5 names shared memory after the kvsname, so it must not repeat even after a crash.
-        var step = new StepIdentity(site.nextStepId(), "wireup-" + Entropy.hex(8), size);
-        return site.loop().call(() -> new RootAgent(site, step, rules, onFailure));
+        var identity = new StepIdentity(site.nextStepId(), "wireup-" + Entropy.hex(8), step.size());
+        return site.loop().call(() -> new RootAgent(site, identity, step));
     }
 
     public Ticket ticket() {
@@ -59,5 +61,11 @@ public final class RootAgent {
         } catch (IOException e) {
             return Optional.of(Failure.ofStep(String.valueOf(e.getMessage())));
         }
+    }
+
+    /** Leaves nothing of the step on a tree that goes on. Harmless twice. */
+    public void close() {
+        unwatchCrashes.run();
+        site.loop().post(core::close);
     }
 }

@@ -18,7 +18,7 @@ public final class SharedMemorySweep {
         remove(new SharedMemoryNames(step.name()).pattern());
     }
 
-    static void remove(Pattern names) {
+    public static void remove(Pattern names) {
         DirectoryStream.Filter<Path> ours =
                 file -> names.matcher(file.getFileName().toString()).matches();
         try (DirectoryStream<Path> files = Files.newDirectoryStream(Path.of("/dev/shm"), ours)) {

@@ -1,6 +1,7 @@
 package dev.wireup.protocol;
 
 import java.util.Arrays;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,14 @@ final class Fields {
             }
         }
         return null;
+    }
+
+    void forEach(BiConsumer<String, String> action) {
+        for (int i = 0; i < used; i += 3) {
+            action.accept(
+                    ByteStrings.of(bytes, marks[i], marks[i + 1]),
+                    ByteStrings.of(bytes, marks[i + 1] + 1, marks[i + 2]));
+        }
     }
 
     String orElse(String name, String fallback) {

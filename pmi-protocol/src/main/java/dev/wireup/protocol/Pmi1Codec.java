@@ -18,7 +18,7 @@ final class Pmi1Codec {
     }
 
     /** Reads one {@code mcmd} block. A spawn has a block per program, and only the last is answered. */
-    static @Nullable Call parseBlock(byte[] bytes, int from, int to) {
+    static @Nullable Call parseBlock(byte[] bytes, int from, int to, SpawnParser spawn) {
         var fields = new Fields(bytes);
         for (int start = from, end; start < to; start = end + 1) {
             end = ByteStrings.indexOf(bytes, '\n', start, to);
@@ -30,8 +30,9 @@ final class Pmi1Codec {
         if (!fields.orElse("mcmd", "").equals("spawn")) {
             return new Call(new Request.Unservable("unknown_command"), 1, "unknown", null);
         }
+        fields.forEach(spawn::add);
         boolean moreToCome = fields.numberOr("spawnssofar", Integer.MAX_VALUE) < fields.numberOr("totspawns", 0);
-        return moreToCome ? null : new Call(new Request.Unservable("spawn_not_supported"), 1, "spawn", null);
+        return moreToCome ? null : new Call(spawn.toRequest(), 1, "spawn", null);
     }
 
     private static Fields split(byte[] bytes, int from, int to) {
@@ -138,7 +139,7 @@ final class Pmi1Codec {
     }
 
     private static String body(String command, Reply reply) {
-        if (reply instanceof Reply.Value found) {
+        if (reply instanceof Reply.Value found && !command.equals("spawn")) {
             return value(command, found);
         } else if (reply instanceof Reply.Released released) {
             return " rc=0 tag=" + released.tag();

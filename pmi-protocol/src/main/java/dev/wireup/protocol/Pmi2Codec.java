@@ -70,9 +70,17 @@ final class Pmi2Codec {
             case "ring" -> ring(fields);
             case "abort" -> abort(fields);
             case "finalize" -> Request.Simple.FINALIZE;
-            case "spawn", "job-connect", "job-disconnect" -> new Request.Unservable(command + "_not_supported");
+            case "spawn" -> spawn(fields);
+            case "job-connect" -> new Request.Connect(fields.nonEmpty("jobid", Limits.KVS_NAME_BYTES));
+            case "job-disconnect" -> Request.Simple.DISCONNECT;
             default -> throw new InvalidField("unknown_command");
         };
+    }
+
+    private static Request spawn(Fields fields) {
+        var spawn = new SpawnParser();
+        fields.forEach(spawn::add);
+        return spawn.toRequest();
     }
 
     private static String service(Fields fields) throws InvalidField {
@@ -115,7 +123,7 @@ final class Pmi2Codec {
     private static String fields(String command, Reply reply) {
         if (reply instanceof Reply.Value found) {
             return switch (command) {
-                case "job-getid" -> "rc=0;" + field("jobid", found.value());
+                case "job-getid", "spawn" -> "rc=0;" + field("jobid", found.value());
                 // libpmi2 reads value, and MPICH's client reads port.
                 case "name-lookup" -> "rc=0;" + field("value", found.value()) + field("port", found.value());
                 default -> "rc=0;found=TRUE;" + field("value", found.value());
@@ -124,7 +132,11 @@ final class Pmi2Codec {
             return "rc=1;" + field("errmsg", refused.reason());
         } else if (reply instanceof Reply.Identity identity) {
             return "rc=0;pmi-version=2;pmi-subversion=0;rank=" + identity.rank() + ";size=" + identity.size()
-                    + ";appnum=" + identity.appnum() + ";debugged=FALSE;pmiverbose=FALSE;";
+                    + ";appnum=" + identity.appnum() + ";"
+                    + (identity.parent().isEmpty() ? "" : field("spawner-jobid", identity.parent()))
+                    + "debugged=FALSE;pmiverbose=FALSE;";
+        } else if (command.equals("job-connect")) {
+            return "rc=0;kvscopy=FALSE;";
         } else if (reply instanceof Reply.Neighbours ring) {
             return "rc=0;ring-count=" + ring.position() + ";" + field("ring-left", ring.left())
                     + field("ring-right", ring.right());

@@ -12,8 +12,8 @@ public sealed interface Reply {
     /** Answers {@code init}. When refused, the version is our highest. */
     record Version(boolean accepted, int version, int subversion) implements Reply {}
 
-    /** Answers {@code initack} and {@code fullinit}. */
-    record Identity(int rank, int size, int appnum) implements Reply {}
+    /** Answers {@code initack} and {@code fullinit}. The parent is a kvsname, or empty. */
+    record Identity(int rank, int size, int appnum, String parent) implements Reply {}
 
     /** A value, a name, a port or a number. */
     record Value(String value, boolean holdsNewline) implements Reply {

@@ -3,6 +3,7 @@ package dev.wireup.protocol;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a rank asks for, in either wire version. */
@@ -37,6 +38,7 @@ public sealed interface Request {
         GET_APPNUM,
         GET_KVS_NAME,
         GET_UNIVERSE_SIZE,
+        DISCONNECT,
         FINALIZE
     }
 
@@ -69,6 +71,15 @@ public sealed interface Request {
 
     /** Frees a service name. */
     record Unpublish(String service) implements Request {}
+
+    /** Starts one more step, whose KVS begins with {@code preput}. */
+    record Spawn(List<Program> programs, Map<String, String> preput) implements Request {}
+
+    /** One program of a {@link Spawn}. */
+    record Program(int ranks, List<String> command, Map<String, String> info) {}
+
+    /** Asks whether another step's KVS can be read. */
+    record Connect(String kvsName) implements Request {}
 
     /** Ends the step. No reply. */
     record Abort(int code, String message) implements Request {}

@@ -18,6 +18,7 @@ public final class RequestDecoder {
     private int searched;
 
     private boolean lengthPrefixed;
+    private @Nullable SpawnParser spawn;
 
     /** Takes all of {@code input}. Memory stays bounded if the caller drains {@link #next} before appending more. */
     public void append(ByteBuffer input) {
@@ -47,9 +48,11 @@ public final class RequestDecoder {
             if (length < 0) {
                 return null;
             }
-            Call call = Pmi1Codec.parseBlock(bytes, start, start + length);
+            spawn = spawn == null ? new SpawnParser() : spawn;
+            Call call = Pmi1Codec.parseBlock(bytes, start, start + length, spawn);
             consume(length + END_OF_BLOCK.length());
             if (call != null) {
+                spawn = null;
                 return call;
             }
         }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -66,6 +67,25 @@ class RequestDecoderTest {
         String message = "application called MPI_Abort(MPI_COMM_WORLD, 7) - process 0";
         assertThat(two("cmd=abort;exitcode=-1;message=" + message + ";")).isEqualTo(new Request.Abort(7, message));
         assertThat(two("cmd=abort;isworld=TRUE;msg=gave up;")).isEqualTo(new Request.Abort(1, "gave up"));
+    }
+
+    @Test
+    void aSpawnMeansTheSameInBothVersions() throws FramingException {
+        var spawn = new Request.Spawn(
+                List.of(
+                        new Request.Program(2, List.of("a b", "k=v;\\", ""), Map.of("wdir", "/d")),
+                        new Request.Program(1, List.of("c"), Map.of())),
+                Map.of("PORT", "p$1"));
+        String body = "cmd=spawn;ncmds=2;preputcount=1;ppkey0=PORT;ppval0=p$1;subcmd=a b;maxprocs=2;argc=2;"
+                + "argv0=k=v;;\\;argv1=;infokeycount=1;infokey0=wdir;infoval0=/d;subcmd=c;maxprocs=1;argc=0;";
+        String blocks = "mcmd=spawn|nprocs=2|execname=a b|totspawns=2|spawnssofar=1|arg1=k=v;\\|arg2=|argcnt=2|"
+                + "preput_num=1|preput_key_0=PORT|preput_val_0=p$1|info_num=1|info_key_0=wdir|info_val_0=/d|endcmd|"
+                + "mcmd=spawn|nprocs=1|execname=c|totspawns=2|spawnssofar=2|argcnt=0|endcmd|";
+
+        assertThat(decode(blocks.replace('|', '\n')
+                        + "cmd=init pmi_version=2 pmi_subversion=0\n%-6d%s".formatted(body.length(), body)))
+                .extracting(Call::request)
+                .containsExactly(spawn, new Request.Init(2, 0), spawn);
     }
 
     @Test

@@ -39,6 +39,10 @@ public final class ClientStep implements AutoCloseable {
         return requireNonNull(outcome.get());
     }
 
+    String name() {
+        return root.ticket().step().name();
+    }
+
     /** {@link #fini} without waiting. */
     @Override
     public void close() {

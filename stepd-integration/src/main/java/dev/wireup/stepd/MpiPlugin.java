@@ -2,7 +2,6 @@ package dev.wireup.stepd;
 
 import dev.wireup.agent.RootAgent;
 import dev.wireup.agent.Ticket;
-import dev.wireup.stepd.tree.OwnTrees;
 import dev.wireup.stepd.tree.SharedTree;
 import dev.wireup.stepd.tree.Trees;
 import dev.wireup.tree.io.Waits;
@@ -37,7 +36,7 @@ public final class MpiPlugin {
     private final Map<List<String>, CompletableFuture<NodeStep>> nodes = new ConcurrentHashMap<>();
 
     public MpiPlugin() {
-        this(new OwnTrees());
+        this(new Trees());
     }
 
     private MpiPlugin(Trees trees) {
@@ -46,19 +45,28 @@ public final class MpiPlugin {
 
     /** Starts a new step's root, and returns once nodes can join it. */
     public ClientStep clientPrelaunch(StepSpec spec, ClientHost host) throws IOException {
-        Trees.Lease<RootSite> tree = trees.root(spec.address(), spec.tree());
+        Lineage lineage = spec.lineage();
+        lineage = lineage == null ? new Lineage(trees.root(spec.address(), spec.tree()), trees.names()) : lineage;
+        Runnable release = lineage.hold();
         try {
-            RootAgent root =
-                    RootAgent.start(tree.site(), spec.size(), spec.rules(), HostCalls.guarded(host::stepFailed));
+            RootAgent root = RootAgent.start(
+                    lineage.site(),
+                    new RootAgent.Step(
+                            spec.size(),
+                            spec.rules(),
+                            spec.heritage(),
+                            lineage.family(),
+                            new HostCalls(host, spec, lineage)));
             String ticket = root.ticket().encode();
-            roots.put(ticket, tree.site());
+            roots.put(ticket, lineage.site());
             return new ClientStep(root, () -> {
                 roots.remove(ticket);
                 closeNodesOf(ticket);
-                tree.release().run();
+                root.close();
+                release.run();
             });
         } catch (IOException | RuntimeException e) {
-            tree.release().run();
+            release.run();
             throw e;
         }
     }

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 
 /** A step on one node. Any thread may call it. */
 public final class NodeStep implements AutoCloseable {
@@ -33,29 +34,41 @@ public final class NodeStep implements AutoCloseable {
         Entrance entrance = Entrances.open(spec);
         SocketAddress address = entrance.listener().getLocalAddress();
         var ranks = new ArrayList<LocalRank>();
+        for (int local = 0; local < spec.ranks().size(); local++) {
+            ranks.add(new LocalRank(spec.ranks().get(local), spec.appnums().get(local)));
+        }
+        var node = new NodeAgent.Node(spec.name(), ranks, entrance, HostCalls.guarded(host::stepFailed));
+        NodeAgent agent = NodeAgent.start(ticket.step(), site, node);
         var tasks = new ArrayList<TaskSetup>();
         for (int local = 0; local < spec.ranks().size(); local++) {
             int rank = spec.ranks().get(local);
-            ranks.add(new LocalRank(rank, spec.appnums().get(local)));
             var variables = new LinkedHashMap<String, String>();
             variables.put("PMI_RANK", Integer.toString(rank));
             variables.put("PMI_SIZE", Integer.toString(ticket.step().size()));
             variables.put("PMI_JOBID", ticket.step().name());
             variables.put("MPI_LOCALRANKID", Integer.toString(local));
             variables.put("MPI_LOCALNRANKS", Integer.toString(spec.ranks().size()));
+            if (agent.isSpawned()) {
+                variables.put("PMI_SPAWNED", "1");
+            }
             if (entrance instanceof PortEntrance port) {
                 variables.put("PMI_PORT", port.address());
                 variables.put("PMI_ID", Integer.toString(port.idOf(rank)));
             }
             tasks.add(new TaskSetup(rank, variables, address));
         }
-        var node = new NodeAgent.Node(spec.name(), ranks, entrance, HostCalls.guarded(host::stepFailed));
-        return new NodeStep(spec, NodeAgent.start(ticket.step(), site, node), tasks, onClosed);
+        return new NodeStep(spec, agent, tasks, onClosed);
     }
 
     /** What a task needs before it starts. The same local rank gives the same object. */
     public TaskSetup stepdTask(int localRank) {
         return tasks.get(localRank);
+    }
+
+    /** Reports that a task's process runs. A host that leaves this out only delays {@link StepStage#LAUNCHED}. */
+    public void taskStarted(int localRank, long pid) {
+        Objects.checkIndex(localRank, tasks.size());
+        agent.taskStarted(localRank, pid);
     }
 
     /**

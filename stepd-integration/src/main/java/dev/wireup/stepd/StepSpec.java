@@ -1,5 +1,6 @@
 package dev.wireup.stepd;
 
+import dev.wireup.agent.step.Heritage;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
@@ -8,6 +9,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What the root must know of a step. Where the ranks are, it learns from the nodes as they join. Immutable. */
 public final class StepSpec {
@@ -15,8 +18,18 @@ public final class StepSpec {
     private final InetAddress address;
     private final TreeSettings tree;
     private final StepRules rules;
+    private final Heritage heritage;
+    private final @Nullable Lineage lineage;
 
-    private StepSpec(int size, InetAddress address, TreeSettings tree, StepRules rules) {
+    private StepSpec(
+            int size,
+            InetAddress address,
+            TreeSettings tree,
+            StepRules rules,
+            Heritage heritage,
+            @Nullable Lineage lineage) {
+        this.heritage = heritage;
+        this.lineage = lineage;
         this.size = size;
         this.address = address;
         this.tree = tree;
@@ -32,7 +45,9 @@ public final class StepSpec {
                 size,
                 InetAddress.getLoopbackAddress(),
                 new TreeSettings(Shape.KARY, TreeSettings.DEFAULT_TIMEOUT, List.of()),
-                new StepRules(Duration.ofMinutes(1), Duration.ZERO, false));
+                new StepRules(Duration.ofMinutes(1), Duration.ZERO, false),
+                Heritage.NONE,
+                null);
     }
 
     /** The address of this machine that the nodes connect to. */
@@ -40,12 +55,12 @@ public final class StepSpec {
         if (local.isAnyLocalAddress()) {
             throw new IllegalArgumentException("nodes cannot connect to " + local.getHostAddress());
         }
-        return new StepSpec(size, local, tree, rules);
+        return new StepSpec(size, local, tree, rules, heritage, lineage);
     }
 
     /** Every address of this machine. Each node must then be told one, with {@link NodeSpec#reachingRootAt}. */
     public StepSpec listeningEverywhere() {
-        return new StepSpec(size, new InetSocketAddress(0).getAddress(), tree, rules);
+        return new StepSpec(size, new InetSocketAddress(0).getAddress(), tree, rules, heritage, lineage);
     }
 
     /** How many nodes will join, from which the tree's shape is chosen. Without it the tree is k-ary. */
@@ -86,10 +101,34 @@ public final class StepSpec {
 
     /**
      * For a host whose steps may not be MPI programs at all. A task that fails before it has spoken PMI, or after it has
-     * finalized, then fails the step only if another waits for it.
+     * finalized, then fails the step only if another waits for it. So does a lost node.
      */
     public StepSpec withIndependentExits() {
         return with(new StepRules(rules.joinTimeout(), rules.fenceTimeout(), rules.directModex(), true));
+    }
+
+    /** {@code MPI_UNIVERSE_SIZE}, or -1 for no bound. It is never less than the step's size, which is the default. */
+    public StepSpec withUniverseSize(int slots) {
+        if (slots < Heritage.UNBOUNDED) {
+            throw new IllegalArgumentException("a universe cannot have " + slots + " slots");
+        }
+        return new StepSpec(
+                size, address, tree, rules, new Heritage(slots, heritage.parent(), heritage.preput()), lineage);
+    }
+
+    StepSpec forChild(int childSize, Lineage shared, String parent, Map<String, String> preput) {
+        return new StepSpec(
+                childSize, address, tree, rules, new Heritage(heritage.universeSize(), parent, preput), shared);
+    }
+
+    Heritage heritage() {
+        return heritage;
+    }
+
+    /** Null unless the step is spawned. */
+    @Nullable
+    Lineage lineage() {
+        return lineage;
     }
 
     int size() {
@@ -109,11 +148,11 @@ public final class StepSpec {
     }
 
     private StepSpec with(TreeSettings changed) {
-        return new StepSpec(size, address, changed, rules);
+        return new StepSpec(size, address, changed, rules, heritage, lineage);
     }
 
     private StepSpec with(StepRules changed) {
-        return new StepSpec(size, address, tree, changed);
+        return new StepSpec(size, address, tree, changed, heritage, lineage);
     }
 
     private static Duration checked(String kind, Duration timeout) {

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 
 /** Takes a payload apart. Every method throws {@link MalformedFrame} when the payload does not hold what is asked. */
@@ -61,6 +63,14 @@ public final class PayloadReader {
             items.add(each.get());
         }
         return items;
+    }
+
+    public Map<String, String> pairs() {
+        var pairs = new LinkedHashMap<String, String>();
+        for (int count = number(); count > 0; count--) {
+            pairs.put(text(), text());
+        }
+        return pairs;
     }
 
     public byte[] bytes() {

@@ -6,6 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** Builds a payload that {@link PayloadReader} takes apart in the same order. */
@@ -43,6 +44,10 @@ public final class PayloadWriter {
         number(items.size());
         items.forEach(each);
         return this;
+    }
+
+    public PayloadWriter pairs(Map<String, String> pairs) {
+        return list(pairs.entrySet(), pair -> text(pair.getKey()).text(pair.getValue()));
     }
 
     public PayloadWriter bytes(byte[] value) {

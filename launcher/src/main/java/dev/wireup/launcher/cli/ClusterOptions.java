@@ -4,6 +4,7 @@ import dev.wireup.launcher.hosts.Allocation;
 import dev.wireup.launcher.hosts.Host;
 import dev.wireup.launcher.hosts.HostList;
 import dev.wireup.launcher.hosts.HostSyntax;
+import dev.wireup.launcher.hosts.Occupancy;
 import dev.wireup.launcher.hosts.Placement;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.UserFiles;
@@ -27,6 +28,7 @@ final class ClusterOptions {
     private final UserFiles files;
     private @Nullable String hostfile;
     private boolean hostsNamed = true;
+    private boolean alone;
     private boolean byNode;
     private int ranksPerNode;
     private ClusterSpec.@Nullable Launcher launcher;
@@ -95,13 +97,16 @@ final class ClusterOptions {
                     "ranks on " + node.host().name());
         }
         Duration leastJoinTimeout = nodeTimeout.compareTo(MIN_JOIN_TIMEOUT) > 0 ? nodeTimeout : MIN_JOIN_TIMEOUT;
-        ClusterSpec.Launcher chosen = chooseLauncher(nodes);
+        List<Occupancy.Seat> seats = placement.seats(lists, new HostList(), JobSpec.MAX_RANKS_PER_HOST);
+        ClusterSpec.Launcher chosen = chooseLauncher(nodes, seats.size());
         if (chosen == ClusterSpec.Launcher.SLURM) {
             requireSlurmsNames(nodes);
+            seats = placement.seats(lists, Allocation.ofSlurm(caller), JobSpec.MAX_RANKS_PER_HOST);
         }
         String standardProgram = chosen == ClusterSpec.Launcher.SLURM ? "srun" : "ssh";
         return new ClusterSpec(
                 nodes,
+                seats,
                 chosen,
                 launcherProgram.isEmpty() ? standardProgram : launcherProgram,
                 networkInterface,
@@ -110,20 +115,37 @@ final class ClusterOptions {
                 joinTimeout == null ? leastJoinTimeout : joinTimeout);
     }
 
+    /** The slots given, or else the usable cores. */
+    int defaultUniverseSize(ClusterSpec placed) {
+        long slots = 0;
+        for (Occupancy.Seat seat : placed.seats()) {
+            slots += seat.slots();
+        }
+        return hostsNamed || ranksPerNode > 0
+                ? (int) Math.min(slots, Integer.MAX_VALUE)
+                : Runtime.getRuntime().availableProcessors();
+    }
+
+    /** A singleton is here, whatever hosts the environment names. */
+    void stayHere() {
+        alone = true;
+    }
+
     /** For the first program, and for those that name no hosts. */
     private HostList sharedHosts(Section first, HostList filed) throws UsageException {
         if (!first.hosts().isEmpty()) {
             return first.hosts().withCountsFrom(filed);
         }
-        HostList hosts = filed.isEmpty() ? Allocation.hosts(caller, files) : filed;
+        HostList hosts = filed.isEmpty() && !alone ? Allocation.hosts(caller, files) : filed;
         hostsNamed = !hosts.isEmpty();
         return hosts.isEmpty() ? HostList.of(ownName) : hosts;
     }
 
-    private ClusterSpec.Launcher chooseLauncher(List<Placement.Node> nodes) throws UsageException {
+    private ClusterSpec.Launcher chooseLauncher(List<Placement.Node> nodes, int hosts) throws UsageException {
         Host first = nodes.get(0).host();
-        boolean here = nodes.size() == 1
-                && (first.isThisMachine(ownName) || first.name().equals(caller.get("SLURMD_NODENAME")));
+        // With another host in the list, a spawn may need daemons.
+        boolean here =
+                hosts == 1 && (first.isThisMachine(ownName) || first.name().equals(caller.get("SLURMD_NODENAME")));
         if (here && (!hostsNamed || (launcher == null && launcherProgram.isEmpty()))) {
             return ClusterSpec.Launcher.NONE;
         } else if (launcher != null) {

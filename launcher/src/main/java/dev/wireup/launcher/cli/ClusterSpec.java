@@ -1,6 +1,7 @@
 package dev.wireup.launcher.cli;
 
 import dev.wireup.launcher.hosts.Host;
+import dev.wireup.launcher.hosts.Occupancy;
 import dev.wireup.launcher.hosts.Placement;
 import dev.wireup.tree.Shape;
 import java.time.Duration;
@@ -10,11 +11,13 @@ import java.util.List;
  * Where a job's ranks go, and how its daemons are started and watched.
  *
  * @param nodes the daemon of the first is member 1 of the tree, and so on
+ * @param seats every host that a spawn may use, starting with those of {@code nodes}
  * @param launcherProgram what stands for ssh or srun
  * @param networkInterface where the daemons find the launcher, or empty to let them try each
  */
 public record ClusterSpec(
         List<Placement.Node> nodes,
+        List<Occupancy.Seat> seats,
         Launcher launcher,
         String launcherProgram,
         String networkInterface,

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.hosts.Endpoint;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.UserFiles;
 import java.util.ArrayDeque;
@@ -34,6 +35,7 @@ public final class CommandLine {
         return switch (command) {
             case "run" -> new CommandLine(environment, host, files).parseRun(arguments.subList(1, arguments.size()));
             case Command.Daemon.NAME -> new Command.Daemon();
+            case "nameserver" -> parseNameserver(arguments.subList(1, arguments.size()));
             case "help", "--help", "-help", "-h" -> Help.usage();
             case "version", "--version", "-version", "-V" -> Help.version();
             case "" -> throw new UsageException("no command given; try 'wireup run PROGRAM'" + SEE_HELP);
@@ -41,6 +43,14 @@ public final class CommandLine {
                 throw new UsageException(
                         "unknown command " + UsageException.quoted(command) + "; did you mean 'wireup run'?");
         };
+    }
+
+    private static Command parseNameserver(List<String> arguments) throws UsageException {
+        if (arguments.size() > 1) {
+            throw new UsageException("wireup nameserver takes one HOST:PORT at most");
+        }
+        return new Command.Nameserver(
+                Endpoint.parse("wireup nameserver", arguments.isEmpty() ? "127.0.0.1:0" : arguments.get(0)));
     }
 
     private Command parseRun(List<String> arguments) throws UsageException {
@@ -60,7 +70,11 @@ public final class CommandLine {
                 throw new UsageException("a program after -configfile needs a ':' before it");
             }
         } while (words.poll() != null);
-        if (sections.isEmpty()) {
+        if (options.hasSingleton()) {
+            var itself = new Section();
+            itself.setArguments(List.of("the singleton"));
+            return options.toJob(List.of(itself));
+        } else if (sections.isEmpty()) {
             throw new UsageException("no program given" + SEE_HELP);
         }
         return options.toJob(sections);

@@ -17,7 +17,7 @@ public final class FilePattern {
         this.pattern = pattern;
     }
 
-    public String expand(int rank, String host, int node, long epochSeconds) {
+    public String expand(int step, int rank, String host, int node, long epochSeconds) {
         var name = new StringBuilder();
         int start = 0;
         for (int at = pattern.indexOf('%'); at >= 0; at = pattern.indexOf('%', start)) {
@@ -27,8 +27,8 @@ public final class FilePattern {
                 case 'h' -> name.append(host);
                 case 't' -> name.append(epochSeconds);
                 case 'p' -> name.append(node);
-                // The number of the step.
-                case 'g' -> name.append(0);
+
+                case 'g' -> name.append(step);
                 default -> name.append('%');
             }
             start = at + 2;

@@ -9,7 +9,8 @@ final class Help {
     static Command usage() {
         var text = new StringBuilder("""
                 Usage: wireup run [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...
-                       mpiexec and mpirun are the same as "wireup run".
+                              wireup nameserver [HOST:PORT]
+                mpiexec and mpirun are the same as "wireup run".
 
                 Starts an MPI job. Options take one dash or two, and -option=value.
 

@@ -1,22 +1,28 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.hosts.Endpoint;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.UserFiles;
 import dev.wireup.launcher.input.Values;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Gives each option its meaning. It keeps those that hold for the whole job, wherever they stood. */
 final class JobOptions {
+    private static final String UNIVERSE_VARIABLE = "MPIEXEC_UNIVERSE_SIZE";
     private static final String TIMEOUT_VARIABLE = "MPIEXEC_TIMEOUT";
 
     private final Map<String, String> caller;
     private final Variables variables = new Variables();
     private final ClusterOptions cluster;
+    private @Nullable String universeSize;
+    private @Nullable Endpoint nameserver;
+    private JobSpec.@Nullable Adoption singleton;
     private boolean labelled;
     private @Nullable FilePattern stdoutFiles;
     private @Nullable FilePattern stderrFiles;
@@ -55,6 +61,9 @@ final class JobOptions {
             case BIND_TO -> bindToCore = isSecond(typed, use.next(), "none", "core");
             case MODEX -> directModex = isSecond(typed, use.next(), "full", "direct");
             case FENCE_TIMEOUT -> fenceTimeout = Values.timeout(typed, use.next());
+            case UNIVERSE_SIZE -> universeSize = use.next();
+            case NAMESERVER -> nameserver = Endpoint.parse(typed, use.next());
+            case SINGLETON -> adopt(use);
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
             case GRACE -> grace = Values.seconds(typed, use.next());
@@ -89,7 +98,31 @@ final class JobOptions {
                 placed,
                 directModex,
                 timeout == null ? Values.timeout(TIMEOUT_VARIABLE, caller.getOrDefault(TIMEOUT_VARIABLE, "")) : timeout,
-                fenceTimeout);
+                fenceTimeout,
+                new JobSpec.Dynamics(
+                        universeSize(placed), Optional.ofNullable(nameserver), Optional.ofNullable(singleton)));
+    }
+
+    boolean hasSingleton() {
+        return singleton != null;
+    }
+
+    private void adopt(OptionUse use) throws UsageException {
+        int port = Values.count(use.typed(), use.next(), 1, 65_535);
+        use.next();
+        use.next();
+        singleton = new JobSpec.Adoption(port, Values.count(use.typed(), use.next(), 1, Integer.MAX_VALUE));
+        stdinRank = -1;
+        cluster.stayHere();
+    }
+
+    private int universeSize(ClusterSpec placed) throws UsageException {
+        String text = universeSize == null ? caller.getOrDefault(UNIVERSE_VARIABLE, "") : universeSize;
+        return switch (text.strip().toUpperCase(Locale.ROOT)) {
+            case "", "SYSTEM" -> cluster.defaultUniverseSize(placed);
+            case "INFINITE" -> -1;
+            default -> Values.count(universeSize == null ? UNIVERSE_VARIABLE : "-usize", text, 1, Integer.MAX_VALUE);
+        };
     }
 
     /** Hydra takes both {@code NAME VALUE} and {@code NAME=VALUE}. */

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.hosts.Endpoint;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -9,11 +10,27 @@ import java.util.Optional;
  * @param timeout zero for none, as is {@code fenceTimeout}
  */
 public record JobSpec(
-        Work work, Streams streams, ClusterSpec cluster, boolean directModex, Duration timeout, Duration fenceTimeout)
+        Work work,
+        Streams streams,
+        ClusterSpec cluster,
+        boolean directModex,
+        Duration timeout,
+        Duration fenceTimeout,
+        Dynamics dynamics)
         implements Command {
     public static final int MAX_RANKS = 1 << 20;
     public static final int MAX_RANKS_PER_HOST = 16_384;
     public static final int MAX_NODES = 16_384;
+
+    /**
+     * What matters to spawn and connect.
+     *
+     * @param universeSize or -1 for no bound
+     */
+    public record Dynamics(int universeSize, Optional<Endpoint> nameserver, Optional<Adoption> singleton) {}
+
+    /** A program that runs already, and waits for us at a port on this machine. */
+    public record Adoption(int port, int pid) {}
 
     /** Where output goes. With no pattern, to our own stream. */
     public record Streams(boolean labelled, Optional<FilePattern> stdoutFiles, Optional<FilePattern> stderrFiles) {}

@@ -76,6 +76,6 @@ final class Section {
 
     Work.Program toProgram(Variables global, Map<String, String> caller) {
         return new Work.Program(
-                ranks, arguments, directory, variables.passed(global, caller), variables.assigned(global));
+                ranks, arguments, directory, "", variables.passed(global, caller), variables.assigned(global));
     }
 }

@@ -26,6 +26,7 @@ public record Work(
      * One of the job's programs.
      *
      * @param directory empty for the caller's
+     * @param path folders to find the program in, before those of PATH; or empty
      * @param passed the names of the caller's variables that it gets, if not all
      * @param assigned the variables that options set
      */
@@ -33,6 +34,7 @@ public record Work(
             int ranks,
             List<String> arguments,
             String directory,
+            String path,
             Optional<Set<String>> passed,
             Map<String, String> assigned) {}
 
@@ -46,6 +48,10 @@ public record Work(
 
     /** The index of each of these ranks' programs. */
     public List<Integer> appnumsOf(RangeSet ranks) {
+        return appnumsOf(programs, ranks);
+    }
+
+    public static List<Integer> appnumsOf(List<Program> programs, RangeSet ranks) {
         var appnums = new ArrayList<Integer>();
         int appnum = -1;
         int end = 0;
@@ -65,6 +71,11 @@ public record Work(
             inherited.keySet().retainAll(program.passed().get());
         }
         return inherited;
+    }
+
+    /** For a spawned step, none of whose ranks reads stdin. */
+    public Work ofChildren(List<Program> children) {
+        return new Work(children, environment, -1, bindToCore, pmiPort, grace);
     }
 
     public Work withEnvironment(Map<String, String> changed) {

@@ -5,6 +5,7 @@ import dev.wireup.launcher.cli.JobSpec;
 import dev.wireup.launcher.cli.Work;
 import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
+import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.control.Mailbox;
 import dev.wireup.launcher.control.Ranks;
 import dev.wireup.launcher.frontend.Caller;
@@ -55,6 +56,7 @@ public final class Cluster implements Ranks {
     private final Ending ending;
     private final Daemons daemons;
     private final Muster muster;
+    private final RemoteSpawns spawns;
     private final @Nullable InputSender input;
     private final BitSet running = new BitSet();
 
@@ -74,13 +76,14 @@ public final class Cluster implements Ranks {
     public Cluster(JobSpec spec, FrontEnd frontEnd, RootSite site, String ticket, Output output, Control control)
             throws IOException {
         this.spec = spec;
-        this.ticket = ticket.replace(site.secret(), "0");
+        this.ticket = ticket;
         this.output = output;
         caller = frontEnd.caller();
         mailbox = control.mailbox();
         ending = control.ending();
-        daemons = new Daemons(site, spec.cluster().nodes().size(), new Reports());
+        daemons = new Daemons(site, spec.cluster().seats().size(), new Reports());
         muster = new Muster(spec.cluster(), frontEnd, site, daemons, control);
+        spawns = new RemoteSpawns(daemons, muster, present::get);
         input = openInput();
     }
 
@@ -95,22 +98,28 @@ public final class Cluster implements Ranks {
         InetAddress address = new InetSocketAddress(0).getAddress();
         if (!cluster.networkInterface().isEmpty()) {
             address = Interfaces.named(cluster.networkInterface());
-        } else if (cluster.nodes().stream().allMatch(node -> cluster.isForked(node.host(), caller.host()))) {
+        } else if (cluster.seats().stream().allMatch(seat -> cluster.isForked(seat.host(), caller.host()))) {
             address = InetAddress.getLoopbackAddress();
         }
         List<String> names =
-                cluster.nodes().stream().map(node -> node.host().name()).toList();
-        return RootSite.start(address, new TreeSettings(cluster.shape(), cluster.nodeTimeout(), names));
+                cluster.seats().stream().map(seat -> seat.host().name()).toList();
+        return RootSite.start(
+                address,
+                new TreeSettings(
+                        cluster.shape(),
+                        cluster.nodeTimeout(),
+                        names,
+                        cluster.nodes().size()));
     }
 
     @Override
-    public void run() throws InterruptedException {
+    public void run(BooleanSupplier isSpawning) throws InterruptedException {
         muster.run();
         mailbox.await(() -> !mailbox.isClockStopped() || ending.hasCause());
         if (!ending.hasCause()) {
             launch();
         }
-        mailbox.await(() -> running.isEmpty() || ending.hasCause());
+        mailbox.await(() -> (running.isEmpty() && !isSpawning.getAsBoolean()) || ending.hasCause());
         daemons.sendToAll(Order.Simple.FINISH);
         awaitDaemons();
         mailbox.await(() -> afterLastWords == null, LAST_WORDS_PATIENCE);
@@ -126,6 +135,20 @@ public final class Cluster implements Ranks {
     @Override
     public RangeSet running() {
         return RangeSet.of(running);
+    }
+
+    @Override
+    public void spawn(int node, Launch launch, Consumer<String> onRefused) {
+        spawns.start(node + 1, launch.step(), onRefused, () -> {
+            if (!ending.hasCause()) {
+                start(node + 1, launch);
+            }
+        });
+    }
+
+    @Override
+    public void clear(int node, int step, Runnable done) {
+        spawns.clear(node + 1, step, done);
     }
 
     @Override
@@ -165,30 +188,44 @@ public final class Cluster implements Ranks {
     }
 
     private void launch() throws InterruptedException {
+        int nodes = spec.cluster().nodes().size();
         try {
             output.open();
-        } catch (SystemError e) {
+            daemons.sendToAll(plan());
+            working.or(present);
+            launched = true;
+            running.set(0, spec.work().size());
+            for (int member = 1; member <= nodes; member++) {
+                RangeSet ranks = nodeOf(member).ranks();
+                start(member, new Launch(0, ticket, List.of(), ranks, output.tapsOf(0, member - 1, ranks)));
+            }
+        } catch (IOException e) {
             ending.fail(Ending.FAILURE, "cannot empty an output file on " + caller.host() + ": " + e.getMessage());
             return;
         }
-        int nodes = spec.cluster().nodes().size();
-        int window = Math.min(MAX_WINDOW_BYTES, TOTAL_WINDOW_BYTES / nodes);
-        daemons.sendToAll(new Order.Plan(spec.work(), caller.surroundings(), ticket, window));
-        for (int member = 1; member <= nodes; member++) {
-            RangeSet ranks = nodeOf(member).ranks();
-            daemons.send(member, new Order.Start(ranks, output.tapsOf(ranks)));
-        }
-        launched = true;
-        working.or(present);
-        running.set(0, spec.work().size());
         if (!muster.awaitAll(joined)) {
-            BitSet late = daemons.all().toBits();
+            var late = new BitSet();
+            late.set(1, nodes + 1);
             late.andNot(joined);
             String limit = Timers.describe(spec.cluster().joinTimeout());
             ending.fail(
                     Ending.FAILURE,
                     "the job was not set up on " + muster.namesOf(RangeSet.of(late)) + " within " + limit);
         }
+    }
+
+    private Order plan() {
+        int window = Math.min(
+                MAX_WINDOW_BYTES, TOTAL_WINDOW_BYTES / spec.cluster().nodes().size());
+        return new Order.Plan(spec.work(), caller.surroundings(), window);
+    }
+
+    private void start(int member, Launch launch) {
+        if (!working.get(member)) {
+            working.set(member);
+            daemons.send(member, plan());
+        }
+        daemons.start(member, launch);
     }
 
     /** A daemon may take as long as the output's reader does, but once the grace is over only while it answers. */
@@ -232,6 +269,8 @@ public final class Cluster implements Ranks {
             muster.onHelperEnded(ended.member(), ended.why());
         } else if (report instanceof Report.HelperSaid said) {
             muster.onHelperSaid(said.member(), said.words());
+        } else if (report instanceof Report.Refused || report instanceof Report.Cleared) {
+            spawns.onReport(member, report);
         } else if (report == Report.Simple.JOINED) {
             joined.set(member);
         } else if (report == Report.Simple.FLUSHED) {
@@ -247,7 +286,7 @@ public final class Cluster implements Ranks {
     /** If it had ranks running, the step's root has said so already. */
     private void onGone(int member, String reason) {
         if (!launched || working.get(member)) {
-            ending.fail(Ending.FAILURE, "lost " + nodeOf(member).host().name() + ": " + reason);
+            ending.fail(Ending.FAILURE, "lost " + muster.namesOf(RangeSet.of(List.of(member))) + ": " + reason);
             firstLost = firstLost == 0 && afterLastWords != null ? member : firstLost;
         }
         present.clear(member);
@@ -301,6 +340,7 @@ public final class Cluster implements Ranks {
             mailbox.post(() -> {
                 present.set(member);
                 muster.onAttached(member);
+                spawns.onAttached(member);
             });
         }
 

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cluster;
 
+import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.orders.Order;
 import dev.wireup.launcher.orders.OrderCodec;
 import dev.wireup.tree.Lane;
@@ -15,18 +16,23 @@ final class Daemons {
     private final EventLoop loop;
     private final TreeRoot.Step line;
     private final RangeSet all;
+    private final String secret;
 
     Daemons(RootSite site, int count, TreeRoot.Listener listener) throws IOException {
         loop = site.loop();
+        secret = site.secret();
         line = loop.call(() -> site.tree().open(Order.STEP, listener));
         var members = new BitSet();
         members.set(1, count + 1);
         all = RangeSet.of(members);
     }
 
-    /** Their numbers in the tree. */
-    RangeSet all() {
-        return all;
+    /** Links are not encrypted, so the ticket goes without its secret. */
+    void start(int member, Launch launch) {
+        String ticket = launch.ticket().replace(secret, "0");
+        send(
+                member,
+                new Order.Start(new Launch(launch.step(), ticket, launch.programs(), launch.ranks(), launch.taps())));
     }
 
     void send(int member, Order order) {

@@ -5,6 +5,7 @@ import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.hosts.Host;
+import dev.wireup.launcher.hosts.Placement;
 import dev.wireup.launcher.orders.Order;
 import dev.wireup.launcher.start.DaemonCommands;
 import dev.wireup.launcher.start.Helpers;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -81,8 +83,14 @@ final class Muster {
     /** Returns when every daemon is in the tree, or the job has a cause to end. */
     void run() throws InterruptedException {
         if (spec.launcher() == ClusterSpec.Launcher.SLURM) {
-            started.or(daemons.all().toBits());
-            helpers.start(SRUN, commands.srun(), commands.srunEnvironment(), invitation, this::onSrunEnded);
+            started.set(1, spec.nodes().size() + 1);
+            helpers.start(
+                    SRUN,
+                    commands.srun(
+                            spec.nodes().stream().map(Placement.Node::host).toList()),
+                    commands.srunEnvironment(),
+                    invitation,
+                    this::onSrunEnded);
         } else {
             for (int member = 1; member <= spec.nodes().size(); member++) {
                 queuedByStarter
@@ -118,6 +126,21 @@ final class Muster {
         return false;
     }
 
+    /** Starts the daemon of a host that had no rank at first. {@code onFailed} is told why, even after it has come. */
+    void summon(int member, Consumer<String> onFailed) {
+        Consumer<String> failed = why -> onFailed.accept("cannot start the daemon on " + nameOf(member) + ": " + why);
+        control.mailbox()
+                .after(
+                        spec.joinTimeout(),
+                        () -> failed.accept("no answer within " + Timers.describe(spec.joinTimeout())));
+        if (isSrun()) {
+            helpers.start(
+                    member, commands.srun(List.of(hostOf(member))), commands.srunEnvironment(), invitation, failed);
+        } else {
+            startHere(member, failed);
+        }
+    }
+
     void onAttached(int member) {
         attached.set(member);
         startNextOf(starterOf(member));
@@ -147,10 +170,10 @@ final class Muster {
 
     /** Waits for the helpers of the daemons that are expected to quit by themselves, and ends the others. */
     void dismiss(BitSet quitting, Duration patience) throws InterruptedException {
-        boolean allQuit = quitting.cardinality() == spec.nodes().size();
+        boolean allQuit = quitting.nextClearBit(1) > spec.nodes().size();
         IntPredicate endsByItself = id -> id == SRUN ? allQuit : quitting.get(id);
         control.mailbox().await(() -> !helpers.isAnyRunning(endsByItself), patience);
-        helpers.endAll(id -> id == SRUN || !attached.get(id));
+        helpers.endAll(id -> isSrun() || !attached.get(id));
     }
 
     String namesOf(RangeSet members) {
@@ -164,16 +187,12 @@ final class Muster {
 
     private int starterOf(int member) {
         // To any other starter, "localhost" would mean its own machine.
-        boolean here = spec.nodes()
-                .get(member - 1)
-                .host()
-                .isThisMachine(frontEnd.caller().host());
+        boolean here = hostOf(member).isThisMachine(frontEnd.caller().host());
         return here || isForked(member) ? Shape.ROOT : spec.shape().parentOf(member);
     }
 
     private boolean isForked(int member) {
-        return spec.isForked(
-                spec.nodes().get(member - 1).host(), frontEnd.caller().host());
+        return spec.isForked(hostOf(member), frontEnd.caller().host());
     }
 
     private void startFirstOf(int starter) {
@@ -189,16 +208,25 @@ final class Muster {
         }
         int member = queue.remove();
         started.set(member);
-        Host host = spec.nodes().get(member - 1).host();
-        List<String> command = isForked(member) ? commands.daemon() : commands.ssh(host);
-        var environment = new LinkedHashMap<>(frontEnd.caller().environment());
-        if (starter != Shape.ROOT) {
-            daemons.send(starter, new Order.StartDaemon(member, host.name(), command, environment));
-            return;
+        if (starter == Shape.ROOT) {
+            startHere(member, why -> onHelperEnded(member, why));
+        } else {
+            daemons.send(
+                    starter,
+                    new Order.StartDaemon(
+                            member,
+                            nameOf(member),
+                            commands.ssh(hostOf(member)),
+                            frontEnd.caller().environment()));
         }
+    }
+
+    private void startHere(int member, Consumer<String> onEnded) {
+        List<String> command = isForked(member) ? commands.daemon() : commands.ssh(hostOf(member));
+        var environment = new LinkedHashMap<>(frontEnd.caller().environment());
         // Our keeper then removes the folder of a daemon on this machine, even if that one's own keeper is killed.
         environment.put("TMPDIR", frontEnd.scratch().path());
-        helpers.start(member, command, environment, invitation.forHost(host.name()), why -> onHelperEnded(member, why));
+        helpers.start(member, command, environment, invitation.forHost(nameOf(member)), onEnded);
     }
 
     private boolean isSrun() {
@@ -229,8 +257,12 @@ final class Muster {
         return RangeSet.of(absent);
     }
 
+    private Host hostOf(int member) {
+        return spec.seats().get(member - 1).host();
+    }
+
     private String nameOf(int member) {
-        return spec.nodes().get(member - 1).host().name();
+        return hostOf(member).name();
     }
 
     private void fail(RangeSet members, String why) {

@@ -2,14 +2,22 @@ package dev.wireup.launcher.control;
 
 import dev.wireup.stepd.process.Signal;
 import dev.wireup.tree.RangeSet;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-/** A job's ranks, on this machine or behind daemons. Main thread only. */
+/** A job's ranks, on this machine or behind daemons. Nodes count from 0. Main thread only. */
 public interface Ranks {
-    /** Starts them, and returns when every process of theirs has gone. */
-    void run() throws InterruptedException;
+    /** Starts step 0, and returns when every process has gone. The job lasts at least while it {@code isSpawning}. */
+    void run(BooleanSupplier isSpawning) throws InterruptedException;
 
+    /** Those of step 0. */
     RangeSet running();
+
+    /** Starts a node's share of a spawned step, or has {@code onRefused} told why not. */
+    void spawn(int node, Launch launch, Consumer<String> onRefused);
+
+    /** Kills what a spawned step still has on a node, forgets it, and then runs {@code done}. */
+    void clear(int node, int step, Runnable done);
 
     /** Sends a signal that should end them. */
     void askToEnd(Signal signal);

@@ -12,6 +12,7 @@ import dev.wireup.launcher.orders.Report;
 import dev.wireup.launcher.orders.ReportCodec;
 import dev.wireup.launcher.start.Helpers;
 import dev.wireup.launcher.start.Invitation;
+import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.posix.SystemError;
 import dev.wireup.stepd.process.Signal;
 import dev.wireup.stepd.tree.SharedTree;
@@ -45,7 +46,13 @@ public final class Daemon {
     private @Nullable String lostBecause;
 
     /** What a job needs of its daemon. */
-    record Node(String name, boolean startedBySlurm, FrontEnd frontEnd, Mailbox mailbox, Offspring offspring) {}
+    record Node(
+            String name,
+            boolean startedBySlurm,
+            FrontEnd frontEnd,
+            Mailbox mailbox,
+            Offspring offspring,
+            MpiPlugin plugin) {}
 
     public Daemon(FrontEnd frontEnd) throws IOException {
         this.frontEnd = frontEnd;
@@ -53,8 +60,9 @@ public final class Daemon {
         invitation = Invitation.read(frontEnd.caller().stdin());
         boolean bySlurm = invitation.host().equals(Invitation.NAMED_BY_SLURM);
         String name = bySlurm ? frontEnd.caller().environment().getOrDefault("SLURMD_NODENAME", "") : invitation.host();
-        node = new Node(name, bySlurm, frontEnd, mailbox, new Offspring(mailbox));
+
         site = MemberSite.remote(invitation.launcher(), invitation.secret());
+        node = new Node(name, bySlurm, frontEnd, mailbox, new Offspring(mailbox), SharedTree.pluginAt(site));
         line = site.loop().call(() -> site.tree().open(Order.STEP, events));
     }
 
@@ -67,7 +75,7 @@ public final class Daemon {
         mailbox.await(() -> job != null || quitting);
         NodeJob started = job;
         if (started != null) {
-            started.run(SharedTree.pluginAt(site));
+            started.run();
             report(Report.Simple.DONE);
         }
         String reason = lostBecause;
@@ -105,14 +113,14 @@ public final class Daemon {
                 startDaemon(start);
             } else if (order instanceof Order.Plan given) {
                 plan = given;
-            } else if (order instanceof Order.Start start && !quitting) {
-                job = new NodeJob(node, requireNonNull(plan), start, this::report);
+            } else if (order instanceof Order.Start start && current == null && !quitting) {
+                job = new NodeJob(node, requireNonNull(plan), start.launch(), this::report);
             } else if (order == Order.Simple.QUIT) {
                 quit();
             } else if (current != null) {
                 current.onOrder(order);
             }
-        } catch (SystemError e) {
+        } catch (IOException e) {
             fail(Ending.FAILURE, "cannot set the job up: " + e.getMessage());
             report(Report.Simple.DONE);
         }

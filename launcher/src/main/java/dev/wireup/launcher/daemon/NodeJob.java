@@ -3,16 +3,17 @@ package dev.wireup.launcher.daemon;
 import dev.wireup.launcher.cli.Work;
 import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
+import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.frontend.Surroundings;
 import dev.wireup.launcher.node.LocalRanks;
+import dev.wireup.launcher.node.Machine;
 import dev.wireup.launcher.node.Share;
 import dev.wireup.launcher.orders.Order;
 import dev.wireup.launcher.orders.Report;
 import dev.wireup.launcher.output.Uplink;
 import dev.wireup.protocol.ByteStrings;
-import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.Libc;
@@ -43,41 +44,62 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
 
     private final FrontEnd frontEnd;
     private final Order.Plan plan;
-    private final Share share;
+    private final Machine machine;
+    private final Launch first;
     private final Consumer<Report> report;
     private final Control control;
     private final Uplink uplink;
     private final @Nullable InputReceiver input;
-    private @Nullable LocalRanks ranks;
+    private final LocalRanks ranks;
     private boolean finished;
     private @Nullable Signal alreadySent;
 
-    NodeJob(Daemon.Node node, Order.Plan plan, Order.Start start, Consumer<Report> report) throws SystemError {
+    /** On a node that was summoned for a spawn, the first launch is not of step 0. */
+    NodeJob(Daemon.Node node, Order.Plan plan, Launch first, Consumer<Report> report) throws IOException {
+        this.first = first;
         this.plan = plan;
         this.report = report;
         frontEnd = node.frontEnd();
-        share = new Share(workOn(node), node.name(), start.ranks(), start.taps());
+
         control = new Control(
                 node.mailbox(),
                 node.offspring(),
                 new Ending(node.mailbox(), plan.work().grace(), this));
         uplink = new Uplink(plan.window(), parcel -> report.accept(new Report.Written(parcel)));
-        boolean readsInput = start.ranks().contains(plan.work().stdinRank());
+        boolean readsInput =
+                first.step() == 0 && first.ranks().contains(plan.work().stdinRank());
         input = readsInput ? new InputReceiver(() -> report.accept(Report.Simple.WANT_INPUT)) : null;
+        machine = new Machine(
+                node.name(), workOn(node), node.plugin(), callerOfRanks(), frontEnd.scratch(), uplink.capture());
+        ranks = new LocalRanks(machine, control, this);
         uplink.capture().start();
+        if (first.step() > 0) {
+            onOrder(new Order.Start(first));
+        }
     }
 
     /** Returns when every process has gone and the output is out. */
-    void run(MpiPlugin plugin) throws InterruptedException {
-        try (NodeStep step = plugin.stepdPrefork(
-                plan.ticket(),
-                Share.nodeSpec(share.work(), share.host(), share.ranks(), frontEnd.scratch()),
-                failure -> {})) {
-            ranks = new LocalRanks(share, step, callerOfRanks(), uplink.capture(), control, this);
-            report.accept(Report.Simple.JOINED);
-            ranks.run();
+    void run() throws InterruptedException {
+        NodeStep step = null;
+        try {
+            if (first.step() == 0) {
+                Share share = Share.join(
+                        machine.plugin(),
+                        first.ticket(),
+                        machine.work(),
+                        machine.name(),
+                        first.ranks(),
+                        machine.scratch());
+                step = share.node();
+                ranks.prepare(share, first.taps());
+                report.accept(Report.Simple.JOINED);
+            }
         } catch (IOException e) {
-            control.ending().fail(Ending.FAILURE, "cannot set the job up on " + share.host() + ": " + e.getMessage());
+            control.ending().fail(Ending.FAILURE, "cannot set the job up on " + machine.name() + ": " + e.getMessage());
+        }
+        ranks.run(() -> !finished);
+        if (step != null) {
+            step.close();
         }
         control.awaitOutput(uplink::drain);
         uplink.stop();
@@ -103,6 +125,13 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
             deliver(deliver.signal());
         } else if (order instanceof Order.Flush flush) {
             uplink.flush(flush.pump(), () -> report.accept(Report.Simple.FLUSHED));
+        } else if (order instanceof Order.Start start) {
+            ranks.spawn(
+                    0,
+                    start.launch(),
+                    why -> report.accept(new Report.Refused(start.launch().step(), why)));
+        } else if (order instanceof Order.Clear clear) {
+            ranks.clear(0, clear.step(), () -> report.accept(new Report.Cleared(clear.step())));
         } else if (order == Order.Simple.FINISH) {
             finished = true;
         } else if (order == Order.Simple.HURRY) {
@@ -112,7 +141,6 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
 
     @Override
     public void onStarted() {
-        frontEnd.scratch().remove();
         if (input != null) {
             input.start();
         }
@@ -121,11 +149,6 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
     @Override
     public void onExited(int rank) {
         report.accept(new Report.Exited(rank));
-    }
-
-    @Override
-    public boolean mayRanksRunElsewhere() {
-        return !finished;
     }
 
     @Override
@@ -145,9 +168,9 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
         }
         if (signal == alreadySent) {
             return;
-        } else if (ranks != null && signal.endsJob()) {
+        } else if (signal.endsJob()) {
             ranks.askToEnd(signal);
-        } else if (ranks != null) {
+        } else {
             ranks.signal(signal);
         }
     }
@@ -167,9 +190,11 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
         Caller own = frontEnd.caller();
         Surroundings theirs = plan.surroundings();
         int directory = own.origin().directory();
-        if (share.work().appnumsOf(share.ranks()).stream()
-                .anyMatch(appnum ->
-                        !share.work().programs().get(appnum).directory().startsWith("/"))) {
+        // A spawned program's directory is always absolute.
+        if (first.step() == 0
+                && plan.work().appnumsOf(first.ranks()).stream()
+                        .anyMatch(appnum ->
+                                !plan.work().programs().get(appnum).directory().startsWith("/"))) {
             try {
                 directory = Descriptors.openDirectory(theirs.directory());
                 Descriptors.setInheritable(directory);

@@ -6,20 +6,28 @@ import dev.wireup.tree.io.Acceptor;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import org.slf4j.LoggerFactory;
 
-/** The private folder that the front end made for the PMI socket. The keeper removes it if this JVM cannot. */
+/**
+ * The private folder that the front end made. It exists only while something is in it, so that even a kill of every
+ * process seldom leaves it. The keeper removes it if this JVM cannot.
+ */
 public final class Scratch {
-    private final Path socket;
     private final int callerDirectory;
     private final String path;
-    private boolean removed;
+    private final Set<Path> sockets = new HashSet<>();
+    private int descriptor;
+    private int serial;
+
+    /** A listener, and the removal of its file, which leaves its connections good and is harmless twice. */
+    public record Socket(ServerSocketChannel listener, Runnable remove) {}
 
     Scratch(int descriptor, int callerDirectory, String path) {
-        // A socket's path must fit in 108 bytes, which the folder's real one need not.
-        socket = Path.of("/proc/self/fd/" + descriptor + "/pmi");
+        this.descriptor = descriptor;
         this.callerDirectory = callerDirectory;
         this.path = path;
     }
@@ -29,19 +37,34 @@ public final class Scratch {
         return path;
     }
 
-    public ServerSocketChannel listen() throws IOException {
-        return Acceptor.bind(UnixDomainSocketAddress.of(socket));
+    public synchronized Socket listen() throws IOException {
+        descriptor = descriptor < 0 ? Descriptors.makeDirectory(callerDirectory, path) : descriptor;
+        // A socket's path must fit in 108 bytes, which the folder's real one need not.
+        Path socket = Path.of("/proc/self/fd/" + descriptor + "/pmi" + serial++);
+        ServerSocketChannel listener = Acceptor.bind(UnixDomainSocketAddress.of(socket));
+        sockets.add(socket);
+        return new Socket(listener, () -> remove(socket));
     }
 
-    /** Connections that have been made stay good. Harmless twice. */
+    /** Harmless twice. */
     public synchronized void remove() {
-        if (removed) {
-            return;
+        List.copyOf(sockets).forEach(this::remove);
+        removeIfEmpty();
+    }
+
+    private synchronized void remove(Path socket) {
+        if (sockets.remove(socket) && socket.toFile().delete()) {
+            removeIfEmpty();
         }
-        removed = true;
+    }
+
+    private void removeIfEmpty() {
         try {
-            Files.deleteIfExists(socket);
-            Descriptors.removeDirectory(callerDirectory, path);
+            if (sockets.isEmpty() && descriptor >= 0) {
+                Descriptors.removeDirectory(callerDirectory, path);
+                Descriptors.close(descriptor);
+                descriptor = -1;
+            }
         } catch (IOException e) {
             LoggerFactory.getLogger(Scratch.class).warn("Cannot remove {}", ByteStrings.readable(path), e);
         }

@@ -8,6 +8,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 
@@ -47,11 +48,48 @@ public final class Placement {
     public void place(int ranks, HostList hosts) throws UsageException {
         Deck deck = deckOf(hosts);
         for (int count = 0; count < ranks; count++) {
-            Host host = deck.deal();
-            shares.computeIfAbsent(host.key(), key -> new Share(host, new ArrayList<>()))
-                    .ranks()
-                    .add(nextRank++);
+            placeOne(deck);
         }
+    }
+
+    private Host placeOne(Deck deck) throws UsageException {
+        Host host = deck.deal();
+        shares.computeIfAbsent(host.key(), key -> new Share(host, new ArrayList<>()))
+                .ranks()
+                .add(nextRank++);
+        return host;
+    }
+
+    /** The host of each of so many ranks. */
+    public static List<Host> deal(int ranks, HostList hosts) throws UsageException {
+        var placement = new Placement(false, 0);
+        var dealt = new ArrayList<Host>();
+        while (dealt.size() < ranks) {
+            dealt.add(placement.placeOne(placement.deckOf(hosts)));
+        }
+        return dealt;
+    }
+
+    /** The hosts that have a rank, then the other hosts of the lists, and then with no slot those of {@code spare}. */
+    public List<Occupancy.Seat> seats(List<HostList> lists, HostList spare, int mostRanks) {
+        var seats = new LinkedHashMap<String, Occupancy.Seat>();
+        shares.forEach((key, share) -> seats.put(key, new Occupancy.Seat(share.host(), 0, mostRanks)));
+        for (HostList hosts : new LinkedHashSet<>(lists)) {
+            for (HostList.Entry entry : hosts.merged()) {
+                int slots = ranksPerNode > 0 && entry.slots() > 0 ? ranksPerNode : entry.slots();
+                int cap = entry.maxSlots() == HostList.NOT_GIVEN ? mostRanks : Math.min(mostRanks, entry.maxSlots());
+                Occupancy.Seat known = seats.get(entry.host().key());
+                seats.put(
+                        entry.host().key(),
+                        known == null
+                                ? new Occupancy.Seat(entry.host(), slots, cap)
+                                : new Occupancy.Seat(known.host(), known.slots() + slots, cap));
+            }
+        }
+        for (HostList.Entry entry : spare.merged()) {
+            seats.putIfAbsent(entry.host().key(), new Occupancy.Seat(entry.host(), 0, mostRanks));
+        }
+        return List.copyOf(seats.values());
     }
 
     /** The hosts that have a rank, in the order of their first. */

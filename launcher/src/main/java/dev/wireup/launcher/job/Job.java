@@ -1,5 +1,7 @@
 package dev.wireup.launcher.job;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.launcher.cli.ClusterSpec;
 import dev.wireup.launcher.cli.JobSpec;
 import dev.wireup.launcher.cluster.Cluster;
@@ -10,16 +12,15 @@ import dev.wireup.launcher.control.Offspring;
 import dev.wireup.launcher.control.Ranks;
 import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.hosts.Endpoint;
 import dev.wireup.launcher.hosts.Placement;
 import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.names.NameserverCommand;
 import dev.wireup.launcher.node.LocalRanks;
+import dev.wireup.launcher.node.Machine;
 import dev.wireup.launcher.node.Share;
 import dev.wireup.launcher.output.Output;
-import dev.wireup.stepd.ClientStep;
 import dev.wireup.stepd.MpiPlugin;
-import dev.wireup.stepd.NodeSpec;
-import dev.wireup.stepd.NodeStep;
-import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.StepSpec;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
@@ -34,6 +35,8 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One job from start to end: its root, its output, the user's signals and the exit status. */
 public final class Job {
@@ -50,11 +53,12 @@ public final class Job {
     private final Mailbox mailbox = new Mailbox();
     private final Events events = new Events();
     private final RootSite site;
-    private final ClientStep client;
+    private final Steps steps;
     private final Output output;
     private final Ending ending;
     private final Control control;
     private final Ranks ranks;
+    private @Nullable Singleton singleton;
 
     /** Sets the job up, and starts no process. */
     public Job(JobSpec spec, FrontEnd frontEnd) throws IOException, UsageException {
@@ -63,14 +67,19 @@ public final class Job {
         Caller caller = frontEnd.caller();
         boolean here = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
         site = here ? loopbackSite() : Cluster.startSite(spec, caller);
-        MpiPlugin plugin = SharedTree.pluginAt(site);
-        client = plugin.clientPrelaunch(stepSpec(), failure -> mailbox.post(() -> onStepFailed(failure)));
+        Optional<Endpoint> nameserver = spec.dynamics().nameserver();
+        MpiPlugin plugin = SharedTree.pluginAt(
+                site, nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), site, caller));
+        steps = new Steps(spec, stepSpec(), plugin, mailbox, caller);
         // Before the output, which has to wait for the native libraries.
-        NodeStep node = here ? joinHere(plugin) : null;
+        Share share = here ? joinHere(plugin) : null;
         output = new Output(spec, caller.origin().directory(), events);
         ending = new Ending(mailbox, spec.work().grace(), events);
         control = new Control(mailbox, new Offspring(mailbox), ending);
-        ranks = node == null ? new Cluster(spec, frontEnd, site, client.ticket(), output, control) : ranksHere(node);
+        ranks = share == null
+                ? new Cluster(spec, frontEnd, site, steps.firstTicket(), output, control)
+                : ranksHere(plugin, share);
+        steps.useParts(new Steps.Parts(ranks, output, ending));
         output.capture().start();
     }
 
@@ -80,9 +89,14 @@ public final class Job {
         if (!spec.timeout().isZero()) {
             mailbox.after(spec.timeout(), this::onTimeout);
         }
-        ranks.run();
-        // If the step was cut short, the hooks now fail it, but the cause of that has come first.
-        client.fini(Duration.ZERO).failure().ifPresent(this::onStepFailed);
+        ranks.run(() -> steps.isSpawning() || (singleton != null && !singleton.isGone()));
+        if (singleton != null && ending.hasCause()) {
+            mailbox.await(() -> requireNonNull(singleton).isGone() || ending.isGraceOver());
+        }
+        steps.finish();
+        if (singleton != null && ending.hasCause()) {
+            singleton.cleanUp();
+        }
         site.stop();
         control.awaitOutput(output::drain);
         control.awaitOutput(output::stop);
@@ -96,25 +110,30 @@ public final class Job {
     }
 
     private StepSpec stepSpec() {
-        StepSpec step = StepSpec.ofSize(spec.work().size()).withJoinTimeout(NO_JOIN_TIMEOUT);
+        StepSpec step = StepSpec.ofSize(spec.work().size())
+                .withJoinTimeout(NO_JOIN_TIMEOUT)
+                .withUniverseSize(spec.dynamics().universeSize());
         step = spec.directModex() ? step.withDirectModex() : step;
         return spec.fenceTimeout().isZero() ? step : step.withFenceTimeout(spec.fenceTimeout());
     }
 
-    private NodeStep joinHere(MpiPlugin plugin) throws IOException {
+    private Share joinHere(MpiPlugin plugin) throws IOException {
         Placement.Node node = spec.cluster().nodes().get(0);
-        NodeSpec nodeSpec = Share.nodeSpec(spec.work(), node.host().name(), node.ranks(), frontEnd.scratch());
-        return plugin.stepdPrefork(client.ticket(), nodeSpec, failure -> {});
+        return Share.join(
+                plugin, steps.firstTicket(), spec.work(), node.host().name(), node.ranks(), frontEnd.scratch());
     }
 
-    private Ranks ranksHere(NodeStep step) throws IOException {
-        Placement.Node node = spec.cluster().nodes().get(0);
-        var share = new Share(spec.work(), node.host().name(), node.ranks(), output.tapsOf(node.ranks()));
-        var local = new LocalRanks(share, step, frontEnd.caller(), output.capture(), control, () -> {
-            frontEnd.scratch().remove();
-            // Then the front end stops taking what the user types as soon as no rank can read it.
-            Descriptors.close(frontEnd.caller().stdin());
-        });
+    private Ranks ranksHere(MpiPlugin plugin, Share share) throws IOException {
+        var machine =
+                new Machine(share.host(), spec.work(), plugin, frontEnd.caller(), frontEnd.scratch(), output.capture());
+        // Then the front end stops taking what the user types as soon as no rank can read it.
+        var local = new LocalRanks(
+                machine, control, () -> Descriptors.close(frontEnd.caller().stdin()));
+        if (spec.dynamics().singleton().isPresent()) {
+            singleton = new Singleton(spec.dynamics().singleton().get(), share, mailbox);
+        } else {
+            local.prepare(share, output.tapsOf(0, 0, share.ranks()));
+        }
         output.open();
         return local;
     }
@@ -130,10 +149,6 @@ public final class Job {
         ranks.signal(signal);
     }
 
-    private void onStepFailed(StepFailure failure) {
-        ending.fail(failure.exitStatus(), failure.message());
-    }
-
     private void onWriteFailed(String destination, SystemError error) {
         int status = error.errno() == SystemError.EPIPE ? Signal.PIPE.exitStatus() : Ending.FAILURE;
         String where = destination + " on " + frontEnd.caller().host();
@@ -143,7 +158,9 @@ public final class Job {
     private void onTimeout() {
         String message = "the job timed out after " + Timers.describe(spec.timeout());
         RangeSet running = ranks.running();
-        String detail = " on " + frontEnd.caller().host();
+        String detail = steps.anyChild()
+                .map(step -> "; " + step + " was still running")
+                .orElse(" on " + frontEnd.caller().host());
         for (Placement.Node node : spec.cluster().nodes()) {
             if (node.ranks().contains(running.lowest())) {
                 String others = running.size() == 1 ? " was" : " and " + (running.size() - 1) + " more were";
@@ -162,6 +179,9 @@ public final class Job {
         @Override
         public void askRanksToEnd(Signal signal) {
             ranks.askToEnd(signal);
+            if (singleton != null) {
+                singleton.end(false);
+            }
         }
 
         @Override
@@ -172,7 +192,7 @@ public final class Job {
         @Override
         public void onReaderGone(String destination) {
             mailbox.post(() -> mailbox.after(CLOSED_READER_PATIENCE, () -> {
-                if (!ranks.running().isEmpty()) {
+                if (!ranks.running().isEmpty() || steps.isSpawning()) {
                     Job.this.onWriteFailed(destination, new SystemError(SystemError.EPIPE));
                 }
             }));

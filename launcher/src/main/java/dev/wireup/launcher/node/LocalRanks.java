@@ -1,72 +1,118 @@
 package dev.wireup.launcher.node;
 
+import dev.wireup.launcher.cli.Work;
 import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
+import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.control.Mailbox;
 import dev.wireup.launcher.control.Offspring;
 import dev.wireup.launcher.control.Ranks;
-import dev.wireup.launcher.frontend.Caller;
-import dev.wireup.launcher.output.Capture;
+import dev.wireup.launcher.output.Tap;
 import dev.wireup.stepd.ExitStatus;
-import dev.wireup.stepd.NodeStep;
-import dev.wireup.stepd.TaskSetup;
 import dev.wireup.stepd.process.ProcessTree;
+import dev.wireup.stepd.process.RankStarter;
 import dev.wireup.stepd.process.Signal;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Starts, signals and ends this machine's ranks. It is a host like any other: for PMI it uses the public hooks. */
 public final class LocalRanks implements Ranks {
-    private final Share share;
-    private final NodeStep node;
+    private final Machine machine;
+    private final Control control;
     private final Mailbox mailbox;
     private final Offspring offspring;
     private final ProcessTree processes;
     private final Ending ending;
-    private final RankLauncher launcher;
-    private final CleanUp cleanUp;
+    private final RankStarter starter;
     private final Listener listener;
+    private final BitSet running = new BitSet();
+    private final Map<Integer, SpawnedStep> spawned = new HashMap<>();
+    private @Nullable RankLauncher first;
+    private boolean over;
 
-    /** What differs between the launcher and a daemon. */
+    /** What differs between the launcher and a daemon. It hears of step 0 only. */
     public interface Listener {
-        /** No more ranks will be started. */
+        /** No more of its ranks will be started. */
         void onStarted();
 
         default void onExited(int rank) {}
-
-        /** What ranks leave running is left alone as long as ranks on other machines may use it. */
-        default boolean mayRanksRunElsewhere() {
-            return false;
-        }
     }
 
-    /** Starts no rank, and throws if they could not all be started. */
-    public LocalRanks(Share share, NodeStep node, Caller caller, Capture capture, Control control, Listener listener)
-            throws IOException {
-        this.share = share;
-        this.node = node;
+    public LocalRanks(Machine machine, Control control, Listener listener) throws IOException {
+        this.machine = machine;
+        this.control = control;
         this.listener = listener;
         mailbox = control.mailbox();
         offspring = control.offspring();
         ending = control.ending();
         processes = offspring.tree();
-        launcher = new RankLauncher(share, caller, capture);
-        cleanUp = new CleanUp(control, capture);
+        starter = new RankStarter(
+                machine.caller().product() + "/lib", machine.caller().origin());
     }
 
+    /** For a machine with ranks of step 0. Starts none, and throws if they could not all be started. */
+    public void prepare(Share share, List<List<Tap>> taps) throws IOException {
+        first = new RankLauncher(share, taps, machine, starter, 0);
+    }
+
+    /** What ranks leave running is left alone as long as {@code goesOnElsewhere}, since others may use it. */
     @Override
-    public void run() throws InterruptedException {
-        start();
-        mailbox.await(() -> ending.isGraceOver()
-                || (!processes.hasRanks() && (ending.hasCause() || !listener.mayRanksRunElsewhere())));
-        if (!cleanUp.run()) {
-            ending.fail(Ending.FAILURE, "some of the job's processes on " + share.host() + " cannot be killed");
+    public void run(BooleanSupplier goesOnElsewhere) throws InterruptedException {
+        if (first != null) {
+            start(first);
         }
+        processes.leaveRanksSession();
+        listener.onStarted();
+        mailbox.await(() -> ending.isGraceOver()
+                || (!processes.hasRanks() && (ending.hasCause() || !goesOnElsewhere.getAsBoolean())));
+        over = true;
+        offspring.seal();
+        if (!new CleanUp(control, machine.capture()).run()) {
+            ending.fail(Ending.FAILURE, "some of the job's processes on " + machine.name() + " cannot be killed");
+        }
+        spawned.values().forEach(SpawnedStep::close);
     }
 
     @Override
     public RangeSet running() {
-        return RangeSet.of(processes.runningRanks());
+        return RangeSet.of(running);
+    }
+
+    @Override
+    public void spawn(int node, Launch launch, Consumer<String> onRefused) {
+        if (over || ending.hasCause()) {
+            onRefused.accept("the job is ending");
+            return;
+        }
+        try {
+            Work work = machine.work().ofChildren(launch.programs());
+            var step = new SpawnedStep(
+                    Share.join(
+                            machine.plugin(), launch.ticket(), work, machine.name(), launch.ranks(), machine.scratch()),
+                    offspring);
+            spawned.put(launch.step(), step);
+            step.start(starter, machine, launch.taps());
+        } catch (IOException e) {
+            onRefused.accept(String.valueOf(e.getMessage()));
+        }
+    }
+
+    @Override
+    public void clear(int node, int step, Runnable done) {
+        SpawnedStep known = spawned.remove(step);
+        if (known == null) {
+            done.run();
+        } else {
+            known.clear(done);
+        }
     }
 
     @Override
@@ -84,38 +130,37 @@ public final class LocalRanks implements Ranks {
         }
     }
 
-    private void start() throws InterruptedException {
-        for (int local = 0; local < share.taps().size(); local++) {
+    private void start(RankLauncher launcher) throws InterruptedException {
+        for (int local = 0, count = launcher.share().ranks().size(); local < count; local++) {
             mailbox.await(() -> !mailbox.isClockStopped() || ending.hasCause());
             if (!ending.hasCause()) {
-                start(local);
+                start(launcher, local);
             }
         }
-        offspring.seal();
-        processes.leaveRanksSession();
-        listener.onStarted();
+        launcher.share().removeSocket().run();
     }
 
-    private void start(int local) {
-        TaskSetup task = node.stepdTask(local);
+    private void start(RankLauncher launcher, int local) {
+        Share share = launcher.share();
+        int rank = share.node().stepdTask(local).rank();
         try {
-            int pid = launcher.start(local, task);
-            processes.rankStarted(pid, task.rank());
-            offspring.watch(pid, waitStatus -> onExit(local, task.rank(), waitStatus));
+            int pid = launcher.start(local, Duration.ZERO);
+            processes.rankStarted(pid);
+            running.set(rank);
+            share.node().taskStarted(local, pid);
+            offspring.watch(pid, waitStatus -> onExit(launcher, local, rank, waitStatus));
         } catch (IOException e) {
-            ending.fail(Ending.FAILURE, named(task.rank()) + " cannot be started: " + e.getMessage());
+            ending.fail(Ending.FAILURE, share.named(rank) + " cannot be started: " + e.getMessage());
         }
     }
 
-    private void onExit(int local, int rank, int waitStatus) {
+    private void onExit(RankLauncher launcher, int local, int rank, int waitStatus) {
+        Share share = launcher.share();
         if (waitStatus != 0) {
-            launcher.whyNotStarted(local).ifPresent(why -> ending.fail(waitStatus >> 8, named(rank) + " " + why));
+            launcher.whyNotStarted(local).ifPresent(why -> ending.fail(waitStatus >> 8, share.named(rank) + " " + why));
         }
-        node.taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
+        running.clear(rank);
+        share.node().taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
         listener.onExited(rank);
-    }
-
-    private String named(int rank) {
-        return "rank " + rank + " on " + share.host();
     }
 }

@@ -12,6 +12,7 @@ import dev.wireup.stepd.process.RankCommand;
 import dev.wireup.stepd.process.RankStarter;
 import java.io.File;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -27,6 +28,9 @@ final class RankLauncher {
     private static final int SPARE_DESCRIPTORS = 8;
 
     private final Share share;
+    private final List<List<Tap>> taps;
+    private final int others;
+    private final Map<Integer, Integer> pids = new HashMap<>();
     private final Work work;
     private final List<Integer> appnums;
     private final Caller caller;
@@ -34,19 +38,28 @@ final class RankLauncher {
     private final RankStarter starter;
     private final List<List<Integer>> cores;
 
-    RankLauncher(Share share, Caller caller, Capture capture) throws IOException {
+    /** {@code others} is how many ranks the machine has already, whose cores these do not take first. */
+    RankLauncher(Share share, List<List<Tap>> taps, Machine machine, RankStarter starter, int others)
+            throws IOException {
         this.share = share;
-        this.caller = caller;
-        this.capture = capture;
+        this.taps = taps;
+        this.starter = starter;
+        this.others = others;
+        caller = machine.caller();
+        capture = machine.capture();
         work = share.work();
         appnums = work.appnumsOf(share.ranks());
-        starter = new RankStarter(caller.product() + "/lib", caller.origin());
         cores = work.bindToCore() ? Cores.usable() : List.of(List.of());
         requireDescriptors();
     }
 
-    /** Returns the pid. */
-    int start(int local, TaskSetup task) throws IOException {
+    Share share() {
+        return share;
+    }
+
+    /** Returns the pid, and waits so long for the program to start. */
+    int start(int local, Duration patience) throws IOException {
+        TaskSetup task = share.node().stepdTask(local);
         Work.Program program = programOf(local);
         Map<String, String> environment = work.inheritedBy(program);
         task.applyTo(environment);
@@ -58,7 +71,7 @@ final class RankLauncher {
         }
         var streams = new HashMap<Integer, Integer>();
         try {
-            capture.connect(share.taps().get(local), streams);
+            capture.connect(taps.get(local), streams);
             descriptors.putAll(streams);
             if (task.rank() == work.stdinRank()) {
                 descriptors.put(0, caller.stdin());
@@ -71,10 +84,15 @@ final class RankLauncher {
                 environment.put("PMI_FD", Integer.toString(number));
             }
             String path = RankCommand.searchPathOf(environment, work.environment());
-            List<Integer> cpus = cores.get(local % cores.size());
-            return starter.start(
+            path = program.path().isEmpty() ? path : program.path() + ":" + path;
+            List<Integer> cpus = cores.get((others + local) % cores.size());
+            pids.put(
                     local,
-                    new RankCommand(program.arguments(), environment, program.directory(), path, cpus, descriptors));
+                    starter.start(
+                            new RankCommand(
+                                    program.arguments(), environment, program.directory(), path, cpus, descriptors),
+                            patience));
+            return pids.get(local);
         } finally {
             task.closeDescriptor();
             for (int descriptor : new HashSet<>(streams.values())) {
@@ -86,7 +104,7 @@ final class RankLauncher {
     /** After a rank has exited: why its program never started, if so. */
     Optional<String> whyNotStarted(int local) {
         Work.Program program = programOf(local);
-        return starter.whyNot(local, program.arguments().get(0), program.directory());
+        return starter.whyNot(pids.getOrDefault(local, 0), program.arguments().get(0), program.directory());
     }
 
     private Work.Program programOf(int local) {
@@ -97,8 +115,8 @@ final class RankLauncher {
     private void requireDescriptors() throws IOException {
         int open = requireNonNull(new File("/proc/self/fd").list()).length;
         int needed = open + SPARE_DESCRIPTORS + appnums.size();
-        for (List<Tap> taps : share.taps()) {
-            needed += taps.size();
+        for (List<Tap> ofRank : taps) {
+            needed += ofRank.size();
         }
         if (needed > caller.descriptorLimit()) {
             throw new IOException(appnums.size() + " ranks need " + needed + " open files, but the hard limit is "

@@ -1,10 +1,9 @@
 package dev.wireup.launcher.orders;
 
 import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.frontend.Surroundings;
-import dev.wireup.launcher.output.Tap;
 import dev.wireup.stepd.process.Signal;
-import dev.wireup.tree.RangeSet;
 import java.util.List;
 import java.util.Map;
 
@@ -20,13 +19,15 @@ public sealed interface Order {
     /**
      * To all: the job.
      *
-     * @param ticket the step's, with the secret taken out, which a member of the tree does not need
      * @param window the credit of each of a daemon's pumps
      */
-    record Plan(Work work, Surroundings surroundings, String ticket, int window) implements Order {}
+    record Plan(Work work, Surroundings surroundings, int window) implements Order {}
 
-    /** After the plan: start these ranks. */
-    record Start(RangeSet ranks, List<List<Tap>> taps) implements Order {}
+    /** After the plan: start these ranks. The ticket lacks the secret, which a member of the tree does not need. */
+    record Start(Launch launch) implements Order {}
+
+    /** Kill what is left of a spawned step, and answer {@link Report.Cleared}. */
+    record Clear(int step) implements Order {}
 
     /** Pass a signal on. One that ends jobs ends this one. */
     record Deliver(Signal signal) implements Order {}

@@ -1,6 +1,7 @@
 package dev.wireup.launcher.orders;
 
 import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.frontend.Surroundings;
 import dev.wireup.launcher.output.Tap;
 import dev.wireup.stepd.process.Signal;
@@ -25,13 +26,17 @@ public final class OrderCodec {
             out.text("input").bytes(input.bytes());
         } else if (order instanceof Order.StartDaemon start) {
             out.text("daemon").number(start.member()).text(start.host()).list(start.command(), out::text);
-            write(out, start.environment());
+            out.pairs(start.environment());
         } else if (order instanceof Order.Plan plan) {
             write(out.text("plan"), plan.work());
             write(out, plan.surroundings());
-            out.text(plan.ticket()).number(plan.window());
+            out.number(plan.window());
         } else if (order instanceof Order.Start start) {
-            out.text("start").ranges(start.ranks()).list(start.taps(), taps -> out.list(taps, tap -> write(out, tap)));
+            Launch launch = start.launch();
+            write(out.text("start").number(launch.step()).text(launch.ticket()), launch.programs());
+            out.ranges(launch.ranks()).list(launch.taps(), taps -> out.list(taps, tap -> tap.writeTo(out)));
+        } else if (order instanceof Order.Clear clear) {
+            out.text("clear").number(clear.step());
         } else if (order instanceof Order.Deliver deliver) {
             out.text("signal").choice(deliver.signal());
         } else if (order instanceof Order.Flush flush) {
@@ -47,9 +52,12 @@ public final class OrderCodec {
         return switch (in.text()) {
             case "credit" -> new Order.Credit(in.number(), in.number());
             case "input" -> new Order.Input(in.bytes());
-            case "daemon" -> new Order.StartDaemon(in.number(), in.text(), in.list(in::text), variables(in));
-            case "plan" -> new Order.Plan(work(in), surroundings(in), in.text(), in.number());
-            case "start" -> new Order.Start(in.ranges(), in.list(() -> in.list(() -> tap(in))));
+            case "daemon" -> new Order.StartDaemon(in.number(), in.text(), in.list(in::text), in.pairs());
+            case "plan" -> new Order.Plan(work(in), surroundings(in), in.number());
+            case "start" ->
+                new Order.Start(new Launch(
+                        in.number(), in.text(), programs(in), in.ranges(), in.list(() -> in.list(() -> Tap.read(in)))));
+            case "clear" -> new Order.Clear(in.number());
             case "signal" -> new Order.Deliver(in.choice(Signal.values()));
             case "flush" -> new Order.Flush(in.number());
             case "simple" -> in.choice(Order.Simple.values());
@@ -57,28 +65,39 @@ public final class OrderCodec {
         };
     }
 
-    private static void write(PayloadWriter out, Work work) {
-        out.list(work.programs(), program -> {
-            out.number(program.ranks()).list(program.arguments(), out::text).text(program.directory());
+    private static void write(PayloadWriter out, List<Work.Program> programs) {
+        out.list(programs, program -> {
+            out.number(program.ranks())
+                    .list(program.arguments(), out::text)
+                    .text(program.directory())
+                    .text(program.path());
             out.flag(program.passed().isPresent());
             program.passed().ifPresent(names -> out.list(names, out::text));
-            write(out, program.assigned());
+            out.pairs(program.assigned());
         });
-        write(out, work.environment());
+    }
+
+    private static void write(PayloadWriter out, Work work) {
+        write(out, work.programs());
+        out.pairs(work.environment());
         out.number(work.stdinRank())
                 .flag(work.bindToCore())
                 .flag(work.pmiPort())
                 .duration(work.grace());
     }
 
-    private static Work work(PayloadReader in) {
-        List<Work.Program> programs = in.list(() -> new Work.Program(
+    private static List<Work.Program> programs(PayloadReader in) {
+        return in.list(() -> new Work.Program(
                 in.number(),
                 in.list(in::text),
                 in.text(),
+                in.text(),
                 in.flag() ? Optional.of(new LinkedHashSet<>(in.list(in::text))) : Optional.empty(),
-                variables(in)));
-        return new Work(programs, variables(in), in.number(), in.flag(), in.flag(), in.duration());
+                in.pairs()));
+    }
+
+    private static Work work(PayloadReader in) {
+        return new Work(programs(in), in.pairs(), in.number(), in.flag(), in.flag(), in.duration());
     }
 
     private static void write(PayloadWriter out, Surroundings surroundings) {
@@ -90,23 +109,6 @@ public final class OrderCodec {
 
     private static Surroundings surroundings(PayloadReader in) {
         return new Surroundings(in.text(), in.number(), toMap(in.list(() -> Map.entry(in.number(), in.wide()))));
-    }
-
-    private static void write(PayloadWriter out, Tap tap) {
-        out.number(tap.rank()).number(tap.stream()).number(tap.pump());
-        out.flag(tap.labelled()).duration(tap.patience()).wide(tap.terminal());
-    }
-
-    private static Tap tap(PayloadReader in) {
-        return new Tap(in.number(), in.number(), in.number(), in.flag(), in.duration(), in.wide());
-    }
-
-    private static void write(PayloadWriter out, Map<String, String> variables) {
-        out.list(variables.entrySet(), variable -> out.text(variable.getKey()).text(variable.getValue()));
-    }
-
-    private static Map<String, String> variables(PayloadReader in) {
-        return toMap(in.list(() -> Map.entry(in.text(), in.text())));
     }
 
     private static <K, V> Map<K, V> toMap(List<Map.Entry<K, V>> entries) {

@@ -14,8 +14,14 @@ public sealed interface Report {
     /** A cause for the job to end. */
     record Failed(int status, String message) implements Report {}
 
-    /** The rank's process has ended. How, the step's root has heard already. */
+    /** The process of a rank of step 0 has ended. How, the step's root has heard already. */
     record Exited(int rank) implements Report {}
+
+    /** This node cannot start its share of a spawned step. */
+    record Refused(int step, String why) implements Report {}
+
+    /** Nothing of a spawned step is left on this node. */
+    record Cleared(int step) implements Report {}
 
     /** Sent against credit. */
     record Written(Parcel parcel) implements Report {}

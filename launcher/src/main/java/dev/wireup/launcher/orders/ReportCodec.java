@@ -1,6 +1,7 @@
 package dev.wireup.launcher.orders;
 
 import dev.wireup.launcher.output.Parcel;
+import dev.wireup.launcher.output.Tap;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
@@ -14,14 +15,17 @@ public final class ReportCodec {
         if (report instanceof Report.Written written) {
             out.text("written").number(written.parcel().pump());
             out.list(
-                    written.parcel().pieces(),
-                    piece -> out.number(piece.rank()).number(piece.stream()).bytes(piece.bytes()));
+                    written.parcel().pieces(), piece -> piece.tap().writeTo(out).bytes(piece.bytes()));
         } else if (report instanceof Report.HelperEnded ended) {
             out.text("helper").number(ended.member()).text(ended.why());
         } else if (report instanceof Report.HelperSaid said) {
             out.text("said").number(said.member()).text(said.words());
         } else if (report instanceof Report.Failed failed) {
             out.text("failed").number(failed.status()).text(failed.message());
+        } else if (report instanceof Report.Refused refused) {
+            out.text("refused").number(refused.step()).text(refused.why());
+        } else if (report instanceof Report.Cleared cleared) {
+            out.text("cleared").number(cleared.step());
         } else if (report instanceof Report.Exited exited) {
             out.text("exited").number(exited.rank());
         } else if (report instanceof Report.Simple simple) {
@@ -34,11 +38,12 @@ public final class ReportCodec {
         var in = new PayloadReader(payload);
         return switch (in.text()) {
             case "written" ->
-                new Report.Written(
-                        new Parcel(in.number(), in.list(() -> new Parcel.Piece(in.number(), in.number(), in.bytes()))));
+                new Report.Written(new Parcel(in.number(), in.list(() -> new Parcel.Piece(Tap.read(in), in.bytes()))));
             case "helper" -> new Report.HelperEnded(in.number(), in.text());
             case "said" -> new Report.HelperSaid(in.number(), in.text());
             case "failed" -> new Report.Failed(in.number(), in.text());
+            case "refused" -> new Report.Refused(in.number(), in.text());
+            case "cleared" -> new Report.Cleared(in.number());
             case "exited" -> new Report.Exited(in.number());
             case "simple" -> in.choice(Report.Simple.values());
             default -> throw new MalformedFrame("it sent an unknown report");

@@ -1,5 +1,7 @@
 package dev.wireup.launcher.output;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.launcher.cli.FilePattern;
 import dev.wireup.launcher.cli.JobSpec;
 import dev.wireup.protocol.ByteStrings;
@@ -12,12 +14,12 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Where a job's output ends up, from this machine's ranks or from daemons. Destinations that are the same file are one
@@ -33,6 +35,7 @@ public final class Output {
     private static final Duration LABELLED_TERMINAL_PATIENCE = Duration.ofSeconds(1);
     private static final Duration UNTIL_IT_ENDS = Duration.ofDays(36_500);
 
+    private final JobSpec job;
     private final JobSpec.Streams streams;
     private final int directory;
     private final Listener listener;
@@ -40,9 +43,12 @@ public final class Output {
     private final List<Writer> writers = new ArrayList<>();
     private final Map<Object, Sink> sinksByFile = new HashMap<>();
     private final List<Sink> files = new ArrayList<>();
-    private final Sink[] stdoutSinks;
-    private final Sink[] stderrSinks;
+    private final Map<String, Sink> sinksByPath = new HashMap<>();
+    private final Map<Integer, Sink> sinksByDescriptor = new ConcurrentHashMap<>();
+    private final long startSeconds = System.currentTimeMillis() / 1000;
+    private final Sink stdout;
     private final Sink stderr;
+    private boolean opened;
 
     /** Called on a pump's thread. */
     public interface Listener {
@@ -57,23 +63,16 @@ public final class Output {
         this.directory = directory;
         this.listener = listener;
         streams = job.streams();
-        stdoutSinks = new Sink[job.work().size()];
-        stderrSinks = new Sink[stdoutSinks.length];
+        this.job = job;
         capture = new Capture((pump, meter) -> {
-            writers.add(new Writer(tap -> sinkOf(tap.rank(), tap.stream()), meter, listener));
+            writers.add(new Writer(tap -> requireNonNull(sinksByDescriptor.get(tap.sink())), meter, listener));
             return writers.get(pump);
         });
-        Sink stdout = sinkFor(STDOUT, "stdout", 0);
+        stdout = sinkFor(STDOUT, "stdout", 0);
         stderr = sinkFor(STDERR, "stderr", 1);
-        long now = System.currentTimeMillis() / 1000;
-        Optional<FilePattern> out = streams.stdoutFiles();
-        Optional<FilePattern> err = streams.stderrFiles();
-        for (int node = 0; node < job.cluster().nodes().size(); node++) {
-            String host = job.cluster().nodes().get(node).host().name();
-            RangeSet ranks = job.cluster().nodes().get(node).ranks();
-            for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
-                stdoutSinks[rank] = out.isEmpty() ? stdout : create(out.get().expand(rank, host, node, now), 0);
-                stderrSinks[rank] = err.isEmpty() ? stderr : create(err.get().expand(rank, host, node, now), 1);
+        if (streams.stdoutFiles().isPresent() || streams.stderrFiles().isPresent()) {
+            for (int node = 0; node < job.cluster().nodes().size(); node++) {
+                tapsOf(0, node, job.cluster().nodes().get(node).ranks());
             }
         }
     }
@@ -87,8 +86,14 @@ public final class Output {
         for (Sink file : files) {
             Descriptors.truncate(file.descriptor());
         }
-        var used = new HashSet<>(Arrays.asList(stdoutSinks));
-        used.addAll(Arrays.asList(stderrSinks));
+        opened = true;
+        var used = new HashSet<>(sinksByPath.values());
+        if (streams.stdoutFiles().isEmpty()) {
+            used.add(stdout);
+        }
+        if (streams.stderrFiles().isEmpty()) {
+            used.add(stderr);
+        }
         for (Sink sink : used) {
             if (!sink.isTerminal()) {
                 capture.pump(sink.pump()).watch(sink.descriptor(), () -> listener.onReaderGone(sink.name()));
@@ -96,11 +101,24 @@ public final class Output {
         }
     }
 
-    /** For each rank in order. */
-    public List<List<Tap>> tapsOf(RangeSet ranks) {
+    /** For each rank in order. Creates the files that they need. */
+    public List<List<Tap>> tapsOf(int step, int node, RangeSet ranks) throws IOException {
+        String host = job.cluster().seats().get(node).host().name();
         var taps = new ArrayList<List<Tap>>();
         for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
-            taps.add(hasOneTap(rank) ? List.of(tap(rank, STDOUT)) : List.of(tap(rank, STDOUT), tap(rank, STDERR)));
+            Optional<FilePattern> outFiles = streams.stdoutFiles();
+            Optional<FilePattern> errFiles = streams.stderrFiles();
+            Sink out = outFiles.isEmpty()
+                    ? stdout
+                    : fileAt(outFiles.get().expand(step, rank, host, node, startSeconds), 0);
+            Sink err = errFiles.isEmpty()
+                    ? stderr
+                    : fileAt(errFiles.get().expand(step, rank, host, node, startSeconds), 1);
+            // One tap keeps a rank's two streams in order, as in a shell. With labels, one could cut the other's line.
+            boolean oneTap = out == err && !streams.labelled();
+            boolean alone = step == 0 && job.work().size() == 1 && (oneTap || out != err);
+            Tap first = tap(step, rank, STDOUT, out, alone);
+            taps.add(oneTap ? List.of(first) : List.of(first, tap(step, rank, STDERR, err, alone)));
         }
         return taps;
     }
@@ -115,7 +133,7 @@ public final class Output {
         capture.pump(parcel.pump()).post(() -> {
             Writer writer = writers.get(parcel.pump());
             for (Parcel.Piece piece : parcel.pieces()) {
-                writer.add(tap(piece.rank(), piece.stream()), piece.bytes(), 0, piece.bytes().length);
+                writer.add(piece.tap(), piece.bytes(), 0, piece.bytes().length);
             }
             writer.flush();
             written.run();
@@ -147,22 +165,27 @@ public final class Output {
         capture.stop();
     }
 
-    /** One keeps a rank's two streams in order, as in a shell. Labels need two, or one could cut the other's line. */
-    private boolean hasOneTap(int rank) {
-        return stdoutSinks[rank] == stderrSinks[rank] && !streams.labelled();
+    private Tap tap(int step, int rank, int stream, Sink sink, boolean alone) {
+        return new Tap(
+                step,
+                rank,
+                stream,
+                sink.descriptor(),
+                sink.pump(),
+                streams.labelled(),
+                patience(sink, alone),
+                sink.terminal());
     }
 
-    private Sink sinkOf(int rank, int stream) {
-        return stream == STDOUT ? stdoutSinks[rank] : stderrSinks[rank];
+    private Sink fileAt(String path, int pump) throws IOException {
+        if (!sinksByPath.containsKey(path)) {
+            sinksByPath.put(path, create(path, pump));
+        }
+        return sinksByPath.get(path);
     }
 
-    private Tap tap(int rank, int stream) {
-        Sink sink = sinkOf(rank, stream);
-        return new Tap(rank, stream, sink.pump(), streams.labelled(), patience(sink), sink.terminal());
-    }
-
-    private Duration patience(Sink sink) {
-        if (stdoutSinks.length == 1 && (hasOneTap(0) || stdoutSinks[0] != stderrSinks[0])) {
+    private Duration patience(Sink sink, boolean alone) {
+        if (alone) {
             return Duration.ZERO;
         } else if (!streams.labelled()) {
             return PLAIN_PATIENCE;
@@ -181,6 +204,9 @@ public final class Output {
         Sink sink = sinkFor(descriptor, name, pump);
         if (sink.descriptor() == descriptor) {
             files.add(sink);
+            if (opened) {
+                Descriptors.truncate(descriptor);
+            }
         } else {
             Descriptors.close(descriptor);
         }
@@ -194,6 +220,7 @@ public final class Output {
         if (sink == null) {
             sink = new Sink(descriptor, name, pump);
             sinksByFile.put(file, sink);
+            sinksByDescriptor.put(descriptor, sink);
         }
         return sink;
     }

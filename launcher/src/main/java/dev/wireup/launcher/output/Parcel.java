@@ -8,7 +8,7 @@ public record Parcel(int pump, List<Piece> pieces) {
     private static final int PIECE_BYTES = 200;
 
     /** Bytes of one stream of one rank. */
-    public record Piece(int rank, int stream, byte[] bytes) {}
+    public record Piece(Tap tap, byte[] bytes) {}
 
     /** How much credit it takes. */
     public int weight() {

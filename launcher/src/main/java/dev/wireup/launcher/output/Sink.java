@@ -8,7 +8,7 @@ final class Sink {
     private final String name;
     private final int pump;
     private final long terminal;
-    private int openLine = Outlet.NO_TAP;
+    private long openLine = Outlet.NO_TAP;
     private boolean broken;
 
     Sink(int descriptor, String name, int pump) {
@@ -47,11 +47,11 @@ final class Sink {
     }
 
     /** The key of the tap that wrote last, if that was not the end of a line. */
-    int openLine() {
+    long openLine() {
         return openLine;
     }
 
-    void setOpenLine(int tapKey) {
+    void setOpenLine(long tapKey) {
         openLine = tapKey;
     }
 }

@@ -21,7 +21,7 @@ public final class Tails {
 
     /** Returns the descriptor for a process to print to, which the caller closes. */
     public int open(int id) throws SystemError {
-        return pump.open(new Tap(id, 1, 0, false, Duration.ZERO, Terminals.NONE));
+        return pump.open(new Tap(0, id, 1, 0, 0, false, Duration.ZERO, Terminals.NONE));
     }
 
     /** Whole lines only, as a byte string. */

@@ -1,18 +1,36 @@
 package dev.wireup.launcher.output;
 
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
 import java.time.Duration;
 
 /**
  * How one stream of one rank is read. The launcher decides this, and the rank's node follows it.
  *
  * @param stream 1 or 2; a rank with only a tap of 1 has both of its streams on that
+ * @param sink the launcher's number for where it goes
  * @param pump which of the two pumps serves it
  * @param patience how long an unfinished line, which may be a prompt, waits for its end
  * @param terminal the size of the terminal that it goes to, or {@link Terminals#NONE}
  */
-public record Tap(int rank, int stream, int pump, boolean labelled, Duration patience, long terminal) {
+public record Tap(
+        int step, int rank, int stream, int sink, int pump, boolean labelled, Duration patience, long terminal) {
     /** Tells a job's taps apart. */
-    int key() {
-        return 2 * rank + stream;
+    long key() {
+        return ((long) step << Integer.SIZE) + 2L * rank + stream;
+    }
+
+    String label() {
+        return "[" + (step == 0 ? "" : step + ".") + rank + "] ";
+    }
+
+    public PayloadWriter writeTo(PayloadWriter out) {
+        out.number(step).number(rank).number(stream).number(sink).number(pump);
+        return out.flag(labelled).duration(patience).wide(terminal);
+    }
+
+    public static Tap read(PayloadReader in) {
+        return new Tap(
+                in.number(), in.number(), in.number(), in.number(), in.number(), in.flag(), in.duration(), in.wide());
     }
 }

@@ -82,7 +82,7 @@ public final class Uplink {
         private final int pump;
         private final Meter meter;
         private List<Parcel.Piece> pieces = new ArrayList<>();
-        private int openLine = NO_TAP;
+        private long openLine = NO_TAP;
 
         Sender(int pump, Meter meter) {
             this.pump = pump;
@@ -92,7 +92,7 @@ public final class Uplink {
         @Override
         public void add(Tap tap, byte[] bytes, int from, int to) {
             if (from < to) {
-                pieces.add(new Parcel.Piece(tap.rank(), tap.stream(), Arrays.copyOfRange(bytes, from, to)));
+                pieces.add(new Parcel.Piece(tap, Arrays.copyOfRange(bytes, from, to)));
                 openLine = bytes[to - 1] == '\n' ? NO_TAP : tap.key();
             }
         }

@@ -27,7 +27,7 @@ final class Writer implements Outlet {
     @Override
     public void add(Tap tap, byte[] bytes, int from, int to) {
         Sink sink = sinks.apply(tap);
-        byte[] label = tap.labelled() ? ("[" + tap.rank() + "] ").getBytes(UTF_8) : null;
+        byte[] label = tap.labelled() ? tap.label().getBytes(UTF_8) : null;
         for (int start = from, end; start < to; start = end) {
             end = label == null ? to : endOfLine(bytes, start, to);
             if (label != null && sink.openLine() != tap.key()) {

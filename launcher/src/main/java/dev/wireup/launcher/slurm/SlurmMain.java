@@ -24,6 +24,7 @@ public final class SlurmMain {
             switch (assignment.role()) {
                 case "root" -> new SlurmRoot(assignment).run();
                 case "node" -> new SlurmNode().run(assignment);
+                case "resign" -> SlurmNode.resign(assignment);
                 default -> Leftovers.removeOf(assignment.ticket());
             }
         } catch (IOException | UsageException | RuntimeException e) {

@@ -28,19 +28,36 @@ final class SlurmNode {
         SocketChannel gate = listener.accept();
         Map<String, String> environment = assignment.environment();
         List<Integer> ranks = assignment.ranks();
-        // slurmd sets this to the address that srun's request came from.
-        InetAddress srun = InetAddress.getByName(environment.get("SLURM_SRUN_COMM_HOST"));
-        NodeSpec spec =
-                NodeSpec.of(assignment.nodeName(), ranks).withListener(listener).reachingRootAt(srun);
+        NodeSpec spec = specOf(assignment).withListener(listener);
         boolean complete;
         try (NodeStep step = new MpiPlugin().stepdPrefork(assignment.ticket(), spec, failure -> tasks.end())) {
             Files.writeString(SlurmMain.MESSAGES, TaskSetups.of(step, ranks.size(), environment), ISO_8859_1);
             gate.close();
             complete = serve(control, step, ranks.size());
+        } catch (IOException e) {
+            if (!String.valueOf(e.getMessage()).contains("the step has failed")) {
+                throw e;
+            }
+            // The root has said why.
+            Files.writeString(SlurmMain.MESSAGES, TaskSetups.toGiveUp(ranks.size()));
+            return;
         }
         if (complete) {
             control.write(ByteBuffer.allocate(2));
         }
+    }
+
+    /** For a node where Slurm could not start the tasks. Joining and leaving makes the root name it at once. */
+    static void resign(Assignment assignment) throws IOException {
+        new MpiPlugin()
+                .stepdPrefork(assignment.ticket(), specOf(assignment).withPmiPort(), failure -> {})
+                .close();
+    }
+
+    private static NodeSpec specOf(Assignment assignment) throws IOException {
+        // slurmd sets this to the address that srun's request came from.
+        InetAddress srun = InetAddress.getByName(assignment.environment().get("SLURM_SRUN_COMM_HOST"));
+        return NodeSpec.of(assignment.nodeName(), assignment.ranks()).reachingRootAt(srun);
     }
 
     /** Answers every exit but the last. Returns false if slurmstepd has gone before that. */
@@ -51,7 +68,9 @@ final class SlurmNode {
             String[] words = line.split(" ", -1);
             int local = Integer.parseInt(words[1]);
             if (words[0].equals("started")) {
-                tasks.onStarted(local, Long.parseLong(words[2]));
+                long pid = Long.parseLong(words[2]);
+                tasks.onStarted(local, pid);
+                step.taskStarted(local, pid);
                 continue;
             }
             tasks.onExited(local);
@@ -61,7 +80,7 @@ final class SlurmNode {
             }
             control.write(ByteBuffer.allocate(1));
         }
-        tasks.kill();
+
         return false;
     }
 }

@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.Values;
+import dev.wireup.stepd.ClientHost;
 import dev.wireup.stepd.ClientStep;
 import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.SpawnRequest;
 import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.StepSpec;
+import dev.wireup.stepd.StepStage;
 import dev.wireup.tree.io.Waits;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -17,7 +20,7 @@ import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 
 /** A step's root, beside srun. It names the cause of a failure, and sees that srun ends and with which status. */
-final class SlurmRoot {
+final class SlurmRoot implements ClientHost {
     /** A prolog may hold a node back. */
     private static final Duration JOIN_TIMEOUT = Duration.ofMinutes(5);
 
@@ -32,12 +35,12 @@ final class SlurmRoot {
     private final ProcessHandle srun;
     private final ClientStep client;
     private final CountDownLatch srunEnding = new CountDownLatch(1);
+    private volatile boolean launched;
     private boolean announced;
 
     SlurmRoot(Assignment assignment) throws IOException, UsageException {
         srun = ProcessHandle.of(assignment.srunPid()).orElseThrow();
-        client = new MpiPlugin()
-                .clientPrelaunch(specOf(assignment), failure -> new Thread(() -> endStep(failure)).start());
+        client = new MpiPlugin().clientPrelaunch(specOf(assignment), this);
     }
 
     void run() throws IOException {
@@ -50,6 +53,28 @@ final class SlurmRoot {
         if (status >= 0) {
             toSrun.write(failure == null ? status : conclude(failure, status));
         }
+    }
+
+    @Override
+    public void stageReached(StepStage stage) {
+        if (stage == StepStage.LAUNCHED) {
+            launched = true;
+        }
+    }
+
+    @Override
+    public void stepFailed(StepFailure failure) {
+        new Thread(() -> endStep(failure)).start();
+    }
+
+    @Override
+    public void spawnRequested(SpawnRequest request) {
+        new Thread(() -> {
+                    System.err.print("wireup: rank " + request.parentRank()
+                            + " cannot spawn under srun; start the job with mpiexec\n");
+                    request.refuse("use mpiexec to spawn");
+                })
+                .start();
     }
 
     private static StepSpec specOf(Assignment assignment) throws UsageException {
@@ -77,7 +102,11 @@ final class SlurmRoot {
     }
 
     private synchronized int conclude(StepFailure failure, int srunStatus) {
-        if (!announced && failure.rank().isEmpty() && srunStatus != 0) {
+        if (!launched && failure.rank().isEmpty() && !announced && srunStatus == 0) {
+            System.err.print(
+                    "wireup: not every node has joined the step; is the plugin in each one's plugstack.conf?\n");
+            return failure.exitStatus();
+        } else if (!announced && failure.rank().isEmpty() && srunStatus != 0) {
             return srunStatus;
         }
         announce(failure);
@@ -86,10 +115,12 @@ final class SlurmRoot {
 
     /** The agents end their own tasks. Slurm must end those of an agent that is lost or stuck. */
     private void endStep(StepFailure failure) {
-        if (failure.rank().isPresent()) {
+        boolean lostNode =
+                launched && failure.rank().isEmpty() && failure.host().isPresent();
+        if (!lostNode && srunEnding.getCount() > 0) {
             announce(failure);
         }
-        Waits.latch(srunEnding, failure.rank().isPresent() ? KILL_PATIENCE : LOST_NODE_PATIENCE);
+        Waits.latch(srunEnding, lostNode ? LOST_NODE_PATIENCE : KILL_PATIENCE);
         synchronized (this) {
             if (srunEnding.getCount() > 0) {
                 announce(failure);

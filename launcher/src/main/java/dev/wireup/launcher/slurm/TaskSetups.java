@@ -8,13 +8,20 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Tells each task what to do before its exec. A field is a local rank and then {@code -PREFIX} to unset variables,
- * {@code +NAME=VALUE} to set one, or, last, {@code >PREAMBLE} to connect. A NUL comes before each.
+ * {@code +NAME=VALUE} to set one, or, last, {@code >PREAMBLE} to connect or {@code !} to exit. A NUL
+ * comes before each.
  */
 final class TaskSetups {
     private TaskSetups() {}
+
+    static String toGiveUp(int count) {
+        return IntStream.range(0, count).mapToObj(local -> local + "!\0").collect(Collectors.joining("", "\0", ""));
+    }
 
     static String of(NodeStep step, int count, Map<String, String> environment) {
         var fields = new StringBuilder("\0");

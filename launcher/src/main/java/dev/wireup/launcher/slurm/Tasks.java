@@ -36,7 +36,7 @@ final class Tasks {
                 .execute(this::kill);
     }
 
-    synchronized void kill() {
+    private synchronized void kill() {
         processes().forEach(ProcessHandle::destroyForcibly);
     }
 

@@ -50,10 +50,10 @@ public final class DaemonCommands {
     }
 
     /** One task on each node, which may use all that the job has there, beside any other step. */
-    public List<String> srun() {
-        int count = cluster.nodes().size();
+    public List<String> srun(List<Host> hosts) {
+        int count = hosts.size();
         var command = new ArrayList<>(List.of(program(), "--nodes=" + count, "--ntasks=" + count));
-        String names = cluster.nodes().stream().map(node -> node.host().name()).collect(Collectors.joining(","));
+        String names = hosts.stream().map(Host::name).collect(Collectors.joining(","));
         // An argument cannot be much longer. So many hosts are all that the allocation has, or else srun's choice
         // shows.
         if (names.length() <= MAX_NODELIST_BYTES) {

@@ -58,7 +58,7 @@ public final class Helpers {
             offspring.tree().spare(pid);
             offspring.watch(pid, status -> {
                 pids.remove(id);
-                tails.catchUp(() -> mailbox.post(() -> onEnded.accept(explain(id, command.get(0), status))));
+                tails.catchUp(() -> mailbox.post(() -> onEnded.accept(explain(id, pid, command.get(0), status))));
             });
         } catch (SystemError e) {
             onEnded.accept("cannot start " + ByteStrings.readable(command.get(0)) + ": " + e.getMessage());
@@ -109,7 +109,7 @@ public final class Helpers {
                         input.writing(), ByteBuffer.wrap(invitation.encode().getBytes(UTF_8)));
                 Map<Integer, Integer> streams = Map.of(0, input.reading(), 1, printing, 2, printing);
                 String path = RankCommand.searchPathOf(environment, caller.environment());
-                return starter.start(id, new RankCommand(command, environment, "", path, List.of(), streams));
+                return starter.start(new RankCommand(command, environment, "", path, List.of(), streams));
             } finally {
                 Descriptors.close(input.writing());
                 Descriptors.close(input.reading());
@@ -119,10 +119,10 @@ public final class Helpers {
         }
     }
 
-    private String explain(int id, String program, int waitStatus) {
+    private String explain(int id, int pid, String program, int waitStatus) {
         String name = ByteStrings.readable(program.substring(program.lastIndexOf('/') + 1));
         String end = name + " " + ExitStatus.fromWaitStatus(waitStatus);
         String words = lastWordsOf(id);
-        return starter.whyNot(id, program, "").orElse(words.isEmpty() ? end : words + " (" + end + ")");
+        return starter.whyNot(pid, program, "").orElse(words.isEmpty() ? end : words + " (" + end + ")");
     }
 }

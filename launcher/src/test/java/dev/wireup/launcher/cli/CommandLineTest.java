@@ -35,7 +35,7 @@ class CommandLineTest {
     @Test
     void theDefaultIsOneUnboundRankThatReadsStdin() throws UsageException {
         JobSpec job = job("a.out -n 2");
-        var program = new Work.Program(1, List.of("a.out", "-n", "2"), "", Optional.empty(), Map.of());
+        var program = new Work.Program(1, List.of("a.out", "-n", "2"), "", "", Optional.empty(), Map.of());
 
         assertThat(job.work())
                 .isEqualTo(new Work(List.of(program), environment, 0, false, false, Duration.ofSeconds(10)));
@@ -66,9 +66,14 @@ class CommandLineTest {
         assertThat(job.work().programs())
                 .containsExactly(
                         new Work.Program(
-                                1, List.of("one"), "d", Optional.of(Set.of()), Map.of("A", "own", "KEPT", "yes")),
+                                1, List.of("one"), "d", "", Optional.of(Set.of()), Map.of("A", "own", "KEPT", "yes")),
                         new Work.Program(
-                                2, List.of("two"), "", Optional.of(Set.of("HOME")), Map.of("A", ":", "KEPT", "yes")));
+                                2,
+                                List.of("two"),
+                                "",
+                                "",
+                                Optional.of(Set.of("HOME")),
+                                Map.of("A", ":", "KEPT", "yes")));
         assertThat(job.work().appnumsOf(RangeSet.below(3))).containsExactly(0, 1, 1);
     }
 
@@ -157,12 +162,14 @@ class CommandLineTest {
                 .streams()
                 .stdoutFiles()
                 .orElseThrow();
-        assertThat(pattern.expand(12, "alpha", 3, 99)).isEqualTo("alpha/12.03.99.100%");
+        assertThat(pattern.expand(0, 12, "alpha", 3, 99)).isEqualTo("alpha/12.03.99.100%");
     }
 
     @Test
     void theManualListsEverySpelling() throws IOException {
-        String manual = Files.readString(Path.of("../docs/mpiexec.md")) + Files.readString(Path.of("../docs/nodes.md"));
+        String manual = Files.readString(Path.of("../docs/mpiexec.md"))
+                + Files.readString(Path.of("../docs/nodes.md"))
+                + Files.readString(Path.of("../docs/spawn.md"));
         for (Option option : Option.values()) {
             assertThat(option.names()).allSatisfy(name -> assertThat(manual).containsPattern("`--?" + name + "[` ]"));
         }

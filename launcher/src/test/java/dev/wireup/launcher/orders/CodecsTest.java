@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.frontend.Surroundings;
 import dev.wireup.launcher.output.Parcel;
 import dev.wireup.launcher.output.Tap;
@@ -32,12 +33,15 @@ class CodecsTest {
         String text = new String(bytes, ISO_8859_1);
         int number = random.nextInt();
         Duration time = Duration.ofNanos(random.nextLong());
-        var program = new Work.Program(number, List.of(text, ""), text, Optional.of(Set.of(text)), Map.of(text, ""));
+        var program =
+                new Work.Program(number, List.of(text, ""), text, "path", Optional.of(Set.of(text)), Map.of(text, ""));
         var work = new Work(List.of(program), Map.of("A", text), number, true, false, time);
+        var tap = new Tap(5, 1, 2, 7, 1, true, time, number);
         List<Order> orders = List.of(
                 new Order.StartDaemon(number, text, List.of(text), Map.of(text, text)),
-                new Order.Plan(work, new Surroundings(text, 7, Map.of(3, -1L)), text, number),
-                new Order.Start(RangeSet.below(2), List.of(List.of(new Tap(1, 2, 1, true, time, number)))),
+                new Order.Plan(work, new Surroundings(text, 7, Map.of(3, -1L)), number),
+                new Order.Start(new Launch(4, text, List.of(program), RangeSet.below(2), List.of(List.of(tap)))),
+                new Order.Clear(number),
                 new Order.Deliver(Signal.USR1),
                 new Order.Flush(1),
                 new Order.Credit(1, number),
@@ -48,7 +52,9 @@ class CodecsTest {
                 new Report.HelperSaid(number, text),
                 new Report.Failed(number, text),
                 new Report.Exited(number),
-                new Report.Written(new Parcel(1, List.of(new Parcel.Piece(number, 2, bytes)))),
+                new Report.Refused(number, text),
+                new Report.Cleared(number),
+                new Report.Written(new Parcel(1, List.of(new Parcel.Piece(tap, bytes)))),
                 Report.Simple.DONE);
 
         check(Order.class, orders, OrderCodec::encode, OrderCodec::decode);

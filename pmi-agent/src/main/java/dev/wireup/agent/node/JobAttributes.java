@@ -1,5 +1,6 @@
 package dev.wireup.agent.node;
 
+import dev.wireup.agent.step.Heritage;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.protocol.ProcessMapping;
 import dev.wireup.protocol.Reply;
@@ -14,13 +15,18 @@ final class JobAttributes {
     private final int size;
     private final List<Consumer<Reply>> awaitingMapping = new ArrayList<>();
     private @Nullable Reply mapping;
+    private int universe;
 
     JobAttributes(int size) {
         this.size = size;
     }
 
+    void setUniverseSize(int wanted) {
+        universe = wanted == Heritage.UNBOUNDED ? wanted : Math.max(size, wanted);
+    }
+
     Reply universeSize() {
-        return new Reply.Value(Integer.toString(size));
+        return new Reply.Value(Integer.toString(universe));
     }
 
     void get(String key, Consumer<Reply> answer) {

@@ -64,6 +64,11 @@ final class KeyValueStore {
         unshared.put(key, ++puts);
     }
 
+    /** Every node gets the same from the root, so no fence need carry it. Any put replaces it. */
+    void preput(String key, String value) {
+        entries.put(EntryTable.Packed.of(new KeyVersion(key, -1, -1), value));
+    }
+
     /** What another node asks for: the value that its last fence showed it, not one put since. */
     Optional<String> valueOf(KeyVersion put) {
         EntryTable.Packed entry = entries.get(put.key());

@@ -7,6 +7,7 @@ import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.protocol.Group;
@@ -30,7 +31,6 @@ import java.util.regex.Pattern;
 /** One step on one node. Events are requests, exits, the tree's messages and timers. Agent thread only. */
 public final class NodeCore implements TreeMember.Listener, MemberGathers.Listener {
     private static final int STORAGE_MEBIBYTES = 128;
-    private static final Reply UNKNOWN_KVS = new Reply.Refused("unknown_kvsname");
 
     private final StepIdentity step;
     private final String host;
@@ -44,13 +44,15 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     private final Collectives collectives;
     private final SharedMemoryNames sharedMemory;
     private final InitRendezvous rendezvous = new InitRendezvous(this::toRoot);
-    private final NameClient names = new NameClient(this::toRoot);
+    private final Queries queries = new Queries(this::toRoot);
+    private final StageWatch stages;
+    private String parent = "";
     private boolean failed;
     private int exits;
 
     /** Hears how the step goes. */
     public interface Observer {
-        void onJoined();
+        void onJoined(boolean spawned);
 
         /** The root will not have the node, or cannot be reached. Maybe after {@link #onJoined} too. */
         void onRejected(String reason);
@@ -84,6 +86,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         store = new KeyValueStore(budget, localRanks);
         gets = new Gets(store, this::toRoot);
         nodeAttributes = new NodeAttributes(budget, ranks.size(), this::toRoot);
+        stages = new StageWatch(ranks.size(), this::toRoot);
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size());
         collectives = new Collectives(step.size(), localRanks, tree.gather(this), timers, store, budget);
@@ -112,6 +115,11 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         report(Failure.ofRank(rank.rank(), host, Failure.GENERAL_STATUS, what));
     }
 
+    public void onStarted(LocalRank rank, long pid) {
+        rank.setPid(pid);
+        stages.advance(rank, Stage.LAUNCHED);
+    }
+
     public void onHangUp(LocalRank rank) {
         depart(rank, false);
     }
@@ -119,6 +127,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     /** After the rank's last request has been served. */
     public void onExit(LocalRank rank, Exit exit) {
         exits++;
+        stages.advance(rank, Stage.LAUNCHED);
         toRoot(new Message.Exited(rank.rank(), exit, depart(rank, false)));
     }
 
@@ -155,21 +164,23 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         if (request instanceof Request.Init init) {
             Reply.Version version = init.negotiate();
             if (version.accepted()) {
-                rank.initialise();
+                stages.advance(rank, Stage.INITIALISED);
             }
             return version;
         }
         if (request instanceof Request.FullInit) {
             // Over PMI_PORT, the init before this came from a connection with no rank yet.
-            rank.initialise();
+            stages.advance(rank, Stage.INITIALISED);
         }
-        return new Reply.Identity(rank.rank(), step.size(), rank.appnum());
+        return new Reply.Identity(rank.rank(), step.size(), rank.appnum(), parent);
     }
 
     private void serve(Request request, Waiter waiter) throws LimitExceeded {
         Consumer<Reply> answer = waiter.answer();
-        if (request instanceof Request.Get get) {
-            get(get, answer);
+        if (request instanceof Request.Get get && isOwnKvs(get.kvsName())) {
+            get(get.key(), answer);
+        } else if (request instanceof Request.Get get) {
+            queries.ask(Message.Operation.GET, get.kvsName(), get.key(), waiter);
         } else if (request instanceof Request.Put put) {
             answer.accept(put(waiter.rank(), put));
         } else if (request instanceof Request.Fence fence) {
@@ -188,30 +199,32 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         } else if (request instanceof Request.GetNodeAttribute get) {
             nodeAttributes.get(get, waiter);
         } else if (request instanceof Request.Publish publish) {
-            names.ask(Message.NameOperation.PUBLISH, publish.service(), publish.port(), waiter);
+            queries.ask(Message.Operation.PUBLISH, publish.service(), publish.port(), waiter);
         } else if (request instanceof Request.Lookup lookup) {
-            names.ask(Message.NameOperation.LOOKUP, lookup.service(), "", waiter);
+            queries.ask(Message.Operation.LOOKUP, lookup.service(), "", waiter);
         } else if (request instanceof Request.Unpublish unpublish) {
-            names.ask(Message.NameOperation.UNPUBLISH, unpublish.service(), "", waiter);
+            queries.ask(Message.Operation.UNPUBLISH, unpublish.service(), "", waiter);
+        } else if (request instanceof Request.Spawn spawn) {
+            queries.spawn(spawn, waiter);
+        } else if (request instanceof Request.Connect connect) {
+            queries.ask(Message.Operation.CONNECT, connect.kvsName(), "", waiter);
         } else {
             answer.accept(new Reply.Refused("already_attached"));
         }
     }
 
-    private void get(Request.Get get, Consumer<Reply> answer) {
-        if (!isOwnKvs(get.kvsName())) {
-            answer.accept(UNKNOWN_KVS);
-        } else if (get.key().equals(ProcessMapping.KEY)) {
-            jobAttributes.get(get.key(), answer);
+    private void get(String key, Consumer<Reply> answer) {
+        if (key.equals(ProcessMapping.KEY)) {
+            jobAttributes.get(key, answer);
         } else {
-            rendezvous.onGet(get.key());
-            gets.get(get.key(), answer);
+            rendezvous.onGet(key);
+            gets.get(key, answer);
         }
     }
 
     private Reply put(LocalRank rank, Request.Put put) throws LimitExceeded {
         if (!isOwnKvs(put.kvsName())) {
-            return UNKNOWN_KVS;
+            return new Reply.Refused("unknown_kvsname");
         } else if (put.key().equals(ProcessMapping.KEY)) {
             return new Reply.Refused("key_is_read_only");
         }
@@ -230,7 +243,9 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
             case GET_APPNUM -> new Reply.Value(Integer.toString(rank.appnum()));
             case GET_KVS_NAME -> new Reply.Value(step.name());
             case GET_UNIVERSE_SIZE -> jobAttributes.universeSize();
+            case DISCONNECT -> Reply.Simple.DONE;
             case FINALIZE -> {
+                stages.advance(rank, Stage.FINALIZED);
                 depart(rank, true);
                 yield Reply.Simple.DONE;
             }
@@ -261,17 +276,19 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     public void onMessage(byte[] payload) {
         Message message = MessageCodec.decode(payload);
         if (message instanceof Message.Welcome welcome) {
-            if (welcome.directModex()) {
-                store.useDirectModex();
-            }
-            observer.onJoined();
+            onWelcome(welcome);
         } else if (message instanceof Message.Rejected rejected) {
             observer.onRejected(rejected.reason());
         } else if (message instanceof Message.Complete complete) {
             jobAttributes.onLayout(complete.layout());
             collectives.onLayout(complete.layout());
-        } else if (message instanceof Message.NameAnswer answer) {
-            names.onAnswer(answer);
+        } else if (message instanceof Message.Answer answer) {
+            queries.onAnswer(answer);
+        } else if (message instanceof Message.Query visit) {
+            get(
+                    visit.detail(),
+                    reply ->
+                            toRoot(reply instanceof Reply.Value found ? visit.grant(found.value()) : visit.refuse("")));
         } else if (message instanceof Message.Failed verdict) {
             fail(verdict.failure());
         } else if (message instanceof Message.Dismissed) {
@@ -308,6 +325,16 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
             fail(Failure.ofHost(host, host + " lost the step's root: " + reason));
         }
         observer.onDismissed();
+    }
+
+    private void onWelcome(Message.Welcome welcome) {
+        if (welcome.directModex()) {
+            store.useDirectModex();
+        }
+        welcome.heritage().preput().forEach(store::preput);
+        jobAttributes.setUniverseSize(welcome.heritage().universeSize());
+        parent = welcome.heritage().parent();
+        observer.onJoined(!parent.isEmpty());
     }
 
     private void onFetched(Message.Fetched fetched) {

@@ -5,6 +5,7 @@ import dev.wireup.agent.step.Departure;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Message;
 import dev.wireup.tree.GatherId;
+import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import java.time.Duration;
 import java.util.BitSet;
@@ -32,6 +33,7 @@ final class FirstCause {
 
     private final Roster roster;
     private final boolean independentExits;
+    private final boolean awaitedByParent;
     private final Timers timers;
     private final Consumer<Failure> announce;
     private final BitSet left = new BitSet();
@@ -51,8 +53,14 @@ final class FirstCause {
     /** The verdict is the rank's own failure if it has one, else {@code ifClean}; or {@code ifSilent} in time. */
     private record Suspect(int rank, Failure ifClean, Failure ifSilent) {}
 
-    FirstCause(Roster roster, boolean independentExits, Timers timers, Consumer<Failure> announce) {
+    FirstCause(
+            Roster roster,
+            boolean independentExits,
+            boolean awaitedByParent,
+            Timers timers,
+            Consumer<Failure> announce) {
         this.roster = roster;
+        this.awaitedByParent = awaitedByParent;
         this.independentExits = independentExits;
         this.timers = timers;
         this.announce = announce;
@@ -84,6 +92,9 @@ final class FirstCause {
                     rank, host, report.exit().status(), report.exit().describe());
         } else if (report.departure() == Departure.VANISHED) {
             own = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited without calling MPI_Finalize");
+        } else if (report.departure() == Departure.NEVER_JOINED && awaitedByParent) {
+            own = Failure.ofRank(
+                    rank, host, Failure.GENERAL_STATUS, "exited without calling MPI_Init, which its parent waits for");
         }
         if (suspect != null && suspect.rank() == rank) {
             decide(own == null ? suspect.ifClean() : own);
@@ -93,6 +104,15 @@ final class FirstCause {
             propose(own);
         }
         vanished.remove(rank);
+    }
+
+    /** The ranks may be no part of MPI, and need no agent. */
+    void tolerateLoss(RangeSet ranks, Failure loss) {
+        for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+            left.set(rank);
+            exited.set(rank);
+            tolerated.put(rank, loss);
+        }
     }
 
     /** Some rank waits in this collective, which fails the step if a member has left without entering it. */

@@ -1,35 +1,57 @@
 package dev.wireup.agent.root;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.agent.step.Budget;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
 
-/** The service names that a step's ranks have published. */
-final class NameTable {
-    private final Map<String, String> ports = new HashMap<>();
+/** Published names, in memory. */
+public final class NameTable implements NameService {
+    private final Map<String, Entry> entries = new HashMap<>();
+    private final Map<String, Set<String>> servicesByPublisher = new HashMap<>();
     private final Budget budget = new Budget(16, "published names");
 
-    Message.NameAnswer apply(Message.NameQuery query) throws LimitExceeded {
-        String service = query.service();
-        String port = ports.get(service);
-        if (query.operation() == Message.NameOperation.PUBLISH) {
-            if (port != null) {
-                return new Message.NameAnswer(query.id(), false, "name_already_published");
+    private record Entry(String port, String publisher) {}
+
+    @Override
+    public void ask(Message.Query query, String publisher, Consumer<Message.Answer> answer) throws LimitExceeded {
+        String service = query.subject();
+        Entry entry = entries.get(service);
+        if (query.operation() == Message.Operation.PUBLISH && entry != null) {
+            answer.accept(query.refuse("name_already_published"));
+        } else if (query.operation() == Message.Operation.PUBLISH) {
+            budget.replace(service, null, query.detail());
+            entries.put(service, new Entry(query.detail(), publisher));
+            servicesByPublisher
+                    .computeIfAbsent(publisher, unused -> new HashSet<>())
+                    .add(service);
+            answer.accept(query.grant(""));
+        } else if (entry == null) {
+            answer.accept(query.refuse("name_not_found"));
+        } else {
+            if (query.operation() == Message.Operation.UNPUBLISH) {
+                requireNonNull(servicesByPublisher.get(entry.publisher())).remove(service);
+                remove(service);
             }
-            budget.replace(service, null, query.port());
-            ports.put(service, query.port());
-            return new Message.NameAnswer(query.id(), true, "");
+            answer.accept(query.grant(entry.port()));
         }
-        if (port == null) {
-            return new Message.NameAnswer(query.id(), false, "name_not_found");
+    }
+
+    @Override
+    public void withdraw(String publisher) {
+        Set<String> services = servicesByPublisher.remove(publisher);
+        if (services != null) {
+            services.forEach(this::remove);
         }
-        if (query.operation() == Message.NameOperation.LOOKUP) {
-            return new Message.NameAnswer(query.id(), true, port);
-        }
-        budget.replace(service, port, null);
-        ports.remove(service);
-        return new Message.NameAnswer(query.id(), true, "");
+    }
+
+    private void remove(String service) {
+        budget.release(service, requireNonNull(entries.remove(service)).port());
     }
 }

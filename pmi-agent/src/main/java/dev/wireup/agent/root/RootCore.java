@@ -1,10 +1,12 @@
 package dev.wireup.agent.root;
 
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.Heritage;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.tree.GatherId;
@@ -15,43 +17,83 @@ import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.RootGathers;
 import dev.wireup.tree.root.TreeRoot;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** One step as its root sees it. Events come from the tree and from timers. Agent thread only. */
 public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
     private final Observer observer;
     private final TreeRoot.Step tree;
     private final Roster roster;
-    private final NameTable names = new NameTable();
+    private final String name;
+    private final Heritage heritage;
+    private final Family family;
+    private final Visits visits;
+    private final Timers.Timer joinDeadline;
+    private final int[] nodesAtStage = new int[Stage.values().length];
     private final FirstCause cause;
     private final RootGathers gathers;
     private final FenceWatch fenceWatch;
     private final Fetches fetches;
     private final StepRules rules;
+    private Runnable onEnded = () -> {};
+    private boolean ended;
 
     /** Hears how the step goes. */
     public interface Observer {
         /** At most once. */
         void onFailed(Failure failure);
 
-        /** No rank runs any more, as far as the root can know. Maybe more than once. */
-        void onEnded();
+        /** At most once for each. At the last no rank runs any more, as far as the root can know. */
+        void onStage(Stage stage);
+
+        default void onSpawn(String parent, Message.Spawn spawn, Consumer<Message.Answer> answer) {
+            answer.accept(new Message.Answer(spawn.id(), false, "spawn_not_supported"));
+        }
     }
 
+    /** A step with no parent. */
     public RootCore(StepIdentity step, StepRules rules, TreeRoot root, Timers timers, Observer observer) {
+        this(step, rules, Heritage.NONE, new Family(new NameTable()), root, timers, observer);
+    }
+
+    public RootCore(
+            StepIdentity step,
+            StepRules rules,
+            Heritage heritage,
+            Family family,
+            TreeRoot root,
+            Timers timers,
+            Observer observer) {
+        name = step.name();
+        this.heritage = heritage;
+        this.family = family;
         tree = root.open(step.id(), this);
         gathers = tree.gather(this);
         this.rules = rules;
         this.observer = observer;
         roster = new Roster(step.size());
-        cause = new FirstCause(roster, rules.independentExits(), timers, this::announce);
+        cause = new FirstCause(roster, rules.independentExits(), heritage.isAwaitedByParent(), timers, this::announce);
         fenceWatch = new FenceWatch(rules.fenceTimeout(), timers, roster, gathers, this::broadcast, cause::propose);
         fetches = new Fetches(roster, this::broadcast, cause::propose);
-        timers.schedule(rules.joinTimeout(), () -> {
+        visits = new Visits(roster, this::send);
+        family.add(name, visits);
+        joinDeadline = timers.schedule(rules.joinTimeout(), () -> {
             if (!roster.isComplete()) {
                 fail(Failure.ofStep("no node joined with ranks " + roster.unplaced() + " within "
                         + Timers.describe(rules.joinTimeout())));
             }
         });
+    }
+
+    public void whenEnded(Runnable action) {
+        onEnded = action;
+    }
+
+    /** The step hears no more from the tree. */
+    public void close() {
+        joinDeadline.cancel();
+        family.remove(name);
+        tree.close();
     }
 
     public void fail(Failure failure) {
@@ -82,8 +124,17 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
         } else if (message instanceof Message.Missed missed) {
             roster.requireOwner(member, missed.rank());
             cause.onAwaited(missed.rank(), missed.place());
-        } else if (message instanceof Message.NameQuery query) {
+        } else if (message instanceof Message.Query query) {
             answer(roster.requireOwner(member, query.rank()), query);
+        } else if (message instanceof Message.Answer answer) {
+            visits.onAnswer(answer);
+        } else if (message instanceof Message.Spawn spawn) {
+            roster.requireOwner(member, spawn.rank());
+            observer.onSpawn(name, spawn, answer -> send(member, answer));
+        } else if (message instanceof Message.Reached reached) {
+            if (++nodesAtStage[reached.stage().ordinal()] == roster.nodeCount() && roster.isComplete()) {
+                observer.onStage(reached.stage());
+            }
         } else if (message instanceof Message.Failed failed) {
             cause.propose(failed.failure());
         } else if (message instanceof Message.Fetch fetch) {
@@ -118,7 +169,15 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
         Layout.Node node = roster.node(member).orElse(null);
         if (node != null && roster.isRunning(node)) {
             RangeSet lost = roster.giveUpOn(node);
-            fail(Failure.ofHost(node.host(), "lost " + node.host() + " with " + lost.describe("rank") + ": " + reason));
+            visits.onNodeEnded(member);
+            Failure loss = Failure.ofHost(
+                    node.host(), "lost " + node.host() + " with " + lost.describe("rank") + ": " + reason);
+            if (rules.independentExits()) {
+                cause.tolerateLoss(lost, loss);
+                gathers.open().forEach(cause::onWaiting);
+            } else {
+                fail(loss);
+            }
             checkEnded();
         } else if (node != null) {
             fetches.onGone(node);
@@ -139,24 +198,27 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
             return;
         }
         roster.add(member, join);
-        send(member, new Message.Welcome(rules.directModex()));
+        send(member, new Message.Welcome(rules.directModex(), heritage));
         if (roster.isComplete()) {
             broadcast(roster.members(), new Message.Complete(roster.layout()));
+            observer.onStage(Stage.SET_UP);
         }
     }
 
     private void exited(Layout.Node node, Message.Exited exited) {
         roster.ended(exited.rank());
+        family.withdraw(name + "/" + exited.rank());
         cause.onExited(exited, node.host());
         if (!roster.isRunning(node)) {
+            visits.onNodeEnded(node.member());
             send(node.member(), new Message.Dismissed());
             checkEnded();
         }
     }
 
-    private void answer(Layout.Node node, Message.NameQuery query) {
+    private void answer(Layout.Node node, Message.Query query) {
         try {
-            send(node.member(), names.apply(query));
+            family.ask(query, name + "/" + query.rank(), answer -> send(node.member(), answer));
         } catch (LimitExceeded e) {
             cause.propose(
                     Failure.ofRank(query.rank(), node.host(), Failure.GENERAL_STATUS, String.valueOf(e.getMessage())));
@@ -170,8 +232,12 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
     }
 
     private void checkEnded() {
-        if (!roster.isAnyRunning() && (roster.isComplete() || cause.verdict().isPresent())) {
-            observer.onEnded();
+        if (!ended
+                && !roster.isAnyRunning()
+                && (roster.isComplete() || cause.verdict().isPresent())) {
+            ended = true;
+            onEnded.run();
+            observer.onStage(Stage.ENDED);
         }
     }
 

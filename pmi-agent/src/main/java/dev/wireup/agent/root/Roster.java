@@ -110,6 +110,14 @@ final class Roster {
         return runningByMember.getOrDefault(node.member(), 0) > 0;
     }
 
+    Optional<Layout.Node> firstRunning() {
+        return running.isEmpty() ? Optional.empty() : Optional.of(nodeOf(running.nextSetBit(0)));
+    }
+
+    int nodeCount() {
+        return nodes.size();
+    }
+
     boolean isAnyRunning() {
         return !running.isEmpty();
     }

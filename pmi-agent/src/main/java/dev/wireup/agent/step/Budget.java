@@ -22,6 +22,10 @@ public final class Budget {
         change(size(key, value) - size(key, old));
     }
 
+    public void release(String key, String value) {
+        usedBytes -= size(key, value);
+    }
+
     /** Accounts for one more entry, of so many bytes of key and value. */
     public void add(int bytes) throws LimitExceeded {
         change((long) ENTRY_BYTES + bytes);

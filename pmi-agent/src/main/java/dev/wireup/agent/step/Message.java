@@ -1,5 +1,6 @@
 package dev.wireup.agent.step;
 
+import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.RangeSet;
 import java.util.List;
@@ -18,21 +19,37 @@ public sealed interface Message {
     /** Up: a rank has left while others wait for it outside any round. The place continues "waiting for it ...". */
     record Missed(int rank, String place) implements Message {}
 
-    /** Up: an operation on the published names. Only {@code PUBLISH} has a port. */
-    record NameQuery(int id, int rank, NameOperation operation, String service, String port) implements Message {}
+    /** Up: what only the root can serve. Down: another step's get. */
+    record Query(int id, int rank, Operation operation, String subject, String detail) implements Message {
+        public Answer grant(String text) {
+            return new Answer(id, true, text);
+        }
 
-    /** What a {@link NameQuery} asks for. */
-    enum NameOperation {
+        public Answer refuse(String reason) {
+            return new Answer(id, false, reason);
+        }
+    }
+
+    /** What a {@link Query} asks for. Its subject is a service, with a port, or a kvsname, with a key. */
+    enum Operation {
         PUBLISH,
         LOOKUP,
-        UNPUBLISH
+        UNPUBLISH,
+        CONNECT,
+        GET
     }
+
+    /** Up: answered like a query, with the child's kvsname. */
+    record Spawn(int id, int rank, Request.Spawn request) implements Message {}
+
+    /** Up: all of my ranks have. */
+    record Reached(Stage stage) implements Message {}
 
     /** Up: a cause that the node has seen. Down: the cause that the root has chosen. */
     record Failed(Failure failure) implements Message {}
 
     /** Down: the node has joined. */
-    record Welcome(boolean directModex) implements Message {}
+    record Welcome(boolean directModex, Heritage heritage) implements Message {}
 
     /** Down: the node's ranks do not fit the step. */
     record Rejected(String reason) implements Message {}
@@ -40,8 +57,8 @@ public sealed interface Message {
     /** Down: every rank has a node. */
     record Complete(Layout layout) implements Message {}
 
-    /** Down: the port or nothing when granted, and otherwise the reason. */
-    record NameAnswer(int id, boolean granted, String text) implements Message {}
+    /** To a query: the value when granted, and otherwise the reason, which is empty for a missing key. */
+    record Answer(int id, boolean granted, String text) implements Message {}
 
     /** Up from the node that wants a value, and down to the node that has it. */
     record Fetch(KeyVersion put) implements Message {}

@@ -1,5 +1,6 @@
 package dev.wireup.agent.step;
 
+import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
@@ -25,15 +26,27 @@ public final class MessageCodec {
             out.number(exited.exit().code()).number(exited.exit().signal()).choice(exited.departure());
         } else if (message instanceof Message.Missed missed) {
             out.text("missed").number(missed.rank()).text(missed.place());
-        } else if (message instanceof Message.NameQuery query) {
+        } else if (message instanceof Message.Query query) {
             out.text("query").number(query.id()).number(query.rank());
-            out.choice(query.operation()).text(query.service()).text(query.port());
+            out.choice(query.operation()).text(query.subject()).text(query.detail());
         } else if (message instanceof Message.Failed failed) {
             Failure failure = failed.failure();
             out.text("failed").number(failure.rank()).text(failure.host());
             out.number(failure.exitStatus()).text(failure.message());
         } else if (message instanceof Message.Welcome welcome) {
+            Heritage heritage = welcome.heritage();
             out.text("welcome").flag(welcome.directModex());
+            out.number(heritage.universeSize()).text(heritage.parent()).pairs(heritage.preput());
+        } else if (message instanceof Message.Reached reached) {
+            out.text("reached").choice(reached.stage());
+        } else if (message instanceof Message.Spawn spawn) {
+            out.text("spawn").number(spawn.id()).number(spawn.rank());
+            out.list(
+                    spawn.request().programs(),
+                    program -> out.number(program.ranks())
+                            .list(program.command(), out::text)
+                            .pairs(program.info()));
+            out.pairs(spawn.request().preput());
         } else if (message instanceof Message.Rejected rejected) {
             out.text("rejected").text(rejected.reason());
         } else if (message instanceof Message.Complete complete) {
@@ -41,7 +54,7 @@ public final class MessageCodec {
             for (Layout.Node node : complete.layout().nodes()) {
                 out.number(node.member()).text(node.host()).ranges(node.ranks());
             }
-        } else if (message instanceof Message.NameAnswer answer) {
+        } else if (message instanceof Message.Answer answer) {
             out.text("answer").number(answer.id()).flag(answer.granted()).text(answer.text());
         } else if (message instanceof Message.Fetch fetch) {
             fetch.put().writeTo(out.text("fetch"));
@@ -66,13 +79,21 @@ public final class MessageCodec {
                 new Message.Exited(in.number(), new Exit(in.number(), in.number()), in.choice(Departure.values()));
             case "missed" -> new Message.Missed(in.number(), in.text());
             case "query" ->
-                new Message.NameQuery(
-                        in.number(), in.number(), in.choice(Message.NameOperation.values()), in.text(), in.text());
+                new Message.Query(
+                        in.number(), in.number(), in.choice(Message.Operation.values()), in.text(), in.text());
             case "failed" -> new Message.Failed(new Failure(in.number(), in.text(), in.number(), in.text()));
-            case "welcome" -> new Message.Welcome(in.flag());
+            case "welcome" -> new Message.Welcome(in.flag(), new Heritage(in.number(), in.text(), in.pairs()));
+            case "reached" -> new Message.Reached(in.choice(Stage.values()));
+            case "spawn" ->
+                new Message.Spawn(
+                        in.number(),
+                        in.number(),
+                        new Request.Spawn(
+                                in.list(() -> new Request.Program(in.number(), in.list(in::text), in.pairs())),
+                                in.pairs()));
             case "rejected" -> new Message.Rejected(in.text());
             case "complete" -> new Message.Complete(layout(in));
-            case "answer" -> new Message.NameAnswer(in.number(), in.flag(), in.text());
+            case "answer" -> new Message.Answer(in.number(), in.flag(), in.text());
             case "fetch" -> new Message.Fetch(KeyVersion.read(in));
             case "fetched" -> new Message.Fetched(KeyVersion.read(in), in.flag(), in.text());
             case "roll" -> new Message.RollCall(GatherId.read(in));

@@ -3,12 +3,14 @@ package dev.wireup.agent.step;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.RangeSet;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -27,16 +29,22 @@ class MessageCodecTest {
                 new Message.Left(random.nextInt(), Departure.VANISHED, List.of(new GatherId(text, 3))),
                 new Message.Exited(random.nextInt(), new Exit(random.nextInt(), 9), Departure.FINALIZED),
                 new Message.Missed(random.nextInt(), text),
-                new Message.NameQuery(random.nextInt(), 2, Message.NameOperation.LOOKUP, text, "port"),
+                new Message.Query(random.nextInt(), 2, Message.Operation.LOOKUP, text, "port"),
                 new Message.Failed(new Failure(random.nextInt(), "host", 7, text)),
-                new Message.Welcome(random.nextBoolean()),
+                new Message.Welcome(random.nextBoolean(), new Heritage(9, text, Map.of(text, "v"))),
+                new Message.Reached(Stage.LAUNCHED),
+                new Message.Spawn(
+                        1,
+                        2,
+                        new Request.Spawn(
+                                List.of(new Request.Program(3, List.of(text), Map.of("k", text))), Map.of(text, ""))),
                 new Message.Fetch(new KeyVersion(text, 2, random.nextInt())),
                 new Message.Fetched(new KeyVersion(text, 2, 5), random.nextBoolean(), text),
                 new Message.RollCall(new GatherId(text, 4)),
                 new Message.Absent(new GatherId(text, 4), ranks),
                 new Message.Rejected(text),
                 new Message.Complete(new Layout(List.of(new Layout.Node(3, text, ranks)))),
-                new Message.NameAnswer(random.nextInt(), random.nextBoolean(), text),
+                new Message.Answer(random.nextInt(), random.nextBoolean(), text),
                 new Message.Dismissed());
         assertThat(messages).hasSameSizeAs(Message.class.getPermittedSubclasses());
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.time.Duration;
 
 /** Opens, reads and writes raw descriptors. All that it opens are close-on-exec. */
 public final class Descriptors {
@@ -21,6 +22,7 @@ public final class Descriptors {
     private static final int F_SETFD = 2;
     private static final int F_SETFL = 4;
     private static final short POLLOUT = 4;
+    private static final int OWNER_ONLY = 0700;
     private static final int READ_WRITE_FOR_ALL = 0666;
 
     /** A pipe or a pseudo-terminal. */
@@ -73,6 +75,17 @@ public final class Descriptors {
         } finally {
             close(descriptor);
         }
+    }
+
+    /** Makes a directory that only this user can enter, and opens it. */
+    public static int makeDirectory(int directory, String path) throws SystemError {
+        Libc.MKDIRAT.checked(directory, cString(path), OWNER_ONLY);
+        return open(directory, path, O_PATH);
+    }
+
+    /** Waits until a pipe has no reader, or the time is over. */
+    public static void awaitNoReader(int writing, Duration limit) {
+        Libc.POLL.call(struct(8).putInt(0, writing), 1, limit.toMillis());
     }
 
     public static void removeDirectory(int directory, String path) throws SystemError {

@@ -22,6 +22,7 @@ import java.util.Locale;
 public enum Libc {
     OPENAT,
     UNLINKAT,
+    MKDIRAT,
     CLOSE,
     FTRUNCATE,
     READ,

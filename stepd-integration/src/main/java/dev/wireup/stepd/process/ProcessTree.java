@@ -25,7 +25,7 @@ public final class ProcessTree {
 
     private static final int IGNORED_SIGNALS_FIELD = 30;
 
-    private final Map<Integer, Integer> rankByPid = new HashMap<>();
+    private final Set<Integer> ranks = new HashSet<>();
     private final Map<Integer, Signal> askedGroups = new HashMap<>();
     private final Set<Integer> spared = new HashSet<>();
 
@@ -34,12 +34,12 @@ public final class ProcessTree {
         static final POSIX SYSTEM = POSIXFactory.getNativePOSIX();
     }
 
-    public void rankStarted(int pid, int rank) {
-        rankByPid.put(pid, rank);
+    public void rankStarted(int pid) {
+        ranks.add(pid);
     }
 
     public void processEnded(int pid) {
-        rankByPid.remove(pid);
+        ranks.remove(pid);
         spared.remove(pid);
     }
 
@@ -61,10 +61,6 @@ public final class ProcessTree {
         return ProcessHandle.current().children().allMatch(this::isSpared);
     }
 
-    public List<Integer> runningRanks() {
-        return List.copyOf(rankByPid.values());
-    }
-
     /**
      * Moves this process to a session of its own, which Linux's autogroup scheduler weighs against the ranks' as a
      * whole. Otherwise nearly every reply makes the rank that it wakes preempt the agent.
@@ -73,12 +69,20 @@ public final class ProcessTree {
         Libc.SETSID.call();
     }
 
+    public int rankCount() {
+        return ranks.size();
+    }
+
     public boolean hasRanks() {
-        return !rankByPid.isEmpty();
+        return !ranks.isEmpty();
+    }
+
+    public void killRank(int pid) {
+        Libc.KILLPG.call(pid, Signal.KILL.number());
     }
 
     public void signalRanks(Signal signal) {
-        for (int pid : rankByPid.keySet()) {
+        for (int pid : ranks) {
             Libc.KILLPG.call(pid, signal.number());
         }
     }
@@ -87,7 +91,7 @@ public final class ProcessTree {
     public void askRanksToEnd(Signal signal) {
         signalRanks(signal);
         signalRanks(Signal.CONT);
-        for (int pid : rankByPid.keySet()) {
+        for (int pid : ranks) {
             askedGroups.put(pid, signal);
         }
     }

@@ -8,6 +8,7 @@ import dev.wireup.stepd.posix.Libc;
 import dev.wireup.stepd.posix.SystemError;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -60,14 +61,22 @@ public final class RankStarter {
     }
 
     /** Returns the pid without waiting for the program to start. If it cannot, it exits, and see {@link #whyNot}. */
-    public int start(int rank, RankCommand command) throws SystemError {
+    public int start(RankCommand command) throws SystemError {
+        return start(command, Duration.ZERO);
+    }
+
+    /** The same, but it waits so long for the program to start or fail, after which {@link #whyNot} knows. */
+    public int start(RankCommand command, Duration patience) throws SystemError {
         for (int descriptor : command.descriptors().values()) {
             Descriptors.setInheritable(descriptor);
         }
         Descriptors.Ends instructions = Descriptors.pipe();
         try {
             int pid = spawn(instructions.reading());
-            Descriptors.write(instructions.writing(), ByteBuffer.wrap(instructionsFor(rank, command)));
+            Descriptors.write(instructions.writing(), ByteBuffer.wrap(instructionsFor(command)));
+            if (!patience.isZero()) {
+                Descriptors.awaitNoReader(instructions.writing(), patience);
+            }
             return pid;
         } finally {
             Descriptors.close(instructions.writing());
@@ -75,12 +84,12 @@ public final class RankStarter {
     }
 
     /** After a rank has exited: why its program never started, if so. Continues "rank N on HOST ...". */
-    public Optional<String> whyNot(int rank, String program, String directory) {
+    public Optional<String> whyNot(int pid, String program, String directory) {
         ByteBuffer record = Descriptors.struct(REPORT_BYTES);
         while (Libc.READ.call(reports.reading(), record, REPORT_BYTES) == REPORT_BYTES) {
             reported.put(record.getInt(0), new Report(record.getInt(4), record.getInt(8)));
         }
-        Report report = reported.remove(rank);
+        Report report = reported.remove(pid);
         if (report == null) {
             return Optional.empty();
         }
@@ -114,9 +123,9 @@ public final class RankStarter {
     }
 
     /** The letters are explained in wireup-exec.c, which obeys them in order. */
-    private byte[] instructionsFor(int rank, RankCommand command) {
+    private byte[] instructionsFor(RankCommand command) {
         var text = new StringBuilder();
-        add(text, 'r', rank + " " + reports.writing());
+        add(text, 'r', Integer.toString(reports.writing()));
         if (origin.directory() >= 0) {
             add(text, 'b', Integer.toString(origin.directory()));
         }

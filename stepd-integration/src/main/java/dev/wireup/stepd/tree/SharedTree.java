@@ -2,7 +2,9 @@ package dev.wireup.stepd.tree;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.wireup.agent.root.NameService;
 import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.names.RemoteNames;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.site.MemberSite;
 import dev.wireup.tree.site.RootSite;
@@ -23,17 +25,35 @@ public final class SharedTree {
         factory = pluginFactory;
     }
 
-    public static MpiPlugin pluginAt(RootSite site) {
-        return plugin(new OwnTrees() {
+    /** Its steps share one member beside the root, if they need one. Without a nameserver, names stay in the job. */
+    public static MpiPlugin pluginAt(RootSite site, @Nullable RemoteNames nameserver) {
+        return plugin(new Trees() {
+            private @Nullable MemberSite beside;
+
             @Override
             public Lease<RootSite> root(InetAddress address, TreeSettings settings) {
                 return new Lease<>(site, () -> {});
+            }
+
+            @Override
+            public synchronized Lease<MemberSite> member(
+                    String name, InetSocketAddress address, String secret, @Nullable RootSite localRoot) {
+                if (beside == null) {
+                    beside = site.localMember();
+                    beside.join(name, DIAL_PATIENCE);
+                }
+                return new Lease<>(beside, () -> {});
+            }
+
+            @Override
+            public NameService names() {
+                return nameserver == null ? super.names() : nameserver;
             }
         });
     }
 
     public static MpiPlugin pluginAt(MemberSite site) {
-        return plugin(new OwnTrees() {
+        return plugin(new Trees() {
             @Override
             public Lease<MemberSite> member(
                     String name, InetSocketAddress address, String secret, @Nullable RootSite localRoot) {

@@ -8,6 +8,8 @@ import java.util.regex.Pattern;
 /** Prints Wireup's figures beside its peers'. It needs a Slurm of 16 nodes. */
 public final class Benchmark {
 
+    private static final int SPAWN_ROUNDS = 20;
+
     private final LoadJob wireup;
     private final LoadJob hydra;
     private final LoadJob srun;
@@ -44,6 +46,13 @@ public final class Benchmark {
                 each -> each.time(256, "1 exchange 200").exchangeMillis(),
                 1.1);
         time("exchange 200, 256 ranks: the whole cold job", 11, wireup, hydra, whole(256, "1 exchange 200"), 1.1);
+        time(
+                "spawn and disconnect, 1 child, MPICH 5",
+                7,
+                wireup.running("spawner"),
+                hydra.running("spawner"),
+                each -> each.time(1, "rounds " + SPAWN_ROUNDS).exchangeMillis() / SPAWN_ROUNDS,
+                1.0);
         rows.add(new Comparison(
                 "launcher's memory (PSS), 64 ranks",
                 3,

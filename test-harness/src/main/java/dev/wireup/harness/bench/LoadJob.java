@@ -33,6 +33,12 @@ record LoadJob(String name, List<String> launcher, String pmiload) {
                 pmiload);
     }
 
+    /** Another program of pmiload's folder, which prints the same line. */
+    LoadJob running(String program) {
+        return new LoadJob(
+                name, launcher, Path.of(pmiload).resolveSibling(program).toString());
+    }
+
     Times time(int ranks, String work) throws IOException, InterruptedException {
         Process job = start(ranks, work);
         long began = System.nanoTime();

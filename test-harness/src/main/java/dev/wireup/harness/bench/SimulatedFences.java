@@ -4,6 +4,7 @@ import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
 import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.harness.simulation.Clock;
@@ -159,12 +160,12 @@ final class SimulatedFences {
         public void onMessage(byte[] payload) {}
 
         @Override
-        public void onJoined() {}
+        public void onJoined(boolean spawned) {}
 
         @Override
         public void onDismissed() {}
 
         @Override
-        public void onEnded() {}
+        public void onStage(Stage stage) {}
     }
 }

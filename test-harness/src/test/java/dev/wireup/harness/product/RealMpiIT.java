@@ -64,11 +64,10 @@ class RealMpiIT extends MpiFixture {
 
     @ParameterizedTest
     @EnumSource(names = {"MPICH_5", "MVAPICH", "MVAPICH_PMI_2"})
-    void sessionsStartTwiceAndSpawnIsRefusedCleanly(Mpi mpi) throws Exception {
+    void sessionsStartTwice(Mpi mpi) throws Exception {
         run(mpi, "-n 2 ./app sessions")
                 .printed(
                         "session 0 of 2 ranks", "session 0 of 2 ranks", "session 1 of 2 ranks", "session 1 of 2 ranks");
-        assertThat(run(mpi, "./app spawn").lines()).containsExactly("refused");
     }
 
     @Test

@@ -154,6 +154,23 @@ class SpankIT extends SlurmFixture {
     }
 
     @Test
+    void aNodeWhereSlurmCannotLaunchIsNamedAndAnEarlyFailureIsNotTheAgents() throws Exception {
+        Result result = run("mkdir 0; " + SRUN + "-N 2 -o $PWD/%t/out bash -c 'init; pmi barrier_in'")
+                .failed(1, "lost n2 with rank 1");
+        assertThat(result.stderr()).contains("launch failed");
+        run(SRUN + "-N 4 sh -c 'exit 5'").failed(5, "rank ");
+    }
+
+    @Test
+    void spawnIsRefusedAndAnInnerStepInheritsNoDescriptor() throws Exception {
+        Result result = run(build(Mpi.MPICH_5) + SRUN + "./app spawn");
+        assertThat(result.lines()).containsExactly("refused");
+        assertThat(result.stderr()).contains("wireup: rank 0 cannot spawn under srun; start the job with mpiexec");
+        run("WIREUP=1 srun -Q sh -c 'WIREUP=0 srun --overlap printenv PMI_FD || echo none' 2>&-")
+                .printed("none");
+    }
+
+    @Test
     void aMissingJavaAndAWrongArgumentAreNamed() throws Exception {
         assertThat(run("WIREUP_JAVA=/absent " + SRUN + "true").stderr()).contains("wireup: cannot run /absent");
         loadPlugin("java=/absent/java");

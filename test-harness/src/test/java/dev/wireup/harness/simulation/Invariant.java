@@ -1,5 +1,7 @@
 package dev.wireup.harness.simulation;
 
+import dev.wireup.agent.step.Stage;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** What must hold of every ordering. Each gives the evidence against it. */
@@ -43,6 +45,13 @@ enum Invariant {
                             failure.message().endsWith("waiting for rank " + run.culprit + " on " + host);
                         default -> failure.host().equals(host);
                     });
+        }
+    },
+    A_GOOD_STEP_PASSES_EVERY_STAGE_IN_ORDER {
+        @Override
+        Stream<?> violations(Ordering run) {
+            boolean right = !run.cluster.failures.isEmpty() || run.cluster.stages.equals(List.of(Stage.values()));
+            return right ? Stream.empty() : Stream.of(run.cluster.stages);
         }
     },
     A_FAULT_FAILS_THE_STEP_ONCE {

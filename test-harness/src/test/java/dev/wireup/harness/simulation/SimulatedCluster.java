@@ -5,6 +5,7 @@ import dev.wireup.agent.node.NodeCore;
 import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.protocol.Reply;
@@ -34,6 +35,7 @@ final class SimulatedCluster {
     final Clock clock = new Clock();
     final List<Node> nodes = new ArrayList<>();
     final List<Failure> failures = new ArrayList<>();
+    final List<Stage> stages = new ArrayList<>();
     boolean ended;
 
     private final Random random;
@@ -95,7 +97,7 @@ final class SimulatedCluster {
         }
 
         @Override
-        public void onJoined() {
+        public void onJoined(boolean spawned) {
             joined = true;
             untilJoined.forEach(Runnable::run);
         }
@@ -178,8 +180,9 @@ final class SimulatedCluster {
         }
 
         @Override
-        public void onEnded() {
-            ended = true;
+        public void onStage(Stage stage) {
+            stages.add(stage);
+            ended = stage == Stage.ENDED;
         }
     }
 }

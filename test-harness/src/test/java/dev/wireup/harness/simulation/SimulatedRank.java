@@ -74,7 +74,11 @@ final class SimulatedRank {
         }
         if (round == 0) {
             int next = (rank + 1) % size;
-            plan(new Request.Lookup("service" + next), new Reply.Value("port" + next));
+            // A rank that fails takes its name along.
+            plan(
+                    new Request.Lookup("service" + next),
+                    new Reply.Value("port" + next),
+                    new Reply.Refused("name_not_found"));
             plan(
                     new Request.Ring("l" + rank, "r" + rank),
                     new Reply.Neighbours(rank, "r" + (rank + size - 1) % size, "l" + next));

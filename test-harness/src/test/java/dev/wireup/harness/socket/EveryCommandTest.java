@@ -44,7 +44,7 @@ class EveryCommandTest {
             cmd=unpublish_name service=the sea => cmd=unpublish_result rc=0
             cmd=lookup_name service=the sea => cmd=lookup_result rc=1 msg=name_not_found
             cmd=unpublish_name service=the sea => cmd=unpublish_result rc=1 msg=name_not_found
-            mcmd=spawn|totspawns=2|spawnssofar=1|endcmd|mcmd=spawn|totspawns=2|spawnssofar=2|endcmd \
+            mcmd=spawn|totspawns=2|spawnssofar=1|endcmd|mcmd=spawn|nprocs=1|execname=a|totspawns=2|spawnssofar=2|endcmd \
             => cmd=spawn_result rc=1 msg=spawn_not_supported
             cmd=levitate => cmd=levitate_result rc=1 msg=unknown_command
             cmd=put kvsname=JOB key=k => cmd=put_result rc=1 msg=missing_value
@@ -85,8 +85,8 @@ class EveryCommandTest {
             cmd=name-lookup;name=sea; => cmd=name-lookup-response;rc=1;errmsg=name_not_found;
             cmd=name-unpublish;name=sea; => cmd=name-unpublish-response;rc=1;errmsg=name_not_found;
             cmd=spawn;ncmds=1;subcmd=a;maxprocs=1;argc=0; => cmd=spawn-response;rc=1;errmsg=spawn_not_supported;
-            cmd=job-connect;jobid=x; => cmd=job-connect-response;rc=1;errmsg=job-connect_not_supported;
-            cmd=job-disconnect;jobid=x; => cmd=job-disconnect-response;rc=1;errmsg=job-disconnect_not_supported;
+            cmd=job-connect;jobid=x; => cmd=job-connect-response;rc=1;errmsg=unknown_jobid;
+            cmd=job-disconnect;jobid=x; => cmd=job-disconnect-response;rc=0;
             cmd=levitate; => cmd=levitate-response;rc=1;errmsg=unknown_command;
             key=k; => cmd=unknown-response;rc=1;errmsg=unknown_command;
             cmd=kvs-put;value=v; => cmd=kvs-put-response;rc=1;errmsg=missing_key;

@@ -7,6 +7,7 @@ import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.ArgumentMatchers.argThat;
 import static org.mockito.Mockito.doThrow;
 import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.never;
 import static org.mockito.Mockito.timeout;
 import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.verifyNoInteractions;
@@ -70,7 +71,8 @@ class HooksTest {
 
             assertThat(client.fini(PATIENCE).failure()).isEmpty();
         }
-        verifyNoInteractions(clientHost, nodeHost);
+        verify(clientHost, never()).stepFailed(any());
+        verifyNoInteractions(nodeHost);
     }
 
     @Test
@@ -90,7 +92,8 @@ class HooksTest {
             assertThat(failure).hasToString("rank 1 on alpha was killed by signal 11 (SIGSEGV)");
         }
         verify(clientHost).stepFailed(argThat(failure -> failure.exitStatus() == 139));
-        verifyNoMoreInteractions(clientHost, nodeHost);
+        verify(clientHost).stepFailed(any());
+        verifyNoMoreInteractions(nodeHost);
     }
 
     @Test

@@ -57,9 +57,10 @@ public final class EventLoop implements Timers {
         return loop;
     }
 
-    /** Adds one who is told when a handler, task or timer throws. The loop itself goes on. */
-    public void onCrash(Consumer<Throwable> handler) {
+    /** Tells the handler when something on the loop throws, until the result is run. The loop itself goes on. */
+    public Runnable onCrash(Consumer<Throwable> handler) {
         crashHandlers.add(handler);
+        return () -> crashHandlers.remove(handler);
     }
 
     public boolean isCurrentThread() {

@@ -44,7 +44,7 @@ public final class TcpNetwork implements Network {
     @Override
     public byte[] listen(Function<Link, Link.Receiver> adopter) {
         try {
-            int port = TreeListener.listen(loop, local, secret, 0, adopter);
+            int port = TreeListener.listen(loop, new InetSocketAddress(local, 0), secret, 0, adopter);
             return Addresses.write(new PayloadWriter(), new InetSocketAddress(local, port))
                     .toBytes();
         } catch (IOException e) {

@@ -5,7 +5,6 @@ import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.io.Probation;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -29,13 +28,17 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
     }
 
     /**
-     * Listens until the loop stops, on a port that the kernel picks and this returns. The {@code expected} peers may
+     * Listens until the loop stops, and returns the port, which the kernel may pick. The {@code expected} peers may
      * all come at once.
      */
     public static int listen(
-            EventLoop loop, InetAddress address, byte[] secret, int expected, Function<Link, Link.Receiver> adopter)
+            EventLoop loop,
+            InetSocketAddress address,
+            byte[] secret,
+            int expected,
+            Function<Link, Link.Receiver> adopter)
             throws IOException {
-        ServerSocketChannel channel = Acceptor.bind(new InetSocketAddress(address, 0));
+        ServerSocketChannel channel = Acceptor.bind(address);
         new Acceptor(loop, channel, new TreeListener(loop, secret, expected, adopter));
         return ((InetSocketAddress) channel.getLocalAddress()).getPort();
     }

@@ -152,7 +152,9 @@ final class Membership {
         Member parent = members.get(parentId);
         if (member.state != Member.State.WAITING) {
             return;
-        } else if (parentId == Shape.ROOT || (parent != null && parent.state == Member.State.GONE)) {
+        } else if (parentId == Shape.ROOT
+                || member.id > settings.punctual()
+                || (parent != null && parent.state == Member.State.GONE)) {
             member.peer.send(new Frame.Place(new byte[0]));
         } else if (parent != null && parent.isAttached()) {
             member.peer.send(new Frame.Place(parent.contact));

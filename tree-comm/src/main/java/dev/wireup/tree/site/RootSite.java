@@ -20,26 +20,31 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class RootSite {
     private final EventLoop loop;
     private final TreeRoot tree;
-    private final String secret = Entropy.hex(32);
+    private final String secret;
     private final InetSocketAddress address;
     private final AtomicInteger nextStep = new AtomicInteger();
 
     /** Odd while the job is suspended. */
     private final AtomicInteger suspensions = new AtomicInteger();
 
-    private RootSite(EventLoop loop, InetAddress local, TreeSettings settings) throws IOException {
+    private RootSite(EventLoop loop, InetSocketAddress local, String secret, TreeSettings settings) throws IOException {
+        this.secret = secret;
         this.loop = loop;
         tree = new TreeRoot(settings, loop);
         int port = TreeListener.listen(
                 loop, local, secret.getBytes(UTF_8), settings.names().size(), tree::adopt);
-        address = new InetSocketAddress(local, port);
+        address = new InetSocketAddress(local.getAddress(), port);
     }
 
     /** Returns once members can join. */
     public static RootSite start(InetAddress local, TreeSettings settings) throws IOException {
+        return start(new InetSocketAddress(local, 0), Entropy.hex(32), settings);
+    }
+
+    public static RootSite start(InetSocketAddress local, String secret, TreeSettings settings) throws IOException {
         EventLoop loop = EventLoop.start("wireup-agent-root");
         try {
-            return loop.call(() -> new RootSite(loop, local, settings));
+            return loop.call(() -> new RootSite(loop, local, secret, settings));
         } catch (IOException | RuntimeException e) {
             loop.stop();
             throw e;

@@ -1,0 +1,100 @@
+package dev.wireup.launcher.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.launcher.orders.Order;
+import dev.wireup.launcher.orders.Report;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** The shares of spawned steps that are with daemons, or wait for a daemon to come. Main thread only. */
+final class RemoteSpawns {
+    private final Daemons daemons;
+    private final Muster muster;
+    private final IntPredicate isPresent;
+    private final Map<List<Integer>, Share> shares = new LinkedHashMap<>();
+    private final BitSet summoned = new BitSet();
+    private final Map<Integer, String> unreachable = new HashMap<>();
+
+    private static final class Share {
+        private final int member;
+        private final Consumer<String> onRefused;
+        private @Nullable Runnable start;
+        private Runnable onCleared = () -> {};
+
+        Share(int member, Consumer<String> onRefused, Runnable start) {
+            this.member = member;
+            this.onRefused = onRefused;
+            this.start = start;
+        }
+
+        void start() {
+            requireNonNull(start).run();
+            start = null;
+        }
+    }
+
+    RemoteSpawns(Daemons daemons, Muster muster, IntPredicate isPresent) {
+        this.daemons = daemons;
+        this.muster = muster;
+        this.isPresent = isPresent;
+    }
+
+    /** Runs {@code start} once the member's daemon is there. */
+    void start(int member, int step, Consumer<String> onRefused, Runnable start) {
+        var share = new Share(member, onRefused, start);
+        shares.put(List.of(member, step), share);
+        if (isPresent.test(member)) {
+            share.start();
+        } else if (unreachable.containsKey(member)) {
+            onRefused.accept(unreachable.get(member));
+        } else if (!summoned.get(member)) {
+            summoned.set(member);
+            muster.summon(member, why -> onUnreachable(member, why));
+        }
+    }
+
+    void clear(int member, int step, Runnable done) {
+        Share share = shares.get(List.of(member, step));
+        if (share == null || share.start != null) {
+            shares.remove(List.of(member, step));
+            done.run();
+        } else {
+            share.onCleared = done;
+            daemons.send(member, new Order.Clear(step));
+        }
+    }
+
+    void onAttached(int member) {
+        waitingFor(member).forEach(Share::start);
+    }
+
+    void onReport(int member, Report report) {
+        if (report instanceof Report.Refused refused) {
+            requireNonNull(shares.get(List.of(member, refused.step())))
+                    .onRefused
+                    .accept(refused.why());
+        } else if (report instanceof Report.Cleared cleared) {
+            requireNonNull(shares.remove(List.of(member, cleared.step())))
+                    .onCleared
+                    .run();
+        }
+    }
+
+    private void onUnreachable(int member, String why) {
+        unreachable.putIfAbsent(member, why);
+        waitingFor(member).forEach(share -> share.onRefused.accept(why));
+    }
+
+    private List<Share> waitingFor(int member) {
+        return shares.values().stream()
+                .filter(share -> share.member == member && share.start != null)
+                .toList();
+    }
+}

@@ -1,0 +1,135 @@
+package dev.wireup.launcher.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.launcher.cli.JobSpec;
+import dev.wireup.launcher.control.Mailbox;
+import dev.wireup.launcher.node.Share;
+import dev.wireup.stepd.ExitStatus;
+import dev.wireup.stepd.TaskSetup;
+import dev.wireup.stepd.posix.Descriptors;
+import dev.wireup.stepd.process.Leftovers;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A program that was started with no launcher, and has started us. It is rank 0 of step 0, though not our child: it
+ * listens on a port, and two threads join that connection to the agent.
+ */
+final class Singleton {
+    private static final int PATIENCE_MILLIS = 10_000;
+    private static final int MAX_LINE_BYTES = 1024;
+
+    private final Socket program = new Socket();
+    private final @Nullable ProcessHandle process;
+    private final Share share;
+    private boolean gone;
+
+    Singleton(JobSpec.Adoption adoption, Share share, Mailbox mailbox) throws IOException {
+        this.share = share;
+        // The pid is that of the program's fork, which became our front end. Only an ancestor is ours to end.
+        process = Stream.iterate(
+                        ProcessHandle.current().parent(),
+                        Optional::isPresent,
+                        each -> each.orElseThrow().parent())
+                .map(Optional::orElseThrow)
+                .filter(each -> each.pid() == adoption.pid())
+                .findFirst()
+                .flatMap(ProcessHandle::parent)
+                .orElse(null);
+        TaskSetup task = share.node().stepdTask(0);
+        try {
+            greet(adoption.port(), task.variables().getOrDefault("PMI_JOBID", ""));
+        } catch (IOException e) {
+            throw new IOException("cannot reach the program that started mpiexec: " + e.getMessage(), e);
+        }
+        int agent = task.descriptor();
+        share.removeSocket().run();
+        share.node().taskStarted(0, process == null ? 0 : process.pid());
+        start(() -> toProgram(agent));
+        start(() -> {
+            toAgent(agent);
+            mailbox.post(this::onGone);
+        });
+    }
+
+    boolean isGone() {
+        return gone;
+    }
+
+    /** After an abort, MPI libraries wait to be killed. */
+    void end(boolean forcibly) {
+        if (process != null && !gone && forcibly) {
+            process.destroyForcibly();
+        } else if (process != null && !gone) {
+            process.destroy();
+        }
+    }
+
+    /** When the job has failed, and the program has had its grace. */
+    void cleanUp() {
+        end(true);
+        if (process != null) {
+            Leftovers.removeOfSingleton(process.pid());
+        }
+    }
+
+    private void greet(int port, String kvsName) throws IOException {
+        program.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), PATIENCE_MILLIS);
+        program.setTcpNoDelay(true);
+        program.setSoTimeout(PATIENCE_MILLIS);
+        program.getOutputStream().write("cmd=singinit authtype=none\n".getBytes(UTF_8));
+        int each = 0;
+        for (int count = 0; each != '\n'; count++) {
+            each = program.getInputStream().read();
+            if (each < 0 || count == MAX_LINE_BYTES) {
+                throw new IOException("it does not speak PMI");
+            }
+        }
+        program.getOutputStream()
+                .write(("cmd=singinit_info versionok=yes stdio=no kvsname=" + kvsName + "\n").getBytes(UTF_8));
+        program.setSoTimeout(0);
+    }
+
+    private void toAgent(int agent) {
+        byte[] bytes = new byte[MAX_LINE_BYTES];
+        try {
+            for (int count = 0; count >= 0; count = program.getInputStream().read(bytes)) {
+                Descriptors.write(agent, ByteBuffer.wrap(Arrays.copyOf(bytes, count)));
+            }
+        } catch (IOException e) {
+            LoggerFactory.getLogger(Singleton.class).debug("The program has gone: {}", e.getMessage());
+        }
+    }
+
+    private void toProgram(int agent) {
+        ByteBuffer buffer = ByteBuffer.allocate(MAX_LINE_BYTES);
+        try (program) {
+            while (Descriptors.read(agent, buffer.clear()) > 0) {
+                program.getOutputStream().write(buffer.array(), 0, buffer.position());
+            }
+        } catch (IOException e) {
+            LoggerFactory.getLogger(Singleton.class).debug("The program has gone: {}", e.getMessage());
+        }
+    }
+
+    /** Its status is its own parent's to see. */
+    private void onGone() {
+        gone = true;
+        share.node().taskExited(0, ExitStatus.exited(0));
+    }
+
+    private static void start(Runnable relay) {
+        var thread = new Thread(relay, "wireup-singleton");
+        thread.setDaemon(true);
+        thread.start();
+    }
+}

@@ -1,0 +1,124 @@
+package dev.wireup.launcher.job;
+
+import dev.wireup.launcher.cli.ClusterSpec;
+import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.launcher.hosts.Host;
+import dev.wireup.launcher.hosts.HostList;
+import dev.wireup.launcher.hosts.HostSyntax;
+import dev.wireup.launcher.hosts.Occupancy;
+import dev.wireup.launcher.hosts.Placement;
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.stepd.SpawnRequest;
+import dev.wireup.tree.RangeSet;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Turns a spawn request into programs and places: it gives the info keys their meaning. */
+final class SpawnPlanner {
+    private final ClusterSpec cluster;
+    private final Caller caller;
+    private final Occupancy occupancy;
+
+    /** A step's programs, and its ranks by node. */
+    record Plan(List<Work.Program> programs, SortedMap<Integer, RangeSet> ranksByNode) {}
+
+    SpawnPlanner(ClusterSpec cluster, Caller caller) {
+        this.cluster = cluster;
+        this.caller = caller;
+        occupancy = new Occupancy(cluster.seats());
+    }
+
+    Plan planFirst(Work work) {
+        var ranksByNode = new TreeMap<Integer, RangeSet>();
+        for (Placement.Node node : cluster.nodes()) {
+            occupancy.add(ranksByNode.size(), node.ranks().size());
+            ranksByNode.put(ranksByNode.size(), node.ranks());
+        }
+        return new Plan(work.programs(), ranksByNode);
+    }
+
+    /** The slots stay taken until {@link #release}. */
+    Plan plan(SpawnRequest request, Plan parents) throws UsageException {
+        int parentRank = request.parentRank();
+        Work.Program parent = parents.programs()
+                .get(Work.appnumsOf(parents.programs(), RangeSet.of(List.of(parentRank)))
+                        .get(0));
+        int parentNode = parents.ranksByNode().entrySet().stream()
+                .filter(share -> share.getValue().contains(parentRank))
+                .findFirst()
+                .orElseThrow()
+                .getKey();
+        var programs = new ArrayList<Work.Program>();
+        var nodeOfRank = new ArrayList<Integer>();
+        try {
+            for (SpawnRequest.Program wanted : request.programs()) {
+                String home = resolve(caller.surroundings().directory(), parent.directory());
+                programs.add(new Work.Program(
+                        wanted.ranks(),
+                        wanted.command(),
+                        resolve(home, wanted.info().getOrDefault("wdir", "")),
+                        wanted.info().getOrDefault("path", ""),
+                        parent.passed(),
+                        parent.assigned()));
+                place(wanted, hostsOf(wanted.info(), home), parentNode, nodeOfRank);
+            }
+        } catch (UsageException e) {
+            nodeOfRank.forEach(node -> occupancy.add(node, -1));
+            throw e;
+        }
+        var ranks = new HashMap<Integer, List<Integer>>();
+        for (int rank = 0; rank < nodeOfRank.size(); rank++) {
+            ranks.computeIfAbsent(nodeOfRank.get(rank), node -> new ArrayList<>())
+                    .add(rank);
+        }
+        var ranksByNode = new TreeMap<Integer, RangeSet>();
+        ranks.forEach((node, list) -> ranksByNode.put(node, RangeSet.of(list)));
+        return new Plan(programs, ranksByNode);
+    }
+
+    void release(Plan plan) {
+        plan.ranksByNode().forEach((node, ranks) -> occupancy.add(node, -ranks.size()));
+    }
+
+    private void place(SpawnRequest.Program program, HostList named, int parentNode, List<Integer> nodeOfRank)
+            throws UsageException {
+        if (named.isEmpty()) {
+            for (int count = 0; count < program.ranks(); count++) {
+                nodeOfRank.add(occupancy.takeAny());
+            }
+            return;
+        }
+        boolean allHere =
+                cluster.launcher() == ClusterSpec.Launcher.NONE || cluster.launcher() == ClusterSpec.Launcher.FORK;
+        for (Host host : Placement.deal(program.ranks(), named)) {
+            // A rank may pass on what MPI_Get_processor_name told it, which is not a faked node's name.
+            boolean parents =
+                    host.name().equalsIgnoreCase("localhost") || (allHere && host.isThisMachine(caller.host()));
+            nodeOfRank.add(occupancy.take(host, parents ? parentNode : -1));
+        }
+    }
+
+    private HostList hostsOf(Map<String, String> info, String directory) throws UsageException {
+        var hosts = new HostList();
+        for (String key : List.of("host", "hosts")) {
+            if (info.containsKey(key)) {
+                HostSyntax.addList(hosts, "the info key " + key, info.get(key));
+            }
+        }
+        String file = info.get("hostfile");
+        if (file == null) {
+            return hosts;
+        }
+        HostList filed = HostSyntax.readFile(caller::readFile, resolve(directory, file));
+        return hosts.isEmpty() ? filed : hosts.withCountsFrom(filed);
+    }
+
+    private static String resolve(String directory, String path) {
+        return path.startsWith("/") || directory.isEmpty() ? path : path.isEmpty() ? directory : directory + "/" + path;
+    }
+}

@@ -1,0 +1,77 @@
+package dev.wireup.launcher.names;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.hosts.Endpoint;
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.stepd.names.NameServer;
+import dev.wireup.stepd.names.RemoteNames;
+import dev.wireup.stepd.process.Signal;
+import dev.wireup.tree.site.RootSite;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.concurrent.CountDownLatch;
+
+/** {@code wireup nameserver}. Its secret lies in the user's home folder while it runs, where only the user's jobs read it. */
+public final class NameserverCommand {
+    private NameserverCommand() {}
+
+    /** Prints the address, and serves until a signal ends it. */
+    public static int serve(Endpoint endpoint, FrontEnd frontEnd)
+            throws IOException, UsageException, InterruptedException {
+        var ended = new CountDownLatch(1);
+        frontEnd.listen(new FrontEnd.Listener() {
+            @Override
+            public void onSignal(Signal signal) {
+                if (signal.endsJob()) {
+                    ended.countDown();
+                }
+            }
+
+            @Override
+            public void onGone() {
+                ended.countDown();
+            }
+        });
+        RootSite site = NameServer.start(endpoint.resolve().get(0));
+        Path file = secretFile(frontEnd.caller(), site.address().getPort());
+        try {
+            Files.deleteIfExists(file);
+            Files.createFile(file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+            Files.writeString(file, site.secret());
+        } catch (IOException e) {
+            throw new IOException("cannot write the nameserver's secret to " + file, e);
+        }
+        System.out.println(new Endpoint(endpoint.host(), site.address().getPort()));
+        ended.await();
+        Files.deleteIfExists(file);
+        site.stop();
+        return 0;
+    }
+
+    public static RemoteNames connect(Endpoint endpoint, RootSite site, Caller caller)
+            throws IOException, UsageException {
+        Path file = secretFile(caller, endpoint.port());
+        if (!Files.isReadable(file)) {
+            throw new IOException("you run no nameserver at " + endpoint + ": its secret would be in " + file);
+        }
+        try {
+            return RemoteNames.connect(site, endpoint.resolve(), Files.readString(file));
+        } catch (IOException e) {
+            throw new IOException("cannot reach the nameserver at " + endpoint + ": " + e.getMessage(), e);
+        }
+    }
+
+    private static Path secretFile(Caller caller, int port) throws UsageException {
+        String home = caller.environment().getOrDefault("HOME", "");
+        if (!home.startsWith("/")) {
+            throw new UsageException("a nameserver's secret is kept in $HOME, which is not set to a folder");
+        }
+        return Path.of(new String(home.getBytes(ISO_8859_1), UTF_8), ".wireup-nameserver-" + port);
+    }
+}
