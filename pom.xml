@@ -13,6 +13,7 @@
     <module>pmi-protocol</module>
     <module>tree-comm</module>
     <module>pmi-agent</module>
+    <module>pmix-host</module>
     <module>stepd-integration</module>
     <module>launcher</module>
     <module>test-harness</module>
@@ -21,6 +22,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <jnr-posix.version>3.2.8</jnr-posix.version>
     <junixsocket.version>2.10.1</junixsocket.version>
     <slf4j.version>2.0.17</slf4j.version>
     <c.flags>-std=c11 -O2 -Wall -Wextra</c.flags>

@@ -38,6 +38,11 @@ mpich5() {
     conda_environment mpich5 mpich=5 mpi4py python=3.12
 }
 
+open_mpi() {
+    debian_packages openmpi-bin libopenmpi-dev libpmix-dev libpmix-bin
+    conda_environment ompi5 openmpi=5
+}
+
 slurm() {
     debian_packages slurmctld slurmd slurm-client slurm-wlm-basic-plugins libslurm-dev munge iproute2
 }

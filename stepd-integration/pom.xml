@@ -13,7 +13,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.wireup</groupId>
-      <artifactId>pmi-agent</artifactId>
+      <artifactId>pmix-host</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -30,7 +30,7 @@
     <dependency>
       <groupId>com.github.jnr</groupId>
       <artifactId>jnr-posix</artifactId>
-      <version>3.2.8</version>
+      <version>${jnr-posix.version}</version>
     </dependency>
   </dependencies>
 </project>

@@ -255,9 +255,9 @@ int main(int argc, char **argv) {
     if (WIFSIGNALED(keeper_status)) {
         /* Our session is spared: the shell may have left us children, such as the tee in "mpiexec ... > >(tee log)". */
         clean_up(&launch, getsid(0));
-        return explain("keeper", keeper_status);
+        return explain(&launch, "keeper", keeper_status);
     }
-    if (status < 0) return keeper_status ? WEXITSTATUS(keeper_status) : explain("JVM", 0);
+    if (status < 0) return keeper_status ? WEXITSTATUS(keeper_status) : explain(&launch, "JVM", 0);
     /* A shell ends a loop at Ctrl-C only if the command dies of it. Its status is 130 either way. */
     if (status == 128 + SIGINT && typed_interrupt) suffer(SIGINT);
     return status;

@@ -38,7 +38,7 @@ _Noreturn void die(const char *what);
 void clean_up(const struct launch *launch, pid_t user_session);
 
 /* Says why a process of the launcher ended too soon, given its wait status, and returns our exit status. */
-int explain(const char *process, int status);
+int explain(const struct launch *launch, const char *process, int status);
 
 _Noreturn void keep(const struct launch *launch);
 

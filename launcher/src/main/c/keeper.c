@@ -62,16 +62,18 @@ void clean_up(const struct launch *launch, pid_t user_session) {
     rmdir(launch->scratch);
 }
 
-int explain(const char *process, int status) {
+int explain(const struct launch *launch, const char *process, int status) {
+    const char *owner = launch->is_daemon ? "daemon" : "launcher";
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
-        fprintf(stderr, "wireup: the launcher's %s on %s was killed by signal %d (SIGKILL)\n", process, host, SIGKILL);
+        fprintf(stderr, "wireup: the %s's %s on %s was killed by signal %d (SIGKILL)\n", owner, process, host,
+                SIGKILL);
         return 128 + SIGKILL;
     }
     if (!WIFEXITED(status) || WEXITSTATUS(status) != EXPLAINED)
-        fprintf(stderr, "wireup: the launcher's %s on %s failed (%s %d); to start, it needs Java 17 or newer, 400 MB "
-                        "(ulimit -v, -d), 40 files (-n) and 25 threads (-u)\n", process, host,
+        fprintf(stderr, "wireup: the %s's %s on %s failed (%s %d); to start, it needs Java 17 or newer, 400 MB "
+                        "(ulimit -v, -d), 40 files (-n) and 25 threads (-u)\n", owner, process, host,
                 WIFEXITED(status) ? "status" : "signal", WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
     return 1;
 }
@@ -103,5 +105,5 @@ _Noreturn void keep(const struct launch *launch) {
     close(launch->control), close(launch->input);
     int status = jvm < 0 ? W_EXITCODE(EXPLAINED, 0) : await_jvm(jvm, &awaited);
     clean_up(launch, user_session);
-    _exit(status ? explain("JVM", status) : 0);
+    _exit(status ? explain(launch, "JVM", status) : 0);
 }

@@ -40,6 +40,7 @@ static void try_spawn(char *program) {
 }
 
 static void run_sessions(void) {
+#if MPI_VERSION >= 4
     for (int round = 0; round < 2; round++) {
         MPI_Session session;
         MPI_Group everyone;
@@ -54,6 +55,7 @@ static void run_sessions(void) {
         MPI_Group_free(&everyone);
         MPI_Session_finalize(&session);
     }
+#endif
 }
 
 int main(int argc, char **argv) {

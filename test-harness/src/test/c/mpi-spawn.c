@@ -61,7 +61,7 @@ static void spawn_rounds(int rounds) {
         MPI_Comm_spawn(self, (char *[]){"quiet", NULL}, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &child, MPI_ERRCODES_IGNORE);
         if (meet(child) != 1) exit(1);
     }
-    printf("ok size=%d seconds=%.6f\n", size, MPI_Wtime() - start);
+    if (rank == 0) printf("ok size=%d seconds=%.6f\n", size, MPI_Wtime() - start);
 }
 
 static void meet_by_name(int accepting) {

@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,11 +55,15 @@ void prepare_node(spank_t spank) {
 
 static FILE *describe_node(spank_t spank, const char *role, struct arguments arguments) {
     uint32_t count = 0, rank;
-    char **environment = NULL;
+    int words = 0;
+    char **environment = NULL, **command = NULL, directory[PATH_MAX];
     FILE *assignment = new_assignment(role, arguments);
     if (!assignment) return NULL;
     spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &count);
     spank_get_item(spank, S_JOB_ENV, &environment);
+    spank_get_item(spank, S_JOB_ARGV, &words, &command);
+    FIELD(assignment, "c%s", words > 0 ? command[0] : "");
+    FIELD(assignment, "w%s", getcwd(directory, sizeof directory) ? directory : "/");
     FIELD(assignment, "t%s", ticket);
     FIELD(assignment, "h%s", getenv("SLURMD_NODENAME") ? getenv("SLURMD_NODENAME") : "");
     for (uint32_t local = 0; local < count; local++)

@@ -69,6 +69,11 @@ public final class NodeAgent {
         }
     }
 
+    /** Agent thread only. */
+    public NodeCore core() {
+        return requireNonNull(core);
+    }
+
     public boolean isSpawned() {
         return spawned;
     }
@@ -112,10 +117,12 @@ public final class NodeAgent {
         return core;
     }
 
-    private void report(String message) {
-        if (core != null) {
-            core.report(Failure.ofHost(node.host(), message));
-        }
+    public void report(String message) {
+        loop.post(() -> {
+            if (core != null) {
+                core.report(Failure.ofHost(node.host(), message));
+            }
+        });
     }
 
     private Optional<Pattern> leave() {

@@ -76,7 +76,10 @@ public sealed interface Request {
     record Spawn(List<Program> programs, Map<String, String> preput) implements Request {}
 
     /** One program of a {@link Spawn}. */
-    record Program(int ranks, List<String> command, Map<String, String> info) {}
+    record Program(int ranks, List<String> command, Map<String, String> info) {
+        /** An info key of this and a name sets a variable, as PMIx can. */
+        public static final String VARIABLE = "env:";
+    }
 
     /** Asks whether another step's KVS can be read. */
     record Connect(String kvsName) implements Request {}

@@ -9,6 +9,9 @@ public interface ClientHost {
     /** Called at most once for each stage. */
     default void stageReached(StepStage stage) {}
 
+    /** A PMIx client has text for the user, with one char per byte. */
+    default void logged(boolean toStderr, String text) {}
+
     /** A rank waits until the request is accepted or refused, now or later. */
     default void spawnRequested(SpawnRequest request) {
         request.refuse("spawn not supported");

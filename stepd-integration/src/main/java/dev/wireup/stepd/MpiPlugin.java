@@ -2,6 +2,7 @@ package dev.wireup.stepd;
 
 import dev.wireup.agent.RootAgent;
 import dev.wireup.agent.Ticket;
+import dev.wireup.pmix.node.PmixNode;
 import dev.wireup.stepd.tree.SharedTree;
 import dev.wireup.stepd.tree.Trees;
 import dev.wireup.tree.io.Waits;
@@ -32,6 +33,7 @@ public final class MpiPlugin {
     }
 
     private final Trees trees;
+    private final Map<MemberSite, PmixNode> pmixServers = new ConcurrentHashMap<>();
     private final Map<String, RootSite> roots = new ConcurrentHashMap<>();
     private final Map<List<String>, CompletableFuture<NodeStep>> nodes = new ConcurrentHashMap<>();
 
@@ -46,7 +48,7 @@ public final class MpiPlugin {
     /** Starts a new step's root, and returns once nodes can join it. */
     public ClientStep clientPrelaunch(StepSpec spec, ClientHost host) throws IOException {
         Lineage lineage = spec.lineage();
-        lineage = lineage == null ? new Lineage(trees.root(spec.address(), spec.tree()), trees.names()) : lineage;
+        lineage = lineage == null ? new Lineage(trees.root(spec.address(), spec.tree()), trees.names(), host) : lineage;
         Runnable release = lineage.hold();
         try {
             RootAgent root = RootAgent.start(
@@ -102,7 +104,7 @@ public final class MpiPlugin {
         Trees.Lease<MemberSite> tree =
                 trees.member(spec.name(), spec.rootAddress(ticket.root()), ticket.secret(), roots.get(ticket.encode()));
         try {
-            return NodeStep.start(ticket, tree.site(), spec, host, () -> {
+            return NodeStep.start(ticket, tree.site(), spec, host, new NodePmix.Servers(pmixServers, trees), () -> {
                 tree.release().run();
                 onClosed.run();
             });

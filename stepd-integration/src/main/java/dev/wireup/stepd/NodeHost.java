@@ -5,4 +5,7 @@ package dev.wireup.stepd;
 public interface NodeHost {
     /** Called at most once. The host must now end its tasks; their exits are not blamed. */
     void stepFailed(StepFailure failure);
+
+    /** A PMIx client wants this signal sent to a task. */
+    default void signalRequested(int localRank, int signal) {}
 }

@@ -17,6 +17,13 @@ public final class NodeSpec {
     private final @Nullable ServerSocketChannel listener;
     private final boolean pmiPort;
     private final @Nullable InetAddress root;
+    private final Pmix pmix;
+
+    enum Pmix {
+        NONE,
+        OPTIONAL,
+        REQUIRED
+    }
 
     private NodeSpec(
             String name,
@@ -24,7 +31,9 @@ public final class NodeSpec {
             List<Integer> appnums,
             @Nullable ServerSocketChannel listener,
             boolean pmiPort,
-            @Nullable InetAddress root) {
+            @Nullable InetAddress root,
+            Pmix pmix) {
+        this.pmix = pmix;
         this.root = root;
         this.name = name;
         this.ranks = List.copyOf(ranks);
@@ -49,7 +58,7 @@ public final class NodeSpec {
         if (Collections.min(ranks) < 0 || Collections.max(ranks) >= RangeSet.LIMIT) {
             throw new IllegalArgumentException(name + " has a rank outside 0 to " + (RangeSet.LIMIT - 1));
         }
-        return new NodeSpec(name, ranks, Collections.nCopies(ranks.size(), 0), null, false, null);
+        return new NodeSpec(name, ranks, Collections.nCopies(ranks.size(), 0), null, false, null, Pmix.NONE);
     }
 
     /** For a step of several programs: each local task's {@code MPI_APPNUM}. */
@@ -57,7 +66,7 @@ public final class NodeSpec {
         if (programs.size() != ranks.size()) {
             throw new IllegalArgumentException(programs.size() + " appnums for " + ranks.size() + " ranks");
         }
-        return new NodeSpec(name, ranks, programs, listener, pmiPort, root);
+        return new NodeSpec(name, ranks, programs, listener, pmiPort, root, pmix);
     }
 
     /**
@@ -66,17 +75,31 @@ public final class NodeSpec {
      * closes the channel; the socket's file stays the host's.
      */
     public NodeSpec withListener(ServerSocketChannel unixListener) {
-        return new NodeSpec(name, ranks, appnums, unixListener, false, root);
+        return new NodeSpec(name, ranks, appnums, unixListener, false, root, pmix);
     }
 
     /** Tasks get no descriptor, but connect to {@code PMI_PORT} on loopback. They must run as this JVM's user. */
     public NodeSpec withPmiPort() {
-        return new NodeSpec(name, ranks, appnums, null, true, root);
+        return new NodeSpec(name, ranks, appnums, null, true, root, pmix);
     }
 
     /** The address of the root's machine as this node knows it, in place of the one in the ticket. */
     public NodeSpec reachingRootAt(InetAddress address) {
-        return new NodeSpec(name, ranks, appnums, listener, pmiPort, address);
+        return new NodeSpec(name, ranks, appnums, listener, pmiPort, address, pmix);
+    }
+
+    /**
+     * Offers the tasks PMIx too, which Open MPI needs. The system's libpmix serves it from a child JVM, and only once
+     * every node has joined: see {@link NodeStep#ready}.
+     *
+     * @param required whether the step fails if libpmix cannot be had; otherwise the tasks then get PMI alone
+     */
+    public NodeSpec withPmix(boolean required) {
+        return new NodeSpec(name, ranks, appnums, listener, pmiPort, root, required ? Pmix.REQUIRED : Pmix.OPTIONAL);
+    }
+
+    Pmix pmix() {
+        return pmix;
     }
 
     InetSocketAddress rootAddress(InetSocketAddress inTicket) {

@@ -5,6 +5,7 @@ import dev.wireup.agent.Ticket;
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.socket.Entrance;
 import dev.wireup.agent.socket.PortEntrance;
+import dev.wireup.pmix.node.Namespace;
 import dev.wireup.tree.site.MemberSite;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -13,6 +14,9 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
 
 /** A step on one node. Any thread may call it. */
 public final class NodeStep implements AutoCloseable {
@@ -20,6 +24,8 @@ public final class NodeStep implements AutoCloseable {
     private final NodeAgent agent;
     private final List<TaskSetup> tasks;
     private final Runnable onClosed;
+    private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
+    private @Nullable NodePmix pmix;
     private final BitSet exited = new BitSet();
 
     private NodeStep(NodeSpec spec, NodeAgent agent, List<TaskSetup> tasks, Runnable onClosed) {
@@ -29,7 +35,8 @@ public final class NodeStep implements AutoCloseable {
         this.onClosed = onClosed;
     }
 
-    static NodeStep start(Ticket ticket, MemberSite site, NodeSpec spec, NodeHost host, Runnable onClosed)
+    static NodeStep start(
+            Ticket ticket, MemberSite site, NodeSpec spec, NodeHost host, NodePmix.Servers servers, Runnable onClosed)
             throws IOException {
         Entrance entrance = Entrances.open(spec);
         SocketAddress address = entrance.listener().getLocalAddress();
@@ -57,11 +64,66 @@ public final class NodeStep implements AutoCloseable {
             }
             tasks.add(new TaskSetup(rank, variables, address));
         }
-        return new NodeStep(spec, agent, tasks, onClosed);
+        var step = new NodeStep(spec, agent, tasks, onClosed);
+        if (spec.pmix() == NodeSpec.Pmix.NONE) {
+            step.ready.complete(true);
+            return step;
+        }
+        try {
+            step.offerPmix(
+                    new NodePmix(
+                            site,
+                            servers,
+                            spec.name(),
+                            folder -> new Namespace(ticket.step(), agent.core(), ranks, folder, host::signalRequested),
+                            ticket.step().name()),
+                    ticket.step().size());
+        } catch (IOException e) {
+            site.loop().post(() -> step.withoutPmix(e));
+        }
+        return step;
     }
 
-    /** What a task needs before it starts. The same local rank gives the same object. */
+    /**
+     * Completes when {@link #stepdTask} no longer waits: at once without PMIx, and with it when every node has joined.
+     * With false, the step has failed and no task should be started.
+     */
+    public CompletionStage<Boolean> ready() {
+        return ready.minimalCompletionStage();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The action deals with the error.
+    private void offerPmix(NodePmix offered, int size) {
+        pmix = offered;
+        offered.variables().whenComplete((variables, error) -> {
+            if (error != null) {
+                withoutPmix(error);
+                return;
+            }
+            for (int local = 0; local < tasks.size(); local++) {
+                TaskSetup task = tasks.get(local);
+                task.addPmix(
+                        variables.get(local),
+                        offered.openMpiVariables(task.rank(), size, local, tasks.size()),
+                        offered.defaults(tasks.size()));
+            }
+            ready.complete(true);
+        });
+    }
+
+    private void withoutPmix(Throwable error) {
+        boolean required = spec.pmix() == NodeSpec.Pmix.REQUIRED;
+        if (required) {
+            agent.report("the program needs PMIx, and on " + spec.name() + " " + error.getMessage());
+        }
+        ready.complete(!required);
+    }
+
+    /**
+     * What a task needs before it starts, once the node is {@link #ready}. The same local rank gives the same object.
+     */
     public TaskSetup stepdTask(int localRank) {
+        ready.join();
         return tasks.get(localRank);
     }
 
@@ -98,6 +160,9 @@ public final class NodeStep implements AutoCloseable {
      */
     @Override
     public void close() {
+        if (pmix != null) {
+            pmix.close();
+        }
         agent.stop();
         for (TaskSetup task : tasks) {
             task.closeDescriptor();

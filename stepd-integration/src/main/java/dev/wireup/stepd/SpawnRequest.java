@@ -21,7 +21,8 @@ public final class SpawnRequest {
     /**
      * One program of the new step. Its strings have a char for each byte that the rank sent.
      *
-     * @param info the pairs of its {@code MPI_Info}, such as {@code wdir} and {@code host}
+     * @param info the pairs of its {@code MPI_Info}, such as {@code wdir} and {@code host}; a PMIx client's
+     * variables come as {@code env:NAME}
      */
     public record Program(int ranks, List<String> command, Map<String, String> info) {}
 

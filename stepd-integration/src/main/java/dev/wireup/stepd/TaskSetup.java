@@ -1,6 +1,7 @@
 package dev.wireup.stepd;
 
 import dev.wireup.protocol.Request;
+import dev.wireup.stepd.files.Leftovers;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -22,12 +23,20 @@ public final class TaskSetup {
     private final Map<String, String> variables;
     private final SocketAddress listener;
     private @Nullable AFUNIXSocket socket;
+    private Map<String, String> defaults = Map.of();
     private boolean closed;
 
     TaskSetup(int rank, Map<String, String> variables, SocketAddress listener) {
         this.rank = rank;
-        this.variables = Collections.unmodifiableMap(variables);
+        this.variables = variables;
         this.listener = listener;
+    }
+
+    /** Before the host gets this object. */
+    void addPmix(Map<String, String> ofLibpmix, Map<String, String> ofOpenMpi, Map<String, String> unlessSet) {
+        variables.putAll(ofLibpmix);
+        variables.putAll(ofOpenMpi);
+        defaults = unlessSet;
     }
 
     public int rank() {
@@ -36,12 +45,21 @@ public final class TaskSetup {
 
     /** The variables that the task must have, {@code PMI_FD} aside. */
     public Map<String, String> variables() {
-        return variables;
+        return Collections.unmodifiableMap(variables);
     }
 
     /** Adds {@link #variables} to an inherited environment, and removes what an outer launcher left in it. */
     public void applyTo(Map<String, String> environment) {
-        environment.keySet().removeIf(name -> name.startsWith("PMI_") || name.startsWith("PMIX_"));
+        // An initialised Open MPI process leaves its own place in a job in these, and its children would take it for
+        // theirs.
+        boolean nested = environment.containsKey("OMPI_MCA_ess") || environment.containsKey("PMIX_NAMESPACE");
+        for (var entries = environment.entrySet().iterator(); entries.hasNext(); ) {
+            Map.Entry<String, String> entry = entries.next();
+            if (isOuterLaunchers(entry.getKey(), nested) || entry.getValue().startsWith(Leftovers.FOLDER_PREFIX)) {
+                entries.remove();
+            }
+        }
+        defaults.forEach(environment::putIfAbsent);
         // Intel MPI crashes on this one, and prefers Slurm's layout to ours when it finds one.
         if (environment.getOrDefault("SLURM_MPI_TYPE", "").startsWith("pmix")) {
             environment.remove("SLURM_MPI_TYPE");
@@ -50,6 +68,16 @@ public final class TaskSetup {
             environment.putIfAbsent("I_MPI_NODEMAP_ALGORITHM", "pmi_process_mapping");
         }
         environment.putAll(variables);
+    }
+
+    private static boolean isOuterLaunchers(String name, boolean nested) {
+        return name.startsWith("PMI_")
+                || (name.startsWith("PMIX_") && (nested || !name.startsWith("PMIX_MCA_")))
+                || name.startsWith("OMPI_COMM_WORLD_")
+                || (nested
+                        && (name.startsWith("OMPI_MCA_ess")
+                                || name.equals("OMPI_MCA_pmix")
+                                || name.startsWith("OMPI_MCA_orte_")));
     }
 
     /** What a host that connects to the agent's socket by itself writes first. No reply comes. */

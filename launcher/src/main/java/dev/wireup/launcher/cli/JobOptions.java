@@ -23,6 +23,8 @@ final class JobOptions {
     private @Nullable String universeSize;
     private @Nullable Endpoint nameserver;
     private JobSpec.@Nullable Adoption singleton;
+    private @Nullable String protocol;
+    private boolean tools;
     private boolean labelled;
     private @Nullable FilePattern stdoutFiles;
     private @Nullable FilePattern stderrFiles;
@@ -64,6 +66,9 @@ final class JobOptions {
             case UNIVERSE_SIZE -> universeSize = use.next();
             case NAMESERVER -> nameserver = Endpoint.parse(typed, use.next());
             case SINGLETON -> adopt(use);
+            case PROTOCOL -> protocol = use.next();
+            case MCA -> variables.assign("OMPI_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
+            case TOOLS -> tools = true;
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
             case GRACE -> grace = Values.seconds(typed, use.next());
@@ -84,11 +89,16 @@ final class JobOptions {
 
     JobSpec toJob(List<Section> sections) throws UsageException {
         ClusterSpec placed = cluster.place(sections);
+        if (directModex) { // Under PMIx it is the library that decides what a fence carries.
+            variables.assignUnlessSet("OMPI_MCA_pmix_base_async_modex", "1", caller);
+            variables.assignUnlessSet("OMPI_MCA_pmix_base_collect_data", "0", caller);
+        }
         var programs = new ArrayList<Work.Program>();
         for (Section section : sections) {
             programs.add(section.toProgram(variables, caller));
         }
-        var work = new Work(programs, caller, stdinRank, bindToCore, pmiPort, grace);
+        var work =
+                new Work(programs, caller, stdinRank, bindToCore, new Work.Wiring(protocol(), pmiPort, tools), grace);
         if (stdinRank >= work.size()) {
             throw new UsageException("--stdin names rank " + stdinRank + ", but the last rank is " + (work.size() - 1));
         }
@@ -114,6 +124,17 @@ final class JobOptions {
         singleton = new JobSpec.Adoption(port, Values.count(use.typed(), use.next(), 1, Integer.MAX_VALUE));
         stdinRank = -1;
         cluster.stayHere();
+    }
+
+    private Work.Protocol protocol() throws UsageException {
+        String text = protocol == null ? caller.getOrDefault("WIREUP_PMI", "") : protocol;
+        for (Work.Protocol each : Work.Protocol.values()) {
+            if (each.name().equalsIgnoreCase(text.isEmpty() ? "auto" : text)) {
+                return singleton == null ? each : Work.Protocol.PMI;
+            }
+        }
+        throw UsageException.badValue(
+                protocol == null ? "WIREUP_PMI" : "--pmi", "'auto', 'pmi', 'pmix' or 'libpmi'", text);
     }
 
     private int universeSize(ClusterSpec placed) throws UsageException {

@@ -29,6 +29,10 @@ final class Variables {
         assigned.put(name, value);
     }
 
+    void assignUnlessSet(String name, String value, Map<String, String> caller) {
+        assigned.putIfAbsent(name, caller.getOrDefault(name, value));
+    }
+
     /** Lists add up. */
     void passOnly(List<String> names) {
         passesAll = false;

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.stepd.process.RankCommand;
 import dev.wireup.tree.RangeSet;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,8 +21,19 @@ public record Work(
         Map<String, String> environment,
         int stdinRank,
         boolean bindToCore,
-        boolean pmiPort,
+        Wiring wiring,
         Duration grace) {
+    /** What {@code --pmi} chooses. */
+    public enum Protocol {
+        AUTO,
+        PMI,
+        PMIX,
+        LIBPMI
+    }
+
+    /** How the ranks reach us. With {@code tools}, PMIx's own tools may too. */
+    public record Wiring(Protocol protocol, boolean pmiPort, boolean tools) {}
+
     /**
      * One of the job's programs.
      *
@@ -73,12 +85,18 @@ public record Work(
         return inherited;
     }
 
+    /** Where the program is looked for. */
+    public String searchPathOf(Program program) {
+        String path = RankCommand.searchPathOf(program.assigned(), environment);
+        return program.path().isEmpty() ? path : program.path() + ":" + path;
+    }
+
     /** For a spawned step, none of whose ranks reads stdin. */
     public Work ofChildren(List<Program> children) {
-        return new Work(children, environment, -1, bindToCore, pmiPort, grace);
+        return new Work(children, environment, -1, bindToCore, wiring, grace);
     }
 
     public Work withEnvironment(Map<String, String> changed) {
-        return new Work(programs, changed, stdinRank, bindToCore, pmiPort, grace);
+        return new Work(programs, changed, stdinRank, bindToCore, wiring, grace);
     }
 }

@@ -147,6 +147,11 @@ public final class Cluster implements Ranks {
     }
 
     @Override
+    public void confirm(int node, int step) {
+        daemons.send(node + 1, new Order.Confirm(step));
+    }
+
+    @Override
     public void clear(int node, int step, Runnable done) {
         spawns.clear(node + 1, step, done);
     }

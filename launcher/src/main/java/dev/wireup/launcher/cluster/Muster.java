@@ -3,6 +3,7 @@ package dev.wireup.launcher.cluster;
 import dev.wireup.launcher.cli.ClusterSpec;
 import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
+import dev.wireup.launcher.control.Ranks;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.hosts.Host;
 import dev.wireup.launcher.hosts.Placement;
@@ -128,7 +129,7 @@ final class Muster {
 
     /** Starts the daemon of a host that had no rank at first. {@code onFailed} is told why, even after it has come. */
     void summon(int member, Consumer<String> onFailed) {
-        Consumer<String> failed = why -> onFailed.accept("cannot start the daemon on " + nameOf(member) + ": " + why);
+        Consumer<String> failed = why -> onFailed.accept(Ranks.NO_DAEMON + nameOf(member) + ": " + why);
         control.mailbox()
                 .after(
                         spec.joinTimeout(),
@@ -270,6 +271,6 @@ final class Muster {
     }
 
     private void fail(String hosts, String why) {
-        control.ending().fail(Ending.FAILURE, "cannot start the daemon on " + hosts + ": " + why);
+        control.ending().fail(Ending.FAILURE, Ranks.NO_DAEMON + hosts + ": " + why);
     }
 }

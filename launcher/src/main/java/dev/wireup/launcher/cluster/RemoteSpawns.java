@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.wireup.launcher.orders.Order;
 import dev.wireup.launcher.orders.Report;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +19,6 @@ final class RemoteSpawns {
     private final IntPredicate isPresent;
     private final Map<List<Integer>, Share> shares = new LinkedHashMap<>();
     private final BitSet summoned = new BitSet();
-    private final Map<Integer, String> unreachable = new HashMap<>();
 
     private static final class Share {
         private final int member;
@@ -52,8 +50,7 @@ final class RemoteSpawns {
         shares.put(List.of(member, step), share);
         if (isPresent.test(member)) {
             share.start();
-        } else if (unreachable.containsKey(member)) {
-            onRefused.accept(unreachable.get(member));
+
         } else if (!summoned.get(member)) {
             summoned.set(member);
             muster.summon(member, why -> onUnreachable(member, why));
@@ -88,7 +85,7 @@ final class RemoteSpawns {
     }
 
     private void onUnreachable(int member, String why) {
-        unreachable.putIfAbsent(member, why);
+        summoned.clear(member);
         waitingFor(member).forEach(share -> share.onRefused.accept(why));
     }
 

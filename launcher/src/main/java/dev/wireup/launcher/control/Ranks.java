@@ -7,6 +7,9 @@ import java.util.function.Consumer;
 
 /** A job's ranks, on this machine or behind daemons. Nodes count from 0. Main thread only. */
 public interface Ranks {
+    /** How the message starts when a host cannot be had at all. */
+    String NO_DAEMON = "cannot start the daemon on ";
+
     /** Starts step 0, and returns when every process has gone. The job lasts at least while it {@code isSpawning}. */
     void run(BooleanSupplier isSpawning) throws InterruptedException;
 
@@ -15,6 +18,9 @@ public interface Ranks {
 
     /** Starts a node's share of a spawned step, or has {@code onRefused} told why not. */
     void spawn(int node, Launch launch, Consumer<String> onRefused);
+
+    /** Every node has started its share. Until then exits are held back, since the spawn may yet be refused. */
+    void confirm(int node, int step);
 
     /** Kills what a spawned step still has on a node, forgets it, and then runs {@code done}. */
     void clear(int node, int step, Runnable done);

@@ -6,6 +6,8 @@ import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Mailbox;
 import dev.wireup.launcher.control.Offspring;
 import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.node.Entry;
+import dev.wireup.launcher.node.Protocols;
 import dev.wireup.launcher.orders.Order;
 import dev.wireup.launcher.orders.OrderCodec;
 import dev.wireup.launcher.orders.Report;
@@ -52,7 +54,7 @@ public final class Daemon {
             FrontEnd frontEnd,
             Mailbox mailbox,
             Offspring offspring,
-            MpiPlugin plugin) {}
+            Entry entry) {}
 
     public Daemon(FrontEnd frontEnd) throws IOException {
         this.frontEnd = frontEnd;
@@ -62,7 +64,17 @@ public final class Daemon {
         String name = bySlurm ? frontEnd.caller().environment().getOrDefault("SLURMD_NODENAME", "") : invitation.host();
 
         site = MemberSite.remote(invitation.launcher(), invitation.secret());
-        node = new Node(name, bySlurm, frontEnd, mailbox, new Offspring(mailbox), SharedTree.pluginAt(site));
+        var offspring = new Offspring(mailbox);
+        var protocols = new Protocols(frontEnd.caller(), frontEnd.scratch());
+        MpiPlugin plugin = SharedTree.pluginAt(
+                site, () -> protocols.hosting(requireNonNull(plan).work()));
+        node = new Node(
+                name,
+                bySlurm,
+                frontEnd,
+                mailbox,
+                offspring,
+                new Entry(plugin, frontEnd.scratch(), protocols, mailbox, offspring));
         line = site.loop().call(() -> site.tree().open(Order.STEP, events));
     }
 

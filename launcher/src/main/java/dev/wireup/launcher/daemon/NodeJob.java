@@ -69,8 +69,7 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
         boolean readsInput =
                 first.step() == 0 && first.ranks().contains(plan.work().stdinRank());
         input = readsInput ? new InputReceiver(() -> report.accept(Report.Simple.WANT_INPUT)) : null;
-        machine = new Machine(
-                node.name(), workOn(node), node.plugin(), callerOfRanks(), frontEnd.scratch(), uplink.capture());
+        machine = new Machine(node.name(), workOn(node), callerOfRanks(), node.entry(), uplink.capture());
         ranks = new LocalRanks(machine, control, this);
         uplink.capture().start();
         if (first.step() > 0) {
@@ -83,13 +82,8 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
         NodeStep step = null;
         try {
             if (first.step() == 0) {
-                Share share = Share.join(
-                        machine.plugin(),
-                        first.ticket(),
-                        machine.work(),
-                        machine.name(),
-                        first.ranks(),
-                        machine.scratch());
+                Share share = machine.entry()
+                        .join(first.ticket(), machine.work(), machine.name(), first.ranks(), machine.caller());
                 step = share.node();
                 ranks.prepare(share, first.taps());
                 report.accept(Report.Simple.JOINED);
@@ -130,6 +124,8 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
                     0,
                     start.launch(),
                     why -> report.accept(new Report.Refused(start.launch().step(), why)));
+        } else if (order instanceof Order.Confirm confirm) {
+            ranks.confirm(0, confirm.step());
         } else if (order instanceof Order.Clear clear) {
             ranks.clear(0, clear.step(), () -> report.accept(new Report.Cleared(clear.step())));
         } else if (order == Order.Simple.FINISH) {

@@ -1,5 +1,8 @@
 package dev.wireup.launcher.frontend;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.tree.io.Acceptor;
@@ -22,6 +25,7 @@ public final class Scratch {
     private final Set<Path> sockets = new HashSet<>();
     private int descriptor;
     private int serial;
+    private boolean kept;
 
     /** A listener, and the removal of its file, which leaves its connections good and is harmless twice. */
     public record Socket(ServerSocketChannel listener, Runnable remove) {}
@@ -35,6 +39,14 @@ public final class Scratch {
     /** As the caller would name it. */
     public String path() {
         return path;
+    }
+
+    /** The absolute path of the folder, which then stays until the keeper removes it with all that it holds. */
+    public synchronized String keepFolder() throws IOException {
+        descriptor = descriptor < 0 ? Descriptors.makeDirectory(callerDirectory, path) : descriptor;
+        kept = true;
+        return new String(
+                Path.of("/proc/self/fd/" + descriptor).toRealPath().toString().getBytes(UTF_8), ISO_8859_1);
     }
 
     public synchronized Socket listen() throws IOException {
@@ -60,7 +72,7 @@ public final class Scratch {
 
     private void removeIfEmpty() {
         try {
-            if (sockets.isEmpty() && descriptor >= 0) {
+            if (!kept && sockets.isEmpty() && descriptor >= 0) {
                 Descriptors.removeDirectory(callerDirectory, path);
                 Descriptors.close(descriptor);
                 descriptor = -1;

@@ -24,8 +24,8 @@ public final class Allocation {
             }
         }
         if (!environment.getOrDefault("SLURM_HET_SIZE", "1").equals("1")) {
-            throw new UsageException(
-                    "this Slurm job is heterogeneous, and only its first part would be used; name the hosts with -hosts");
+            throw new UsageException("this Slurm job is heterogeneous, and only its first"
+                    + " part would be used; name the hosts with -hosts");
         }
         HostList slurm = ofSlurm(environment);
         return slurm.isEmpty() && isSet(environment, PBS) ? read(environment, PBS, files) : slurm;

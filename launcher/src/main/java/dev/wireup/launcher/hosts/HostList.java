@@ -47,7 +47,9 @@ public final class HostList {
         return hosts.containsKey(host.key());
     }
 
-    /** The same hosts, with the users and caps of {@code file}. One without a count takes the file's, as in Open MPI. */
+    /**
+     * The same hosts, with the users and caps of {@code file}. One without a count takes the file's, as in Open MPI.
+     */
     public HostList withCountsFrom(HostList file) throws UsageException {
         var inFile = new HashMap<String, Entry>();
         for (Entry entry : file.merged()) {

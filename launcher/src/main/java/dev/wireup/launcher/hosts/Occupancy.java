@@ -1,6 +1,7 @@
 package dev.wireup.launcher.hosts;
 
 import dev.wireup.launcher.input.UsageException;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,6 +10,7 @@ import java.util.Map;
 public final class Occupancy {
     private final List<Seat> seats;
     private final Map<String, Integer> nodeByKey = new HashMap<>();
+    private final BitSet avoided = new BitSet();
     private final int[] used;
 
     /** A host of the job. One with no slot gets a rank only by name. */
@@ -26,11 +28,17 @@ public final class Occupancy {
         used[node] += ranks;
     }
 
+    /** From now on the host gets a rank only by name. */
+    public void avoid(int node) {
+        avoided.set(node);
+    }
+
     /** Takes a free slot, or one on the host that has been round least often. */
     public int takeAny() throws UsageException {
         int best = -1;
         for (int node = 0; node < used.length; node++) {
-            if (seats.get(node).slots() > 0
+            if (!avoided.get(node)
+                    && seats.get(node).slots() > 0
                     && used[node] < seats.get(node).cap()
                     && (best < 0 || roundOf(node) < roundOf(best))) {
                 best = node;

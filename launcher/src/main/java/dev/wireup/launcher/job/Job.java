@@ -16,8 +16,10 @@ import dev.wireup.launcher.hosts.Endpoint;
 import dev.wireup.launcher.hosts.Placement;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.names.NameserverCommand;
+import dev.wireup.launcher.node.Entry;
 import dev.wireup.launcher.node.LocalRanks;
 import dev.wireup.launcher.node.Machine;
+import dev.wireup.launcher.node.Protocols;
 import dev.wireup.launcher.node.Share;
 import dev.wireup.launcher.output.Output;
 import dev.wireup.stepd.MpiPlugin;
@@ -68,17 +70,22 @@ public final class Job {
         boolean here = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
         site = here ? loopbackSite() : Cluster.startSite(spec, caller);
         Optional<Endpoint> nameserver = spec.dynamics().nameserver();
+        var protocols = new Protocols(caller, frontEnd.scratch());
         MpiPlugin plugin = SharedTree.pluginAt(
-                site, nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), site, caller));
+                site,
+                nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), site, caller),
+                () -> protocols.hosting(spec.work()));
         steps = new Steps(spec, stepSpec(), plugin, mailbox, caller);
         // Before the output, which has to wait for the native libraries.
-        Share share = here ? joinHere(plugin) : null;
+        var offspring = new Offspring(mailbox);
+        var entry = new Entry(plugin, frontEnd.scratch(), protocols, mailbox, offspring);
+        Share share = here ? joinHere(entry) : null;
         output = new Output(spec, caller.origin().directory(), events);
         ending = new Ending(mailbox, spec.work().grace(), events);
-        control = new Control(mailbox, new Offspring(mailbox), ending);
+        control = new Control(mailbox, offspring, ending);
         ranks = share == null
                 ? new Cluster(spec, frontEnd, site, steps.firstTicket(), output, control)
-                : ranksHere(plugin, share);
+                : ranksHere(entry, share);
         steps.useParts(new Steps.Parts(ranks, output, ending));
         output.capture().start();
     }
@@ -117,15 +124,13 @@ public final class Job {
         return spec.fenceTimeout().isZero() ? step : step.withFenceTimeout(spec.fenceTimeout());
     }
 
-    private Share joinHere(MpiPlugin plugin) throws IOException {
+    private Share joinHere(Entry entry) throws IOException {
         Placement.Node node = spec.cluster().nodes().get(0);
-        return Share.join(
-                plugin, steps.firstTicket(), spec.work(), node.host().name(), node.ranks(), frontEnd.scratch());
+        return entry.join(steps.firstTicket(), spec.work(), node.host().name(), node.ranks(), frontEnd.caller());
     }
 
-    private Ranks ranksHere(MpiPlugin plugin, Share share) throws IOException {
-        var machine =
-                new Machine(share.host(), spec.work(), plugin, frontEnd.caller(), frontEnd.scratch(), output.capture());
+    private Ranks ranksHere(Entry entry, Share share) throws IOException {
+        var machine = new Machine(share.host(), spec.work(), frontEnd.caller(), entry, output.capture());
         // Then the front end stops taking what the user types as soon as no rank can read it.
         var local = new LocalRanks(
                 machine, control, () -> Descriptors.close(frontEnd.caller().stdin()));
@@ -139,7 +144,10 @@ public final class Job {
     }
 
     private void onSignal(Signal signal) {
-        if (signal.endsJob()) {
+        if (singleton != null
+                && signal == Signal.INT) { // The terminal has sent it to the program too, which may handle it.
+            return;
+        } else if (signal.endsJob()) {
             ending.interrupt(signal, frontEnd.caller().endedBy(signal));
             return;
         } else if (signal == Signal.TSTP || signal == Signal.CONT) {

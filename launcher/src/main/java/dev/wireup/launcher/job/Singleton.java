@@ -7,13 +7,14 @@ import dev.wireup.launcher.control.Mailbox;
 import dev.wireup.launcher.node.Share;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.TaskSetup;
+import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.stepd.posix.Descriptors;
-import dev.wireup.stepd.process.Leftovers;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -26,6 +27,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Singleton {
     private static final int PATIENCE_MILLIS = 10_000;
+    private static final Duration WATCH = Duration.ofMillis(250);
     private static final int MAX_LINE_BYTES = 1024;
 
     private final Socket program = new Socket();
@@ -54,6 +56,7 @@ final class Singleton {
         int agent = task.descriptor();
         share.removeSocket().run();
         share.node().taskStarted(0, process == null ? 0 : process.pid());
+        watch(mailbox);
         start(() -> toProgram(agent));
         start(() -> {
             toAgent(agent);
@@ -79,6 +82,15 @@ final class Singleton {
         end(true);
         if (process != null) {
             Leftovers.removeOfSingleton(process.pid());
+        }
+    }
+
+    /** What the program has forked may keep its socket open. */
+    private void watch(Mailbox mailbox) {
+        if (process != null && !process.isAlive()) {
+            onGone();
+        } else {
+            mailbox.after(WATCH, () -> watch(mailbox));
         }
     }
 

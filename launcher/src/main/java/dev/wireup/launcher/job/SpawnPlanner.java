@@ -9,10 +9,12 @@ import dev.wireup.launcher.hosts.HostSyntax;
 import dev.wireup.launcher.hosts.Occupancy;
 import dev.wireup.launcher.hosts.Placement;
 import dev.wireup.launcher.input.UsageException;
+import dev.wireup.protocol.Request;
 import dev.wireup.stepd.SpawnRequest;
 import dev.wireup.tree.RangeSet;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
@@ -64,7 +66,7 @@ final class SpawnPlanner {
                         resolve(home, wanted.info().getOrDefault("wdir", "")),
                         wanted.info().getOrDefault("path", ""),
                         parent.passed(),
-                        parent.assigned()));
+                        variablesOf(wanted, parent)));
                 place(wanted, hostsOf(wanted.info(), home), parentNode, nodeOfRank);
             }
         } catch (UsageException e) {
@@ -79,6 +81,10 @@ final class SpawnPlanner {
         var ranksByNode = new TreeMap<Integer, RangeSet>();
         ranks.forEach((node, list) -> ranksByNode.put(node, RangeSet.of(list)));
         return new Plan(programs, ranksByNode);
+    }
+
+    void avoid(int node) {
+        occupancy.avoid(node);
     }
 
     void release(Plan plan) {
@@ -101,6 +107,16 @@ final class SpawnPlanner {
                     host.name().equalsIgnoreCase("localhost") || (allHere && host.isThisMachine(caller.host()));
             nodeOfRank.add(occupancy.take(host, parents ? parentNode : -1));
         }
+    }
+
+    private static Map<String, String> variablesOf(SpawnRequest.Program wanted, Work.Program parent) {
+        var variables = new LinkedHashMap<>(parent.assigned());
+        wanted.info().forEach((key, value) -> {
+            if (key.startsWith(Request.Program.VARIABLE)) {
+                variables.put(key.substring(Request.Program.VARIABLE.length()), value);
+            }
+        });
+        return variables;
     }
 
     private HostList hostsOf(Map<String, String> info, String directory) throws UsageException {

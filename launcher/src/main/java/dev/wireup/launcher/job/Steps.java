@@ -130,10 +130,21 @@ final class Steps {
         @Override
         public void stageReached(StepStage stage) {
             if (request != null && stage == StepStage.LAUNCHED) {
-                mailbox.post(() -> request.accept(client));
+                mailbox.post(() -> {
+                    requireNonNull(plan)
+                            .ranksByNode()
+                            .keySet()
+                            .forEach(node -> parts().ranks().confirm(node, number));
+                    request.accept(client);
+                });
             } else if (request != null && stage == StepStage.ENDED) {
                 mailbox.post(this::clear);
             }
+        }
+
+        @Override
+        public void logged(boolean toStderr, String text) {
+            mailbox.post(() -> parts().output().print(toStderr, text));
         }
 
         @Override
@@ -157,7 +168,12 @@ final class Steps {
                                 .spawn(
                                         node,
                                         new Launch(number, client.ticket(), places.programs(), share.getValue(), taps),
-                                        this::onRefused);
+                                        why -> {
+                                            if (why.startsWith(Ranks.NO_DAEMON)) {
+                                                planner().avoid(node);
+                                            }
+                                            onRefused(why);
+                                        });
                     }
                 } catch (IOException e) {
                     onRefused(String.valueOf(e.getMessage()));

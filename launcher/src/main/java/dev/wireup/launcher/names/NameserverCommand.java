@@ -10,15 +10,23 @@ import dev.wireup.launcher.input.UsageException;
 import dev.wireup.stepd.names.NameServer;
 import dev.wireup.stepd.names.RemoteNames;
 import dev.wireup.stepd.process.Signal;
+import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.site.RootSite;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 
-/** {@code wireup nameserver}. Its secret lies in the user's home folder while it runs, where only the user's jobs read it. */
+/**
+ * {@code wireup nameserver}. Its secret lies in the user's home folder while it runs, where only the user's jobs read
+ * it.
+ */
 public final class NameserverCommand {
+    private static final String PREFIX = ".wireup-nameserver-";
+
     private NameserverCommand() {}
 
     /** Prints the address, and serves until a signal ends it. */
@@ -39,9 +47,9 @@ public final class NameserverCommand {
             }
         });
         RootSite site = NameServer.start(endpoint.resolve().get(0));
-        Path file = secretFile(frontEnd.caller(), site.address().getPort());
+        // Servers on several hosts may share a port number and a home folder.
+        Path file = homeOf(frontEnd.caller()).resolve(PREFIX + site.address().getPort() + "-" + Entropy.hex(4));
         try {
-            Files.deleteIfExists(file);
             Files.createFile(file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
             Files.writeString(file, site.secret());
         } catch (IOException e) {
@@ -56,22 +64,25 @@ public final class NameserverCommand {
 
     public static RemoteNames connect(Endpoint endpoint, RootSite site, Caller caller)
             throws IOException, UsageException {
-        Path file = secretFile(caller, endpoint.port());
-        if (!Files.isReadable(file)) {
-            throw new IOException("you run no nameserver at " + endpoint + ": its secret would be in " + file);
+        Path home = homeOf(caller);
+        String trouble = "you run no nameserver at " + endpoint + ": its secret would be in " + home;
+        for (File file : Objects.requireNonNullElse(home.toFile().listFiles(), new File[0])) {
+            try {
+                if (file.getName().startsWith(PREFIX + endpoint.port() + "-")) {
+                    return RemoteNames.connect(site, endpoint.resolve(), Files.readString(file.toPath()));
+                }
+            } catch (IOException e) {
+                trouble = "cannot reach the nameserver at " + endpoint + ": " + e.getMessage();
+            }
         }
-        try {
-            return RemoteNames.connect(site, endpoint.resolve(), Files.readString(file));
-        } catch (IOException e) {
-            throw new IOException("cannot reach the nameserver at " + endpoint + ": " + e.getMessage(), e);
-        }
+        throw new IOException(trouble);
     }
 
-    private static Path secretFile(Caller caller, int port) throws UsageException {
+    private static Path homeOf(Caller caller) throws UsageException {
         String home = caller.environment().getOrDefault("HOME", "");
         if (!home.startsWith("/")) {
             throw new UsageException("a nameserver's secret is kept in $HOME, which is not set to a folder");
         }
-        return Path.of(new String(home.getBytes(ISO_8859_1), UTF_8), ".wireup-nameserver-" + port);
+        return Path.of(new String(home.getBytes(ISO_8859_1), UTF_8));
     }
 }

@@ -19,6 +19,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -94,14 +95,28 @@ public final class LocalRanks implements Ranks {
         }
         try {
             Work work = machine.work().ofChildren(launch.programs());
-            var step = new SpawnedStep(
-                    Share.join(
-                            machine.plugin(), launch.ticket(), work, machine.name(), launch.ranks(), machine.scratch()),
-                    offspring);
+            Share share = machine.entry().join(launch.ticket(), work, machine.name(), launch.ranks(), machine.caller());
+            var step = new SpawnedStep(share, offspring);
             spawned.put(launch.step(), step);
-            step.start(starter, machine, launch.taps());
+            whenReady(share, () -> {
+                try {
+                    if (!step.isCleared() && !over && !ending.hasCause()) {
+                        step.start(starter, machine, launch.taps());
+                    }
+                } catch (IOException e) {
+                    onRefused.accept(String.valueOf(e.getMessage()));
+                }
+            });
         } catch (IOException e) {
             onRefused.accept(String.valueOf(e.getMessage()));
+        }
+    }
+
+    @Override
+    public void confirm(int node, int step) {
+        SpawnedStep known = spawned.get(step);
+        if (known != null) {
+            known.confirm();
         }
     }
 
@@ -130,7 +145,20 @@ public final class LocalRanks implements Ranks {
         }
     }
 
+    /** If it never is, the step's root ends the job. */
+    @SuppressWarnings("FutureReturnValueIgnored") // It never completes with an error.
+    private void whenReady(Share share, Runnable action) {
+        share.node().ready().thenAccept(good -> {
+            if (good) {
+                mailbox.post(action);
+            }
+        });
+    }
+
     private void start(RankLauncher launcher) throws InterruptedException {
+        var ready = new AtomicBoolean();
+        whenReady(launcher.share(), () -> ready.set(true));
+        mailbox.await(() -> ready.get() || ending.hasCause());
         for (int local = 0, count = launcher.share().ranks().size(); local < count; local++) {
             mailbox.await(() -> !mailbox.isClockStopped() || ending.hasCause());
             if (!ending.hasCause()) {

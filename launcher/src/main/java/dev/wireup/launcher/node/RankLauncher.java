@@ -30,7 +30,7 @@ final class RankLauncher {
     private final Share share;
     private final List<List<Tap>> taps;
     private final int others;
-    private final Map<Integer, Integer> pids = new HashMap<>();
+
     private final Work work;
     private final List<Integer> appnums;
     private final Caller caller;
@@ -63,6 +63,7 @@ final class RankLauncher {
         Work.Program program = programOf(local);
         Map<String, String> environment = work.inheritedBy(program);
         task.applyTo(environment);
+        share.extraVariables().forEach(environment::putIfAbsent);
         environment.putAll(program.assigned());
         environment.putAll(task.variables());
         var descriptors = new HashMap<Integer, Integer>();
@@ -76,23 +77,30 @@ final class RankLauncher {
             if (task.rank() == work.stdinRank()) {
                 descriptors.put(0, caller.stdin());
             }
-            if (!work.pmiPort()) {
+            if (work.wiring().protocol() == Work.Protocol.PMIX) {
+                environment.keySet().removeIf(name -> name.startsWith("PMI_"));
+            } else if (!work.wiring().pmiPort()) {
                 int number = PMI_DESCRIPTOR;
                 while (descriptors.putIfAbsent(number, task.descriptor()) != null) {
                     number++;
                 }
                 environment.put("PMI_FD", Integer.toString(number));
             }
-            String path = RankCommand.searchPathOf(environment, work.environment());
-            path = program.path().isEmpty() ? path : program.path() + ":" + path;
+            String path = work.searchPathOf(program);
             List<Integer> cpus = cores.get((others + local) % cores.size());
-            pids.put(
-                    local,
-                    starter.start(
-                            new RankCommand(
-                                    program.arguments(), environment, program.directory(), path, cpus, descriptors),
-                            patience));
-            return pids.get(local);
+            share.pids()
+                    .put(
+                            local,
+                            starter.start(
+                                    new RankCommand(
+                                            program.arguments(),
+                                            environment,
+                                            program.directory(),
+                                            path,
+                                            cpus,
+                                            descriptors),
+                                    patience));
+            return share.pids().get(local);
         } finally {
             task.closeDescriptor();
             for (int descriptor : new HashSet<>(streams.values())) {
@@ -104,7 +112,8 @@ final class RankLauncher {
     /** After a rank has exited: why its program never started, if so. */
     Optional<String> whyNotStarted(int local) {
         Work.Program program = programOf(local);
-        return starter.whyNot(pids.getOrDefault(local, 0), program.arguments().get(0), program.directory());
+        return starter.whyNot(
+                share.pids().getOrDefault(local, 0), program.arguments().get(0), program.directory());
     }
 
     private Work.Program programOf(int local) {

@@ -1,9 +1,12 @@
 package dev.wireup.launcher.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.launcher.control.Offspring;
 import dev.wireup.launcher.output.Tap;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.process.RankStarter;
+import dev.wireup.stepd.process.Signal;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,6 +24,7 @@ final class SpawnedStep {
     private final Share share;
     private final Offspring offspring;
     private final Set<Integer> pids = new HashSet<>();
+    private @Nullable List<Runnable> heldExits = new ArrayList<>();
     private boolean abandoned;
     private @Nullable Runnable onCleared;
 
@@ -29,10 +33,13 @@ final class SpawnedStep {
         this.offspring = offspring;
     }
 
+    boolean isCleared() {
+        return onCleared != null;
+    }
+
     /** The step's root hears of the ranks only if all have started. Otherwise {@link #clear} must follow. */
     void start(RankStarter starter, Machine machine, List<List<Tap>> taps) throws IOException {
         var started = new ArrayList<Integer>();
-        abandoned = true;
         try {
             var launcher = new RankLauncher(
                     share, taps, machine, starter, offspring.tree().rankCount());
@@ -42,16 +49,23 @@ final class SpawnedStep {
         } finally {
             share.removeSocket().run();
         }
-        abandoned = false;
+
         for (int local = 0; local < started.size(); local++) {
             share.node().taskStarted(local, started.get(local));
         }
     }
 
+    void confirm() {
+        List<Runnable> held = requireNonNull(heldExits);
+        heldExits = null;
+        held.forEach(Runnable::run);
+    }
+
     void clear(Runnable done) {
         abandoned = true;
         onCleared = done;
-        pids.forEach(offspring.tree()::killRank);
+        pids.forEach(pid -> offspring.tree().signalRank(pid, Signal.KILL.number()));
+        share.removeSocket().run();
         checkCleared();
     }
 
@@ -73,8 +87,11 @@ final class SpawnedStep {
 
     private void onExit(int local, int pid, int waitStatus) {
         pids.remove(pid);
-        if (!abandoned) {
-            share.node().taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
+        Runnable report = () -> share.node().taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
+        if (heldExits != null) {
+            heldExits.add(report);
+        } else if (!abandoned) {
+            report.run();
         }
         checkCleared();
     }

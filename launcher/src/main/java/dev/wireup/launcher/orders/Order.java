@@ -26,6 +26,9 @@ public sealed interface Order {
     /** After the plan: start these ranks. The ticket lacks the secret, which a member of the tree does not need. */
     record Start(Launch launch) implements Order {}
 
+    /** A spawned step has started on every node. */
+    record Confirm(int step) implements Order {}
+
     /** Kill what is left of a spawned step, and answer {@link Report.Cleared}. */
     record Clear(int step) implements Order {}
 

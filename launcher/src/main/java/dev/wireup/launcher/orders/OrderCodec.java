@@ -35,6 +35,8 @@ public final class OrderCodec {
             Launch launch = start.launch();
             write(out.text("start").number(launch.step()).text(launch.ticket()), launch.programs());
             out.ranges(launch.ranks()).list(launch.taps(), taps -> out.list(taps, tap -> tap.writeTo(out)));
+        } else if (order instanceof Order.Confirm confirm) {
+            out.text("confirm").number(confirm.step());
         } else if (order instanceof Order.Clear clear) {
             out.text("clear").number(clear.step());
         } else if (order instanceof Order.Deliver deliver) {
@@ -57,6 +59,7 @@ public final class OrderCodec {
             case "start" ->
                 new Order.Start(new Launch(
                         in.number(), in.text(), programs(in), in.ranges(), in.list(() -> in.list(() -> Tap.read(in)))));
+            case "confirm" -> new Order.Confirm(in.number());
             case "clear" -> new Order.Clear(in.number());
             case "signal" -> new Order.Deliver(in.choice(Signal.values()));
             case "flush" -> new Order.Flush(in.number());
@@ -82,7 +85,9 @@ public final class OrderCodec {
         out.pairs(work.environment());
         out.number(work.stdinRank())
                 .flag(work.bindToCore())
-                .flag(work.pmiPort())
+                .choice(work.wiring().protocol())
+                .flag(work.wiring().pmiPort())
+                .flag(work.wiring().tools())
                 .duration(work.grace());
     }
 
@@ -97,7 +102,13 @@ public final class OrderCodec {
     }
 
     private static Work work(PayloadReader in) {
-        return new Work(programs(in), in.pairs(), in.number(), in.flag(), in.flag(), in.duration());
+        return new Work(
+                programs(in),
+                in.pairs(),
+                in.number(),
+                in.flag(),
+                new Work.Wiring(in.choice(Work.Protocol.values()), in.flag(), in.flag()),
+                in.duration());
     }
 
     private static void write(PayloadWriter out, Surroundings surroundings) {

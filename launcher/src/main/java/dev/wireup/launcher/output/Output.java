@@ -1,5 +1,6 @@
 package dev.wireup.launcher.output;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.wireup.launcher.cli.FilePattern;
@@ -44,7 +45,7 @@ public final class Output {
     private final Map<Object, Sink> sinksByFile = new HashMap<>();
     private final List<Sink> files = new ArrayList<>();
     private final Map<String, Sink> sinksByPath = new HashMap<>();
-    private final Map<Integer, Sink> sinksByDescriptor = new ConcurrentHashMap<>();
+    private final Map<Integer, Sink> sinksById = new ConcurrentHashMap<>();
     private final long startSeconds = System.currentTimeMillis() / 1000;
     private final Sink stdout;
     private final Sink stderr;
@@ -65,7 +66,7 @@ public final class Output {
         streams = job.streams();
         this.job = job;
         capture = new Capture((pump, meter) -> {
-            writers.add(new Writer(tap -> requireNonNull(sinksByDescriptor.get(tap.sink())), meter, listener));
+            writers.add(new Writer(tap -> requireNonNull(sinksById.get(tap.sink())), meter, listener));
             return writers.get(pump);
         });
         stdout = sinkFor(STDOUT, "stdout", 0);
@@ -145,6 +146,13 @@ public final class Output {
         capture.pump(stderr.pump()).flush(() -> writers.get(stderr.pump()).announce(stderr, message));
     }
 
+    /** Writes a rank's text that came by another way than its streams. It has one char per byte. */
+    public void print(boolean toStderr, String text) {
+        Sink sink = toStderr ? stderr : stdout;
+        byte[] lines = (text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1);
+        capture.pump(sink.pump()).flush(() -> writers.get(sink.pump()).writeLines(sink, lines));
+    }
+
     /** When the ranks have gone: writes what they left and closes the files. {@code done} runs on a pump's thread. */
     public void drain(Runnable done) {
         capture.drain(() -> {
@@ -167,14 +175,7 @@ public final class Output {
 
     private Tap tap(int step, int rank, int stream, Sink sink, boolean alone) {
         return new Tap(
-                step,
-                rank,
-                stream,
-                sink.descriptor(),
-                sink.pump(),
-                streams.labelled(),
-                patience(sink, alone),
-                sink.terminal());
+                step, rank, stream, sink.id(), sink.pump(), streams.labelled(), patience(sink, alone), sink.terminal());
     }
 
     private Sink fileAt(String path, int pump) throws IOException {
@@ -201,14 +202,15 @@ public final class Output {
         } catch (SystemError e) {
             throw new IOException("cannot create " + name + ": " + e.getMessage(), e);
         }
+        int id = sinksById.size();
         Sink sink = sinkFor(descriptor, name, pump);
-        if (sink.descriptor() == descriptor) {
-            files.add(sink);
-            if (opened) {
-                Descriptors.truncate(descriptor);
-            }
-        } else {
+        if (sink.id() != id) {
             Descriptors.close(descriptor);
+        } else if (opened) {
+            Descriptors.truncate(descriptor);
+            sink.letGo(() -> Descriptors.append(directory, path));
+        } else {
+            files.add(sink);
         }
         return sink;
     }
@@ -218,9 +220,9 @@ public final class Output {
                 .fileKey();
         Sink sink = sinksByFile.get(file);
         if (sink == null) {
-            sink = new Sink(descriptor, name, pump);
+            sink = new Sink(sinksById.size(), descriptor, name, pump);
             sinksByFile.put(file, sink);
-            sinksByDescriptor.put(descriptor, sink);
+            sinksById.put(sink.id(), sink);
         }
         return sink;
     }

@@ -1,21 +1,53 @@
 package dev.wireup.launcher.output;
 
+import dev.wireup.stepd.posix.Descriptors;
+import dev.wireup.stepd.posix.SystemError;
 import dev.wireup.stepd.posix.Terminals;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** A destination of output. It knows whose line it is in the middle of. Its pump's thread only. */
 final class Sink {
+    private final int id;
     private final int descriptor;
+    private @Nullable Opener opener;
     private final String name;
     private final int pump;
     private final long terminal;
     private long openLine = Outlet.NO_TAP;
     private boolean broken;
 
-    Sink(int descriptor, String name, int pump) {
+    interface Opener {
+        int open() throws SystemError;
+    }
+
+    Sink(int id, int descriptor, String name, int pump) {
+        this.id = id;
         this.descriptor = descriptor;
         this.name = name;
         this.pump = pump;
         terminal = Terminals.sizeOf(descriptor);
+    }
+
+    int id() {
+        return id;
+    }
+
+    /** The file is from now on opened for each write, since a job may spawn more steps than it can hold files. */
+    void letGo(Opener reopen) {
+        opener = reopen;
+        Descriptors.close(descriptor);
+    }
+
+    void write(ByteBuffer bytes) throws SystemError {
+        int open = opener == null ? descriptor : opener.open();
+        try {
+            Descriptors.write(open, bytes);
+        } finally {
+            if (opener != null) {
+                Descriptors.closeChecked(open);
+            }
+        }
     }
 
     int descriptor() {

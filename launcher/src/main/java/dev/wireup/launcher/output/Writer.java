@@ -2,7 +2,6 @@ package dev.wireup.launcher.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
 import java.nio.ByteBuffer;
 import java.util.function.Function;
@@ -41,9 +40,12 @@ final class Writer implements Outlet {
 
     /** Writes a message of our own, on a line of its own. */
     void announce(Sink sink, String message) {
-        byte[] line = ("wireup: " + message + "\n").getBytes(UTF_8);
+        writeLines(sink, ("wireup: " + message + "\n").getBytes(UTF_8));
+    }
+
+    void writeLines(Sink sink, byte[] lines) {
         endOpenLine(sink);
-        stage(sink, line, 0, line.length);
+        stage(sink, lines, 0, lines.length);
         flush();
     }
 
@@ -53,7 +55,7 @@ final class Writer implements Outlet {
         if (staged.position() > 0 && sink != null && !sink.isBroken()) {
             meter.startWriting();
             try {
-                Descriptors.write(sink.descriptor(), staged.flip());
+                sink.write(staged.flip());
             } catch (SystemError e) {
                 sink.markBroken();
                 listener.onWriteFailed(sink.name(), e);

@@ -57,6 +57,14 @@ final class Assignment {
         return one("h");
     }
 
+    String program() {
+        return one("c");
+    }
+
+    String directory() {
+        return one("w");
+    }
+
     List<Integer> ranks() {
         var ranks = new ArrayList<Integer>();
         for (String rank : all("r")) {

@@ -1,7 +1,7 @@
 package dev.wireup.launcher.slurm;
 
 import dev.wireup.launcher.input.UsageException;
-import dev.wireup.stepd.process.Leftovers;
+import dev.wireup.stepd.files.Leftovers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +18,7 @@ public final class SlurmMain {
 
     public static void main(String[] ignored) throws IOException {
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
+        System.setProperty("jffi.boot.library.path", System.getProperty("wireup.lib"));
         Assignment assignment = Assignment.read();
         int status = 0;
         try {

@@ -2,10 +2,17 @@ package dev.wireup.launcher.slurm;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.wireup.pmix.node.Hosting;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.NodeHost;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
+import dev.wireup.stepd.StepFailure;
+import dev.wireup.stepd.files.Leftovers;
+import dev.wireup.stepd.process.RankCommand;
+import dev.wireup.stepd.program.Linkage;
+import dev.wireup.stepd.tree.SharedTree;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -14,12 +21,15 @@ import java.nio.channels.Channels;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A step's agent on one node, beside slurmstepd. stepd.c describes what the two say. */
-final class SlurmNode {
+final class SlurmNode implements NodeHost {
     private final Tasks tasks = new Tasks();
+    private volatile @Nullable Path serverFolder;
 
     void run(Assignment assignment) throws IOException {
         var listener = (ServerSocketChannel) System.inheritedChannel();
@@ -29,9 +39,22 @@ final class SlurmNode {
         Map<String, String> environment = assignment.environment();
         List<Integer> ranks = assignment.ranks();
         NodeSpec spec = specOf(assignment).withListener(listener);
+        Linkage linkage = Linkage.of(
+                assignment.directory(),
+                RankCommand.candidates(assignment.program(), RankCommand.searchPathOf(environment, Map.of())));
+        spec = linkage.mayUsePmix() && !"pmi".equals(environment.get("WIREUP_PMI"))
+                ? spec.withPmix(linkage == Linkage.OPEN_MPI)
+                : spec;
+        // The library, like the JVM, is the admin's choice.
+        MpiPlugin plugin = SharedTree.pluginWith(
+                () -> new Hosting(serverFolder(assignment), Hosting.librariesFor(Map.of()), false, false));
         boolean complete;
-        try (NodeStep step = new MpiPlugin().stepdPrefork(assignment.ticket(), spec, failure -> tasks.end())) {
-            Files.writeString(SlurmMain.MESSAGES, TaskSetups.of(step, ranks.size(), environment), ISO_8859_1);
+        try (NodeStep step = plugin.stepdPrefork(assignment.ticket(), spec, this)) {
+            boolean good = step.ready().toCompletableFuture().join();
+            Files.writeString(
+                    SlurmMain.MESSAGES,
+                    good ? TaskSetups.of(step, ranks.size(), environment) : TaskSetups.toGiveUp(ranks.size()),
+                    ISO_8859_1);
             gate.close();
             complete = serve(control, step, ranks.size());
         } catch (IOException e) {
@@ -42,9 +65,22 @@ final class SlurmNode {
             Files.writeString(SlurmMain.MESSAGES, TaskSetups.toGiveUp(ranks.size()));
             return;
         }
+        if (serverFolder != null) {
+            Leftovers.removeFolder(serverFolder);
+        }
         if (complete) {
             control.write(ByteBuffer.allocate(2));
         }
+    }
+
+    @Override
+    public void stepFailed(StepFailure failure) {
+        tasks.end();
+    }
+
+    @Override
+    public void signalRequested(int localRank, int signal) {
+        tasks.signal(localRank, signal);
     }
 
     /** For a node where Slurm could not start the tasks. Joining and leaving makes the root name it at once. */
@@ -52,6 +88,12 @@ final class SlurmNode {
         new MpiPlugin()
                 .stepdPrefork(assignment.ticket(), specOf(assignment).withPmiPort(), failure -> {})
                 .close();
+    }
+
+    private String serverFolder(Assignment assignment) throws IOException {
+        Path folder = Leftovers.makeFolderFor(assignment.ticket());
+        serverFolder = folder;
+        return folder.toString();
     }
 
     private static NodeSpec specOf(Assignment assignment) throws IOException {

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.slurm;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.launcher.input.UsageException;
@@ -65,6 +66,13 @@ final class SlurmRoot implements ClientHost {
     @Override
     public void stepFailed(StepFailure failure) {
         new Thread(() -> endStep(failure)).start();
+    }
+
+    /** Our stdout is the socket to srun, so all text goes to stderr. */
+    @Override
+    public void logged(boolean toStderr, String text) {
+        System.err.writeBytes((text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1));
+        System.err.flush();
     }
 
     @Override

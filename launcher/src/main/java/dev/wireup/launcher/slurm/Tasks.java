@@ -1,5 +1,6 @@
 package dev.wireup.launcher.slurm;
 
+import dev.wireup.stepd.posix.Libc;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -29,9 +30,16 @@ final class Tasks {
         running.remove(local);
     }
 
+    synchronized void signal(int local, int number) {
+        ProcessHandle task = running.get(local);
+        if (task != null) {
+            Libc.KILL.call(task.pid(), number);
+        }
+    }
+
     /** Asks now and kills later, without waiting for either. */
     void end() {
-        CompletableFuture.runAsync(this::ask);
+        new Thread(this::ask).start();
         CompletableFuture.delayedExecutor(GRACE.toMillis(), TimeUnit.MILLISECONDS)
                 .execute(this::kill);
     }

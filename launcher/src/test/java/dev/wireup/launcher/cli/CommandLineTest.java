@@ -38,7 +38,13 @@ class CommandLineTest {
         var program = new Work.Program(1, List.of("a.out", "-n", "2"), "", "", Optional.empty(), Map.of());
 
         assertThat(job.work())
-                .isEqualTo(new Work(List.of(program), environment, 0, false, false, Duration.ofSeconds(10)));
+                .isEqualTo(new Work(
+                        List.of(program),
+                        environment,
+                        0,
+                        false,
+                        new Work.Wiring(Work.Protocol.AUTO, false, false),
+                        Duration.ofSeconds(10)));
         assertThat(job.streams()).isEqualTo(new JobSpec.Streams(false, Optional.empty(), Optional.empty()));
         assertThat(job.cluster().launcher()).isEqualTo(ClusterSpec.Launcher.NONE);
         assertThat(job.cluster().nodeTimeout()).hasSeconds(30);
@@ -167,9 +173,10 @@ class CommandLineTest {
 
     @Test
     void theManualListsEverySpelling() throws IOException {
-        String manual = Files.readString(Path.of("../docs/mpiexec.md"))
-                + Files.readString(Path.of("../docs/nodes.md"))
-                + Files.readString(Path.of("../docs/spawn.md"));
+        var manual = new StringBuilder();
+        for (String page : List.of("mpiexec", "nodes", "spawn", "pmix")) {
+            manual.append(Files.readString(Path.of("../docs/" + page + ".md")));
+        }
         for (Option option : Option.values()) {
             assertThat(option.names()).allSatisfy(name -> assertThat(manual).containsPattern("`--?" + name + "[` ]"));
         }

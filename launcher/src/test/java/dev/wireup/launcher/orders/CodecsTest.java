@@ -35,13 +35,20 @@ class CodecsTest {
         Duration time = Duration.ofNanos(random.nextLong());
         var program =
                 new Work.Program(number, List.of(text, ""), text, "path", Optional.of(Set.of(text)), Map.of(text, ""));
-        var work = new Work(List.of(program), Map.of("A", text), number, true, false, time);
+        var work = new Work(
+                List.of(program),
+                Map.of("A", text),
+                number,
+                true,
+                new Work.Wiring(Work.Protocol.PMIX, false, true),
+                time);
         var tap = new Tap(5, 1, 2, 7, 1, true, time, number);
         List<Order> orders = List.of(
                 new Order.StartDaemon(number, text, List.of(text), Map.of(text, text)),
                 new Order.Plan(work, new Surroundings(text, 7, Map.of(3, -1L)), number),
                 new Order.Start(new Launch(4, text, List.of(program), RangeSet.below(2), List.of(List.of(tap)))),
                 new Order.Clear(number),
+                new Order.Confirm(number),
                 new Order.Deliver(Signal.USR1),
                 new Order.Flush(1),
                 new Order.Credit(1, number),

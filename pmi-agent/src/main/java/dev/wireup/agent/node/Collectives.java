@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +76,11 @@ final class Collectives {
         var round = (RingRound) roundFor(Collective.ring(world), waiter, id -> new RingRound(id, world, localRanks));
         round.offer(waiter.rank().rank(), request);
         arrive(round, waiter);
+    }
+
+    void exchange(RangeSet members, byte[] blob, Consumer<byte[]> done) throws LimitExceeded {
+        report(begin(
+                seriesOf(Collective.pmixFence(members)), id -> new BlobRound(id, members, localRanks, blob, done)));
     }
 
     /** The open rounds that a rank has entered. */
@@ -134,19 +140,28 @@ final class Collectives {
     }
 
     /** The collective's oldest open round that the rank is not in yet, or else a new one. */
-    private Round roundFor(Collective collective, Waiter waiter, Function<GatherId, Round> begin) throws LimitExceeded {
+    private Round roundFor(Collective collective, Waiter waiter, Function<GatherId, Round> maker) throws LimitExceeded {
+        Series series = seriesOf(collective);
+        for (Round round : series.open) {
+            if (round.awaits(waiter.rank().rank())) {
+                return round;
+            }
+        }
+        return begin(series, maker);
+    }
+
+    private Series seriesOf(Collective collective) throws LimitExceeded {
         Series series = seriesByName.get(collective.name());
         if (series == null) {
             budget.replace(collective.name(), null, collective.name());
             series = new Series(collective.name());
             seriesByName.put(collective.name(), series);
         }
-        for (Round round : series.open) {
-            if (round.awaits(waiter.rank().rank())) {
-                return round;
-            }
-        }
-        Round round = begin.apply(new GatherId(series.name, series.begun++));
+        return series;
+    }
+
+    private Round begin(Series series, Function<GatherId, Round> maker) {
+        Round round = maker.apply(new GatherId(series.name, series.begun++));
         series.open.add(round);
         open.put(round.id(), round);
         return round;

@@ -13,6 +13,8 @@ final class InitRendezvous {
 
     private final Consumer<Message> toRoot;
     private boolean begun;
+    private boolean begunOverPmix;
+    private @Nullable LocalRank unplugged;
     private @Nullable LocalRank absentee;
 
     InitRendezvous(Consumer<Message> toRoot) {
@@ -26,6 +28,19 @@ final class InitRendezvous {
         }
     }
 
+    /** libpmix holds a fence back until every local rank is in it, and tells nobody. */
+    void onPmixClient() {
+        if (!begunOverPmix) {
+            begunOverPmix = true;
+            check();
+        }
+    }
+
+    void onUnplugged(LocalRank rank) {
+        unplugged = rank;
+        check();
+    }
+
     void onDeparted(LocalRank rank) {
         if (absentee == null && rank.hasNeverJoined()) {
             absentee = rank;
@@ -34,8 +49,9 @@ final class InitRendezvous {
     }
 
     private void check() {
-        if (begun && absentee != null) {
-            toRoot.accept(new Message.Missed(absentee.rank(), "in MPI_Init"));
+        LocalRank missed = absentee == null && begun ? unplugged : absentee;
+        if ((begun || begunOverPmix) && missed != null) {
+            toRoot.accept(new Message.Missed(missed.rank(), "in MPI_Init"));
         }
     }
 }

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 public final class LocalRank {
     private final int rank;
     private final int appnum;
+    private boolean speaksPmix;
+    private boolean finalizedPmix;
     private long pid;
     private Stage stage = Stage.SET_UP;
     private @Nullable Departure departure;
@@ -21,16 +23,16 @@ public final class LocalRank {
         return rank;
     }
 
-    int appnum() {
+    public int appnum() {
         return appnum;
     }
 
-    boolean isInitialised() {
+    public boolean isInitialised() {
         return stage.compareTo(Stage.INITIALISED) >= 0;
     }
 
     /** Or 0, if the host has not said. */
-    long pid() {
+    public long pid() {
         return pid;
     }
 
@@ -46,11 +48,20 @@ public final class LocalRank {
         stage = reached;
     }
 
+    void setPmixState(boolean finalized) {
+        speaksPmix = true;
+        finalizedPmix = finalized;
+    }
+
+    boolean speaksPmix() {
+        return speaksPmix;
+    }
+
     boolean hasNeverJoined() {
         return departure == Departure.NEVER_JOINED;
     }
 
-    boolean hasDeparted() {
+    public boolean hasDeparted() {
         return departure != null;
     }
 
@@ -58,7 +69,7 @@ public final class LocalRank {
     Departure depart(boolean finalizing) {
         if (departure == null) {
             Departure silently = isInitialised() ? Departure.VANISHED : Departure.NEVER_JOINED;
-            departure = finalizing ? Departure.FINALIZED : silently;
+            departure = finalizing || finalizedPmix ? Departure.FINALIZED : silently;
         }
         return departure;
     }

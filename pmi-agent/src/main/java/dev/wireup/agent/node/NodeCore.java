@@ -46,7 +46,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     private final InitRendezvous rendezvous = new InitRendezvous(this::toRoot);
     private final Queries queries = new Queries(this::toRoot);
     private final StageWatch stages;
-    private String parent = "";
+    private final PmixFront pmix;
     private boolean failed;
     private int exits;
 
@@ -90,7 +90,12 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size());
         collectives = new Collectives(step.size(), localRanks, tree.gather(this), timers, store, budget);
+        pmix = new PmixFront(collectives, stages, rendezvous);
         toRoot(new Message.Join(host, localRanks));
+    }
+
+    public PmixFront pmix() {
+        return pmix;
     }
 
     /** Calls {@code answer} at most once, now or later, and never for an abort or a request that fails the step. */
@@ -121,7 +126,12 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     }
 
     public void onHangUp(LocalRank rank) {
-        depart(rank, false);
+        if (!pmix.isOffered() || (rank.isInitialised() && !rank.speaksPmix())) {
+            depart(rank, false);
+        } else if (!rank.hasDeparted() && !rank.speaksPmix()) {
+            toRoot(new Message.Left(rank.rank(), Departure.UNPLUGGED, List.of()));
+            rendezvous.onUnplugged(rank);
+        }
     }
 
     /** After the rank's last request has been served. */
@@ -172,7 +182,8 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
             // Over PMI_PORT, the init before this came from a connection with no rank yet.
             stages.advance(rank, Stage.INITIALISED);
         }
-        return new Reply.Identity(rank.rank(), step.size(), rank.appnum(), parent);
+        return new Reply.Identity(
+                rank.rank(), step.size(), rank.appnum(), pmix.heritage().parent());
     }
 
     private void serve(Request request, Waiter waiter) throws LimitExceeded {
@@ -282,6 +293,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         } else if (message instanceof Message.Complete complete) {
             jobAttributes.onLayout(complete.layout());
             collectives.onLayout(complete.layout());
+            pmix.onLayout(complete.layout());
         } else if (message instanceof Message.Answer answer) {
             queries.onAnswer(answer);
         } else if (message instanceof Message.Query visit) {
@@ -333,8 +345,8 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         }
         welcome.heritage().preput().forEach(store::preput);
         jobAttributes.setUniverseSize(welcome.heritage().universeSize());
-        parent = welcome.heritage().parent();
-        observer.onJoined(!parent.isEmpty());
+        pmix.setHeritage(welcome.heritage());
+        observer.onJoined(!welcome.heritage().parent().isEmpty());
     }
 
     private void onFetched(Message.Fetched fetched) {
@@ -352,6 +364,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     private void fail(Failure failure) {
         if (!failed) {
             failed = true;
+            pmix.onFailed();
             observer.onFailed(failure);
         }
     }

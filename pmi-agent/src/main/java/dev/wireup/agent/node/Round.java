@@ -62,6 +62,10 @@ abstract class Round {
         arrived.add(waiter);
     }
 
+    final void arriveAll() {
+        awaited.clear();
+    }
+
     /** Tells the tree what this node can: its part once every local member is in, and until then that it waits. */
     final void report(MemberGathers tree, RangeSet participants, int nodes) {
         if (contributed) {

@@ -2,13 +2,15 @@ package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.Stage;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** Tells the root when the last of this node's ranks has reached a stage. */
 final class StageWatch {
     private final int ranks;
     private final Consumer<Message> toRoot;
-    private final int[] counts = new int[Stage.values().length];
+    private final Map<Stage, Integer> counts = new EnumMap<>(Stage.class);
 
     StageWatch(int ranks, Consumer<Message> toRoot) {
         this.ranks = ranks;
@@ -17,10 +19,13 @@ final class StageWatch {
 
     /** A stage implies those before it, since a host need not say that it has started a task. */
     void advance(LocalRank rank, Stage stage) {
-        while (rank.stage().compareTo(stage) < 0) {
-            Stage next = Stage.values()[rank.stage().ordinal() + 1];
+        for (Stage next : Stage.values()) {
+            if (next.compareTo(rank.stage()) <= 0 || next.compareTo(stage) > 0) {
+                continue;
+            }
             rank.setStage(next);
-            if (++counts[next.ordinal()] == ranks) {
+            counts.put(next, counts.getOrDefault(next, 0) + 1);
+            if (counts.get(next) == ranks) {
                 toRoot.accept(new Message.Reached(next));
             }
         }

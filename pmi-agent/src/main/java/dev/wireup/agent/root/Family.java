@@ -1,9 +1,11 @@
 package dev.wireup.agent.root;
 
+import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** A step and those that it has spawned: they share names, and can read each other's KVS. Agent thread only. */
@@ -13,6 +15,22 @@ public final class Family {
 
     public Family(NameService names) {
         this.names = names;
+    }
+
+    /** Nothing until every rank of the step has a node, or once the step has been closed. */
+    public Optional<Layout> layoutOf(String kvsName) {
+        return rosterOf(kvsName).filter(Roster::isComplete).map(Roster::layout);
+    }
+
+    /** Whether any of the step's ranks on that member of the tree runs. */
+    public boolean isRunning(String kvsName, int member) {
+        return rosterOf(kvsName)
+                .flatMap(roster -> roster.node(member).map(roster::isRunning))
+                .orElse(false);
+    }
+
+    private Optional<Roster> rosterOf(String kvsName) {
+        return Optional.ofNullable(steps.get(kvsName)).map(Visits::roster);
     }
 
     void add(String kvsName, Visits visits) {

@@ -37,6 +37,7 @@ final class FirstCause {
     private final Timers timers;
     private final Consumer<Failure> announce;
     private final BitSet left = new BitSet();
+    private final BitSet unplugged = new BitSet();
     private final BitSet finalized = new BitSet();
     private final BitSet exited = new BitSet();
     /** For each rank that has left, the open rounds that it had entered by then. */
@@ -72,6 +73,10 @@ final class FirstCause {
 
     void onLeft(Message.Left news) {
         int rank = news.rank();
+        if (news.departure() == Departure.UNPLUGGED) {
+            unplugged.set(rank);
+            return;
+        }
         left.set(rank);
         finalized.set(rank, news.departure() == Departure.FINALIZED);
         if (!news.entered().isEmpty()) {
@@ -117,12 +122,16 @@ final class FirstCause {
 
     /** Some rank waits in this collective, which fails the step if a member has left without entering it. */
     void onWaiting(GatherId round) {
-        if (left.isEmpty() || isSettled()) {
+        if ((left.isEmpty() && unplugged.isEmpty()) || isSettled()) {
             return;
         }
         Collective collective = Collective.parse(round.name());
         BitSet missing = collective.members().toBits();
-        missing.and(left);
+        var unable = (BitSet) left.clone();
+        if (!collective.isOfPmix()) {
+            unable.or(unplugged);
+        }
+        missing.and(unable);
         entered.forEach((rank, rounds) -> missing.set(rank, missing.get(rank) && !rounds.contains(round)));
         if (!missing.isEmpty()) {
             onAwaited(likeliest(missing), collective.place());

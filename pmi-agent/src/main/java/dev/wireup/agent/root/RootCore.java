@@ -16,6 +16,8 @@ import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.RootGathers;
 import dev.wireup.tree.root.TreeRoot;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -29,7 +31,7 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
     private final Family family;
     private final Visits visits;
     private final Timers.Timer joinDeadline;
-    private final int[] nodesAtStage = new int[Stage.values().length];
+    private final Map<Stage, Integer> nodesAtStage = new EnumMap<>(Stage.class);
     private final FirstCause cause;
     private final RootGathers gathers;
     private final FenceWatch fenceWatch;
@@ -132,7 +134,9 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
             roster.requireOwner(member, spawn.rank());
             observer.onSpawn(name, spawn, answer -> send(member, answer));
         } else if (message instanceof Message.Reached reached) {
-            if (++nodesAtStage[reached.stage().ordinal()] == roster.nodeCount() && roster.isComplete()) {
+            int nodes = nodesAtStage.getOrDefault(reached.stage(), 0) + 1;
+            nodesAtStage.put(reached.stage(), nodes);
+            if (nodes == roster.nodeCount() && roster.isComplete()) {
                 observer.onStage(reached.stage());
             }
         } else if (message instanceof Message.Failed failed) {

@@ -31,6 +31,10 @@ final class Visits {
         send.accept(node.member(), new Message.Query(nextId++, -1, query.operation(), query.subject(), query.detail()));
     }
 
+    Roster roster() {
+        return roster;
+    }
+
     void onAnswer(Message.Answer answer) {
         Visit visit = pending.remove(answer.id());
         if (visit != null) {

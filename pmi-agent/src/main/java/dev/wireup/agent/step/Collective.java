@@ -7,6 +7,7 @@ import dev.wireup.tree.RangeSet;
  * node's word whom a round waits for.
  */
 public record Collective(RangeSet members, String name) {
+    private static final String PMIX = "pmix";
     private static final String RING = "ring";
 
     /** {@code group} is the client's own text for the members and the tag. */
@@ -16,6 +17,14 @@ public record Collective(RangeSet members, String name) {
 
     public static Collective ring(RangeSet members) {
         return fence(members, RING);
+    }
+
+    public static Collective pmixFence(RangeSet members) {
+        return fence(members, PMIX);
+    }
+
+    public boolean isOfPmix() {
+        return name.endsWith(PMIX);
     }
 
     public static Collective parse(String name) {

@@ -7,5 +7,7 @@ public enum Departure {
     /** Its socket closed, or it ended, without it having sent {@code init}. */
     NEVER_JOINED,
     /** Its socket closed, or it ended, between {@code init} and {@code finalize}. */
-    VANISHED
+    VANISHED,
+    /** It has closed a PMI socket that it never used, and may still speak PMIx. */
+    UNPLUGGED
 }

@@ -11,10 +11,11 @@ import java.util.Map;
  */
 public record Heritage(int universeSize, String parent, Map<String, String> preput) {
     public static final int UNBOUNDED = -1;
+    public static final String PARENT_PORT = "PARENT_ROOT_PORT_NAME";
     public static final Heritage NONE = new Heritage(0, "", Map.of());
 
     /** MPICH and its kin pass this to a child, and then wait for it in {@code MPI_Comm_accept}. */
     public boolean isAwaitedByParent() {
-        return preput.containsKey("PARENT_ROOT_PORT_NAME");
+        return preput.containsKey(PARENT_PORT);
     }
 }

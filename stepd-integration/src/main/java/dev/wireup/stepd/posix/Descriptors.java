@@ -16,6 +16,7 @@ public final class Descriptors {
     static final int O_CLOEXEC = 0x80000;
     private static final int O_WRONLY = 1;
     private static final int O_CREAT = 0x40;
+    private static final int O_APPEND = 0x400;
     private static final int O_NOCTTY = 0x100;
     private static final int O_PATH = 0x200000;
     private static final int AT_REMOVEDIR = 0x200;
@@ -48,6 +49,10 @@ public final class Descriptors {
     /** Opens a file for writing, and creates it if need be. A FIFO with no reader is an error, not a wait. */
     public static int create(int directory, String path) throws SystemError {
         return open(directory, path, O_WRONLY | O_CREAT | O_NONBLOCK);
+    }
+
+    public static int append(int directory, String path) throws SystemError {
+        return open(directory, path, O_WRONLY | O_CREAT | O_NONBLOCK | O_APPEND);
     }
 
     /** Opens a directory only to change to it. */

@@ -44,6 +44,7 @@ public enum Libc {
     POSIX_SPAWNATTR_SETFLAGS,
     POSIX_SPAWN,
     WAITPID,
+    KILL,
     KILLPG,
     SETSID,
     STRERROR;

@@ -77,8 +77,11 @@ public final class ProcessTree {
         return !ranks.isEmpty();
     }
 
-    public void killRank(int pid) {
-        Libc.KILLPG.call(pid, Signal.KILL.number());
+    /** Does nothing once the rank has ended. */
+    public void signalRank(int pid, int number) {
+        if (ranks.contains(pid)) {
+            Libc.KILLPG.call(pid, number);
+        }
     }
 
     public void signalRanks(Signal signal) {

@@ -27,7 +27,10 @@ public record RankCommand(
 
     /** The files to try, in order. */
     List<String> candidates() {
-        String program = arguments.get(0);
+        return candidates(arguments.get(0), searchPath);
+    }
+
+    public static List<String> candidates(String program, String searchPath) {
         if (program.isEmpty() || program.contains("/")) {
             return List.of(program);
         }

@@ -3,11 +3,13 @@ package dev.wireup.stepd.tree;
 import static java.util.Objects.requireNonNull;
 
 import dev.wireup.agent.root.NameService;
+import dev.wireup.pmix.node.Hosting;
 import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.names.RemoteNames;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.site.MemberSite;
 import dev.wireup.tree.site.RootSite;
+import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -20,14 +22,19 @@ public final class SharedTree {
 
     private SharedTree() {}
 
+    /** Asked when a step first wants PMIx. */
+    public interface HostingSource {
+        Hosting get() throws IOException;
+    }
+
     /** {@link MpiPlugin} calls this as it loads. A constructor for it would have to be part of the public API. */
     public static void setFactory(Function<Trees, MpiPlugin> pluginFactory) {
         factory = pluginFactory;
     }
 
     /** Its steps share one member beside the root, if they need one. Without a nameserver, names stay in the job. */
-    public static MpiPlugin pluginAt(RootSite site, @Nullable RemoteNames nameserver) {
-        return plugin(new Trees() {
+    public static MpiPlugin pluginAt(RootSite site, @Nullable RemoteNames nameserver, HostingSource hosting) {
+        return plugin(new Hosted(hosting) {
             private @Nullable MemberSite beside;
 
             @Override
@@ -52,14 +59,32 @@ public final class SharedTree {
         });
     }
 
-    public static MpiPlugin pluginAt(MemberSite site) {
-        return plugin(new Trees() {
+    public static MpiPlugin pluginAt(MemberSite site, HostingSource hosting) {
+        return plugin(new Hosted(hosting) {
             @Override
             public Lease<MemberSite> member(
                     String name, InetSocketAddress address, String secret, @Nullable RootSite localRoot) {
                 return new Lease<>(site, () -> {});
             }
         });
+    }
+
+    /** For a JVM that is ours but has no tree of its own to share. */
+    public static MpiPlugin pluginWith(HostingSource hosting) {
+        return plugin(new Hosted(hosting));
+    }
+
+    private static class Hosted extends Trees {
+        private final HostingSource source;
+
+        Hosted(HostingSource source) {
+            this.source = source;
+        }
+
+        @Override
+        public Hosting hosting() throws IOException {
+            return source.get();
+        }
     }
 
     private static MpiPlugin plugin(Trees trees) {

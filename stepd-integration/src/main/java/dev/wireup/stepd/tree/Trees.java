@@ -2,6 +2,7 @@ package dev.wireup.stepd.tree;
 
 import dev.wireup.agent.root.NameService;
 import dev.wireup.agent.root.NameTable;
+import dev.wireup.pmix.node.Hosting;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.site.MemberSite;
 import dev.wireup.tree.site.RootSite;
@@ -30,6 +31,10 @@ public class Trees {
         MemberSite site = localRoot == null ? MemberSite.remote(List.of(address), secret) : localRoot.localMember();
         site.join(name, DIAL_PATIENCE);
         return new Lease<>(site, site::stop);
+    }
+
+    public Hosting hosting() throws IOException {
+        return Hosting.inChild();
     }
 
     /** For a step that no other has spawned. */

@@ -23,10 +23,12 @@ public final class Benchmark {
         plugin = new LoadJob("Wireup", List.of("srun", "--quiet", "--wireup"), pmiload);
     }
 
-    /** The arguments are the paths of our mpiexec, Hydra's and pmiload, and a pattern for the rows to measure. */
+    /** The arguments are the paths of our mpiexec, Hydra's and pmiload, a pattern for the rows, and Open MPI 5's. */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         var benchmark = new Benchmark(arguments[0], arguments[1], arguments[2]);
         benchmark.planOneNode();
+        benchmark.planOpenMpi("4", "mpirun.openmpi", 2);
+        benchmark.planOpenMpi("5", arguments[4], 1.2);
         benchmark.planManyNodes();
         Comparison.printHeading();
         for (Comparison row : benchmark.rows) {
@@ -61,6 +63,13 @@ public final class Benchmark {
                 each -> each.launcherMegabytes(64),
                 "MB",
                 new Comparison.Target(80, true)));
+    }
+
+    private void planOpenMpi(String version, String mpirun, double target) {
+        LoadJob ours = wireup.running("hello" + version);
+        var theirs = new LoadJob(
+                "Open MPI " + version, List.of(mpirun, "--oversubscribe", "--allow-run-as-root"), ours.pmiload());
+        time("cold hello, 4 ranks, Open MPI " + version, 11, ours, theirs, whole(4, "rounds 0"), target);
     }
 
     private void planManyNodes() {

@@ -39,7 +39,8 @@ class AllocationIT extends SlurmFixture {
     void aSignalThatSlurmSendsReachesEachRankOnce() throws Exception {
         write(
                 "rank",
-                "trap 'echo USR1' USR1; trap 'exit' USR2; touch up$PMI_RANK; while :; do read -t 0.05 -u $PMI_FD; done");
+                "trap 'echo USR1' USR1; trap 'exit' USR2; touch"
+                        + " up$PMI_RANK; while :; do read -t 0.05 -u $PMI_FD; done");
         write("job", "#!/bin/sh\nexec mpiexec -iface lo bash rank\n");
 
         run("""
@@ -53,8 +54,8 @@ class AllocationIT extends SlurmFixture {
     void aCancelledJobEnds() throws Exception {
         write("job", "#!/bin/sh\nexec mpiexec -iface lo sh -c 'setsid sleep 100 & touch up$PMI_RANK; wait'\n");
 
-        Result result = run(
-                "id=$(sbatch --parsable -N 2 -o out job); until [ -e up0 -a -e up1 ]; do sleep 0.1; done; scancel $id; while squeue -h | grep -q .; do sleep 0.1; done; cat out");
+        Result result = run("id=$(sbatch --parsable -N 2 -o out job); until [ -e up0 -a -e up1 ]; do sleep"
+                + " 0.1; done; scancel $id; while squeue -h | grep -q .; do sleep 0.1; done; cat out");
 
         assertThat(result.ok().stdout()).containsPattern("wireup: .*(SIGTERM|signal 15)");
     }

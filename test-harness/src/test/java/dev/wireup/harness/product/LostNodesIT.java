@@ -73,7 +73,8 @@ class LostNodesIT extends ProductFixture {
     @Test
     void aStalledFenceNamesTheMissingRanksAndHosts() throws Exception {
         run(CHAIN
-                        + "-ppn 2 --fence-timeout 3 bash -c 'init; case $PMI_RANK in 1|4|5) sleep 100;; esac; pmi barrier_in'")
+                        + "-ppn 2 --fence-timeout 3 bash -c 'init; case"
+                        + " $PMI_RANK in 1|4|5) sleep 100;; esac; pmi barrier_in'")
                 .failed(124, "timed out after 3 s in a fence, waiting for rank 1 on a; ranks 4-5 on c");
     }
 
@@ -89,8 +90,8 @@ class LostNodesIT extends ProductFixture {
     void aHostThatCannotRunTheDaemonIsNamedWithItsError(String trouble, String error) throws Exception {
         write("remote", "#!/bin/bash\nif [ $1 = b ]; then " + trouble + "; else shift; sh -c \"$*\"; fi\n");
 
-        Result result = run(
-                "chmod +x remote; mpiexec -launcher-exec ./remote -iface lo --join-timeout 5 --tree kary:1 -hosts a,b touch ran");
+        Result result = run("chmod +x remote; mpiexec -launcher-exec ./remote -iface"
+                + " lo --join-timeout 5 --tree kary:1 -hosts a,b touch ran");
 
         assertThat(result.failed(1, "cannot start the daemon on b: ").stderr()).contains(error, "it was tried from a");
         assertThat(folder.resolve("ran")).doesNotExist();

@@ -9,10 +9,13 @@ enum Mpi {
     MVAPICH("mvapich", ""),
     MVAPICH_PMI_2("mvapich", "MPIR_CVAR_PMI_VERSION=2"),
     INTEL("impi", ""),
-    INTEL_OVER_LIBPMI2("impi", "I_MPI_PMI_LIBRARY=$(cc -print-file-name=libpmi2.so)");
+    INTEL_OVER_LIBPMI2("impi", "I_MPI_PMI_LIBRARY=$(cc -print-file-name=libpmi2.so)"),
+    OPEN_MPI_4(null, ""),
+    OPEN_MPI_5("ompi5", "");
 
     /** Between faked nodes, the libraries' own traffic stays on loopback. */
-    private static final String LOOPBACK = "UCX_NET_DEVICES=lo FI_PROVIDER=tcp FI_TCP_IFACE=lo ";
+    private static final String LOOPBACK =
+            "UCX_NET_DEVICES=lo FI_PROVIDER=tcp FI_TCP_IFACE=lo OMPI_MCA_btl_tcp_if_include=lo ";
 
     private final String environment;
     private final String settings;
@@ -29,7 +32,9 @@ enum Mpi {
     String flags() {
         // Intel's runtime has no headers, and shares MPICH's ABI.
         String debianHeaders = "-isystem /usr/include/$(cc -dumpmachine)/mpich";
-        if (environment == null) {
+        if (this == OPEN_MPI_4) {
+            return "$(mpicc.openmpi --showme:compile) $(mpicc.openmpi --showme:link)";
+        } else if (environment == null) {
             return debianHeaders + " -lmpich";
         }
         Path prefix = Needs.conda(environment);

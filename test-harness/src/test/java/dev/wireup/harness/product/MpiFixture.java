@@ -28,7 +28,7 @@ abstract class MpiFixture extends ProductFixture {
     void noSharedMemoryIsLeft() {
         // A file of some other job on this machine goes away by itself.
         await().untilAsserted(() -> assertThat(new File("/dev/shm").list())
-                .filteredOn(name -> name.startsWith("mpich_") || name.startsWith("Intel_MPI_"))
+                .filteredOn(name -> name.matches("(mpich_|Intel_MPI_|wireup-|vader_|sm_segment).*"))
                 .isSubsetOf(sharedMemoryBefore));
     }
 

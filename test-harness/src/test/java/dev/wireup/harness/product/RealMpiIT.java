@@ -47,7 +47,8 @@ class RealMpiIT extends MpiFixture {
     }
 
     @ParameterizedTest
-    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "MPICH_4") // It makes none until every rank has come.
+    // The others make none until every rank has come.
+    @EnumSource(names = {"MPICH_5", "MVAPICH", "MVAPICH_PMI_2", "INTEL", "INTEL_OVER_LIBPMI2"})
     void sharedMemoryIsRemovedWhenAJobEndsInsideMpiInit(Mpi mpi) throws Exception {
         write(
                 "late",
@@ -57,7 +58,7 @@ class RealMpiIT extends MpiFixture {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"MPICH_4", "MPICH_5", "MVAPICH", "MVAPICH_PMI_2"})
+    @EnumSource(names = {"MPICH_4", "MPICH_5", "MVAPICH", "MVAPICH_PMI_2", "OPEN_MPI_4", "OPEN_MPI_5"})
     void aNameIsPublishedAndWithdrawn(Mpi mpi) throws Exception {
         run(mpi, "-n 2 ./app names").printed("harbour#7$", "withdrawn");
     }

@@ -114,7 +114,8 @@ class SpankIT extends SlurmFixture {
                 srun -N 1 -n 1 bash -c 'ps -o ruser=,user=,rgroup= --ppid $(pgrep -P $PPID wireup-slurm) | xargs'
                 """);
 
-        run("chmod 777 . tmp; setpriv --reuid nobody --regid nogroup --clear-groups sbatch -Q --wait --wireup -N 2 -n 4 -o out job; cat out")
+        run("chmod 777 . tmp; setpriv --reuid nobody --regid nogroup --clear-groups"
+                        + " sbatch -Q --wait --wireup -N 2 -n 4 -o out job; cat out")
                 .printed("batch nobody", "ok size=4", "ok size=4", "ok size=4", "nobody nobody nogroup");
     }
 
@@ -217,7 +218,8 @@ class SpankIT extends SlurmFixture {
     @Test
     void theStepsSignalsLeaveTheAgentAlone() throws Exception {
         Running job = start(SRUN
-                + "bash -c 'trap \"echo ready\" USR1 USR2; trap \"echo ready; over=1\" TERM; init; echo $SLURM_JOB_ID.0 ready;"
+                + "bash -c 'trap \"echo ready\" USR1 USR2; trap \"echo"
+                + " ready; over=1\" TERM; init; echo $SLURM_JOB_ID.0 ready;"
                 + " until [ $over ]; do read -t 0.05 -u $PMI_FD; done; pmi barrier_in; pmi finalize'");
         String step = job.readUntil(" ");
         for (String signal : List.of("USR1", "USR2", "TERM")) {

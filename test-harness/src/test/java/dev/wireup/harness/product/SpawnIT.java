@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Dynamic processes with real libraries. */
 class SpawnIT extends MpiFixture {
@@ -22,7 +23,7 @@ class SpawnIT extends MpiFixture {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"MPICH_5", "MVAPICH", "MVAPICH_PMI_2", "INTEL"})
+    @EnumSource(names = {"MPICH_5", "MVAPICH", "MVAPICH_PMI_2", "INTEL", "OPEN_MPI_4", "OPEN_MPI_5"})
     void spawnAndSpawnMultipleWorkOnOneNodeAndAcrossNodes(Mpi mpi) throws Exception {
         String mpiexec = with(mpi) + "mpiexec ";
         run(mpiexec + "./app multiple")
@@ -103,6 +104,18 @@ class SpawnIT extends MpiFixture {
     }
 
     @Test
+    void aRefusalWinsOverAChildThatFailedAtOnceElsewhere() throws Exception {
+        String block = "mcmd=spawn\\nnprocs=1\\nexecname=%s\\ntotspawns=2\\nspawnssofar=%d\\nendcmd\\n";
+        write(
+                "parent",
+                "init; printf '" + block.formatted("false", 1) + block.formatted("./absent", 2)
+                        + "' >&$PMI_FD; read -u $PMI_FD; pmi finalize");
+
+        run("mpiexec " + FAKED + "-n 1 bash parent")
+                .failed(0, "rank 0 cannot spawn false: rank 1 on b cannot start ./absent");
+    }
+
+    @Test
     void aChildThatIsNoMpiProgramDoesNotLeaveItsParentWaiting() throws Exception {
         run(with(Mpi.MPICH_5) + "mpiexec ./app spawn 1 -- true")
                 .failed(1, "in step 1 (true), rank 0 on HOST exited without calling MPI_Init");
@@ -141,7 +154,7 @@ class SpawnIT extends MpiFixture {
 
         Running accepting = start(settings + mpiexec + " ./app accept").awaitReady(1);
         run("mkdir other; HOME=$PWD/other " + lookUp).failed(1, "you run no nameserver at " + address);
-        run("echo guess >other/.wireup-nameserver-" + address.split(":")[1] + "; HOME=$PWD/other " + lookUp)
+        run("echo guess >other/.wireup-nameserver-" + address.split(":")[1] + "-0; HOME=$PWD/other " + lookUp)
                 .failed(1, "cannot reach the nameserver");
         run("stat -c %a .wireup-nameserver-*").printed("600");
         run(settings + mpiexec + " ./app connect").printed("met 1");
@@ -153,8 +166,9 @@ class SpawnIT extends MpiFixture {
     }
 
     /** Scripted ranks, since a real library would take minutes and has leaks of its own. */
-    @Test
-    void aThousandSpawnsLeaveDescriptorsAndThreadsFlat() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"", "-launcher fork -hosts a -outfile-pattern /dev/stdout -errfile-pattern err.%g"})
+    void aThousandSpawnsLeaveDescriptorsAndThreadsFlat(String options) throws Exception {
         write("parent", """
                 init
                 for round in {1..1000}; do
@@ -165,7 +179,7 @@ class SpawnIT extends MpiFixture {
                 pmi finalize
                 """);
         // This limit leaves a heap of 24 MiB.
-        Running job = start("ulimit -n 256 -v 400000; exec mpiexec bash parent");
+        Running job = start("ulimit -n 256 -v 400000; exec mpiexec " + options + " bash parent");
         String jvm = job.readUntil(" ").strip();
         Callable<List<Integer>> use = () -> List.of(
                 new File("/proc/" + jvm + "/fd").list().length, new File("/proc/" + jvm + "/task").list().length);

@@ -67,10 +67,10 @@ class SshIT extends MpiFixture {
         String odd = "a  b'c\"d$(e)`f`\\g;*\n\u00ff!";
         write("odd", odd);
 
-        Result result = run(
-                "odd=$(cat odd); cp -a " + PRODUCT
-                        + " \"it's a \\$copy!\"; mkdir \"$odd\"; cd \"$odd\"; umask 027; ODD=$odd PATH=~/bin:$PATH"
-                        + " ~/it*/compat/mpiexec -iface lo -hosts a sh -c 'printf \"%s|\" \"$0\" \"$1\" \"$ODD\" \"${PWD##*/}\" $(umask) $SSH_CLIENT' \"$odd\" ''");
+        Result result = run("odd=$(cat odd); cp -a " + PRODUCT
+                + " \"it's a \\$copy!\"; mkdir \"$odd\"; cd \"$odd\"; umask 027; ODD=$odd PATH=~/bin:$PATH"
+                + " ~/it*/compat/mpiexec -iface lo -hosts a sh -c 'printf \"%s|\" \"$0\""
+                + " \"$1\" \"$ODD\" \"${PWD##*/}\" $(umask) $SSH_CLIENT' \"$odd\" ''");
 
         assertThat(result.ok().stdout()).isEqualTo(odd + "||" + odd + "|" + odd + "|0027|");
     }

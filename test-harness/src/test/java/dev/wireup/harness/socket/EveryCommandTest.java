@@ -44,7 +44,7 @@ class EveryCommandTest {
             cmd=unpublish_name service=the sea => cmd=unpublish_result rc=0
             cmd=lookup_name service=the sea => cmd=lookup_result rc=1 msg=name_not_found
             cmd=unpublish_name service=the sea => cmd=unpublish_result rc=1 msg=name_not_found
-            mcmd=spawn|totspawns=2|spawnssofar=1|endcmd|mcmd=spawn|nprocs=1|execname=a|totspawns=2|spawnssofar=2|endcmd \
+            mcmd=spawn|totspawns=2|spawnssofar=1|endcmd|mcmd=spawn|nprocs=1|execname=a|endcmd \
             => cmd=spawn_result rc=1 msg=spawn_not_supported
             cmd=levitate => cmd=levitate_result rc=1 msg=unknown_command
             cmd=put kvsname=JOB key=k => cmd=put_result rc=1 msg=missing_value

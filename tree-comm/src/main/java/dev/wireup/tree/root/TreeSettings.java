@@ -10,7 +10,8 @@ import java.util.List;
  *
  * @param timeout how long a link may be silent
  * @param names the only members, in the order of their numbers; with none, any node may come and takes the next number
- * @param punctual how many come at the start; one that may come later is the root's own child, as its parent may never come
+ * @param punctual how many come at the start; one that may come later is the root's own child, as its parent may never
+ *     come
  */
 public record TreeSettings(Shape shape, Duration timeout, List<String> names, int punctual) {
     public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);

@@ -1,0 +1,62 @@
+package dev.wireup.launcher.node;
+
+import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.control.Mailbox;
+import dev.wireup.launcher.control.Offspring;
+import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.launcher.frontend.Scratch;
+import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.NodeHost;
+import dev.wireup.stepd.NodeSpec;
+import dev.wireup.stepd.NodeStep;
+import dev.wireup.stepd.StepFailure;
+import dev.wireup.tree.RangeSet;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** How this machine joins a step. */
+public record Entry(MpiPlugin plugin, Scratch scratch, Protocols protocols, Mailbox mailbox, Offspring offspring) {
+    /** {@code host} is what messages call the machine. */
+    public Share join(String ticket, Work work, String host, RangeSet ranks, Caller caller) throws IOException {
+        var list = new ArrayList<Integer>();
+        for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+            list.add(rank);
+        }
+        List<Integer> appnums = work.appnumsOf(ranks);
+        NodeSpec spec = protocols.apply(
+                NodeSpec.of(host, list).withAppnums(appnums),
+                work,
+                appnums,
+                caller.origin().directory());
+        Scratch.Socket socket = work.wiring().pmiPort() ? null : scratch.listen();
+        Runnable removeSocket = socket == null ? scratch::remove : socket.remove();
+        var pids = new HashMap<Integer, Integer>();
+        try {
+            NodeStep node = plugin.stepdPrefork(
+                    ticket, socket == null ? spec.withPmiPort() : spec.withListener(socket.listener()), hostOf(pids));
+            Map<String, String> extra = work.wiring().protocol() == Work.Protocol.LIBPMI
+                    ? protocols.libpmiVariables(node.stepdTask(0).variables().getOrDefault("PMI_JOBID", ""), ranks)
+                    : Map.of();
+            return new Share(work, host, ranks, node, removeSocket, extra, pids);
+        } catch (IOException e) {
+            removeSocket.run();
+            throw e;
+        }
+    }
+
+    private NodeHost hostOf(Map<Integer, Integer> pids) {
+        return new NodeHost() {
+            /** The launcher hears it too, and ends the job. */
+            @Override
+            public void stepFailed(StepFailure failure) {}
+
+            @Override
+            public void signalRequested(int localRank, int signal) {
+                mailbox.post(() -> offspring.tree().signalRank(pids.getOrDefault(localRank, 0), signal));
+            }
+        };
+    }
+}

@@ -1,0 +1,87 @@
+package dev.wireup.launcher.node;
+
+import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.launcher.frontend.Scratch;
+import dev.wireup.pmix.node.Hosting;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.NodeSpec;
+import dev.wireup.stepd.process.RankCommand;
+import dev.wireup.stepd.program.Linkage;
+import dev.wireup.tree.RangeSet;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses what a machine's ranks are offered, from {@code --pmi} and from their programs' files. */
+public final class Protocols {
+    private final Caller caller;
+    private final Scratch scratch;
+    private @Nullable String folder;
+
+    public Protocols(Caller caller, Scratch scratch) {
+        this.caller = caller;
+        this.scratch = scratch;
+    }
+
+    /** For a plugin whose steps come from this. */
+    public Hosting hosting(Work work) throws IOException {
+        return new Hosting(
+                folder(),
+                Hosting.librariesFor(work.environment()),
+                work.wiring().tools(),
+                true);
+    }
+
+    NodeSpec apply(NodeSpec spec, Work work, List<Integer> appnums, int directory) throws IOException {
+        Work.Protocol protocol = work.wiring().protocol();
+        boolean wanted = protocol == Work.Protocol.PMIX || work.wiring().tools();
+        boolean needed = wanted;
+        for (int appnum : new HashSet<>(appnums)) {
+            Work.Program program = work.programs().get(appnum);
+            String home = program.directory().startsWith("/")
+                    ? program.directory()
+                    : (directory < 0 ? "." : "/proc/self/fd/" + directory) + "/" + program.directory();
+            Linkage linkage =
+                    Linkage.of(home, RankCommand.candidates(program.arguments().get(0), work.searchPathOf(program)));
+            boolean clash = (protocol == Work.Protocol.PMI && linkage == Linkage.OPEN_MPI)
+                    || (protocol == Work.Protocol.PMIX
+                            && linkage == Linkage.MPICH
+                            && !work.environment().containsKey("MPIR_CVAR_PMI_VERSION"));
+            if (clash && work.size() > 1) {
+                throw new IOException(ByteStrings.readable(program.arguments().get(0)) + " links " + linkage.describe()
+                        + ", so with this --pmi each rank would run as a world of one");
+            }
+            wanted |= protocol == Work.Protocol.AUTO && linkage.mayUsePmix();
+            needed |= protocol == Work.Protocol.AUTO && linkage == Linkage.OPEN_MPI;
+        }
+        return wanted ? spec.withPmix(needed) : spec;
+    }
+
+    /** What makes Open MPI 4 and Intel MPI load our libpmi.so. */
+    Map<String, String> libpmiVariables(String kvsName, RangeSet localRanks) throws IOException {
+        String library = caller.product() + "/lib/libpmi.so";
+        // Open MPI takes 32 bits of this, of which bit 15 must be clear.
+        int id = kvsName.hashCode() & 0x7FFF7FFF;
+        return Map.of(
+                "FLUX_JOB_ID",
+                Integer.toString(id),
+                "FLUX_PMI_LIBRARY_PATH",
+                library,
+                "I_MPI_PMI_LIBRARY",
+                library,
+                "WIREUP_CLIQUE",
+                localRanks.toString(),
+                "OMPI_MCA_orte_tmpdir_base",
+                folder(),
+                "OMPI_MCA_btl_vader_backing_directory",
+                folder());
+    }
+
+    private synchronized String folder() throws IOException {
+        folder = folder == null ? scratch.keepFolder() : folder;
+        return folder;
+    }
+}

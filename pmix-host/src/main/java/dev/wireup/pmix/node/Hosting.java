@@ -1,0 +1,34 @@
+package dev.wireup.pmix.node;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * How a process hosts libpmix.
+ *
+ * @param folder for a server in this JVM, which its owner removes; or empty for a child JVM, which has its own
+ * @param libraries the files to try
+ * @param tools whether PMIx's own tools may attach
+ */
+public record Hosting(String folder, List<String> libraries, boolean tools, boolean spawns) {
+    public static Hosting inChild() {
+        return new Hosting("", librariesFor(System.getenv()), false, false);
+    }
+
+    public static List<String> librariesFor(Map<String, String> environment) {
+        String chosen = environment.getOrDefault("WIREUP_PMIX_LIBRARY", "");
+        if (!chosen.isEmpty()) {
+            return List.of(chosen);
+        }
+        var files = new ArrayList<>(List.of("libpmix.so.2"));
+        for (String folder : (environment.getOrDefault("LD_LIBRARY_PATH", "") + ":"
+                        + environment.getOrDefault("CONDA_PREFIX", "/usr") + "/lib")
+                .split(":", -1)) {
+            if (folder.startsWith("/")) {
+                files.add(folder + "/libpmix.so.2");
+            }
+        }
+        return files;
+    }
+}

@@ -1,0 +1,85 @@
+package dev.wireup.pmix.root;
+
+import dev.wireup.pmix.memo.Info;
+import dev.wireup.pmix.memo.Memo;
+import dev.wireup.pmix.memo.Proc;
+import dev.wireup.pmix.memo.Status;
+import dev.wireup.tree.Timers;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Shows what clients log. A complaint that several ranks make is shown once, and then counted. */
+final class Logs {
+    private static final Duration COUNT_AFTER = Duration.ofSeconds(2);
+    private static final int MAX_TOPICS = 256;
+    private static final int TITLE_CHARS = 60;
+
+    private final PmixRoot.Printer printer;
+    private final Timers timers;
+    private final Map<String, Topic> topics = new LinkedHashMap<>();
+
+    private static final class Topic {
+        private final Proc first;
+        private final String title;
+        private int repeats;
+
+        Topic(Proc first, String title) {
+            this.first = first;
+            this.title = title;
+        }
+    }
+
+    Logs(PmixRoot.Printer printer, Timers timers) {
+        this.printer = printer;
+        this.timers = timers;
+    }
+
+    /** Returns PMIx's status. */
+    int add(Memo memo) {
+        List<Info> directives = memo.infos().get(1).items();
+        String help = Info.textOf(directives, "pmix.log.key") + Info.textOf(directives, "pmix.log.val");
+        int status = Status.NOT_SUPPORTED;
+        for (Info entry : memo.infos().get(0).items()) {
+            boolean toStderr = entry.key().equals("pmix.log.stderr");
+            if (toStderr || entry.key().equals("pmix.log.stdout")) {
+                status = Status.SUCCESS;
+                if (!toStderr || !isRepeat(help.isEmpty() ? entry.text() : help, memo.who(), entry.text())) {
+                    printer.print(toStderr, entry.text());
+                }
+            }
+        }
+        return status;
+    }
+
+    void flush() {
+        for (Topic topic : topics.values()) {
+            if (topic.repeats > 0) {
+                printer.print(true, "[" + topic.repeats + " more from other ranks] " + topic.title + "\n");
+                topic.repeats = 0;
+            }
+        }
+    }
+
+    private boolean isRepeat(String key, Proc sender, String text) {
+        Topic topic = topics.get(key);
+        if (topic == null) {
+            String line = text.lines()
+                    .filter(each -> !each.isBlank() && !each.startsWith("---"))
+                    .findFirst()
+                    .orElse("");
+            if (topics.size() < MAX_TOPICS) {
+                topics.put(
+                        key,
+                        new Topic(sender, line.length() > TITLE_CHARS ? line.substring(0, TITLE_CHARS) + "..." : line));
+            }
+            return false;
+        } else if (topic.first.equals(sender)) {
+            return false;
+        } else if (topic.repeats++ == 0) {
+            timers.schedule(COUNT_AFTER, this::flush);
+        }
+        return true;
+    }
+}

@@ -1,0 +1,74 @@
+package dev.wireup.stepd.program;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The dynamic section of a 64-bit little-endian executable. It is read here because every launch needs it, and an ELF
+ * library's start-up would show.
+ *
+ * @param names the dynamic string table
+ */
+record ElfFile(List<String> needed, String names) {
+    private static final int MAGIC = 0x464C457F;
+    private static final int SECTION_BYTES = 64;
+    private static final int DYNAMIC_SECTION = 6;
+    private static final int NEEDED_TAG = 1;
+    private static final int MAX_TABLE_BYTES = 16 << 20;
+
+    /** Nothing for any other kind of file, or one that cannot be read. */
+    static Optional<ElfFile> read(File path) {
+        try (var file = new RandomAccessFile(path, "r")) {
+            ByteBuffer header = read(file, 0, SECTION_BYTES);
+            if (header.getInt(0) != MAGIC || header.getShort(4) != 0x0102) {
+                return Optional.empty();
+            }
+            ByteBuffer sections = read(file, header.getLong(40), (long) SECTION_BYTES * header.getChar(60));
+            for (int at = 0; at < sections.limit(); at += SECTION_BYTES) {
+                if (sections.getInt(at + 4) == DYNAMIC_SECTION) {
+                    return Optional.of(of(
+                            section(file, sections, at),
+                            section(file, sections, SECTION_BYTES * sections.getInt(at + 40))));
+                }
+            }
+            return Optional.empty();
+        } catch (IOException | IndexOutOfBoundsException e) {
+            return Optional.empty();
+        }
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // It wraps a whole array.
+    private static ElfFile of(ByteBuffer entries, ByteBuffer strings) {
+        String names = new String(strings.array(), ISO_8859_1);
+        var needed = new ArrayList<String>();
+        for (int at = 0; at < entries.limit(); at += 2 * Long.BYTES) {
+            if (entries.getLong(at) == NEEDED_TAG) {
+                int start = (int) entries.getLong(at + Long.BYTES);
+                needed.add(names.substring(start, names.indexOf('\0', start)));
+            }
+        }
+        return new ElfFile(needed, names);
+    }
+
+    private static ByteBuffer section(RandomAccessFile file, ByteBuffer sections, int at) throws IOException {
+        return read(file, sections.getLong(at + 24), sections.getLong(at + 32));
+    }
+
+    private static ByteBuffer read(RandomAccessFile file, long offset, long count) throws IOException {
+        if (count < 0 || count > MAX_TABLE_BYTES) {
+            throw new IOException("a table of " + count + " bytes");
+        }
+        byte[] bytes = new byte[(int) count];
+        file.seek(offset);
+        file.readFully(bytes);
+        return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    }
+}

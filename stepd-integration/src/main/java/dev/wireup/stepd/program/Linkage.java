@@ -1,0 +1,101 @@
+package dev.wireup.stepd.program;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.util.List;
+
+/** What an executable links. */
+public enum Linkage {
+    OPEN_MPI("Open MPI or libpmix"),
+    MPICH("MPICH or one of its kin"),
+    /** It links only the C library, and can neither start nor load anything. */
+    PLAIN("no MPI library"),
+    /** A script, an interpreter, a wrapper, a static program, or one whose other libraries may link anything. */
+    UNKNOWN("a library that its file does not show");
+
+    private static final List<String> OPEN_MPI_LIBRARIES =
+            List.of("libmpi.so.40", "libmpi.so.80", "libmpi_mpifh", "libmpi_usempi", "liboshmem", "libpmix");
+    private static final List<String> MPICH_LIBRARIES = List.of("libmpich", "libmpi.so.12", "libmpifort");
+    private static final List<String> SYSTEM_LIBRARIES = List.of(
+            "libc.so",
+            "libm.so",
+            "libpthread.so",
+            "librt.so",
+            "ld-linux",
+            "libgcc_s",
+            "libstdc++",
+            "libpmi2.so",
+            "libselinux");
+    private static final List<String> WAYS_OUT = List.of(
+            "execv",
+            "execve",
+            "execvp",
+            "execvpe",
+            "execl",
+            "execle",
+            "execlp",
+            "fexecve",
+            "posix_spawn",
+            "posix_spawnp",
+            "system",
+            "popen",
+            "dlopen",
+            "dlmopen",
+            "syscall");
+
+    private final String description;
+
+    Linkage(String description) {
+        this.description = description;
+    }
+
+    /** Of the first of the files that exists, relative to the directory. Paths are byte strings. */
+    public static Linkage of(String directory, List<String> candidates) {
+        for (String candidate : candidates) {
+            var file = new File(new String(
+                    (candidate.startsWith("/") ? candidate : directory + "/" + candidate).getBytes(ISO_8859_1), UTF_8));
+            if (file.isFile() && file.canExecute()) {
+                return ElfFile.read(file).map(Linkage::of).orElse(UNKNOWN);
+            }
+        }
+        return UNKNOWN;
+    }
+
+    public boolean mayUsePmix() {
+        return this == OPEN_MPI || this == UNKNOWN;
+    }
+
+    public String describe() {
+        return description;
+    }
+
+    private static Linkage of(ElfFile elf) {
+        if (count(elf.needed(), OPEN_MPI_LIBRARIES) > 0) {
+            return OPEN_MPI;
+        } else if (count(elf.needed(), MPICH_LIBRARIES) > 0) {
+            return MPICH;
+        }
+        for (String function : WAYS_OUT) {
+            // A linker may keep a name as the end of a longer one.
+            if (elf.names().contains(function + "\0")) {
+                return UNKNOWN;
+            }
+        }
+        return !elf.needed().isEmpty()
+                        && count(elf.needed(), SYSTEM_LIBRARIES) == elf.needed().size()
+                ? PLAIN
+                : UNKNOWN;
+    }
+
+    private static int count(List<String> libraries, List<String> prefixes) {
+        int count = 0;
+        for (String library : libraries) {
+            for (String prefix : prefixes) {
+                count += library.startsWith(prefix) ? 1 : 0;
+            }
+        }
+        return count;
+    }
+}

@@ -1,0 +1,147 @@
+package dev.wireup.harness.product;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.wireup.stepd.ClientStep;
+import dev.wireup.stepd.ExitStatus;
+import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.NodeSpec;
+import dev.wireup.stepd.NodeStep;
+import dev.wireup.stepd.StepSpec;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What is particular to PMIx. Open MPI also takes part in the tests of every library. */
+class PmixIT extends MpiFixture {
+    private static final String FAKED = "mpiexec -launcher fork -hosts a:2,b:2 ";
+
+    private Result client(String mode) throws Exception {
+        return run(
+                CC + SOURCES + "/pmix-client.c -o client -isystem /usr/lib/$(cc -dumpmachine)/pmix2/include -lpmix && "
+                        + FAKED + "./client " + mode);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"OPEN_MPI_4", "OPEN_MPI_5"})
+    void directModexWorksBehindAWrapper(Mpi mpi) throws Exception {
+        run(build(mpi) + FAKED + "--modex direct env ./app world").printed(worldOf(2, 2));
+    }
+
+    @Test
+    void libpmix5ServesTooAndMpichIsUnharmedByIt() throws Exception {
+        String library = "WIREUP_PMIX_LIBRARY=" + Needs.conda("ompi5") + "/lib/libpmix.so.2 ";
+        run(build(Mpi.OPEN_MPI_5) + library + FAKED + "./app world; rm app").printed(worldOf(2, 2));
+        run(build(Mpi.MPICH_5) + "mpiexec -n 2 sh -c './app world'").printed(worldOf(2));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"OPEN_MPI_4", "INTEL"})
+    void librariesThatLoadALibpmiNeedNoLibpmix(Mpi mpi) throws Exception {
+        run(build(mpi) + "WIREUP_PMIX_LIBRARY=/absent " + FAKED + "--pmi libpmi ./app world")
+                .printed(worldOf(2, 2));
+    }
+
+    @Test
+    void worldsOfOneAreRefused() throws Exception {
+        String settings = build(Mpi.OPEN_MPI_4);
+        assertThat(run(settings + "WIREUP_PMIX_LIBRARY=/absent mpiexec -n 2 ./app world")
+                        .failed(1, "the program needs PMIx")
+                        .stderr())
+                .contains("install libpmix2");
+        run(settings + "mpiexec --pmi pmi -n 2 ./app world").failed(1, "./app links Open MPI");
+        run("WIREUP_PMIX_LIBRARY=/absent mpiexec sh -c 'echo $PMI_RANK$PMIX_RANK'")
+                .printed("0");
+    }
+
+    @Test
+    void openMpisVariablesAreSetOnlyWherePmixIsOffered() throws Exception {
+        assertThat(run("OMPI_COMM_WORLD_RANK=7 mpiexec printenv").ok().stdout()).doesNotContain("OMPI_", "PMIX_");
+        String show = "sh -c 'echo $OMPI_COMM_WORLD_RANK $OMPI_COMM_WORLD_SIZE"
+                + " $OMPI_COMM_WORLD_LOCAL_RANK $OMPI_COMM_WORLD_LOCAL_SIZE"
+                + " $OMPI_COMM_WORLD_NODE_RANK $OMPI_MCA_mpi_oversubscribe"
+                + " $OMPI_MCA_x$OMPI_MCA_ess$OMPI_MCA_orte_launch'";
+        run("OMPI_MCA_ess=pmi OMPI_MCA_orte_launch=1 taskset -c 0 " + FAKED + "-n 3 --mca x y " + show)
+                .printed("0 3 0 2 0 1 y", "1 3 1 2 1 1 y", "2 3 0 1 0 0 y");
+    }
+
+    @Test
+    void aWrapperMayCloseThePmiSocketThatOpenMpiDoesNotUse() throws Exception {
+        run(build(Mpi.OPEN_MPI_4) + FAKED + "sh -c 'exec 8>&-; [ $PMI_RANK != 3 ] || sleep 3; exec ./app world'")
+                .printed(worldOf(2, 2));
+    }
+
+    @Test
+    void anEventReachesEachListenerOnce() throws Exception {
+        client("events").printed("1 heard tide from 0", "2 heard tide from 0");
+    }
+
+    @Test
+    void queriesCoverEveryNode() throws Exception {
+        client("queries")
+                .printed(
+                        "namespaces ours",
+                        "spawn pmix.host,pmix.hostfile,pmix.wdir",
+                        "debug ''",
+                        "rank 0 on a runs client alive",
+                        "rank 1 on a runs client alive",
+                        "rank 2 on b runs client alive",
+                        "rank 3 on b runs client alive",
+                        "memory on a adds up",
+                        "memory on b adds up");
+    }
+
+    @Test
+    void logsReachTheUserAndARepeatedComplaintIsCounted() throws Exception {
+        Result result = client("logs");
+
+        assertThat(result.lines()).containsExactlyInAnyOrder("from 0", "from 1", "from 2", "from 3");
+        assertThat(result.stderr()).isEqualTo("The cable is loose.\n[3 more from other ranks] The cable is loose.\n");
+    }
+
+    @Test
+    void someRanksFenceByThemselvesAndOneSignalsAnother() throws Exception {
+        client("pair").printed("0 read 102", "2 read 100");
+        client("signal").failed(138, "rank 2 on b was killed by signal 10");
+    }
+
+    @Test
+    void ppsListsTheJob() throws Exception {
+        Running job = start("exec mpiexec --tools sh -c 'echo $PMI_JOBID; cat'");
+        String name = job.readUntil("\n").strip();
+
+        assertThat(run("pps 2>&1").stdout()).contains("Active nspaces: " + name);
+        job.finish().ok();
+    }
+
+    @Test
+    void aHostOfTheHooksRunsLibpmixInAChildJvm() throws Exception {
+        build(Mpi.OPEN_MPI_4);
+        var plugin = new MpiPlugin();
+        try (ClientStep client = plugin.clientPrelaunch(StepSpec.ofSize(2), failure -> {});
+                NodeStep node = plugin.stepdPrefork(
+                        client.ticket(),
+                        NodeSpec.of("alpha", List.of(0, 1)).withPmiPort().withPmix(true),
+                        failure -> {})) {
+            var tasks = new ArrayList<Process>();
+            for (int local = 0; local < 2; local++) {
+                var task = new ProcessBuilder(folder + "/app", "world");
+                task.environment().put("OMPI_MCA_btl_tcp_if_include", "lo");
+                node.stepdTask(local).applyTo(task.environment());
+                tasks.add(task.start());
+            }
+            assertThat(Files.readString(Path.of("/proc/self/maps"))).doesNotContain("libpmix");
+            for (int local = 0; local < 2; local++) {
+                assertThat(tasks.get(local).inputReader().readLine()).isEqualTo(worldOf(2)[local]);
+                node.taskExited(local, ExitStatus.exited(tasks.get(local).waitFor()));
+            }
+            assertThat(client.fini(Duration.ofSeconds(20)).failure()).isEmpty();
+        }
+        assertThat(ProcessHandle.current().children()).isEmpty();
+    }
+}
