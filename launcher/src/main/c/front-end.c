@@ -23,6 +23,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { BACKGROUND_POLL_MS = 200, SECOND_MS = 1000, DESERTED_SECONDS = 5 };
@@ -236,6 +237,9 @@ int main(int argc, char **argv) {
     if (launch.directory < 0) launch.directory = AT_FDCWD;
     make_scratch(&launch);
     FIELD("i%d", launch.input), FIELD("w%d", launch.directory);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    FIELD("j%d", launch.front_end = getpid()), FIELD("m%lld", now.tv_sec * 1000000000LL + now.tv_nsec);
     FIELD("s%d %s", launch.scratch_fd, launch.scratch);
     fputc('\0', handover);
     if (fclose(handover)) rmdir(launch.scratch), die("cannot start");

@@ -27,6 +27,7 @@ struct launch {
     int directory;  /* the user's working directory, or AT_FDCWD if the JVM has to stay in it */
     int control;    /* the JVM's end of the control socket */
     int input;      /* rank 0's stdin */
+    pid_t front_end;
     int is_daemon;
     char *main_class;
 };

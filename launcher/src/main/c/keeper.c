@@ -46,20 +46,29 @@ static int kill_children(pid_t user_session) {
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type;
-    if (place->level) remove(path);
+    (void)status, (void)type, (void)place;
+    remove(path);
     return 0;
+}
+
+/* The JVM makes these when it needs them, so a stranger could have taken the name. */
+static void remove_if_ours(const char *path) {
+    struct stat file;
+    if (!lstat(path, &file) && file.st_uid == geteuid())
+        nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 /* Each round's victims leave their children to us for the next. Bounded, since a process can be unkillable. */
 void clean_up(const struct launch *launch, pid_t user_session) {
     for (int round = 0; round < KILL_ROUNDS && has_children() && kill_children(user_session); round++)
         usleep(KILL_ROUND_US);
-    /* The JVM removes the folder when it is empty and may make it again, and so might a stranger. */
-    struct stat folder;
-    if (lstat(launch->scratch, &folder) || folder.st_uid != geteuid()) return;
-    nftw(launch->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-    rmdir(launch->scratch);
+    static const char *const places[] = {"/tmp", "/dev/shm"}; /* the status socket, and PMIx's shared memory */
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        char path[64];
+        snprintf(path, sizeof path, "%s/wireup-job-%d%s", places[i], launch->front_end, strrchr(launch->scratch, '-'));
+        remove_if_ours(path);
+    }
+    remove_if_ours(launch->scratch);
 }
 
 int explain(const struct launch *launch, const char *process, int status) {

@@ -155,6 +155,8 @@ int main(int argc, char **argv) {
     FILE *instructions = argc == 2 ? fdopen(lifeline = atoi(argv[1]), "r") : NULL;
     if (!instructions) return fputs("wireup-exec is for Wireup's own use\n", stderr), 2;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* Lets "wireup stacks" work where Yama allows only ancestors to trace. */
+    prctl(PR_SET_PTRACER, getppid());
     for (;;) {
         char *line = NULL;
         size_t size = 0;

@@ -68,6 +68,7 @@ int main(int argc, char **argv) {
     if (!strcmp(mode, "world")) count_neighbours();
     if (!strcmp(mode, "names")) use_names();
     if (!strcmp(mode, "spawn")) try_spawn(argv[0]);
+    if (!strcmp(mode, "deadlock")) MPI_Recv(&size, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (rank == 1 && !strcmp(mode, "desert")) return 0;
     if (rank == 1 && !strcmp(mode, "crash")) signal(SIGSEGV, SIG_DFL), raise(SIGSEGV);
     if (rank == 1 && !strcmp(mode, "abort")) {

@@ -50,6 +50,14 @@ int start_root(spank_t spank, struct arguments arguments, int by_default) {
     spank_get_item(spank, S_JOB_NNODES, &nodes);
     FIELD(assignment, "s%u", size), FIELD(assignment, "n%u", nodes);
     FIELD(assignment, "p%d", getpid()), FIELD(assignment, "d%d", by_default);
+    char *directory = get_current_dir_name();
+    FIELD(assignment, "w%s", directory ? directory : "/");
+    free(directory);
+    int words = 0;
+    char **command = NULL;
+    spank_get_item(spank, S_JOB_ARGV, &words, &command);
+    FIELD(assignment, "c%s", words > 0 ? command[0] : "");
+    for (char **variable = environ; *variable; variable++) FIELD(assignment, "e%s", *variable);
     int streams[] = {ends[1], ends[1], STDERR_FILENO};
     root_pid = start_helper(assignment, streams, NULL, argument(arguments, "java="), environ);
     if (root_pid < 0) return perror("wireup: cannot start the step's root"), -1;

@@ -47,6 +47,11 @@ public final class RootAgent {
         return site.loop().call(() -> new RootAgent(site, identity, step));
     }
 
+    /** Agent thread only. */
+    public RootCore core() {
+        return core;
+    }
+
     public Ticket ticket() {
         return ticket;
     }

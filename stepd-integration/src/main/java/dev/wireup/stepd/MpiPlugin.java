@@ -61,9 +61,13 @@ public final class MpiPlugin {
                             new HostCalls(host, spec, lineage)));
             String ticket = root.ticket().encode();
             roots.put(ticket, lineage.site());
+            Runnable unwatch = trees.watchers().isEmpty()
+                    ? () -> {}
+                    : trees.watchers().get().watchStep(root);
             return new ClientStep(root, () -> {
                 roots.remove(ticket);
                 closeNodesOf(ticket);
+                unwatch.run();
                 root.close();
                 release.run();
             });

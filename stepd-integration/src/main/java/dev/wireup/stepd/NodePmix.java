@@ -2,6 +2,7 @@ package dev.wireup.stepd;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.wireup.pmix.node.Hosting;
 import dev.wireup.pmix.node.Namespace;
 import dev.wireup.pmix.node.PmixNode;
 import dev.wireup.stepd.files.Leftovers;
@@ -30,11 +31,12 @@ final class NodePmix {
         this.site = site;
         servers = all.bySite();
         this.name = name;
-        folder = Leftovers.makeFolder(name);
+        Hosting hosting = all.trees().hosting();
+        folder = Leftovers.makeFolder(Path.of(hosting.sharedMemory()), name);
         try {
             variables = site.loop().call(() -> {
                 if (!servers.containsKey(site)) {
-                    servers.put(site, new PmixNode(site, host, all.trees().hosting(), folder.toString()));
+                    servers.put(site, new PmixNode(site, host, hosting, folder.toString()));
                 }
                 return requireNonNull(servers.get(site)).add(namespace.apply(folder.toString()));
             });

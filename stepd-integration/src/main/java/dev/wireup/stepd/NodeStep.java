@@ -6,6 +6,7 @@ import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.socket.Entrance;
 import dev.wireup.agent.socket.PortEntrance;
 import dev.wireup.pmix.node.Namespace;
+import dev.wireup.stepd.watch.Watchers;
 import dev.wireup.tree.site.MemberSite;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -14,6 +15,7 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +66,14 @@ public final class NodeStep implements AutoCloseable {
             }
             tasks.add(new TaskSetup(rank, variables, address));
         }
-        var step = new NodeStep(spec, agent, tasks, onClosed);
+        Optional<Watchers> watchers = servers.trees().watchers();
+        Runnable unwatch = watchers.isEmpty()
+                ? () -> {}
+                : watchers.get().watchNode(site, ticket.step().name(), spec.name(), agent, ranks);
+        var step = new NodeStep(spec, agent, tasks, () -> {
+            unwatch.run();
+            onClosed.run();
+        });
         if (spec.pmix() == NodeSpec.Pmix.NONE) {
             step.ready.complete(true);
             return step;

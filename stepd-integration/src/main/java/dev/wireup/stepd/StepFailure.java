@@ -22,6 +22,11 @@ public final class StepFailure {
         return failure.host().isEmpty() ? Optional.empty() : Optional.of(failure.host());
     }
 
+    /** One of exit, signal, abort, no_finalize, missing_rank, fence_timeout, lost_node and error. More may be added. */
+    public String kind() {
+        return failure.kind();
+    }
+
     /** What a launcher should exit with: from 1 to 255. */
     public int exitStatus() {
         return failure.exitStatus();

@@ -1,14 +1,23 @@
 package dev.wireup.launcher.cli;
 
 import dev.wireup.launcher.hosts.Endpoint;
+import java.util.List;
+import java.util.Optional;
 
 /** What a command line asks for. */
-public sealed interface Command permits Command.Print, Command.Daemon, Command.Nameserver, JobSpec {
+public sealed interface Command
+        permits Command.Print, Command.Daemon, Command.Nameserver, Command.Inspect, Command.Doctor, JobSpec {
     /** Help or the version. */
     record Print(String text) implements Command {}
 
     /** Keep names for the user's jobs. */
     record Nameserver(Endpoint endpoint) implements Command {}
+
+    /** Ask one running job, or all. */
+    record Inspect(String question, Optional<Long> job) implements Command {}
+
+    /** The options are mpiexec's, and the other words are hosts or a program. */
+    record Doctor(List<String> options, List<String> words) implements Command {}
 
     /** Be a node's step daemon. Only a launcher asks for this. */
     record Daemon() implements Command {

@@ -1,6 +1,5 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.hosts.Endpoint;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.UserFiles;
 import java.util.ArrayDeque;
@@ -35,7 +34,9 @@ public final class CommandLine {
         return switch (command) {
             case "run" -> new CommandLine(environment, host, files).parseRun(arguments.subList(1, arguments.size()));
             case Command.Daemon.NAME -> new Command.Daemon();
-            case "nameserver" -> parseNameserver(arguments.subList(1, arguments.size()));
+            case "nameserver" -> OtherCommands.nameserver(arguments.subList(1, arguments.size()));
+            case "status", "stacks", "kill" -> OtherCommands.inspect(command, arguments.subList(1, arguments.size()));
+            case "doctor" -> OtherCommands.doctor(arguments.subList(1, arguments.size()));
             case "help", "--help", "-help", "-h" -> Help.usage();
             case "version", "--version", "-version", "-V" -> Help.version();
             case "" -> throw new UsageException("no command given; try 'wireup run PROGRAM'" + SEE_HELP);
@@ -43,14 +44,6 @@ public final class CommandLine {
                 throw new UsageException(
                         "unknown command " + UsageException.quoted(command) + "; did you mean 'wireup run'?");
         };
-    }
-
-    private static Command parseNameserver(List<String> arguments) throws UsageException {
-        if (arguments.size() > 1) {
-            throw new UsageException("wireup nameserver takes one HOST:PORT at most");
-        }
-        return new Command.Nameserver(
-                Endpoint.parse("wireup nameserver", arguments.isEmpty() ? "127.0.0.1:0" : arguments.get(0)));
     }
 
     private Command parseRun(List<String> arguments) throws UsageException {

@@ -9,7 +9,9 @@ final class Help {
     static Command usage() {
         var text = new StringBuilder("""
                 Usage: wireup run [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...
-                              wireup nameserver [HOST:PORT]
+                              wireup status [--json] [JOB] | stacks [--all] JOB | kill JOB
+                       wireup doctor [OPTION...] [HOST...] [PROGRAM]
+                       wireup nameserver [HOST:PORT]
                 mpiexec and mpirun are the same as "wireup run".
 
                 Starts an MPI job. Options take one dash or two, and -option=value.

@@ -6,6 +6,7 @@ import dev.wireup.launcher.input.UserFiles;
 import dev.wireup.launcher.input.Values;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,6 +20,9 @@ final class JobOptions {
 
     private final Map<String, String> caller;
     private final Variables variables = new Variables();
+    /** The variables, with the options that mean the same laid over them. */
+    private final Map<String, String> diagnostics;
+
     private final ClusterOptions cluster;
     private @Nullable String universeSize;
     private @Nullable Endpoint nameserver;
@@ -38,6 +42,7 @@ final class JobOptions {
 
     JobOptions(Map<String, String> caller, String host, UserFiles files) {
         this.caller = caller;
+        diagnostics = new HashMap<>(caller);
         cluster = new ClusterOptions(caller, host, files);
     }
 
@@ -69,6 +74,12 @@ final class JobOptions {
             case PROTOCOL -> protocol = use.next();
             case MCA -> variables.assign("OMPI_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
             case TOOLS -> tools = true;
+            case REPORT -> diagnostics.put("WIREUP_REPORT", Values.nonEmpty(typed, use.next()));
+            case TIMELINE -> diagnostics.put("WIREUP_TIMELINE", Values.nonEmpty(typed, use.next()));
+            case FENCE_WARNING -> diagnostics.put("WIREUP_FENCE_WARNING", use.next());
+            case STACKS_ON_TIMEOUT -> diagnostics.put("WIREUP_STACKS_ON_TIMEOUT", "1");
+            case TRACE -> diagnostics.put("WIREUP_TRACE_PMI", "1");
+            case TRACE_VALUES -> diagnostics.put("WIREUP_TRACE_PMI", "values");
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
             case GRACE -> grace = Values.seconds(typed, use.next());
@@ -97,8 +108,14 @@ final class JobOptions {
         for (Section section : sections) {
             programs.add(section.toProgram(variables, caller));
         }
-        var work =
-                new Work(programs, caller, stdinRank, bindToCore, new Work.Wiring(protocol(), pmiPort, tools), grace);
+        Diagnostics wanted = Diagnostics.of(diagnostics);
+        var work = new Work(
+                programs,
+                caller,
+                stdinRank,
+                bindToCore,
+                new Work.Wiring(protocol(), pmiPort, tools, wanted.recording()),
+                grace);
         if (stdinRank >= work.size()) {
             throw new UsageException("--stdin names rank " + stdinRank + ", but the last rank is " + (work.size() - 1));
         }
@@ -110,7 +127,8 @@ final class JobOptions {
                 timeout == null ? Values.timeout(TIMEOUT_VARIABLE, caller.getOrDefault(TIMEOUT_VARIABLE, "")) : timeout,
                 fenceTimeout,
                 new JobSpec.Dynamics(
-                        universeSize(placed), Optional.ofNullable(nameserver), Optional.ofNullable(singleton)));
+                        universeSize(placed), Optional.ofNullable(nameserver), Optional.ofNullable(singleton)),
+                wanted);
     }
 
     boolean hasSingleton() {

@@ -16,7 +16,8 @@ public record JobSpec(
         boolean directModex,
         Duration timeout,
         Duration fenceTimeout,
-        Dynamics dynamics)
+        Dynamics dynamics,
+        Diagnostics diagnostics)
         implements Command {
     public static final int MAX_RANKS = 1 << 20;
     public static final int MAX_RANKS_PER_HOST = 16_384;

@@ -1,6 +1,7 @@
 package dev.wireup.launcher.cli;
 
 import dev.wireup.stepd.process.RankCommand;
+import dev.wireup.stepd.watch.Recording;
 import dev.wireup.tree.RangeSet;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -32,7 +33,7 @@ public record Work(
     }
 
     /** How the ranks reach us. With {@code tools}, PMIx's own tools may too. */
-    public record Wiring(Protocol protocol, boolean pmiPort, boolean tools) {}
+    public record Wiring(Protocol protocol, boolean pmiPort, boolean tools, Recording recording) {}
 
     /**
      * One of the job's programs.

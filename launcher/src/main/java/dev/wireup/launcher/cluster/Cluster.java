@@ -3,6 +3,7 @@ package dev.wireup.launcher.cluster;
 import dev.wireup.launcher.cli.ClusterSpec;
 import dev.wireup.launcher.cli.JobSpec;
 import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Launch;
@@ -130,6 +131,11 @@ public final class Cluster implements Ranks {
         mailbox.await(present::isEmpty, QUIT_PATIENCE);
         quitting.andNot(present);
         muster.dismiss(quitting, QUIT_PATIENCE);
+    }
+
+    @Override
+    public int daemonsUp() {
+        return present.cardinality();
     }
 
     @Override
@@ -291,7 +297,8 @@ public final class Cluster implements Ranks {
     /** If it had ranks running, the step's root has said so already. */
     private void onGone(int member, String reason) {
         if (!launched || working.get(member)) {
-            ending.fail(Ending.FAILURE, "lost " + muster.namesOf(RangeSet.of(List.of(member))) + ": " + reason);
+            String host = muster.namesOf(RangeSet.of(List.of(member)));
+            ending.fail(new Cause("lost_node", Ending.FAILURE, "lost " + host + ": " + reason, 0, -1, host, 0));
             firstLost = firstLost == 0 && afterLastWords != null ? member : firstLost;
         }
         present.clear(member);

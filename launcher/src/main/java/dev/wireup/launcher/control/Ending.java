@@ -2,6 +2,7 @@ package dev.wireup.launcher.control;
 
 import dev.wireup.stepd.process.Signal;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** Why a job ends, and how much patience is left. The first cause wins, so ranks that we kill are never blamed. */
 public final class Ending {
@@ -11,6 +12,7 @@ public final class Ending {
     private final Mailbox mailbox;
     private final Duration grace;
     private final Listener listener;
+    private @Nullable Cause cause;
     private int status;
     private boolean graceRunning;
     private boolean graceOver;
@@ -20,7 +22,7 @@ public final class Ending {
     /** Acts on the ending. */
     public interface Listener {
         /** At most once. */
-        void onCause(int status, String message);
+        void onCause(Cause cause);
 
         void askRanksToEnd(Signal signal);
     }
@@ -34,6 +36,10 @@ public final class Ending {
     /** Zero until there is a cause. */
     public int status() {
         return status;
+    }
+
+    public @Nullable Cause cause() {
+        return cause;
     }
 
     public boolean hasCause() {
@@ -51,13 +57,17 @@ public final class Ending {
     }
 
     public void fail(int exitStatus, String message) {
-        if (blame(exitStatus, message)) {
+        fail(Cause.of("error", exitStatus, message));
+    }
+
+    public void fail(Cause given) {
+        if (blame(given)) {
             listener.askRanksToEnd(Signal.TERM);
         }
     }
 
     public void timeOut(int exitStatus, String message) {
-        fail(exitStatus, message);
+        fail(Cause.of("timeout", exitStatus, message));
         doomOutput();
     }
 
@@ -66,7 +76,7 @@ public final class Ending {
         if (graceRunning && signal == Signal.INT) {
             hurry();
         }
-        blame(signal.exitStatus(), message);
+        blame(new Cause("interrupt", signal.exitStatus(), message, 0, -1, "", signal.number()));
         listener.askRanksToEnd(signal);
         doomOutput();
     }
@@ -91,12 +101,13 @@ public final class Ending {
         }
     }
 
-    private boolean blame(int exitStatus, String message) {
+    private boolean blame(Cause given) {
         if (hasCause()) {
             return false;
         }
-        status = exitStatus;
-        listener.onCause(exitStatus, message);
+        cause = given;
+        status = given.status();
+        listener.onCause(given);
         startGrace();
         return true;
     }

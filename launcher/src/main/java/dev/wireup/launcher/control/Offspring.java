@@ -3,6 +3,7 @@ package dev.wireup.launcher.control;
 import dev.wireup.stepd.process.ProcessTree;
 import dev.wireup.stepd.process.Reaper;
 import dev.wireup.stepd.process.Signal;
+import dev.wireup.stepd.watch.Watchers;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,6 +18,7 @@ public final class Offspring {
     private static final int KILL_ROUNDS = 100;
 
     private final Mailbox mailbox;
+    private final Watchers usages;
     private final ProcessTree tree = new ProcessTree();
     private final Reaper reaper = new Reaper(new Deaths());
     private final Map<Integer, IntConsumer> watchers = new HashMap<>();
@@ -24,7 +26,8 @@ public final class Offspring {
     private boolean childless;
     private boolean onlyHelpersLeft;
 
-    public Offspring(Mailbox mailbox) {
+    public Offspring(Mailbox mailbox, Watchers usages) {
+        this.usages = usages;
         this.mailbox = mailbox;
         reaper.start();
     }
@@ -64,8 +67,11 @@ public final class Offspring {
         return isClear();
     }
 
-    private void onExit(int pid, int waitStatus) {
+    private void onExit(int pid, int waitStatus, Reaper.Usage usage) {
         IntConsumer watcher = watchers.remove(pid);
+        if (tree.isRank(pid)) {
+            usages.noteUsage(pid, usage.cpuMicros(), usage.peakKibibytes());
+        }
         tree.processEnded(pid);
         if (watcher != null) {
             watcher.accept(waitStatus);
@@ -82,8 +88,8 @@ public final class Offspring {
 
     private final class Deaths implements Reaper.Listener {
         @Override
-        public void onExit(int pid, int waitStatus) {
-            mailbox.post(() -> Offspring.this.onExit(pid, waitStatus));
+        public void onExit(int pid, int waitStatus, Reaper.Usage usage) {
+            mailbox.post(() -> Offspring.this.onExit(pid, waitStatus, usage));
         }
 
         @Override

@@ -13,6 +13,10 @@ public interface Ranks {
     /** Starts step 0, and returns when every process has gone. The job lasts at least while it {@code isSpawning}. */
     void run(BooleanSupplier isSpawning) throws InterruptedException;
 
+    default int daemonsUp() {
+        return 1;
+    }
+
     /** Those of step 0. */
     RangeSet running();
 

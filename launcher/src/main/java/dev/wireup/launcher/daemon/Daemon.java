@@ -18,6 +18,7 @@ import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.posix.SystemError;
 import dev.wireup.stepd.process.Signal;
 import dev.wireup.stepd.tree.SharedTree;
+import dev.wireup.stepd.watch.Watchers;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.site.MemberSite;
 import java.io.IOException;
@@ -42,7 +43,7 @@ public final class Daemon {
     private final MemberSite site;
     private final TreeMember.Step line;
     private @Nullable Helpers helpers;
-    private Order.@Nullable Plan plan;
+    private volatile Order.@Nullable Plan plan;
     private volatile @Nullable NodeJob job;
     private boolean quitting;
     private @Nullable String lostBecause;
@@ -64,10 +65,11 @@ public final class Daemon {
         String name = bySlurm ? frontEnd.caller().environment().getOrDefault("SLURMD_NODENAME", "") : invitation.host();
 
         site = MemberSite.remote(invitation.launcher(), invitation.secret());
-        var offspring = new Offspring(mailbox);
+        var watchers = new Watchers(() -> requireNonNull(plan).work().wiring().recording(), null);
+        var offspring = new Offspring(mailbox, watchers);
         var protocols = new Protocols(frontEnd.caller(), frontEnd.scratch());
         MpiPlugin plugin = SharedTree.pluginAt(
-                site, () -> protocols.hosting(requireNonNull(plan).work()));
+                site, () -> protocols.hosting(requireNonNull(plan).work()), watchers);
         node = new Node(
                 name,
                 bySlurm,

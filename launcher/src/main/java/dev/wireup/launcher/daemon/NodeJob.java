@@ -1,6 +1,7 @@
 package dev.wireup.launcher.daemon;
 
 import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Launch;
@@ -148,8 +149,8 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
     }
 
     @Override
-    public void onCause(int status, String message) {
-        report.accept(new Report.Failed(status, message));
+    public void onCause(Cause cause) {
+        report.accept(new Report.Failed(cause.status(), cause.message()));
     }
 
     /** The launcher will ask, once it has heard the cause. */

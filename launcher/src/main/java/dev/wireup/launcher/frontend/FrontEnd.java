@@ -35,6 +35,8 @@ public final class FrontEnd {
     private final Caller caller;
     private final Scratch scratch;
     private final Thread reader = new Thread(this::relay, "wireup-front-end");
+    private final long pid;
+    private final long startNanos;
     private @Nullable Listener listener;
     private boolean suspendedEarly;
 
@@ -46,7 +48,9 @@ public final class FrontEnd {
         void onGone();
     }
 
-    private FrontEnd(InputStream input, Caller caller, Scratch scratch) {
+    private FrontEnd(InputStream input, Caller caller, Scratch scratch, long pid, long startNanos) {
+        this.pid = pid;
+        this.startNanos = startNanos;
         this.input = input;
         this.caller = caller;
         this.scratch = scratch;
@@ -84,13 +88,28 @@ public final class FrontEnd {
                 descriptors,
                 Long.parseLong(singles.get('n')));
         String[] folder = requireNonNull(singles.get('s')).split(" ", 2);
-        var frontEnd = new FrontEnd(input, caller, new Scratch(Integer.parseInt(folder[0]), directory, folder[1]));
+        var frontEnd = new FrontEnd(
+                input,
+                caller,
+                new Scratch(Integer.parseInt(folder[0]), directory, folder[1], requireNonNull(singles.get('j'))),
+                Long.parseLong(singles.get('j')),
+                Long.parseLong(singles.get('m')));
         frontEnd.reader.start();
         return frontEnd;
     }
 
     public Caller caller() {
         return caller;
+    }
+
+    /** The process that the user started. */
+    public long pid() {
+        return pid;
+    }
+
+    /** When it started. On Linux, {@code nanoTime} reads the same clock. */
+    public long startNanos() {
+        return startNanos;
     }
 
     public Scratch scratch() {
@@ -114,6 +133,7 @@ public final class FrontEnd {
 
     /** Gives the front end its exit status, and ends this JVM. */
     public void exit(int status) {
+        scratch.removeKept();
         try {
             tell(status);
             // The JVM takes 300 ms longer to end while a thread is in a system call.

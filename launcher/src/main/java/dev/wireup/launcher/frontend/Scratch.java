@@ -4,15 +4,20 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.tree.io.Acceptor;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -22,15 +27,18 @@ import org.slf4j.LoggerFactory;
 public final class Scratch {
     private final int callerDirectory;
     private final String path;
+    private final String name;
     private final Set<Path> sockets = new HashSet<>();
     private int descriptor;
     private int serial;
-    private boolean kept;
+    private final List<Path> kept = new ArrayList<>();
+    private @Nullable Path sharedMemory;
 
     /** A listener, and the removal of its file, which leaves its connections good and is harmless twice. */
     public record Socket(ServerSocketChannel listener, Runnable remove) {}
 
-    Scratch(int descriptor, int callerDirectory, String path) {
+    Scratch(int descriptor, int callerDirectory, String path, String frontEndPid) {
+        name = "wireup-job-" + frontEndPid + path.substring(path.lastIndexOf('-'));
         this.descriptor = descriptor;
         this.callerDirectory = callerDirectory;
         this.path = path;
@@ -41,12 +49,35 @@ public final class Scratch {
         return path;
     }
 
-    /** The absolute path of the folder, which then stays until the keeper removes it with all that it holds. */
+    /** The absolute path of the folder, which then stays to the end. */
     public synchronized String keepFolder() throws IOException {
         descriptor = descriptor < 0 ? Descriptors.makeDirectory(callerDirectory, path) : descriptor;
-        kept = true;
-        return new String(
-                Path.of("/proc/self/fd/" + descriptor).toRealPath().toString().getBytes(UTF_8), ISO_8859_1);
+        Path folder = Path.of("/proc/self/fd/" + descriptor).toRealPath();
+        kept.add(folder);
+        return new String(folder.toString().getBytes(UTF_8), ISO_8859_1);
+    }
+
+    /** The same, for a second folder in /dev/shm. */
+    public synchronized String keepSharedMemory() throws IOException {
+        if (sharedMemory == null) {
+            sharedMemory = Files.createDirectory(
+                    Path.of("/dev/shm", name),
+                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            kept.add(sharedMemory);
+        }
+        return sharedMemory.toString();
+    }
+
+    /** Of this job's other files, which the keeper knows too. */
+    public String name() {
+        return name;
+    }
+
+    /** As this JVM ends, in case the keeper has been killed. */
+    void removeKept() {
+        for (Path folder : List.copyOf(kept)) {
+            Leftovers.removeFolder(folder);
+        }
     }
 
     public synchronized Socket listen() throws IOException {
@@ -72,7 +103,7 @@ public final class Scratch {
 
     private void removeIfEmpty() {
         try {
-            if (!kept && sockets.isEmpty() && descriptor >= 0) {
+            if (kept.isEmpty() && sockets.isEmpty() && descriptor >= 0) {
                 Descriptors.removeDirectory(callerDirectory, path);
                 Descriptors.close(descriptor);
                 descriptor = -1;

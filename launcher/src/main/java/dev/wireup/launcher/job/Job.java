@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.wireup.launcher.cli.ClusterSpec;
 import dev.wireup.launcher.cli.JobSpec;
 import dev.wireup.launcher.cluster.Cluster;
+import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Mailbox;
@@ -28,6 +29,7 @@ import dev.wireup.stepd.posix.Descriptors;
 import dev.wireup.stepd.posix.SystemError;
 import dev.wireup.stepd.process.Signal;
 import dev.wireup.stepd.tree.SharedTree;
+import dev.wireup.stepd.watch.Watchers;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
@@ -55,6 +57,7 @@ public final class Job {
     private final Mailbox mailbox = new Mailbox();
     private final Events events = new Events();
     private final RootSite site;
+    private final Witness witness;
     private final Steps steps;
     private final Output output;
     private final Ending ending;
@@ -70,14 +73,17 @@ public final class Job {
         boolean here = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
         site = here ? loopbackSite() : Cluster.startSite(spec, caller);
         Optional<Endpoint> nameserver = spec.dynamics().nameserver();
+        witness = new Witness(spec, frontEnd, site, mailbox);
+        var watchers = new Watchers(spec.diagnostics()::recording, witness.observatory());
         var protocols = new Protocols(caller, frontEnd.scratch());
         MpiPlugin plugin = SharedTree.pluginAt(
                 site,
                 nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), site, caller),
-                () -> protocols.hosting(spec.work()));
+                () -> protocols.hosting(spec.work()),
+                watchers);
         steps = new Steps(spec, stepSpec(), plugin, mailbox, caller);
         // Before the output, which has to wait for the native libraries.
-        var offspring = new Offspring(mailbox);
+        var offspring = new Offspring(mailbox, watchers);
         var entry = new Entry(plugin, frontEnd.scratch(), protocols, mailbox, offspring);
         Share share = here ? joinHere(entry) : null;
         output = new Output(spec, caller.origin().directory(), events);
@@ -86,7 +92,12 @@ public final class Job {
         ranks = share == null
                 ? new Cluster(spec, frontEnd, site, steps.firstTicket(), output, control)
                 : ranksHere(entry, share);
-        steps.useParts(new Steps.Parts(ranks, output, ending));
+        var parts = new Steps.Parts(ranks, output, ending, witness);
+        steps.useParts(parts);
+        witness.begin(
+                site,
+                parts,
+                () -> ending.interrupt(Signal.TERM, "the job on " + caller.host() + " was ended by wireup kill"));
         output.capture().start();
     }
 
@@ -94,7 +105,7 @@ public final class Job {
     public int run() throws InterruptedException {
         frontEnd.listen(events);
         if (!spec.timeout().isZero()) {
-            mailbox.after(spec.timeout(), this::onTimeout);
+            mailbox.after(spec.timeout(), () -> witness.beforeTimeout(this::onTimeout));
         }
         ranks.run(() -> steps.isSpawning() || (singleton != null && !singleton.isGone()));
         if (singleton != null && ending.hasCause()) {
@@ -106,6 +117,7 @@ public final class Job {
         }
         site.stop();
         control.awaitOutput(output::drain);
+        witness.end();
         control.awaitOutput(output::stop);
         return ending.status();
     }
@@ -180,8 +192,10 @@ public final class Job {
 
     private final class Events implements FrontEnd.Listener, Output.Listener, Ending.Listener {
         @Override
-        public void onCause(int status, String message) {
-            ranks.afterLastWords(words -> output.announce(words.isEmpty() ? message : message + "; " + words));
+        public void onCause(Cause cause) {
+            witness.observatory().noteEnding();
+            ranks.afterLastWords(words -> output.announce(
+                    () -> witness.withHint(cause, cause.message() + (words.isEmpty() ? "" : "; " + words))));
         }
 
         @Override

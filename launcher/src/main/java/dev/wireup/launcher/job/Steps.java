@@ -3,6 +3,7 @@ package dev.wireup.launcher.job;
 import static java.util.Objects.requireNonNull;
 
 import dev.wireup.launcher.cli.JobSpec;
+import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.control.Mailbox;
@@ -42,7 +43,7 @@ final class Steps {
     private int count;
 
     /** The parts of the job that are made after its first step. */
-    record Parts(Ranks ranks, Output output, Ending ending) {}
+    record Parts(Ranks ranks, Output output, Ending ending, Witness witness) {}
 
     Steps(JobSpec spec, StepSpec firstSpec, MpiPlugin plugin, Mailbox mailbox, Caller caller) throws IOException {
         this.spec = spec;
@@ -115,6 +116,7 @@ final class Steps {
         private SpawnPlanner.@Nullable Plan plan;
         private @Nullable String refusal;
         private int uncleared;
+        private boolean concluded;
 
         Step(StepSpec stepSpec, @Nullable SpawnRequest request, SpawnPlanner.@Nullable Plan plan) throws IOException {
             this.request = request;
@@ -182,13 +184,18 @@ final class Steps {
         }
 
         void conclude() {
+            concluded = true;
             client.fini(Duration.ZERO).failure().ifPresent(this::onFailed);
         }
 
         private void onFailed(StepFailure failure) {
             if (refusal == null) {
-                parts().ending()
-                        .fail(failure.exitStatus(), (number == 0 ? "" : "in " + name() + ", ") + failure.message());
+                Cause cause = Cause.of(failure, number, number == 0 ? "" : "in " + name() + ", ");
+                if (cause.kind().equals("fence_timeout") && !concluded) {
+                    parts().witness().beforeTimeout(() -> parts().ending().fail(cause));
+                } else {
+                    parts().ending().fail(cause);
+                }
             }
         }
 

@@ -30,6 +30,7 @@ public final class Protocols {
     public Hosting hosting(Work work) throws IOException {
         return new Hosting(
                 folder(),
+                scratch.keepSharedMemory(),
                 Hosting.librariesFor(work.environment()),
                 work.wiring().tools(),
                 true);
@@ -77,7 +78,7 @@ public final class Protocols {
                 "OMPI_MCA_orte_tmpdir_base",
                 folder(),
                 "OMPI_MCA_btl_vader_backing_directory",
-                folder());
+                scratch.keepSharedMemory());
     }
 
     private synchronized String folder() throws IOException {

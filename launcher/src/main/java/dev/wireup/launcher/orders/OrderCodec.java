@@ -5,6 +5,7 @@ import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.frontend.Surroundings;
 import dev.wireup.launcher.output.Tap;
 import dev.wireup.stepd.process.Signal;
+import dev.wireup.stepd.watch.Recording;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
@@ -88,6 +89,8 @@ public final class OrderCodec {
                 .choice(work.wiring().protocol())
                 .flag(work.wiring().pmiPort())
                 .flag(work.wiring().tools())
+                .flag(work.wiring().recording().records())
+                .choice(work.wiring().recording().trace())
                 .duration(work.grace());
     }
 
@@ -107,7 +110,11 @@ public final class OrderCodec {
                 in.pairs(),
                 in.number(),
                 in.flag(),
-                new Work.Wiring(in.choice(Work.Protocol.values()), in.flag(), in.flag()),
+                new Work.Wiring(
+                        in.choice(Work.Protocol.values()),
+                        in.flag(),
+                        in.flag(),
+                        new Recording(in.flag(), in.choice(Recording.Trace.values()))),
                 in.duration());
     }
 

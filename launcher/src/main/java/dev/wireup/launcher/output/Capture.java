@@ -41,7 +41,7 @@ public final class Capture {
     public void connect(List<Tap> taps, Map<Integer, Integer> descriptors) throws SystemError {
         for (Tap tap : taps) {
             int writing = pumps.get(tap.pump()).open(tap);
-            descriptors.put(tap.stream(), writing);
+            descriptors.put(tap.stream() == Tap.BOTH ? 1 : tap.stream(), writing);
             descriptors.putIfAbsent(2, writing);
         }
     }

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /**
  * Where a job's output ends up, from this machine's ranks or from daemons. Destinations that are the same file are one
@@ -40,6 +41,7 @@ public final class Output {
     private final JobSpec.Streams streams;
     private final int directory;
     private final Listener listener;
+    private final LastLines lastLines = new LastLines();
     private final Capture capture;
     private final List<Writer> writers = new ArrayList<>();
     private final Map<Object, Sink> sinksByFile = new HashMap<>();
@@ -66,7 +68,7 @@ public final class Output {
         streams = job.streams();
         this.job = job;
         capture = new Capture((pump, meter) -> {
-            writers.add(new Writer(tap -> requireNonNull(sinksById.get(tap.sink())), meter, listener));
+            writers.add(new Writer(tap -> requireNonNull(sinksById.get(tap.sink())), meter, lastLines, listener));
             return writers.get(pump);
         });
         stdout = sinkFor(STDOUT, "stdout", 0);
@@ -118,7 +120,7 @@ public final class Output {
             // One tap keeps a rank's two streams in order, as in a shell. With labels, one could cut the other's line.
             boolean oneTap = out == err && !streams.labelled();
             boolean alone = step == 0 && job.work().size() == 1 && (oneTap || out != err);
-            Tap first = tap(step, rank, STDOUT, out, alone);
+            Tap first = tap(step, rank, oneTap ? Tap.BOTH : STDOUT, out, alone);
             taps.add(oneTap ? List.of(first) : List.of(first, tap(step, rank, STDERR, err, alone)));
         }
         return taps;
@@ -143,7 +145,26 @@ public final class Output {
 
     /** Writes a message of ours to stderr, after the ranks' last words there. */
     public void announce(String message) {
-        capture.pump(stderr.pump()).flush(() -> writers.get(stderr.pump()).announce(stderr, message));
+        announce(() -> message);
+    }
+
+    /** The same, for a message that depends on those words. It is made on the pump's thread. */
+    public void announce(Supplier<String> message) {
+        capture.pump(stderr.pump()).flush(() -> writers.get(stderr.pump()).announce(stderr, message.get()));
+    }
+
+    public boolean isStderrATerminal() {
+        return stderr.isTerminal();
+    }
+
+    /** A line that the next output, or an empty text, erases. */
+    public void showProgress(String text) {
+        capture.pump(stderr.pump()).post(() -> writers.get(stderr.pump()).showProgress(stderr, text));
+    }
+
+    /** Of its stderr, or of both its streams where they are one. */
+    public List<String> lastLinesOf(int step, int rank) {
+        return lastLines.of(step, rank);
     }
 
     /** Writes a rank's text that came by another way than its streams. It has one char per byte. */
@@ -169,6 +190,9 @@ public final class Output {
 
     /** Ends the pumps. {@code done} runs when our own messages are out. */
     public void stop(Runnable done) {
+        if (stderr.isTerminal()) {
+            showProgress("");
+        }
         capture.pump(stderr.pump()).post(done);
         capture.stop();
     }

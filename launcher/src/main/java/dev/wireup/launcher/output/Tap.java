@@ -7,7 +7,7 @@ import java.time.Duration;
 /**
  * How one stream of one rank is read. The launcher decides this, and the rank's node follows it.
  *
- * @param stream 1 or 2; a rank with only a tap of 1 has both of its streams on that
+ * @param stream 1, 2 or {@link #BOTH}
  * @param sink the launcher's number for where it goes
  * @param pump which of the two pumps serves it
  * @param patience how long an unfinished line, which may be a prompt, waits for its end
@@ -15,9 +15,11 @@ import java.time.Duration;
  */
 public record Tap(
         int step, int rank, int stream, int sink, int pump, boolean labelled, Duration patience, long terminal) {
+    static final int BOTH = 3;
+
     /** Tells a job's taps apart. */
     long key() {
-        return ((long) step << Integer.SIZE) + 2L * rank + stream;
+        return ((long) step << Integer.SIZE) + 4L * rank + stream;
     }
 
     String label() {

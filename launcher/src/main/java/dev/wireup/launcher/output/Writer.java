@@ -9,15 +9,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Labels output and collects it into large writes, so that the lines of one read cost one system call. */
 final class Writer implements Outlet {
+    private static final byte[] ERASE_LINE = {'\r', 0x1B, '[', 'K'};
     private static final byte[] NEWLINE = {'\n'};
 
     private final ByteBuffer staged = ByteBuffer.allocateDirect(2 * Pump.READ_BYTES);
     private final Function<Tap, Sink> sinks;
     private final Meter meter;
+    private final LastLines lastLines;
     private final Output.Listener listener;
     private @Nullable Sink stagedFor;
+    private @Nullable Sink showingProgress;
 
-    Writer(Function<Tap, Sink> sinks, Meter meter, Output.Listener listener) {
+    Writer(Function<Tap, Sink> sinks, Meter meter, LastLines lastLines, Output.Listener listener) {
+        this.lastLines = lastLines;
         this.sinks = sinks;
         this.meter = meter;
         this.listener = listener;
@@ -26,6 +30,9 @@ final class Writer implements Outlet {
     @Override
     public void add(Tap tap, byte[] bytes, int from, int to) {
         Sink sink = sinks.apply(tap);
+        if (tap.stream() != 1 && from < to) {
+            lastLines.add(tap, bytes, from, to);
+        }
         byte[] label = tap.labelled() ? tap.label().getBytes(UTF_8) : null;
         for (int start = from, end; start < to; start = end) {
             end = label == null ? to : endOfLine(bytes, start, to);
@@ -41,6 +48,15 @@ final class Writer implements Outlet {
     /** Writes a message of our own, on a line of its own. */
     void announce(Sink sink, String message) {
         writeLines(sink, ("wireup: " + message + "\n").getBytes(UTF_8));
+    }
+
+    void showProgress(Sink sink, String text) {
+        if (sink.openLine() == NO_TAP) {
+            byte[] line = (text.isEmpty() ? "" : "wireup: " + text).getBytes(UTF_8);
+            stage(sink, line, 0, line.length);
+            showingProgress = text.isEmpty() ? null : sink;
+            flush();
+        }
     }
 
     void writeLines(Sink sink, byte[] lines) {
@@ -83,6 +99,10 @@ final class Writer implements Outlet {
     }
 
     private void stage(Sink sink, byte[] bytes, int from, int to) {
+        if (sink == showingProgress) {
+            showingProgress = null;
+            stage(sink, ERASE_LINE, 0, ERASE_LINE.length);
+        }
         for (int start = from, count; start < to; start += count) {
             if (!staged.hasRemaining() || sink != stagedFor) {
                 flush();

@@ -2,6 +2,8 @@ package dev.wireup.launcher.slurm;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.wireup.launcher.cli.Diagnostics;
+import dev.wireup.launcher.input.UsageException;
 import dev.wireup.pmix.node.Hosting;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.MpiPlugin;
@@ -13,6 +15,8 @@ import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.stepd.process.RankCommand;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.tree.SharedTree;
+import dev.wireup.stepd.watch.Recording;
+import dev.wireup.stepd.watch.Watchers;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -31,7 +35,7 @@ final class SlurmNode implements NodeHost {
     private final Tasks tasks = new Tasks();
     private volatile @Nullable Path serverFolder;
 
-    void run(Assignment assignment) throws IOException {
+    void run(Assignment assignment) throws IOException, UsageException {
         var listener = (ServerSocketChannel) System.inheritedChannel();
         // Whoever sees these close reads the setup file next, so on an error they close only with this JVM.
         SocketChannel control = listener.accept();
@@ -45,9 +49,12 @@ final class SlurmNode implements NodeHost {
         spec = linkage.mayUsePmix() && !"pmi".equals(environment.get("WIREUP_PMI"))
                 ? spec.withPmix(linkage == Linkage.OPEN_MPI)
                 : spec;
+        Recording recording = Diagnostics.of(environment).recording();
         // The library, like the JVM, is the admin's choice.
         MpiPlugin plugin = SharedTree.pluginWith(
-                () -> new Hosting(serverFolder(assignment), Hosting.librariesFor(Map.of()), false, false));
+                () -> new Hosting(
+                        serverFolder(assignment), Hosting.SHARED_MEMORY, Hosting.librariesFor(Map.of()), false, false),
+                new Watchers(() -> recording, null));
         boolean complete;
         try (NodeStep step = plugin.stepdPrefork(assignment.ticket(), spec, this)) {
             boolean good = step.ready().toCompletableFuture().join();

@@ -3,25 +3,42 @@ package dev.wireup.launcher.slurm;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.wireup.launcher.cli.Diagnostics;
+import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.Values;
+import dev.wireup.launcher.report.JobRecord;
+import dev.wireup.launcher.status.StatusServer;
+import dev.wireup.launcher.status.StatusText;
+import dev.wireup.pmix.node.Hosting;
+import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.ClientHost;
 import dev.wireup.stepd.ClientStep;
-import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.SpawnRequest;
 import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.StepSpec;
 import dev.wireup.stepd.StepStage;
+import dev.wireup.stepd.tree.SharedTree;
+import dev.wireup.stepd.watch.Observatory;
+import dev.wireup.stepd.watch.StepView;
+import dev.wireup.stepd.watch.Watchers;
+import dev.wireup.tree.Shape;
 import dev.wireup.tree.io.Waits;
+import dev.wireup.tree.link.Entropy;
+import dev.wireup.tree.root.TreeSettings;
+import dev.wireup.tree.site.RootSite;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
 
 /** A step's root, beside srun. It names the cause of a failure, and sees that srun ends and with which status. */
-final class SlurmRoot implements ClientHost {
+final class SlurmRoot implements ClientHost, Observatory.Listener {
     /** A prolog may hold a node back. */
     private static final Duration JOIN_TIMEOUT = Duration.ofMinutes(5);
 
@@ -34,6 +51,12 @@ final class SlurmRoot implements ClientHost {
     private static final Duration KILL_PATIENCE = Tasks.GRACE.plusSeconds(2);
 
     private final ProcessHandle srun;
+    private final long startNanos = System.nanoTime();
+    private final Assignment assignment;
+    private final Diagnostics diagnostics;
+    private final RootSite site;
+    private final Observatory observatory;
+    private final Runnable removeSocket;
     private final ClientStep client;
     private final CountDownLatch srunEnding = new CountDownLatch(1);
     private volatile boolean launched;
@@ -41,7 +64,36 @@ final class SlurmRoot implements ClientHost {
 
     SlurmRoot(Assignment assignment) throws IOException, UsageException {
         srun = ProcessHandle.of(assignment.srunPid()).orElseThrow();
-        client = new MpiPlugin().clientPrelaunch(specOf(assignment), this);
+        this.assignment = assignment;
+        diagnostics = Diagnostics.of(assignment.environment());
+        if (diagnostics.files().any()) {
+            diagnostics.files().check(assignment.directory());
+        }
+        StepSpec spec = specOf(assignment);
+        Duration nodeTimeout = NO_NODE_TIMEOUT;
+        for (String argument : assignment.arguments()) {
+            nodeTimeout = argument.startsWith("node-timeout=")
+                    ? Values.seconds("node-timeout", argument.split("=", 2)[1])
+                    : nodeTimeout;
+        }
+        site = RootSite.start(
+                new InetSocketAddress(0).getAddress(),
+                new TreeSettings(Shape.Crossover.DEFAULT.shapeFor(assignment.nodeCount()), nodeTimeout, List.of()));
+        observatory = Observatory.at(site, this);
+        client = SharedTree.pluginAt(site, null, Hosting::inChild, new Watchers(diagnostics::recording, observatory))
+                .clientPrelaunch(spec, this);
+        removeSocket = StatusServer.open(
+                site,
+                StatusServer.PREFIX + srun.pid() + "-" + Entropy.hex(3),
+                new StatusServer.Subject(
+                        srun.pid(),
+                        "srun " + ByteStrings.readable(assignment.program()),
+                        assignment.size(),
+                        observatory,
+                        srun::destroy));
+        if (!diagnostics.fenceWarning().isZero()) {
+            observatory.warnAfter(diagnostics.fenceWarning());
+        }
     }
 
     void run() throws IOException {
@@ -51,8 +103,11 @@ final class SlurmRoot implements ClientHost {
         srunEnding.countDown();
         // Each node has waited for us to hear its exits before it told srun.
         StepFailure failure = client.fini(Duration.ZERO).failure().orElse(null);
+        site.stop();
+        removeSocket.run();
         if (status >= 0) {
-            toSrun.write(failure == null ? status : conclude(failure, status));
+            int ours = failure == null ? status : conclude(failure, status);
+            toSrun.write(record(failure, ours));
         }
     }
 
@@ -65,6 +120,7 @@ final class SlurmRoot implements ClientHost {
 
     @Override
     public void stepFailed(StepFailure failure) {
+        observatory.noteEnding();
         new Thread(() -> endStep(failure)).start();
     }
 
@@ -85,12 +141,46 @@ final class SlurmRoot implements ClientHost {
                 .start();
     }
 
+    @Override
+    public void onTrace(int step, int rank, String text) {
+        say("[" + rank + "] " + text);
+    }
+
+    @Override
+    public void onLongWait(StepView step) {
+        say(StatusText.ofWait(step));
+    }
+
+    private static void say(String message) {
+        System.err.print("wireup: " + message + "\n");
+    }
+
+    /** Returns the status, which is no success if a file cannot be written. */
+    private int record(@Nullable StepFailure failure, int status) {
+        Cause cause = status == 0
+                ? null
+                : failure != null && failure.exitStatus() == status
+                        ? Cause.of(failure, 0, "")
+                        : Cause.of("error", status, "srun exited with status " + status);
+        try {
+            if (diagnostics.files().any()) {
+                diagnostics
+                        .files()
+                        .write(
+                                assignment.directory(),
+                                new JobRecord(
+                                        startNanos, cause, List.of(), "", assignment.size(), observatory.lives()));
+            }
+            return status;
+        } catch (IOException e) {
+            say(String.valueOf(e.getMessage()));
+            return Math.max(1, status);
+        }
+    }
+
     private static StepSpec specOf(Assignment assignment) throws UsageException {
-        StepSpec spec = StepSpec.ofSize(assignment.size())
-                .withNodeCount(assignment.nodeCount())
-                .listeningEverywhere()
-                .withJoinTimeout(JOIN_TIMEOUT)
-                .withNodeTimeout(NO_NODE_TIMEOUT);
+        StepSpec spec = StepSpec.ofSize(assignment.size()).withJoinTimeout(JOIN_TIMEOUT);
+
         for (String argument : assignment.arguments()) {
             String[] parts = argument.split("=", 2);
             String name = "the plugin's " + parts[0];
@@ -140,7 +230,11 @@ final class SlurmRoot implements ClientHost {
     private synchronized void announce(StepFailure failure) {
         if (!announced) {
             announced = true;
-            System.err.print("wireup: " + failure.message() + "\n");
+            say(failure.message()
+                    + observatory
+                            .hintAbout(0, failure.rank().orElse(-1))
+                            .map(hint -> "; hint: " + hint)
+                            .orElse(""));
         }
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.wireup.launcher.input.UsageException;
+import dev.wireup.stepd.watch.Recording;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -43,7 +44,7 @@ class CommandLineTest {
                         environment,
                         0,
                         false,
-                        new Work.Wiring(Work.Protocol.AUTO, false, false),
+                        new Work.Wiring(Work.Protocol.AUTO, false, false, new Recording(false, Recording.Trace.NONE)),
                         Duration.ofSeconds(10)));
         assertThat(job.streams()).isEqualTo(new JobSpec.Streams(false, Optional.empty(), Optional.empty()));
         assertThat(job.cluster().launcher()).isEqualTo(ClusterSpec.Launcher.NONE);
@@ -174,7 +175,7 @@ class CommandLineTest {
     @Test
     void theManualListsEverySpelling() throws IOException {
         var manual = new StringBuilder();
-        for (String page : List.of("mpiexec", "nodes", "spawn", "pmix")) {
+        for (String page : List.of("mpiexec", "nodes", "spawn", "pmix", "troubleshooting")) {
             manual.append(Files.readString(Path.of("../docs/" + page + ".md")));
         }
         for (Option option : Option.values()) {

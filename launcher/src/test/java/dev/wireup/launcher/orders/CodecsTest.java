@@ -10,6 +10,7 @@ import dev.wireup.launcher.frontend.Surroundings;
 import dev.wireup.launcher.output.Parcel;
 import dev.wireup.launcher.output.Tap;
 import dev.wireup.stepd.process.Signal;
+import dev.wireup.stepd.watch.Recording;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.RangeSet;
 import java.time.Duration;
@@ -40,7 +41,7 @@ class CodecsTest {
                 Map.of("A", text),
                 number,
                 true,
-                new Work.Wiring(Work.Protocol.PMIX, false, true),
+                new Work.Wiring(Work.Protocol.PMIX, false, true, new Recording(true, Recording.Trace.WITH_VALUES)),
                 time);
         var tap = new Tap(5, 1, 2, 7, 1, true, time, number);
         List<Order> orders = List.of(

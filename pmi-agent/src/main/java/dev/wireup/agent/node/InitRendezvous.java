@@ -36,6 +36,10 @@ final class InitRendezvous {
         }
     }
 
+    boolean hasBegun() {
+        return begun || begunOverPmix;
+    }
+
     void onUnplugged(LocalRank rank) {
         unplugged = rank;
         check();

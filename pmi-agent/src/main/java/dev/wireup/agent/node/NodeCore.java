@@ -47,6 +47,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     private final Queries queries = new Queries(this::toRoot);
     private final StageWatch stages;
     private final PmixFront pmix;
+    private Journal journal = Journal.NONE;
     private boolean failed;
     private int exits;
 
@@ -90,8 +91,17 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size());
         collectives = new Collectives(step.size(), localRanks, tree.gather(this), timers, store, budget);
-        pmix = new PmixFront(collectives, stages, rendezvous);
+        pmix = new PmixFront(ranks, collectives, stages, rendezvous);
         toRoot(new Message.Join(host, localRanks));
+    }
+
+    public void setJournal(Journal given) {
+        journal = given;
+        pmix.setJournal(given);
+    }
+
+    public boolean isMeetingInInit() {
+        return rendezvous.hasBegun();
     }
 
     public PmixFront pmix() {
@@ -99,7 +109,8 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     }
 
     /** Calls {@code answer} at most once, now or later, and never for an abort or a request that fails the step. */
-    public void onRequest(LocalRank rank, Request request, Consumer<Reply> answer) {
+    public void onRequest(LocalRank rank, Request request, Consumer<Reply> asker) {
+        Consumer<Reply> answer = journal.onRequest(rank, request, asker);
         try {
             if (request instanceof Request.Abort abort) {
                 abort(rank, abort);
@@ -122,10 +133,14 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
 
     public void onStarted(LocalRank rank, long pid) {
         rank.setPid(pid);
+        journal.onStarted(rank);
         stages.advance(rank, Stage.LAUNCHED);
     }
 
     public void onHangUp(LocalRank rank) {
+        if (!rank.isInitialised()) {
+            journal.onSilentHangUp(rank);
+        }
         if (!pmix.isOffered() || (rank.isInitialised() && !rank.speaksPmix())) {
             depart(rank, false);
         } else if (!rank.hasDeparted() && !rank.speaksPmix()) {
@@ -137,6 +152,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     /** After the rank's last request has been served. */
     public void onExit(LocalRank rank, Exit exit) {
         exits++;
+        journal.onExit(rank, exit);
         stages.advance(rank, Stage.LAUNCHED);
         toRoot(new Message.Exited(rank.rank(), exit, depart(rank, false)));
     }
@@ -269,7 +285,8 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         // MPICH 5 sends the bare word "abort".
         boolean saysMore = !abort.message().isBlank() && !abort.message().equals("abort");
         String words = saysMore ? ": " + ByteStrings.readable(abort.message()) : "";
-        report(Failure.ofRank(rank.rank(), host, status, "aborted with code " + abort.code() + words));
+        report(Failure.ofRank(rank.rank(), host, status, "aborted with code " + abort.code() + words)
+                .as("abort"));
     }
 
     private Departure depart(LocalRank rank, boolean finalizing) {

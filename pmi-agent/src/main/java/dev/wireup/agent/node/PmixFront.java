@@ -4,7 +4,11 @@ import dev.wireup.agent.step.Heritage;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Stage;
+import dev.wireup.protocol.Reply;
+import dev.wireup.protocol.Request;
 import dev.wireup.tree.RangeSet;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -12,17 +16,20 @@ import org.jspecify.annotations.Nullable;
 /** What a PMIx server can do with a step on this node, beyond the requests that PMI has too. Agent thread only. */
 public final class PmixFront {
     private final Collectives collectives;
+    private final List<LocalRank> ranks;
     private final StageWatch stages;
     private final InitRendezvous rendezvous;
     private Consumer<Optional<Layout>> onLayout = layout -> {};
     private @Nullable Layout layout;
     private Heritage heritage = Heritage.NONE;
+    private Journal journal = Journal.NONE;
     private boolean offered;
     private boolean failed;
 
-    PmixFront(Collectives collectives, StageWatch stages, InitRendezvous rendezvous) {
+    PmixFront(List<LocalRank> ranks, Collectives collectives, StageWatch stages, InitRendezvous rendezvous) {
         this.collectives = collectives;
         this.stages = stages;
+        this.ranks = ranks;
         this.rendezvous = rendezvous;
     }
 
@@ -40,6 +47,7 @@ public final class PmixFront {
     }
 
     public void onConnected(LocalRank rank) {
+        journal.onRequest(rank, new Request.Init(0, 0), reply -> {});
         rank.setPmixState(false);
         stages.advance(rank, Stage.INITIALISED);
         rendezvous.onPmixClient();
@@ -47,13 +55,27 @@ public final class PmixFront {
 
     /** The rank has not left yet, since MPI Sessions may connect again. */
     public void onFinalized(LocalRank rank) {
+        journal.onRequest(rank, Request.Simple.FINALIZE, reply -> {});
         rank.setPmixState(true);
         stages.advance(rank, Stage.FINALIZED);
     }
 
     /** {@code done} gets every node's blob, end to end. */
     public void fence(RangeSet members, byte[] blob, Consumer<byte[]> done) throws LimitExceeded {
-        collectives.exchange(members, blob, done);
+        var releases = new ArrayList<Consumer<Reply>>();
+        for (LocalRank rank : ranks) {
+            if (members.contains(rank.rank())) {
+                releases.add(journal.onRequest(rank, new Request.Fence(null), reply -> {}));
+            }
+        }
+        collectives.exchange(members, blob, all -> {
+            releases.forEach(release -> release.accept(Reply.Simple.DONE));
+            done.accept(all);
+        });
+    }
+
+    void setJournal(Journal given) {
+        journal = given;
     }
 
     boolean isOffered() {

@@ -122,6 +122,6 @@ final class FenceWatch {
         Layout.Node first = missing.get(0);
         boolean oneHost = missing.size() == 1;
         int rank = oneHost && first.ranks().size() == 1 ? first.ranks().lowest() : Failure.NO_RANK;
-        return new Failure(rank, oneHost ? first.host() : "", TIMED_OUT_STATUS, message);
+        return new Failure(rank, oneHost ? first.host() : "", TIMED_OUT_STATUS, message, "fence_timeout");
     }
 }

@@ -94,12 +94,18 @@ final class FirstCause {
         Failure own = null;
         if (report.exit().status() != 0) {
             own = Failure.ofRank(
-                    rank, host, report.exit().status(), report.exit().describe());
+                            rank, host, report.exit().status(), report.exit().describe())
+                    .as(report.exit().signal() == 0 ? "exit" : "signal");
         } else if (report.departure() == Departure.VANISHED) {
-            own = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited without calling MPI_Finalize");
+            own = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited without calling MPI_Finalize")
+                    .as("no_finalize");
         } else if (report.departure() == Departure.NEVER_JOINED && awaitedByParent) {
             own = Failure.ofRank(
-                    rank, host, Failure.GENERAL_STATUS, "exited without calling MPI_Init, which its parent waits for");
+                            rank,
+                            host,
+                            Failure.GENERAL_STATUS,
+                            "exited without calling MPI_Init, which its parent waits for")
+                    .as("missing_rank");
         }
         if (suspect != null && suspect.rank() == rank) {
             decide(own == null ? suspect.ifClean() : own);
@@ -142,12 +148,14 @@ final class FirstCause {
     void onAwaited(int rank, String place) {
         String host = roster.nodeOf(rank).host();
         String waiting = " while other ranks were waiting for it " + place;
-        Failure ended = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited" + waiting);
+        Failure ended = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited" + waiting)
+                .as("missing_rank");
         if (exited.get(rank)) {
             propose(tolerated.getOrDefault(rank, ended));
         } else {
             String what = finalized.get(rank) ? "finalized" : "closed its PMI socket";
-            Failure closed = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, what + waiting);
+            Failure closed = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, what + waiting)
+                    .as("missing_rank");
             await(new Suspect(rank, ended, closed), AWAITED_RANK_PATIENCE);
         }
     }

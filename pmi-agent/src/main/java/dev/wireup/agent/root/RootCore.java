@@ -1,5 +1,6 @@
 package dev.wireup.agent.root;
 
+import dev.wireup.agent.step.Collective;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Heritage;
 import dev.wireup.agent.step.Layout;
@@ -17,6 +18,7 @@ import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.RootGathers;
 import dev.wireup.tree.root.TreeRoot;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -85,6 +87,28 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
                         + Timers.describe(rules.joinTimeout())));
             }
         });
+    }
+
+    /** An open round, and the members of the tree that have not contributed to it. */
+    public record Wait(GatherId round, Collective collective, RangeSet nodes) {}
+
+    public Optional<Wait> oldestWait() {
+        return gathers.open().stream()
+                .findFirst()
+                .map(round -> new Wait(round, Collective.parse(round.name()), gathers.awaitedIn(round)));
+    }
+
+    /** Those that have joined. */
+    public List<Layout.Node> nodes() {
+        return roster.layout().nodes();
+    }
+
+    public boolean isRunning(Layout.Node node) {
+        return roster.isRunning(node);
+    }
+
+    public boolean isInitialised() {
+        return roster.isComplete() && nodesAtStage.getOrDefault(Stage.INITIALISED, 0) == roster.nodeCount();
     }
 
     public void whenEnded(Runnable action) {
@@ -175,7 +199,8 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
             RangeSet lost = roster.giveUpOn(node);
             visits.onNodeEnded(member);
             Failure loss = Failure.ofHost(
-                    node.host(), "lost " + node.host() + " with " + lost.describe("rank") + ": " + reason);
+                            node.host(), "lost " + node.host() + " with " + lost.describe("rank") + ": " + reason)
+                    .as("lost_node");
             if (rules.independentExits()) {
                 cause.tolerateLoss(lost, loss);
                 gathers.open().forEach(cause::onWaiting);

@@ -7,11 +7,19 @@ package dev.wireup.agent.step;
  * @param host where it happened, or empty
  * @param exitStatus from 1 to 255
  */
-public record Failure(int rank, String host, int exitStatus, String message) {
+public record Failure(int rank, String host, int exitStatus, String message, String kind) {
     public static final int NO_RANK = -1;
 
     /** For causes that bring no status of their own. */
     public static final int GENERAL_STATUS = 1;
+
+    public Failure(int rank, String host, int exitStatus, String message) {
+        this(rank, host, exitStatus, message, "error");
+    }
+
+    public Failure as(String otherKind) {
+        return new Failure(rank, host, exitStatus, message, otherKind);
+    }
 
     /** {@code what} continues "rank N on HOST ...". */
     public static Failure ofRank(int rank, String host, int exitStatus, String what) {

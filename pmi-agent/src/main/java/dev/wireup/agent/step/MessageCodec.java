@@ -32,7 +32,7 @@ public final class MessageCodec {
         } else if (message instanceof Message.Failed failed) {
             Failure failure = failed.failure();
             out.text("failed").number(failure.rank()).text(failure.host());
-            out.number(failure.exitStatus()).text(failure.message());
+            out.number(failure.exitStatus()).text(failure.message()).text(failure.kind());
         } else if (message instanceof Message.Welcome welcome) {
             Heritage heritage = welcome.heritage();
             out.text("welcome").flag(welcome.directModex());
@@ -81,7 +81,7 @@ public final class MessageCodec {
             case "query" ->
                 new Message.Query(
                         in.number(), in.number(), in.choice(Message.Operation.values()), in.text(), in.text());
-            case "failed" -> new Message.Failed(new Failure(in.number(), in.text(), in.number(), in.text()));
+            case "failed" -> new Message.Failed(new Failure(in.number(), in.text(), in.number(), in.text(), in.text()));
             case "welcome" -> new Message.Welcome(in.flag(), new Heritage(in.number(), in.text(), in.pairs()));
             case "reached" -> new Message.Reached(in.choice(Stage.values()));
             case "spawn" ->

@@ -29,15 +29,15 @@ public final class Leftovers {
         }
     }
 
-    /** One that {@link #removeOf} finds. */
-    public static Path makeFolder(String kvsName) throws IOException {
+    /** In /dev/shm itself, {@link #removeOf} finds it. */
+    public static Path makeFolder(Path parent, String kvsName) throws IOException {
         return Files.createDirectory(
-                SHARED_MEMORY.resolve(kvsName + "-" + Entropy.hex(4)),
+                parent.resolve(kvsName + "-" + Entropy.hex(4)),
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     }
 
     public static Path makeFolderFor(String ticket) throws IOException {
-        return makeFolder(Ticket.parse(ticket).step().name());
+        return makeFolder(SHARED_MEMORY, Ticket.parse(ticket).step().name());
     }
 
     /** Harmless twice. */

@@ -43,7 +43,7 @@ public enum Libc {
     POSIX_SPAWNATTR_INIT,
     POSIX_SPAWNATTR_SETFLAGS,
     POSIX_SPAWN,
-    WAITPID,
+    WAIT4,
     KILL,
     KILLPG,
     SETSID,

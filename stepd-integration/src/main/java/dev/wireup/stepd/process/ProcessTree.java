@@ -69,6 +69,10 @@ public final class ProcessTree {
         Libc.SETSID.call();
     }
 
+    public boolean isRank(int pid) {
+        return ranks.contains(pid);
+    }
+
     public int rankCount() {
         return ranks.size();
     }

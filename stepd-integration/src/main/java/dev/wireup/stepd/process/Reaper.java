@@ -11,13 +11,18 @@ import java.util.concurrent.Semaphore;
  * having no child means having no descendant.
  */
 public final class Reaper {
+    private static final int RUSAGE_BYTES = 144;
+
     private final Listener listener;
     private final Semaphore news = new Semaphore(0);
     private volatile boolean sealed;
 
+    /** Of a process and the descendants that it has waited for. */
+    public record Usage(long cpuMicros, long peakKibibytes) {}
+
     /** Called on the reaper's thread. */
     public interface Listener {
-        void onExit(int pid, int waitStatus);
+        void onExit(int pid, int waitStatus, Usage usage);
 
         /** The last call, and only after {@link #seal}. */
         void onChildless();
@@ -45,11 +50,13 @@ public final class Reaper {
 
     private void run() {
         ByteBuffer status = Descriptors.struct(Integer.BYTES);
+        ByteBuffer usage = Descriptors.struct(RUSAGE_BYTES);
         while (true) {
             boolean last = sealed;
-            int pid = Libc.WAITPID.call(-1, status, 0);
+            int pid = Libc.WAIT4.call(-1, status, 0, usage);
             if (pid > 0) {
-                listener.onExit(pid, status.getInt(0));
+                long micros = 1_000_000 * (usage.getLong(0) + usage.getLong(16)) + usage.getLong(8) + usage.getLong(24);
+                listener.onExit(pid, status.getInt(0), new Usage(micros, usage.getLong(32)));
             } else if (Libc.errno() != SystemError.EINTR) {
                 if (last) {
                     listener.onChildless();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.File;
 import java.util.List;
+import java.util.Optional;
 
 /** What an executable links. */
 public enum Linkage {
@@ -53,14 +54,25 @@ public enum Linkage {
 
     /** Of the first of the files that exists, relative to the directory. Paths are byte strings. */
     public static Linkage of(String directory, List<String> candidates) {
+        return find(directory, candidates)
+                .flatMap(ElfFile::read)
+                .map(Linkage::of)
+                .orElse(UNKNOWN);
+    }
+
+    public static boolean exists(String directory, List<String> candidates) {
+        return find(directory, candidates).isPresent();
+    }
+
+    private static Optional<File> find(String directory, List<String> candidates) {
         for (String candidate : candidates) {
             var file = new File(new String(
                     (candidate.startsWith("/") ? candidate : directory + "/" + candidate).getBytes(ISO_8859_1), UTF_8));
             if (file.isFile() && file.canExecute()) {
-                return ElfFile.read(file).map(Linkage::of).orElse(UNKNOWN);
+                return Optional.of(file);
             }
         }
-        return UNKNOWN;
+        return Optional.empty();
     }
 
     public boolean mayUsePmix() {

@@ -6,6 +6,7 @@ import dev.wireup.agent.root.NameService;
 import dev.wireup.pmix.node.Hosting;
 import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.names.RemoteNames;
+import dev.wireup.stepd.watch.Watchers;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.site.MemberSite;
 import dev.wireup.tree.site.RootSite;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -33,8 +35,9 @@ public final class SharedTree {
     }
 
     /** Its steps share one member beside the root, if they need one. Without a nameserver, names stay in the job. */
-    public static MpiPlugin pluginAt(RootSite site, @Nullable RemoteNames nameserver, HostingSource hosting) {
-        return plugin(new Hosted(hosting) {
+    public static MpiPlugin pluginAt(
+            RootSite site, @Nullable RemoteNames nameserver, HostingSource hosting, Watchers watchers) {
+        return plugin(new Hosted(hosting, watchers) {
             private @Nullable MemberSite beside;
 
             @Override
@@ -59,8 +62,8 @@ public final class SharedTree {
         });
     }
 
-    public static MpiPlugin pluginAt(MemberSite site, HostingSource hosting) {
-        return plugin(new Hosted(hosting) {
+    public static MpiPlugin pluginAt(MemberSite site, HostingSource hosting, Watchers watchers) {
+        return plugin(new Hosted(hosting, watchers) {
             @Override
             public Lease<MemberSite> member(
                     String name, InetSocketAddress address, String secret, @Nullable RootSite localRoot) {
@@ -70,20 +73,27 @@ public final class SharedTree {
     }
 
     /** For a JVM that is ours but has no tree of its own to share. */
-    public static MpiPlugin pluginWith(HostingSource hosting) {
-        return plugin(new Hosted(hosting));
+    public static MpiPlugin pluginWith(HostingSource hosting, Watchers watchers) {
+        return plugin(new Hosted(hosting, watchers));
     }
 
     private static class Hosted extends Trees {
         private final HostingSource source;
+        private final Watchers watchers;
 
-        Hosted(HostingSource source) {
+        Hosted(HostingSource source, Watchers watchers) {
+            this.watchers = watchers;
             this.source = source;
         }
 
         @Override
         public Hosting hosting() throws IOException {
             return source.get();
+        }
+
+        @Override
+        public Optional<Watchers> watchers() {
+            return Optional.of(watchers);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.wireup.stepd.tree;
 import dev.wireup.agent.root.NameService;
 import dev.wireup.agent.root.NameTable;
 import dev.wireup.pmix.node.Hosting;
+import dev.wireup.stepd.watch.Watchers;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.site.MemberSite;
 import dev.wireup.tree.site.RootSite;
@@ -11,6 +12,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Where a plugin gets the tree for a step. By default each step has its own, which ends with it. Any thread. */
@@ -31,6 +33,10 @@ public class Trees {
         MemberSite site = localRoot == null ? MemberSite.remote(List.of(address), secret) : localRoot.localMember();
         site.join(name, DIAL_PATIENCE);
         return new Lease<>(site, site::stop);
+    }
+
+    public Optional<Watchers> watchers() {
+        return Optional.empty();
     }
 
     public Hosting hosting() throws IOException {

@@ -27,7 +27,7 @@ class RankStartIT extends ProductFixture {
     void theEnvironmentGainsPmisVariablesAndNothingElse() throws Exception {
         run("""
                 export JAVA_TOOL_OPTIONS=-Xbad _JAVA_OPTIONS=-Xbad JDK_JAVA_OPTIONS=-Xbad JAVA_HOME=/none PMIX_RANK=5
-                env >direct; mpiexec env >launched; diff direct launched | grep '^[<>] [^_]\\|^. _J' | cut -d= -f1
+                env >direct; mpiexec printenv >launched; diff direct launched | grep '^[<>] [^_]\\|^. _J' | cut -d= -f1
                 """)
                 .printed(
                         "< PMIX_RANK",
@@ -43,7 +43,7 @@ class RankStartIT extends ProductFixture {
     void optionsChooseTheVariables() throws Exception {
         String show = " sh -c 'echo $MPI_LOCALRANKID/$MPI_LOCALNRANKS $A.$B.$C'";
         run("A=1 B=2 mpiexec -genvnone -env C 3" + show + " : -x B" + show).printed("0/2 .2.3", "1/2 .2.");
-        run("PM_A=1 PMIX_RANK=2 mpiexec -genvnone -x 'PM*' env | grep -E 'PM_|PMIX'")
+        run("PM_A=1 PMIX_RANK=2 mpiexec -genvnone -x 'PM*' printenv | grep -E 'PM_|PMIX'")
                 .printed("PM_A=1");
         run("A=1 B=2 mpiexec -genvlist A,Z" + show).printed("0/1 1..");
     }

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.wireup.protocol.ProcessMapping;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -237,6 +238,22 @@ class SpankIT extends SlurmFixture {
         assertThat(result.stdout())
                 .contains("PMI_FD=8", "JobId=", AGENTS, "launch task")
                 .doesNotContain("wireup-ticket");
+    }
+
+    @Test
+    void aStuckStepIsSeenWarnedOfKilledAndReported() throws Exception {
+        Running job = start("WIREUP_FENCE_WARNING=1 WIREUP_REPORT=report exec " + SRUN
+                + "-N 2 bash -c 'init; [ $PMI_RANK = 0 ] || exec sleep 100; pmi barrier_in'");
+        long id = job.process().pid();
+
+        await().atMost(Duration.ofMinutes(1)).until(() -> job.stderr().contains("waiting in a fence for rank 1 on n2"));
+        assertThat(run("wireup status " + id).ok().stdout()).containsPattern("rank 0 on n1, pid \\d+: in a fence for");
+        assertThat(run("wireup stacks " + id).ok().stdout())
+                .startsWith("rank 1 on n2:")
+                .contains("sleep");
+        run("wireup kill " + id).ok();
+        assertThat(job.finish().status()).isEqualTo(137);
+        assertThat(Files.readString(folder.resolve("report"))).contains("\"exit_status\":137");
     }
 
     @Test

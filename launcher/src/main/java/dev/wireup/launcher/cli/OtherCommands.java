@@ -1,0 +1,61 @@
+package dev.wireup.launcher.cli;
+
+import dev.wireup.launcher.hosts.Endpoint;
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.input.Values;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The command lines of {@code wireup} other than {@code run}. */
+final class OtherCommands {
+    private OtherCommands() {}
+
+    static Command nameserver(List<String> arguments) throws UsageException {
+        if (arguments.size() > 1) {
+            throw new UsageException("wireup nameserver takes one HOST:PORT at most");
+        }
+        return new Command.Nameserver(
+                Endpoint.parse("wireup nameserver", arguments.isEmpty() ? "127.0.0.1:0" : arguments.get(0)));
+    }
+
+    static Command inspect(String name, List<String> arguments) throws UsageException {
+        var words = new ArrayList<>(arguments);
+        String question = name;
+        if (name.equals("status") && words.remove("--json")) {
+            question = "json";
+        } else if (name.equals("stacks") && words.remove("--all")) {
+            question = "all stacks";
+        }
+        if (words.size() > 1 || (words.isEmpty() && !name.equals("status"))) {
+            throw new UsageException("wireup " + name + " takes one JOB, which wireup status lists");
+        }
+        return new Command.Inspect(
+                question,
+                words.isEmpty()
+                        ? Optional.empty()
+                        : Optional.of((long) Values.count("JOB", words.get(0), 1, Integer.MAX_VALUE)));
+    }
+
+    static Command doctor(List<String> arguments) throws UsageException {
+        var words = new ArrayDeque<>(arguments);
+        var options = new ArrayList<String>();
+        var others = new ArrayList<String>();
+        while (!words.isEmpty()) {
+            String word = words.remove();
+            if (!word.startsWith("-")) {
+                others.add(word);
+                continue;
+            }
+            var use = new OptionUse(word, words);
+            options.add(word.split("=", 2)[0]);
+            for (String operand : use.option().operands().split(" ", -1)) {
+                if (!operand.isEmpty()) {
+                    options.add(use.next());
+                }
+            }
+        }
+        return new Command.Doctor(options, others);
+    }
+}

@@ -1,0 +1,157 @@
+package dev.wireup.launcher.doctor;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.launcher.cli.Command;
+import dev.wireup.launcher.cli.Version;
+import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.process.RankCommand;
+import dev.wireup.stepd.program.Linkage;
+import java.io.File;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Checks a set-up by running small jobs as the user would, with a PMI client of our own. */
+public final class Doctor {
+    private static final int JOB_SECONDS = 60;
+    private static final int MAX_OUTPUT_BYTES = 1 << 20;
+
+    /** In order: the first whose evidence is in a failure's message is given. */
+    private static final List<Map.Entry<String, String>> ADVICE = List.of(
+            Map.entry("of version", "install the same version of Wireup on every host"),
+            Map.entry("install Java|Java 17", "install Java 17 or newer on that host"),
+            Map.entry("status 127|No such file", "install Wireup at the same path on every host"),
+            Map.entry(
+                    "cannot reach mpiexec",
+                    "let the hosts connect to this machine, or choose an interface with -iface"),
+            Map.entry("cannot change to", "run from a directory that every host has"),
+            Map.entry(
+                    "cannot start the daemon",
+                    "make 'ssh HOST true' work without a password, or choose another -launcher"),
+            Map.entry("", "run a job with --trace-pmi to see how far it comes"));
+
+    private final Caller caller;
+    private final List<String> options;
+    private boolean healthy = true;
+
+    private Doctor(Caller caller, List<String> options) {
+        this.caller = caller;
+        this.options = options;
+    }
+
+    /** Prints a line for each check, and returns the exit status. */
+    public static int run(Command.Doctor command, Caller caller) throws IOException {
+        var doctor = new Doctor(caller, new ArrayList<>(command.options()));
+        var hosts = new ArrayList<String>();
+        String program = null;
+        for (String word : command.words()) {
+            if (word.contains("/") || Linkage.exists(doctor.directory(), doctor.candidatesFor(word))) {
+                program = word;
+            } else {
+                hosts.add(word);
+            }
+        }
+        if (!hosts.isEmpty()) {
+            doctor.options.addAll(List.of("-hosts", String.join(",", hosts)));
+        }
+        if (doctor.probe("1") && doctor.probe("2") && program != null) {
+            doctor.examine(program);
+        }
+        return doctor.healthy ? 0 : 1;
+    }
+
+    private boolean probe(String version) throws IOException {
+        List<String> lines = job(caller.product() + "/lib/wireup-probe", version);
+        String failure = failureIn(lines);
+        if (!failure.isEmpty()) {
+            fail(
+                    failure,
+                    ADVICE.stream()
+                            .filter(advice -> Pattern.compile(advice.getKey())
+                                    .matcher(failure)
+                                    .find())
+                            .findFirst()
+                            .orElseThrow()
+                            .getValue());
+            return false;
+        } else if (version.equals("1")) {
+            int hosts = lines.size() / 2;
+            pass((hosts == 1 ? "1 host is" : hosts + " hosts are") + " reachable, with Wireup " + Version.current());
+        }
+        pass("PMI-" + version + " works: " + lines.size() + " ranks met in a fence and read each other's values");
+        return true;
+    }
+
+    private void examine(String program) throws IOException {
+        String name = ByteStrings.readable(program);
+        if (!Linkage.exists(directory(), candidatesFor(program))) {
+            fail(name + " is not an executable file", "check its path and permissions");
+            return;
+        }
+        Linkage linkage = Linkage.of(directory(), candidatesFor(program));
+        pass(name + " links " + linkage.describe() + ", and will be offered "
+                + (linkage.mayUsePmix() ? "PMIx and PMI" : "PMI"));
+        String failure = linkage.mayUsePmix()
+                ? failureIn(job("--pmi", "pmix", caller.product() + "/lib/wireup-probe", "x"))
+                : "";
+        if (!failure.isEmpty()) {
+            fail(failure, "Open MPI needs libpmix on every host; other libraries do not");
+        } else if (linkage.mayUsePmix()) {
+            pass("libpmix starts on every host");
+        }
+    }
+
+    /** Two ranks on each host. */
+    private List<String> job(String... words) throws IOException {
+        var command = new ArrayList<>(List.of(
+                caller.product() + "/bin/wireup", "run", "-ppn", "2", "--timeout", Integer.toString(JOB_SECONDS)));
+        command.addAll(options);
+        command.addAll(List.of(words));
+        var builder =
+                new ProcessBuilder(command.stream().map(Doctor::text).toList()).directory(new File(text(directory())));
+        builder.environment().clear();
+        caller.environment().forEach((name, value) -> builder.environment().put(text(name), text(value)));
+        Process job = builder.redirectErrorStream(true).start();
+        job.getOutputStream().close();
+        return new String(job.getInputStream().readNBytes(MAX_OUTPUT_BYTES), UTF_8)
+                .lines()
+                .toList();
+    }
+
+    private static String failureIn(List<String> lines) {
+        return lines.isEmpty()
+                ? "the job printed nothing"
+                : lines.stream()
+                        .filter(line -> !line.equals("ok"))
+                        .map(line -> line.replaceFirst("^wireup: ", ""))
+                        .distinct()
+                        .collect(Collectors.joining("; "));
+    }
+
+    private String directory() {
+        return caller.surroundings().directory();
+    }
+
+    private List<String> candidatesFor(String program) {
+        return RankCommand.candidates(program, RankCommand.searchPathOf(caller.environment(), Map.of()));
+    }
+
+    private static void pass(String what) {
+        System.out.println("ok      " + what);
+    }
+
+    private void fail(String what, String advice) {
+        healthy = false;
+        System.out.println("FAILED  " + what + "\n        to do: " + advice);
+    }
+
+    private static String text(String bytes) {
+        return new String(bytes.getBytes(ISO_8859_1), UTF_8);
+    }
+}

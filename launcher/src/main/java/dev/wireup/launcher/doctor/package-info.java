@@ -1,0 +1,5 @@
+/** {@code wireup doctor}. */
+@NullMarked
+package dev.wireup.launcher.doctor;
+
+import org.jspecify.annotations.NullMarked;

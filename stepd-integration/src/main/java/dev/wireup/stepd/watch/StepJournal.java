@@ -1,0 +1,156 @@
+package dev.wireup.stepd.watch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.agent.node.Journal;
+import dev.wireup.agent.node.LocalRank;
+import dev.wireup.agent.node.NodeCore;
+import dev.wireup.agent.step.Exit;
+import dev.wireup.protocol.Reply;
+import dev.wireup.protocol.Request;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** What one step's ranks on this node have done, and when. Agent thread only. */
+final class StepJournal implements Journal {
+    private static final int MAX_EVENTS = 10_000;
+
+    /** A rank that ends closes its socket too, just before we hear of its end. */
+    private static final long CLOSED_ON_PURPOSE_NANOS = 5_000_000;
+
+    private final String step;
+    private final String host;
+    private final NodeCore core;
+    private final Recording recording;
+    private final Inspector inspector;
+    private final Map<LocalRank, Entry> entries = new LinkedHashMap<>();
+
+    private static final class Entry {
+        private final List<RankLife.Event> events = new ArrayList<>(0);
+        private RankView.State state = RankView.State.NOT_STARTED;
+        private long since = System.nanoTime();
+    }
+
+    StepJournal(
+            String step, String host, NodeCore core, List<LocalRank> ranks, Recording recording, Inspector inspector) {
+        this.step = step;
+        this.host = host;
+        this.core = core;
+        this.recording = recording;
+        this.inspector = inspector;
+        ranks.forEach(rank -> entries.put(rank, new Entry()));
+    }
+
+    List<RankView> views() {
+        var views = new ArrayList<RankView>();
+        entries.forEach((rank, entry) -> views.add(new RankView(
+                rank.rank(), host, rank.pid(), entry.state, (System.nanoTime() - entry.since) / 1_000_000)));
+        return views;
+    }
+
+    boolean isMeetingInInit() {
+        return core.isMeetingInInit();
+    }
+
+    @Override
+    public void onStarted(LocalRank rank) {
+        Entry entry = entryOf(rank);
+        if (entry.state == RankView.State.NOT_STARTED) {
+            move(entry, RankView.State.STARTED, "launch", entry.since);
+        }
+    }
+
+    @Override
+    public Consumer<Reply> onRequest(LocalRank rank, Request request, Consumer<Reply> answer) {
+        Consumer<Reply> traced = recording.trace() == Recording.Trace.NONE ? answer : trace(rank, request, answer);
+        if (request instanceof Request.Fence || request instanceof Request.Ring) {
+            Entry entry = entryOf(rank);
+            entry.state = RankView.State.IN_A_FENCE;
+            long entered = System.nanoTime();
+            entry.since = entered;
+            return reply -> {
+                if (entry.state == RankView.State.IN_A_FENCE) {
+                    move(entry, RankView.State.INITIALISED, "fence", entered);
+                }
+                traced.accept(reply);
+            };
+        } else if (request instanceof Request.Init || request instanceof Request.FullInit) {
+            onStarted(rank);
+            if (entryOf(rank).state != RankView.State.INITIALISED) {
+                mark(entryOf(rank), RankView.State.INITIALISED, "init");
+            }
+        } else if (request == Request.Simple.FINALIZE) {
+            mark(entryOf(rank), RankView.State.FINALIZED, "finalize");
+        }
+        return traced;
+    }
+
+    @Override
+    public void onSilentHangUp(LocalRank rank) {
+        Entry entry = entryOf(rank);
+
+        inspector.later(Duration.ofNanos(CLOSED_ON_PURPOSE_NANOS), () -> {
+            if (entry.state == RankView.State.STARTED && ProcFiles.isRunning(rank.pid())) {
+                inspector.hint(
+                        step,
+                        rank.rank(),
+                        "it closed PMI_FD before it used it, as some wrappers do; -pmi-port needs no descriptor");
+            }
+        });
+    }
+
+    @Override
+    public void onExit(LocalRank rank, Exit exit) {
+        Entry entry = entryOf(rank);
+        if (entry.state == RankView.State.IN_A_FENCE) {
+            move(entry, RankView.State.EXITED, "fence", entry.since);
+        }
+        mark(entry, RankView.State.EXITED, "exit");
+        if (exit.status() == ProcFiles.KILLED && inspector.hasRunOutOfMemory()) {
+            inspector.hint(step, rank.rank(), "the kernel has killed a process of its cgroup for lack of memory");
+        }
+        if (recording.records()) {
+            long[] usage = inspector.usageOf(rank.pid());
+            inspector.record(
+                    step,
+                    new RankLife(
+                            0, rank.rank(), host, exit.code(), exit.signal(), usage[0], usage[1], entry.events, false));
+        }
+    }
+
+    private Entry entryOf(LocalRank rank) {
+        return requireNonNull(entries.get(rank));
+    }
+
+    private void mark(Entry entry, RankView.State state, String event) {
+        entry.state = state;
+        entry.since = System.nanoTime();
+        note(entry, event, entry.since);
+    }
+
+    private void move(Entry entry, RankView.State state, String event, long from) {
+        entry.state = state;
+        entry.since = System.nanoTime();
+        note(entry, event, from);
+    }
+
+    private void note(Entry entry, String event, long from) {
+        if (recording.records()
+                && (entry.events.size() < MAX_EVENTS || entry.state.compareTo(RankView.State.FINALIZED) >= 0)) {
+            entry.events.add(new RankLife.Event(event, from, entry.since));
+        }
+    }
+
+    private Consumer<Reply> trace(LocalRank rank, Request request, Consumer<Reply> answer) {
+        boolean values = recording.trace() == Recording.Trace.WITH_VALUES;
+        inspector.trace(step, rank.rank(), "> " + Wording.of(request, values));
+        return reply -> {
+            inspector.trace(step, rank.rank(), "< " + Wording.of(reply, values || request instanceof Request.Simple));
+            answer.accept(reply);
+        };
+    }
+}
