@@ -45,8 +45,17 @@ static int kill_children(pid_t user_session) {
     return killed;
 }
 
+static void remove_if_ours(const char *path);
+
+/* A scratch folder, ours or that of a daemon on this machine, may have a twin for PMIx's shared memory. */
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
+    char twin[64];
+    const char *name = path + place->base;
+    (void)status;
+    if (type == FTW_DP && strlen(name) == strlen("wireup-XXXXXX") && !strncmp(name, "wireup-", strlen("wireup-"))) {
+        snprintf(twin, sizeof twin, "/dev/shm/%.13s-shm", name);
+        remove_if_ours(twin);
+    }
     remove(path);
     return 0;
 }
@@ -62,12 +71,10 @@ static void remove_if_ours(const char *path) {
 void clean_up(const struct launch *launch, pid_t user_session) {
     for (int round = 0; round < KILL_ROUNDS && has_children() && kill_children(user_session); round++)
         usleep(KILL_ROUND_US);
-    static const char *const places[] = {"/tmp", "/dev/shm"}; /* the status socket, and PMIx's shared memory */
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        char path[64];
-        snprintf(path, sizeof path, "%s/wireup-job-%d%s", places[i], launch->front_end, strrchr(launch->scratch, '-'));
-        remove_if_ours(path);
-    }
+    char status_socket[64];
+    snprintf(status_socket, sizeof status_socket, "/tmp/wireup-job-%d%s", launch->front_end,
+             strrchr(launch->scratch, '-'));
+    remove_if_ours(status_socket);
     remove_if_ours(launch->scratch);
 }
 

@@ -79,6 +79,10 @@ final class NodePmix {
                 "OMPI_MCA_btl_vader_backing_directory",
                 folder.toString(),
                 "OMPI_MCA_btl_sm_backing_directory",
+                folder.toString(),
+                "OMPI_MCA_osc_sm_backing_directory",
+                folder.toString(),
+                "OMPI_MCA_osc_rdma_backing_directory",
                 folder.toString());
     }
 

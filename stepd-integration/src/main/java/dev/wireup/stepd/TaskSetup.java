@@ -53,6 +53,11 @@ public final class TaskSetup {
         // An initialised Open MPI process leaves its own place in a job in these, and its children would take it for
         // theirs.
         boolean nested = environment.containsKey("OMPI_MCA_ess") || environment.containsKey("PMIX_NAMESPACE");
+        if (environment
+                .getOrDefault("OMPI_MCA_btl_sm_backing_directory", "")
+                .startsWith(Leftovers.FOLDER_PREFIX)) { // An outer step of ours worked this out for its own ranks.
+            environment.remove("OMPI_MCA_mpi_oversubscribe");
+        }
         for (var entries = environment.entrySet().iterator(); entries.hasNext(); ) {
             Map.Entry<String, String> entry = entries.next();
             if (isOuterLaunchers(entry.getKey(), nested) || entry.getValue().startsWith(Leftovers.FOLDER_PREFIX)) {

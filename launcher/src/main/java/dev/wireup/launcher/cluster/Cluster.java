@@ -275,7 +275,7 @@ public final class Cluster implements Ranks {
                 stopInput();
             }
         } else if (report instanceof Report.Failed failed) {
-            ending.fail(failed.status(), failed.message());
+            ending.fail(failed.cause());
         } else if (report instanceof Report.HelperEnded ended) {
             muster.onHelperEnded(ended.member(), ended.why());
         } else if (report instanceof Report.HelperSaid said) {

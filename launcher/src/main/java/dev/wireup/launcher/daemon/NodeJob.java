@@ -150,7 +150,7 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
 
     @Override
     public void onCause(Cause cause) {
-        report.accept(new Report.Failed(cause.status(), cause.message()));
+        report.accept(new Report.Failed(cause));
     }
 
     /** The launcher will ask, once it has heard the cause. */

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -40,6 +41,9 @@ public final class Doctor {
     private final List<String> options;
     private boolean healthy = true;
 
+    /** The failure is empty if the job succeeded. */
+    private record Outcome(int ranks, String failure) {}
+
     private Doctor(Caller caller, List<String> options) {
         this.caller = caller;
         this.options = options;
@@ -48,15 +52,11 @@ public final class Doctor {
     /** Prints a line for each check, and returns the exit status. */
     public static int run(Command.Doctor command, Caller caller) throws IOException {
         var doctor = new Doctor(caller, new ArrayList<>(command.options()));
-        var hosts = new ArrayList<String>();
-        String program = null;
-        for (String word : command.words()) {
-            if (word.contains("/") || Linkage.exists(doctor.directory(), doctor.candidatesFor(word))) {
-                program = word;
-            } else {
-                hosts.add(word);
-            }
-        }
+        var hosts = new ArrayList<>(command.words());
+        String last = hosts.isEmpty() ? "" : hosts.get(hosts.size() - 1);
+        boolean isProgram = last.contains("/")
+                || (!last.isEmpty() && Linkage.exists(doctor.directory(), doctor.candidatesFor(last)));
+        String program = isProgram ? hosts.remove(hosts.size() - 1) : null;
         if (!hosts.isEmpty()) {
             doctor.options.addAll(List.of("-hosts", String.join(",", hosts)));
         }
@@ -67,8 +67,8 @@ public final class Doctor {
     }
 
     private boolean probe(String version) throws IOException {
-        List<String> lines = job(caller.product() + "/lib/wireup-probe", version);
-        String failure = failureIn(lines);
+        Outcome outcome = job("--pmi", "pmi", caller.product() + "/lib/wireup-probe", version);
+        String failure = outcome.failure();
         if (!failure.isEmpty()) {
             fail(
                     failure,
@@ -81,10 +81,10 @@ public final class Doctor {
                             .getValue());
             return false;
         } else if (version.equals("1")) {
-            int hosts = lines.size() / 2;
+            int hosts = outcome.ranks() / 2;
             pass((hosts == 1 ? "1 host is" : hosts + " hosts are") + " reachable, with Wireup " + Version.current());
         }
-        pass("PMI-" + version + " works: " + lines.size() + " ranks met in a fence and read each other's values");
+        pass("PMI-" + version + " works: " + outcome.ranks() + " ranks met in a fence and read each other's values");
         return true;
     }
 
@@ -95,43 +95,53 @@ public final class Doctor {
             return;
         }
         Linkage linkage = Linkage.of(directory(), candidatesFor(program));
-        pass(name + " links " + linkage.describe() + ", and will be offered "
-                + (linkage.mayUsePmix() ? "PMIx and PMI" : "PMI"));
-        String failure = linkage.mayUsePmix()
-                ? failureIn(job("--pmi", "pmix", caller.product() + "/lib/wireup-probe", "x"))
+        int option = Math.max(options.indexOf("--pmi"), options.indexOf("-pmi"));
+        String protocol =
+                option < 0 ? caller.environment().getOrDefault("WIREUP_PMI", "auto") : options.get(option + 1);
+        boolean pmix = protocol.equalsIgnoreCase("pmix") || (protocol.equalsIgnoreCase("auto") && linkage.mayUsePmix());
+        String links = name + " links " + linkage.describe();
+        if (protocol.equalsIgnoreCase(linkage == Linkage.OPEN_MPI ? "pmi" : linkage == Linkage.MPICH ? "pmix" : "")) {
+            fail(links + ", which cannot speak " + protocol, "leave --pmi and WIREUP_PMI out");
+            return;
+        }
+        pass(links + ", and will be offered "
+                + (!pmix ? "PMI" : protocol.equalsIgnoreCase("auto") ? "PMIx and PMI" : "PMIx"));
+        String failure = pmix
+                ? job("--pmi", "pmix", caller.product() + "/lib/wireup-probe", "x")
+                        .failure()
                 : "";
         if (!failure.isEmpty()) {
             fail(failure, "Open MPI needs libpmix on every host; other libraries do not");
-        } else if (linkage.mayUsePmix()) {
+        } else if (pmix) {
             pass("libpmix starts on every host");
         }
     }
 
     /** Two ranks on each host. */
-    private List<String> job(String... words) throws IOException {
+    private Outcome job(String... arguments) throws IOException {
         var command = new ArrayList<>(List.of(
                 caller.product() + "/bin/wireup", "run", "-ppn", "2", "--timeout", Integer.toString(JOB_SECONDS)));
         command.addAll(options);
-        command.addAll(List.of(words));
+        command.addAll(List.of(arguments));
         var builder =
                 new ProcessBuilder(command.stream().map(Doctor::text).toList()).directory(new File(text(directory())));
         builder.environment().clear();
         caller.environment().forEach((name, value) -> builder.environment().put(text(name), text(value)));
         Process job = builder.redirectErrorStream(true).start();
         job.getOutputStream().close();
-        return new String(job.getInputStream().readNBytes(MAX_OUTPUT_BYTES), UTF_8)
+        List<String> lines = new String(job.getInputStream().readNBytes(MAX_OUTPUT_BYTES), UTF_8)
                 .lines()
                 .toList();
-    }
-
-    private static String failureIn(List<String> lines) {
-        return lines.isEmpty()
-                ? "the job printed nothing"
-                : lines.stream()
-                        .filter(line -> !line.equals("ok"))
-                        .map(line -> line.replaceFirst("^wireup: ", ""))
-                        .distinct()
-                        .collect(Collectors.joining("; "));
+        Predicate<String> good = Pattern.compile("(\\[\\d+] )?ok").asMatchPredicate();
+        int status = job.onExit().join().exitValue();
+        String words = lines.stream()
+                .filter(good.negate())
+                .map(line -> line.replaceFirst("^wireup: ", ""))
+                .distinct()
+                .collect(Collectors.joining("; "));
+        return new Outcome(
+                (int) lines.stream().filter(good).count(),
+                status == 0 ? "" : words.isEmpty() ? "the job ended with status " + status : words);
     }
 
     private String directory() {

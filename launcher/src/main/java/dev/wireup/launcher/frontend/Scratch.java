@@ -59,16 +59,17 @@ public final class Scratch {
 
     /** The same, for a second folder in /dev/shm. */
     public synchronized String keepSharedMemory() throws IOException {
-        if (sharedMemory == null) {
+        if (sharedMemory == null) { // A keeper finds it by the first, even that of a launcher whose daemon we are.
+            keepFolder();
             sharedMemory = Files.createDirectory(
-                    Path.of("/dev/shm", name),
+                    Path.of("/dev/shm", path.substring(path.lastIndexOf('/') + 1) + "-shm"),
                     PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
             kept.add(sharedMemory);
         }
         return sharedMemory.toString();
     }
 
-    /** Of this job's other files, which the keeper knows too. */
+    /** Of this job's status socket, which the keeper knows too. */
     public String name() {
         return name;
     }

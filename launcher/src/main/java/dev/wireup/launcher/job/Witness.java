@@ -103,6 +103,13 @@ final class Witness implements Observatory.Listener {
     void end() {
         removeSocket.run();
         Ending ending = requireNonNull(parts).ending();
+        if (spec.work().size() > 1
+                && String.join(" ", output().lastLinesOf(0, 0)).contains("singletons will be started")) {
+            ending.fail(
+                    Ending.FAILURE,
+                    "Open MPI ran each rank as a world of one; it needs"
+                            + " libpmix (libpmix2 or pmix), and --pmi auto or pmix");
+        }
         Cause cause = ending.cause();
         List<String> lastLines = cause == null || !spec.diagnostics().files().any()
                 ? List.of()

@@ -1,6 +1,7 @@
 package dev.wireup.launcher.node;
 
 import dev.wireup.launcher.cli.Work;
+import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Launch;
@@ -185,7 +186,9 @@ public final class LocalRanks implements Ranks {
     private void onExit(RankLauncher launcher, int local, int rank, int waitStatus) {
         Share share = launcher.share();
         if (waitStatus != 0) {
-            launcher.whyNotStarted(local).ifPresent(why -> ending.fail(waitStatus >> 8, share.named(rank) + " " + why));
+            launcher.whyNotStarted(local)
+                    .ifPresent(why -> ending.fail(new Cause(
+                            "exit", waitStatus >> 8, share.named(rank) + " " + why, 0, rank, share.host(), 0)));
         }
         running.clear(rank);
         share.node().taskExited(local, ExitStatus.fromWaitStatus(waitStatus));

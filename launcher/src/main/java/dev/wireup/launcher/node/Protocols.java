@@ -6,7 +6,6 @@ import dev.wireup.launcher.frontend.Scratch;
 import dev.wireup.pmix.node.Hosting;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.NodeSpec;
-import dev.wireup.stepd.process.RankCommand;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
@@ -45,8 +44,7 @@ public final class Protocols {
             String home = program.directory().startsWith("/")
                     ? program.directory()
                     : (directory < 0 ? "." : "/proc/self/fd/" + directory) + "/" + program.directory();
-            Linkage linkage =
-                    Linkage.of(home, RankCommand.candidates(program.arguments().get(0), work.searchPathOf(program)));
+            Linkage linkage = Linkage.ofCommand(home, program.arguments(), work.searchPathOf(program));
             boolean clash = (protocol == Work.Protocol.PMI && linkage == Linkage.OPEN_MPI)
                     || (protocol == Work.Protocol.PMIX
                             && linkage == Linkage.MPICH

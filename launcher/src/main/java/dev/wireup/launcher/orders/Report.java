@@ -1,5 +1,6 @@
 package dev.wireup.launcher.orders;
 
+import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.output.Parcel;
 import dev.wireup.tree.Lane;
 
@@ -12,7 +13,11 @@ public sealed interface Report {
     record HelperSaid(int member, String words) implements Report {}
 
     /** A cause for the job to end. */
-    record Failed(int status, String message) implements Report {}
+    record Failed(Cause cause) implements Report {
+        public Failed(int status, String message) {
+            this(Cause.of("error", status, message));
+        }
+    }
 
     /** The process of a rank of step 0 has ended. How, the step's root has heard already. */
     record Exited(int rank) implements Report {}

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.orders;
 
+import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.output.Parcel;
 import dev.wireup.launcher.output.Tap;
 import dev.wireup.tree.MalformedFrame;
@@ -21,7 +22,9 @@ public final class ReportCodec {
         } else if (report instanceof Report.HelperSaid said) {
             out.text("said").number(said.member()).text(said.words());
         } else if (report instanceof Report.Failed failed) {
-            out.text("failed").number(failed.status()).text(failed.message());
+            Cause cause = failed.cause();
+            out.text("failed").text(cause.kind()).number(cause.status()).text(cause.message());
+            out.number(cause.step()).number(cause.rank()).text(cause.host()).number(cause.signal());
         } else if (report instanceof Report.Refused refused) {
             out.text("refused").number(refused.step()).text(refused.why());
         } else if (report instanceof Report.Cleared cleared) {
@@ -41,7 +44,9 @@ public final class ReportCodec {
                 new Report.Written(new Parcel(in.number(), in.list(() -> new Parcel.Piece(Tap.read(in), in.bytes()))));
             case "helper" -> new Report.HelperEnded(in.number(), in.text());
             case "said" -> new Report.HelperSaid(in.number(), in.text());
-            case "failed" -> new Report.Failed(in.number(), in.text());
+            case "failed" ->
+                new Report.Failed(
+                        new Cause(in.text(), in.number(), in.text(), in.number(), in.number(), in.text(), in.number()));
             case "refused" -> new Report.Refused(in.number(), in.text());
             case "cleared" -> new Report.Cleared(in.number());
             case "exited" -> new Report.Exited(in.number());

@@ -21,6 +21,9 @@ public record RecordFiles(String report, String timeline) {
 
     /** Better refused before the job than lost after it. */
     public void check(String directory) throws UsageException {
+        if (report.equals(timeline)) {
+            throw new UsageException("the report and the timeline need a file each");
+        }
         for (String name : List.of(report, timeline)) {
             Path file = pathOf(directory, name);
             if (!name.isEmpty()
@@ -46,6 +49,9 @@ public record RecordFiles(String report, String timeline) {
         Path draft = isDevice(file) ? file : file.resolveSibling(".wireup-" + Entropy.hex(8));
         try {
             Files.writeString(draft, text, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+            if (!draft.equals(file) && Files.exists(file)) {
+                Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file));
+            }
             if (!draft.equals(file)) {
                 Files.move(draft, Files.exists(file) ? file.toRealPath() : file, StandardCopyOption.ATOMIC_MOVE);
             }
@@ -58,9 +64,8 @@ public record RecordFiles(String report, String timeline) {
     }
 
     private static boolean isDevice(Path file) {
-        return file.startsWith("/dev") && !file.startsWith("/dev/shm")
-                ? true
-                : Files.exists(file) && !Files.isRegularFile(file);
+        return (file.startsWith("/dev") && !file.startsWith("/dev/shm"))
+                || (Files.exists(file) && !Files.isRegularFile(file));
     }
 
     private static Path pathOf(String directory, String name) {

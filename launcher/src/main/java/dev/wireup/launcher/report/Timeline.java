@@ -16,6 +16,7 @@ public final class Timeline {
     private static final int MOST_ROWS = 2000;
     private static final int MOST_FENCES_A_ROW = 200;
 
+    @SuppressWarnings("InlineFormatString") // It would bury the method.
     private static final String PAGE = """
             <!doctype html>
             <html lang="en"><meta charset="utf-8"><meta name="wireup-timeline" content="%d">

@@ -80,8 +80,11 @@ public final class StatusCommand {
                         SocketChannel.open(UnixDomainSocketAddress.of(file)).close();
                         jobs.put(Long.parseLong(name.group(1)), file);
                     }
-                } catch (IOException dead) {
-                    Files.deleteIfExists(file);
+                } catch (IOException e) { // A job that is just starting has bound its socket and does not listen yet.
+                    if (ProcessHandle.of(Long.parseLong(name.group(1))).isEmpty()
+                            || file.toFile().lastModified() < System.currentTimeMillis() - QUICK.toMillis()) {
+                        Files.deleteIfExists(file);
+                    }
                 }
             }
         }

@@ -34,32 +34,26 @@ final class EntryTable {
     private long deadBytes;
 
     /** An entry where it lies, in the table or in a fence's data. */
-    record Packed(byte[] bytes, int start) {
+    record Packed(byte[] bytes, int start, int keyBytes, int valueBytes) {
+        static Packed at(byte[] bytes, int start) {
+            int keyBytes = number(bytes, start);
+            return new Packed(bytes, start, keyBytes, Math.max(0, number(bytes, start + keyBytes + 3 * Integer.BYTES)));
+        }
+
         static Packed of(KeyVersion put, @Nullable String value) {
             PayloadWriter out = put.writeTo(new PayloadWriter());
-            return new Packed(
-                    (value == null ? out.number(NO_VALUE) : out.bytes(value.getBytes(ISO_8859_1))).toBytes(), 0);
+            return at((value == null ? out.number(NO_VALUE) : out.bytes(value.getBytes(ISO_8859_1))).toBytes(), 0);
         }
 
         /** For an entry from another node, whose lengths are not to be trusted. */
         static Packed checked(byte[] bytes, int start) {
-            var entry = new Packed(bytes, start);
             int room = bytes.length - start - FIXED_BYTES;
-            if (room < 0
-                    || entry.keyBytes() < 0
-                    || entry.keyBytes() > Math.min(room, Limits.KEY_BYTES)
-                    || entry.valueBytes() > Math.min(room - entry.keyBytes(), Limits.VALUE_BYTES)) {
+            int keyBytes = room < 0 ? -1 : number(bytes, start);
+            Packed entry = keyBytes < 0 || keyBytes > Math.min(room, Limits.KEY_BYTES) ? null : at(bytes, start);
+            if (entry == null || entry.valueBytes > Math.min(room - keyBytes, Limits.VALUE_BYTES)) {
                 throw new MalformedFrame("a fence's data is cut short");
             }
             return entry;
-        }
-
-        int keyBytes() {
-            return number(start);
-        }
-
-        int valueBytes() {
-            return Math.max(0, afterKey(2));
         }
 
         int size() {
@@ -84,10 +78,10 @@ final class EntryTable {
         }
 
         private int afterKey(int field) {
-            return number(start + keyBytes() + (field + 1) * Integer.BYTES);
+            return number(bytes, start + keyBytes + (field + 1) * Integer.BYTES);
         }
 
-        private int number(int at) {
+        private static int number(byte[] bytes, int at) {
             return bytes[at] << 24
                     | (bytes[at + 1] & 0xFF) << 16
                     | (bytes[at + 2] & 0xFF) << 8
@@ -97,22 +91,31 @@ final class EntryTable {
 
     @Nullable
     Packed get(String key) {
-        return at(slots[slotOf(key.getBytes(ISO_8859_1), 0, key.length())]);
+        byte[] bytes = key.getBytes(ISO_8859_1);
+        return at(slots[slotOf(hash(bytes, 0, bytes.length), bytes, 0, bytes.length)]);
     }
 
-    /** The entry that has this one's key. */
+    /** Copies the entry in and returns null if its key is new, as nearly all of a fence's are. */
     @Nullable
-    Packed get(Packed entry) {
-        return at(slots[slotOf(entry.bytes(), entry.start() + Integer.BYTES, entry.keyBytes())]);
+    Packed putIfAbsent(Packed entry) {
+        return put(entry, false);
     }
 
     /** Copies the entry in, in place of any of the same key. */
     void put(Packed entry) {
+        put(entry, true);
+    }
+
+    private @Nullable Packed put(Packed entry, boolean replacing) {
         int keyStart = entry.start() + Integer.BYTES;
-        int slot = slotOf(entry.bytes(), keyStart, entry.keyBytes());
+        int hash = hash(entry.bytes(), keyStart, entry.keyBytes());
+        int slot = slotOf(hash, entry.bytes(), keyStart, entry.keyBytes());
         Packed old = at(slots[slot]);
+        if (old != null && !replacing) {
+            return old;
+        }
         int freed = old == null ? 0 : old.size();
-        slots[slot] = append(hash(entry.bytes(), keyStart, entry.keyBytes()), entry);
+        slots[slot] = append(hash, entry);
         liveBytes += entry.size() - freed;
         deadBytes += freed;
         if (old == null && ++count > slots.length / 2) {
@@ -120,10 +123,10 @@ final class EntryTable {
         } else if (deadBytes > liveBytes + (1 << CHUNK_BITS)) {
             compact();
         }
+        return old;
     }
 
-    private int slotOf(byte[] bytes, int from, int length) {
-        int hash = hash(bytes, from, length);
+    private int slotOf(int hash, byte[] bytes, int from, int length) {
         int slot = hash & (slots.length - 1);
         while (slots[slot] != 0
                 && !((int) (slots[slot] >> Integer.SIZE) == hash && hasKey(slot, bytes, from, length))) {
@@ -180,7 +183,7 @@ final class EntryTable {
 
     private static Packed unpack(List<byte[]> from, long slot) {
         int place = (int) slot - 1;
-        return new Packed(from.get(place >> CHUNK_BITS), place & ((1 << CHUNK_BITS) - 1));
+        return Packed.at(from.get(place >> CHUNK_BITS), place & ((1 << CHUNK_BITS) - 1));
     }
 
     /** FNV-1a, folded so that the low bits depend on all. */

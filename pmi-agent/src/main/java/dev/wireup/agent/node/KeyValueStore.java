@@ -106,8 +106,10 @@ final class KeyValueStore {
     void merge(byte[] exported) throws LimitExceeded {
         for (int at = 0; at < exported.length; ) {
             EntryTable.Packed entry = EntryTable.Packed.checked(exported, at);
-            EntryTable.Packed old = entries.get(entry);
-            if (old == null || entry.supersedes(old)) {
+            EntryTable.Packed old = entries.putIfAbsent(entry);
+            if (old == null) {
+                budget.add(entry.keyBytes() + entry.valueBytes());
+            } else if (entry.supersedes(old)) {
                 store(entry, old);
             }
             at += entry.size();

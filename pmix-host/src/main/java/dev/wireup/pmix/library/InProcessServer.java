@@ -21,11 +21,17 @@ import org.jspecify.annotations.Nullable;
 public final class InProcessServer implements Server {
     private static final Map<String, String> SETTINGS = Map.of(
             // MUNGE would make every rank's start depend on a daemon that we do not need.
-            "PMIX_MCA_psec", "native",
+            "PMIX_MCA_psec",
+            "native",
             // The shared-memory stores need the same libpmix in the client, and leave files.
-            "PMIX_MCA_gds", "hash",
+            "PMIX_MCA_gds",
+            "hash",
+            // A fence of one node would otherwise end without our seeing it.
+            "PMIX_MCA_pmix_server_fence_localonly_opt",
+            "0",
             // Probing for displays can stall.
-            "HWLOC_COMPONENTS", "-gl");
+            "HWLOC_COMPONENTS",
+            "-gl");
 
     private final BlockingQueue<Memo> inbox = new LinkedBlockingQueue<>();
     private final Line host;

@@ -199,6 +199,14 @@ public final class PmixRoot implements TreeRoot.Listener {
             if (signal > 0 && (directive.type() != Info.BOOL || directive.number() != 0)) {
                 List<Proc> targets =
                         memo.procs().isEmpty() ? List.of(new Proc(memo.who().namespace(), Proc.ALL)) : memo.procs();
+                if (!targets.stream()
+                        .allMatch(target -> family.layoutOf(target.namespace())
+                                .filter(layout -> target.rank() < 0
+                                        || layout.nodes().stream()
+                                                .anyMatch(node -> node.ranks().contains(target.rank())))
+                                .isPresent())) {
+                    return Status.NOT_FOUND;
+                }
                 servers.values()
                         .forEach(line ->
                                 line.tell(new Memo(Memo.Kind.CONTROL, 0, signal, memo.who(), targets, List.of())));

@@ -3,6 +3,7 @@ package dev.wireup.stepd.program;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.wireup.stepd.process.RankCommand;
 import java.io.File;
 import java.util.List;
 import java.util.Optional;
@@ -46,6 +47,10 @@ public enum Linkage {
             "dlmopen",
             "syscall");
 
+    private static final List<String> WRAPPERS =
+            List.of("env", "valgrind", "numactl", "taskset", "nice", "time", "timeout", "stdbuf", "strace", "nohup");
+    private static final int MAX_WRAPPER_WORDS = 32;
+
     private final String description;
 
     Linkage(String description) {
@@ -58,6 +63,22 @@ public enum Linkage {
                 .flatMap(ElfFile::read)
                 .map(Linkage::of)
                 .orElse(UNKNOWN);
+    }
+
+    /** The same for a command, whose first word may be a known wrapper of the real program. */
+    public static Linkage ofCommand(String directory, List<String> command, String searchPath) {
+        String first = command.get(0);
+        if (WRAPPERS.contains(first.substring(first.lastIndexOf('/') + 1))) {
+            for (String word : command.subList(1, Math.min(command.size(), MAX_WRAPPER_WORDS))) {
+                List<String> files = RankCommand.candidates(word, searchPath);
+                // PMIx stays on offer for anything else, which a wrapper's own options may have been mistaken for.
+                if (exists(directory, files) && !WRAPPERS.contains(word)) {
+                    Linkage wrapped = of(directory, files);
+                    return wrapped == PLAIN ? UNKNOWN : wrapped;
+                }
+            }
+        }
+        return of(directory, RankCommand.candidates(first, searchPath));
     }
 
     public static boolean exists(String directory, List<String> candidates) {

@@ -59,8 +59,10 @@ final class Census {
                 .filter(rank -> onAwaitedNodes.get(rank.rank()) && rank.state() != RankView.State.IN_A_FENCE)
                 .toList();
         RankView.State waiting = open == null ? RankView.State.INITIALISED : RankView.State.IN_A_FENCE;
+        boolean exact = open == null || !open.isOfPmix() || awaited.size() == 1;
         if (meetingInInit && !silent.isEmpty() && (open == null || open.isOfPmix())) {
             awaited = silent;
+            exact = true;
         }
         long waited = ranks.stream()
                 .filter(rank -> rank.state() == waiting)
@@ -75,6 +77,7 @@ final class Census {
                 nodes,
                 RangeSet.of(awaited.stream().map(RankView::rank).toList()),
                 place,
-                waited);
+                waited,
+                exact);
     }
 }

@@ -19,6 +19,10 @@ final class ProcFiles {
         return !read("/proc/" + pid + "/cmdline").isEmpty();
     }
 
+    static boolean hasMpiLoaded(long pid) {
+        return read("/proc/" + pid + "/maps").contains("/libmpi");
+    }
+
     /** Of the process and its descendants. */
     static long pssKibibytes(long pid) {
         return family(pid).stream()

@@ -10,6 +10,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.slf4j.LoggerFactory;
 
 /** Asks a debugger where a rank's main thread is. */
 final class Stacks {
@@ -21,12 +22,13 @@ final class Stacks {
     private Stacks() {}
 
     /**
-     * Function names, the innermost first; or one line that says why not. Behind a wrapper, those of its last
-     * descendant.
+     * Function names, the innermost first; or one line that says why not. Behind a wrapper, those of the descendant
+     * that has loaded MPI, or else of the last.
      */
     static String of(long rankPid) {
         List<Long> family = ProcFiles.family(rankPid);
-        String pid = Long.toString(family.get(family.size() - 1));
+        String pid = Long.toString(
+                family.stream().filter(ProcFiles::hasMpiLoaded).findFirst().orElse(family.get(family.size() - 1)));
         String trouble = "neither eu-stack (from elfutils) nor gdb is installed";
         for (List<String> command : List.of(
                 List.of("eu-stack", "-1", "-p", pid), List.of("gdb", "-batch", "-nx", "-ex", "bt", "-p", pid))) {
@@ -44,8 +46,8 @@ final class Stacks {
                 trouble = lines.isEmpty()
                         ? command.get(0) + " said nothing"
                         : lines.get(0).replace(pid, "PID");
-            } catch (IOException notInstalled) {
-                continue;
+            } catch (IOException e) {
+                LoggerFactory.getLogger(Stacks.class).debug("{}", e.getMessage());
             }
         }
         return "no stack: " + trouble;

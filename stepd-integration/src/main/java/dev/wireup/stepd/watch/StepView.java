@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
  *
  * @param awaited the ranks that the longest wait is for
  * @param place where the others wait, as in "in a fence"; or empty
+ * @param exact false where libpmix hides which of a node's ranks have come
  */
 public record StepView(
         int number,
@@ -19,7 +20,8 @@ public record StepView(
         List<Node> nodes,
         RangeSet awaited,
         String place,
-        long waitedMillis) {
+        long waitedMillis,
+        boolean exact) {
     private static final int HOSTS_NAMED = 8;
 
     /** The memory is the PSS of its ranks, if that was asked for. */
@@ -39,7 +41,8 @@ public record StepView(
                 .limit(HOSTS_NAMED)
                 .map(host -> RangeSet.of(host.getValue()).describe("rank") + " on " + host.getKey())
                 .collect(Collectors.joining("; "));
-        return named
+        return (exact ? "" : "some of ")
+                + named
                 + (byHost.size() > HOSTS_NAMED
                         ? "; and ranks on " + (byHost.size() - HOSTS_NAMED) + " more hosts"
                         : "");

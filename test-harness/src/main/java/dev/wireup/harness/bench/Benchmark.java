@@ -40,6 +40,7 @@ public final class Benchmark {
 
     private void planOneNode() {
         time("cold launch, 2 ranks", 41, wireup, hydra, whole(2, "1 init"), 35);
+
         time(
                 "exchange 200, 256 ranks: first fence to last",
                 11,

@@ -55,8 +55,23 @@ class PmixIT extends MpiFixture {
                         .stderr())
                 .contains("install libpmix2");
         run(settings + "mpiexec --pmi pmi -n 2 ./app world").failed(1, "./app links Open MPI");
+        run(settings + "WIREUP_PMIX_LIBRARY=/absent mpiexec -n 2 env A=1 nice ./app world")
+                .failed(1, "the program needs PMIx");
         run("WIREUP_PMIX_LIBRARY=/absent mpiexec sh -c 'echo $PMI_RANK$PMIX_RANK'")
                 .printed("0");
+    }
+
+    @Test
+    void openMpi5sOwnWordThatItRanAloneFailsTheJob() throws Exception {
+        run(build(Mpi.OPEN_MPI_5) + "TMPDIR=$PWD mpiexec --pmi libpmi --mca btl self -n 2 ./app world")
+                .failed(1, "Open MPI ran each rank as a world of one");
+    }
+
+    @Test
+    void aFenceOfOneNodeIsInTheTrace() throws Exception {
+        assertThat(run(build(Mpi.OPEN_MPI_4) + "mpiexec --trace-pmi -n 2 ./app world")
+                        .stderr())
+                .contains("[1] > fence");
     }
 
     @Test

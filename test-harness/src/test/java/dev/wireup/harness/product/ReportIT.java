@@ -59,6 +59,7 @@ class ReportIT extends MpiFixture {
             --timeout 0.5 sleep 100                                   | 124 | "kind":"timeout"
             -launcher fork -hosts a sh -c 'kill -9 $PPID'             | 1   | "kind":"lost_node"
             sh -c 'kill $(cat pid); exec sleep 100'                    | 143 | "host":null,"signal":15
+            -launcher fork -hosts a ./absent                          | 127 | "rank":0,"host":"a"
             -outfile-pattern absent/out true                          | 1   | "message":"cannot create absent/out
             """)
     void everyEndingIsReported(String job, int status, String expected) throws Exception {

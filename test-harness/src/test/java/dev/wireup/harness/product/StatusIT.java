@@ -85,10 +85,10 @@ class StatusIT extends MpiFixture {
 
     @Test
     void theSocketOfADeadJobIsCleared() throws Exception {
-        Path socket = Path.of("/tmp/wireup-job-1-" + Entropy.hex(4));
+        Path socket = Path.of("/tmp/wireup-job-999999999-" + Entropy.hex(4));
         Acceptor.bind(UnixDomainSocketAddress.of(socket)).close();
 
-        assertThat(run("wireup status").ok().stdout()).doesNotContain("job 1:");
+        assertThat(run("wireup status").ok().stdout()).doesNotContain("job 999999999");
         assertThat(socket).doesNotExist();
     }
 
@@ -105,7 +105,8 @@ class StatusIT extends MpiFixture {
 
     @Test
     void aTimeoutShowsADeadlocksStacksWithEqualOnesMerged() throws Exception {
-        Result deadlock = run(build(Mpi.MPICH_4) + "mpiexec --timeout 4 --stacks-on-timeout -n 2 ./app deadlock");
+        Result deadlock =
+                run(build(Mpi.MPICH_4) + "mpiexec --timeout 4 --stacks-on-timeout -n 2 sh -c './app deadlock | cat'");
         assertThat(deadlock.stderr()).containsSubsequence("the stacks at the timeout", "MPI_Recv", "main", "timed out");
         assertThat(deadlock.status()).isEqualTo(124);
 
@@ -149,7 +150,7 @@ class StatusIT extends MpiFixture {
         build(Mpi.OPEN_MPI_4);
         write("closed", "#!/bin/sh\necho Permission denied >&2; exit 255\n");
 
-        assertThat(run("wireup doctor -launcher fork a b ./app").ok().stdout())
+        assertThat(run("wireup doctor -launcher fork -l head b ./app").ok().stdout())
                 .containsSubsequence(
                         "2 hosts are reachable",
                         "PMI-1 works: 4 ranks",
@@ -161,6 +162,7 @@ class StatusIT extends MpiFixture {
                 .containsSubsequence(
                         "FAILED  cannot start the daemon on a: Permission denied", "to do: make 'ssh HOST true' work");
         assertThat(unreachable.status()).isOne();
+        assertThat(run("wireup doctor --pmi pmi ./app").stdout()).contains("FAILED  ./app links Open MPI");
         assertThat(run("WIREUP_PMIX_LIBRARY=/absent wireup doctor ./app").stdout())
                 .containsSubsequence("PMI-2 works", "FAILED", "install libpmix2");
     }
