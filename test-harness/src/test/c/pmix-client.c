@@ -89,6 +89,14 @@ static void pair(void) {
     printf("%u read %u\n", self.rank, theirs->data.uint32);
 }
 
+/* The ranks of the second node never come. */
+static void fence_in_vain(void) {
+    pmix_info_t limit = {0};
+    PMIx_Info_load(&limit, PMIX_TIMEOUT, &(int){1}, PMIX_INT);
+    printf("%s\n", PMIx_Error_string(PMIx_Fence(NULL, 0, &limit, 1)));
+    exit(4);
+}
+
 static void signal_rank_2(void) {
     pmix_info_t order = {0}, *results;
     pmix_proc_t target = self;
@@ -108,7 +116,8 @@ int main(int argc, char **argv) {
     if (!strcmp(mode, "logs")) logs();
     if (!strcmp(mode, "pair") && self.rank % 2 == 0) pair();
     if (!strcmp(mode, "signal") && self.rank == 0) signal_rank_2();
-    if (!strcmp(mode, "signal")) pause();
+    if (!strcmp(mode, "timeout") && self.rank < 2) fence_in_vain();
+    if (!strcmp(mode, "signal") || !strcmp(mode, "timeout")) pause();
     CHECK(PMIx_Fence(NULL, 0, NULL, 0));
     return PMIx_Finalize(NULL, 0);
 }

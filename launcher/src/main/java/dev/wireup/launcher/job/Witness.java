@@ -66,7 +66,7 @@ final class Witness implements Observatory.Listener {
 
     @Override
     public void onTrace(int step, int rank, String text) {
-        mailbox.post(() -> output().announce("[" + (step == 0 ? "" : step + ".") + rank + "] " + text));
+        mailbox.post(() -> output().trace("[" + (step == 0 ? "" : step + ".") + rank + "] " + text));
     }
 
     @Override

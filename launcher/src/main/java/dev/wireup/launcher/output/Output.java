@@ -1,6 +1,7 @@
 package dev.wireup.launcher.output;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.wireup.launcher.cli.FilePattern;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 
 /**
@@ -37,6 +39,10 @@ public final class Output {
     private static final Duration LABELLED_TERMINAL_PATIENCE = Duration.ofSeconds(1);
     private static final Duration UNTIL_IT_ENDS = Duration.ofDays(36_500);
 
+    private static final long MAX_QUEUED_BYTES = 64 << 20;
+    private static final int QUEUED_LINE_BYTES = 100;
+
+    private final AtomicLong queuedBytes = new AtomicLong();
     private final JobSpec job;
     private final JobSpec.Streams streams;
     private final int directory;
@@ -52,6 +58,7 @@ public final class Output {
     private final Sink stdout;
     private final Sink stderr;
     private boolean opened;
+    private boolean overrun;
 
     /** Called on a pump's thread. */
     public interface Listener {
@@ -153,6 +160,10 @@ public final class Output {
         capture.pump(stderr.pump()).flush(() -> writers.get(stderr.pump()).announce(stderr, message.get()));
     }
 
+    public void trace(String line) {
+        write(stderr, ("wireup: " + line + "\n").getBytes(UTF_8));
+    }
+
     public boolean isStderrATerminal() {
         return stderr.isTerminal();
     }
@@ -169,9 +180,23 @@ public final class Output {
 
     /** Writes a rank's text that came by another way than its streams. It has one char per byte. */
     public void print(boolean toStderr, String text) {
-        Sink sink = toStderr ? stderr : stdout;
-        byte[] lines = (text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1);
-        capture.pump(sink.pump()).flush(() -> writers.get(sink.pump()).writeLines(sink, lines));
+        write(toStderr ? stderr : stdout, (text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1));
+    }
+
+    /** No pipe slows the ranks that cause these lines, so a reader that stays away ends the job. */
+    private void write(Sink sink, byte[] lines) {
+        long weight = lines.length + QUEUED_LINE_BYTES;
+        if (queuedBytes.addAndGet(weight) > MAX_QUEUED_BYTES) {
+            if (!overrun) {
+                overrun = true;
+                listener.onWriteFailed(sink.name(), new SystemError(SystemError.ENOBUFS));
+            }
+            return;
+        }
+        capture.pump(sink.pump()).post(() -> {
+            writers.get(sink.pump()).writeLines(sink, lines);
+            queuedBytes.addAndGet(-weight);
+        });
     }
 
     /** When the ranks have gone: writes what they left and closes the files. {@code done} runs on a pump's thread. */

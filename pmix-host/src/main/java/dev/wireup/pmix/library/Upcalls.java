@@ -49,7 +49,12 @@ final class Upcalls {
                         a[6],
                         a[7]));
         slot(3, this::fence);
-        slot(4, a -> forBlob(Memo.of(Memo.Kind.MODEX, Structs.proc(a[0]), List.of()), a[3], a[4]));
+        slot(
+                4,
+                a -> forBlob(
+                        new Memo(Memo.Kind.MODEX, 0, timeoutIn(a[1], a[2]), Structs.proc(a[0]), List.of(), List.of()),
+                        a[3],
+                        a[4]));
         slot(5, a -> forStatus(Memo.of(Memo.Kind.PUBLISH, Structs.proc(a[0]), Structs.infos(a[1], a[2])), a[3], a[4]));
         slot(6, this::lookUp);
         slot(7, a -> forStatus(Memo.of(Memo.Kind.UNPUBLISH, Structs.proc(a[0]), Structs.strings(a[1])), a[4], a[5]));
@@ -214,7 +219,15 @@ final class Upcalls {
     }
 
     private static Memo collective(Memo.Kind kind, long[] a, List<Info> infos) {
-        return new Memo(kind, 0, 0, Proc.NOBODY, Structs.procs(a[0], a[1]), infos);
+        return new Memo(kind, 0, timeoutIn(a[2], a[3]), Proc.NOBODY, Structs.procs(a[0], a[1]), infos);
+    }
+
+    /** In seconds, or 0. It travels as the memo's status. */
+    private static int timeoutIn(long directives, long count) {
+        return Info.find(Structs.infos(directives, count), "pmix.timeout")
+                .map(Info::number)
+                .orElse(0L)
+                .intValue();
     }
 
     private static List<Info> pair(List<Info> subjects, List<Info> directives) {

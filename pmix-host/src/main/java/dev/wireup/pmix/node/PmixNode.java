@@ -17,16 +17,19 @@ import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.Timers;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.site.MemberSite;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /**
@@ -136,9 +139,10 @@ public final class PmixNode implements TreeMember.Listener {
         LocalRank rank =
                 namespace == null ? null : namespace.rank(memo.who().rank()).orElse(null);
         switch (memo.kind()) {
-            case FENCE -> fence(memo, reply);
+            case FENCE -> fence(memo, inTime(memo, reply));
+            case MODEX, CONNECT, DISCONNECT -> root.ask(memo, inTime(memo, reply));
             case QUERY -> query(memo, 0, new ArrayList<>(), reply);
-            case MODEX, CONNECT, DISCONNECT, EVENT, LOG, CONTROL -> root.ask(memo, reply);
+            case EVENT, LOG, CONTROL -> root.ask(memo, reply);
             default -> {
                 if (namespace != null && rank != null) {
                     serveRank(memo, namespace, rank, reply);
@@ -149,6 +153,25 @@ public final class PmixNode implements TreeMember.Listener {
                 }
             }
         }
+    }
+
+    /** Answers for the client's own timeout, if it gave one. The operation itself goes on. */
+    private Consumer<Memo> inTime(Memo memo, Consumer<Memo> reply) {
+        if (memo.status() <= 0) {
+            return reply;
+        }
+        var answered = new AtomicBoolean();
+        Consumer<Memo> once = answer -> {
+            if (!answered.getAndSet(true)) {
+                reply.accept(answer);
+            }
+        };
+        Timers.Timer deadline =
+                loop.schedule(Duration.ofSeconds(memo.status()), () -> once.accept(Memo.answer(Status.TIMEOUT)));
+        return answer -> {
+            deadline.cancel();
+            once.accept(answer);
+        };
     }
 
     private void serveRank(Memo memo, Namespace namespace, LocalRank rank, Consumer<Memo> reply) {

@@ -9,6 +9,7 @@ public final class SystemError extends IOException {
     public static final int EINVAL = 22;
     public static final int EBADF = 9;
     public static final int EPIPE = 32;
+    public static final int ENOBUFS = 105;
 
     private final int errno;
 

@@ -126,6 +126,11 @@ class PmixIT extends MpiFixture {
     }
 
     @Test
+    void aFenceEndsAtTheClientsOwnTimeout() throws Exception {
+        assertThat(client("timeout").failed(4, "rank ").lines()).isNotEmpty().containsOnly("TIMEOUT");
+    }
+
+    @Test
     void ppsListsTheJob() throws Exception {
         Running job = start("exec mpiexec --tools sh -c 'echo $PMI_JOBID; cat'");
         String name = job.readUntil("\n").strip();
