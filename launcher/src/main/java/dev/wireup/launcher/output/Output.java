@@ -40,7 +40,7 @@ public final class Output {
     private static final Duration UNTIL_IT_ENDS = Duration.ofDays(36_500);
 
     private static final long MAX_QUEUED_BYTES = 64 << 20;
-    private static final int QUEUED_LINE_BYTES = 100;
+    private static final long QUEUED_LINE_BYTES = 100;
 
     private final AtomicLong queuedBytes = new AtomicLong();
     private final JobSpec job;
