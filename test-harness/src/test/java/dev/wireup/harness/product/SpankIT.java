@@ -168,7 +168,7 @@ class SpankIT extends SlurmFixture {
         Result result = run(build(Mpi.MPICH_5) + SRUN + "./app spawn");
         assertThat(result.lines()).containsExactly("refused");
         assertThat(result.stderr()).contains("wireup: rank 0 cannot spawn under srun; start the job with mpiexec");
-        run("WIREUP=1 srun -Q sh -c 'WIREUP=0 srun --overlap printenv PMI_FD || echo none' 2>&-")
+        run("WIREUP=1 srun -Q sh -c 'WIREUP=0 srun --overlap printenv PMI_FD || echo none' 2>/dev/null")
                 .printed("none");
     }
 
