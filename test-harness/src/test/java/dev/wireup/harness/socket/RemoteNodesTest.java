@@ -12,6 +12,7 @@ import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.StepSpec;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -145,6 +146,17 @@ class RemoteNodesTest {
 
             step.joinRemotely("alpha", 0);
             assertThat(step.hasFailed()).isFalse();
+        }
+    }
+
+    @Test
+    void aRootThatListensEverywhereIsReachedAtTheAddressThatItsNodeIsGiven() throws IOException {
+        NodeSpec spec = NodeSpec.of("alpha", List.of(0)).reachingRootAt(InetAddress.getByName("127.0.0.2"));
+        try (ClientStep client =
+                        new MpiPlugin().clientPrelaunch(StepSpec.ofSize(1).listeningEverywhere(), cause -> {});
+                NodeStep node = new MpiPlugin().stepdPrefork(client.ticket(), spec, cause -> {})) {
+            node.taskExited(0, ExitStatus.exited(0));
+            assertThat(client.fini(Duration.ofSeconds(20)).failure()).isEmpty();
         }
     }
 
