@@ -38,13 +38,18 @@ public final class ByteStrings {
         return at;
     }
 
+    /** The byte string read as UTF-8, as Java's file and process classes want a name. */
+    public static String text(String bytes) {
+        return new String(bytes.getBytes(ISO_8859_1), UTF_8);
+    }
+
     /** The byte string as one short line for a person: control characters are spelled out, so none can act. */
     public static String readable(String bytes) {
         return readable(bytes, SHOWN_CHARS);
     }
 
     public static String readable(String bytes, int shownChars) {
-        String text = new String(bytes.getBytes(ISO_8859_1), UTF_8);
+        String text = text(bytes);
         var shown = new StringBuilder();
         for (int i = 0; i < text.length() && i < shownChars; i++) {
             char each = text.charAt(i);

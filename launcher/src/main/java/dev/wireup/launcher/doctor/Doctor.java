@@ -1,6 +1,5 @@
 package dev.wireup.launcher.doctor;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.launcher.cli.Command;
@@ -123,10 +122,11 @@ public final class Doctor {
                 caller.product() + "/bin/wireup", "run", "-ppn", "2", "--timeout", Integer.toString(JOB_SECONDS)));
         command.addAll(options);
         command.addAll(List.of(arguments));
-        var builder =
-                new ProcessBuilder(command.stream().map(Doctor::text).toList()).directory(new File(text(directory())));
+        var builder = new ProcessBuilder(command.stream().map(ByteStrings::text).toList())
+                .directory(new File(ByteStrings.text(directory())));
         builder.environment().clear();
-        caller.environment().forEach((name, value) -> builder.environment().put(text(name), text(value)));
+        caller.environment()
+                .forEach((name, value) -> builder.environment().put(ByteStrings.text(name), ByteStrings.text(value)));
         Process job = builder.redirectErrorStream(true).start();
         job.getOutputStream().close();
         List<String> lines = new String(job.getInputStream().readNBytes(MAX_OUTPUT_BYTES), UTF_8)
@@ -159,9 +159,5 @@ public final class Doctor {
     private void fail(String what, String advice) {
         healthy = false;
         System.out.println("FAILED  " + what + "\n        to do: " + advice);
-    }
-
-    private static String text(String bytes) {
-        return new String(bytes.getBytes(ISO_8859_1), UTF_8);
     }
 }

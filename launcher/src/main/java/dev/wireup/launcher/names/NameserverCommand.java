@@ -1,12 +1,10 @@
 package dev.wireup.launcher.names;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.hosts.Endpoint;
 import dev.wireup.launcher.input.UsageException;
+import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.names.NameServer;
 import dev.wireup.stepd.names.RemoteNames;
 import dev.wireup.stepd.process.Signal;
@@ -83,6 +81,6 @@ public final class NameserverCommand {
         if (!home.startsWith("/")) {
             throw new UsageException("a nameserver's secret is kept in $HOME, which is not set to a folder");
         }
-        return Path.of(new String(home.getBytes(ISO_8859_1), UTF_8));
+        return Path.of(ByteStrings.text(home));
     }
 }

@@ -25,7 +25,6 @@ final class SpawnedStep {
     private final Offspring offspring;
     private final Set<Integer> pids = new HashSet<>();
     private @Nullable List<Runnable> heldExits = new ArrayList<>();
-    private boolean abandoned;
     private @Nullable Runnable onCleared;
 
     SpawnedStep(Share share, Offspring offspring) {
@@ -62,7 +61,6 @@ final class SpawnedStep {
     }
 
     void clear(Runnable done) {
-        abandoned = true;
         onCleared = done;
         pids.forEach(pid -> offspring.tree().signalRank(pid, Signal.KILL.number()));
         share.removeSocket().run();
@@ -90,7 +88,7 @@ final class SpawnedStep {
         Runnable report = () -> share.node().taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
         if (heldExits != null) {
             heldExits.add(report);
-        } else if (!abandoned) {
+        } else if (!isCleared()) {
             report.run();
         }
         checkCleared();

@@ -1,10 +1,9 @@
 package dev.wireup.launcher.report;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.wireup.launcher.input.UsageException;
+import dev.wireup.protocol.ByteStrings;
 import dev.wireup.tree.link.Entropy;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -69,6 +68,6 @@ public record RecordFiles(String report, String timeline) {
     }
 
     private static Path pathOf(String directory, String name) {
-        return Path.of(new String((name.startsWith("/") ? name : directory + "/" + name).getBytes(ISO_8859_1), UTF_8));
+        return Path.of(ByteStrings.text(name.startsWith("/") ? name : directory + "/" + name));
     }
 }

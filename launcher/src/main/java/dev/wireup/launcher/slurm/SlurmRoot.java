@@ -134,8 +134,7 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
     @Override
     public void spawnRequested(SpawnRequest request) {
         new Thread(() -> {
-                    System.err.print("wireup: rank " + request.parentRank()
-                            + " cannot spawn under srun; start the job with mpiexec\n");
+                    say("rank " + request.parentRank() + " cannot spawn under srun; start the job with mpiexec");
                     request.refuse("use mpiexec to spawn");
                 })
                 .start();
@@ -201,8 +200,7 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
 
     private synchronized int conclude(StepFailure failure, int srunStatus) {
         if (!launched && failure.rank().isEmpty() && !announced && srunStatus == 0) {
-            System.err.print(
-                    "wireup: not every node has joined the step; is the plugin in each one's plugstack.conf?\n");
+            say("not every node has joined the step; is the plugin in each one's plugstack.conf?");
             return failure.exitStatus();
         } else if (!announced && failure.rank().isEmpty() && srunStatus != 0) {
             return srunStatus;

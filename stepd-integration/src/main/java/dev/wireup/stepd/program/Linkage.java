@@ -1,8 +1,6 @@
 package dev.wireup.stepd.program;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.process.RankCommand;
 import java.io.File;
 import java.util.List;
@@ -87,8 +85,7 @@ public enum Linkage {
 
     private static Optional<File> find(String directory, List<String> candidates) {
         for (String candidate : candidates) {
-            var file = new File(new String(
-                    (candidate.startsWith("/") ? candidate : directory + "/" + candidate).getBytes(ISO_8859_1), UTF_8));
+            var file = new File(ByteStrings.text(candidate.startsWith("/") ? candidate : directory + "/" + candidate));
             if (file.isFile() && file.canExecute()) {
                 return Optional.of(file);
             }
