@@ -26,12 +26,12 @@ build_tools() {
 conda_environment() {
     local prefix=$WIREUP_MPI_DIR/$1
     shift
-    [ ! -f "$prefix/.complete" ] || return 0
+    [ "$(cat "$prefix/.complete" 2>/dev/null)" != "$*" ] || return 0
     command -v micromamba >/dev/null || return 1
     echo "Installing $* from conda-forge into $prefix" >&2
     rm -rf "$prefix"
     micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null || exit
-    touch "$prefix/.complete"
+    echo "$*" >"$prefix/.complete"
 }
 
 mpich5() {
@@ -40,7 +40,7 @@ mpich5() {
 
 open_mpi() {
     debian_packages openmpi-bin libopenmpi-dev libpmix-dev libpmix-bin
-    conda_environment ompi5 openmpi=5
+    conda_environment ompi5 openmpi=5 mpi4py python=3.12
 }
 
 slurm() {

@@ -1,9 +1,8 @@
 /* The process that the user starts. FrontEnd.java is the other end of its control socket.
  *
- * Down the socket go fields, each a letter, an operand and a NUL, then an empty field, then one byte per signal. Up
- * come ints: the exit status, and before that from a daemon -N, which asks to be killed if it is silent for N seconds.
- * A pool gets the same, after the greeting in pool.c. If this process dies, the JVM sees the socket close and
- * kills the job.
+ * Down the socket go fields, each a letter, an operand and a NUL, then an empty field, then one byte per signal.
+ * watchdog.c describes what comes up. A pool gets the same, after the greeting in pool.c. If this process dies, the JVM
+ * sees the socket close and kills the job.
  */
 #define _GNU_SOURCE
 #include "front-end.h"
@@ -25,7 +24,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BACKGROUND_POLL_MS = 200, SECOND_MS = 1000, DESERTED_SECONDS = 5 };
+enum { BACKGROUND_POLL_MS = 200};
 
 #ifndef IMPLIED_COMMAND
 #define IMPLIED_COMMAND ""
@@ -34,7 +33,8 @@ enum { BACKGROUND_POLL_MS = 200, SECOND_MS = 1000, DESERTED_SECONDS = 5 };
 static char *fields;
 static size_t length;
 static pid_t keeper;
-static int interrupts, typed_interrupt, patience_seconds, silent_seconds;
+static int interrupts, typed_interrupt;
+static int given_up; /* the status of a job whose JVM did not answer when it was to end */
 
 /* Otherwise the next descriptor that we open would be taken for a stream. */
 static void open_closed_streams(void) {
@@ -111,6 +111,8 @@ static void relay_signal(int signals, int control) {
     send(control, &(char){caught.ssi_signo}, 1, MSG_DONTWAIT);
     if (caught.ssi_signo == SIGINT && interrupts++) kill(keeper, HURRY);
     if (caught.ssi_signo == SIGINT && caught.ssi_code == SI_KERNEL) typed_interrupt = 1;
+    if (caught.ssi_signo != SIGTSTP && caught.ssi_signo != SIGUSR1 && caught.ssi_signo != SIGUSR2)
+        expect_end(caught.ssi_signo);
     if (caught.ssi_signo != SIGTSTP) return;
     suffer(SIGTSTP); /* Returns after fg or bg. */
     send(control, &(char){SIGCONT}, 1, MSG_DONTWAIT);
@@ -119,25 +121,6 @@ static void relay_signal(int signals, int control) {
 static int in_background(void) {
     pid_t foreground = tcgetpgrp(STDIN_FILENO);
     return foreground > 0 && foreground != getpgrp();
-}
-
-/* Takes what the JVM has said. Returns its exit status, or -1 if it has not given one. */
-static int hear(int control, int *ended) {
-    int number;
-    ssize_t count;
-    while ((count = recv(control, &number, sizeof number, MSG_DONTWAIT)) == sizeof number) {
-        if (number >= 0) return *ended = 1, number;
-        patience_seconds = -number, silent_seconds = 0;
-    }
-    if (count >= 0 || errno != EAGAIN) *ended = 1;
-    return -1;
-}
-
-/* Counted, not read off a clock, so that a pause of the whole machine is not held against the JVM. */
-static void count_silence(void) {
-    struct pollfd remote_shell = {STDOUT_FILENO, 0, 0};
-    int deserted = poll(&remote_shell, 1, 0) > 0;
-    if (++silent_seconds >= patience_seconds || (deserted && silent_seconds >= DESERTED_SECONDS)) kill(keeper, SLAY);
 }
 
 /* Returns the job's exit status, or -1 if the JVM or the keeper ended without one. */
@@ -150,8 +133,10 @@ static int serve(int control, int signals, int relay, int pooled) {
                                    {signals, POLLIN, 0},
                                    {relay < 0 || paused || pending ? -1 : STDIN_FILENO, POLLIN, 0},
                                    {relay, pending ? POLLOUT : 0, 0}};
-        int ready = poll(watched, 4, patience_seconds ? SECOND_MS : paused ? BACKGROUND_POLL_MS : -1);
-        if (ready == 0 && patience_seconds) count_silence();
+        /* After a second Ctrl-C the keeper kills a JVM of our own, so there is no need to continue it. */
+        int watching = pooled || interrupts < 2, most_ms = paused ? BACKGROUND_POLL_MS : -1;
+        int ready = poll(watched, 4, watching ? until_next_look_ms(most_ms) : most_ms);
+        if (watching && !watched[0].revents && (given_up = look_at_jvm(control, keeper, pooled))) return -1;
         if (ready <= 0) continue;
         if (watched[0].revents || watched[1].revents) {
             if (!watched[0].revents) relay_signal(signals, control);
@@ -179,9 +164,16 @@ static _Noreturn void fail_to_start(const struct launch *launch, const char *wha
 /* Waits for the keeper, and returns what to exit with. */
 static int conclude(const struct launch *launch, int status, const char *pool) {
     int keeper_status = 0;
+    if (given_up) kill(keeper, SLAY), kill(keeper, SIGCONT);
     waitpid(keeper, &keeper_status, 0);
     /* Our session is spared: the shell may have left us children, such as the tee in "mpiexec ... > >(tee log)". */
     if (WIFSIGNALED(keeper_status) || (pool && status < 0)) clean_up(launch, getsid(0));
+    if (given_up) {
+        fprintf(stderr, "wireup: the job %s, and was killed because the %s%s does not answer\n",
+                given_up == TIMED_OUT ? "timed out" : "was sent a signal to end", pool ? "pool " : "launcher's JVM",
+                pool ? pool : "");
+        return given_up;
+    }
     if (pool && status < 0) {
         fprintf(stderr, "wireup: the pool %s %s, so the job was killed\n", pool,
                 keeper_status ? "does not answer" : "has gone");
@@ -257,7 +249,7 @@ int main(int argc, char **argv) {
     if (starts_pool) detach(argv);
     if (!strcmp(command, "stepd") && argc > 2) launch.java = argv[2];
     launch.is_daemon = *launch.java || !strcmp(command, "daemon");
-    launch.is_pool = starts_pool || (*launch.java && argc > 3);
+    launch.is_pool = starts_pool || (*launch.java && argc > 3 && !strcmp(argv[3], "pool"));
 
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -2,6 +2,7 @@
  *
  *   front-end.c  the process that the user started: hands over what it was given, relays signals, exits
  *   handover.c   what it hands over
+ *   watchdog.c   what it hears from the JVM, and what it does about one that is silent
  *   keeper.c     its child, in a session of its own: outlives the JVM and removes whatever that left
  *   jvm.c        the keeper's child: becomes the JVM
  *   pool.c       offers a job to a pool in place of all that, and sends a new pool to the background
@@ -19,7 +20,7 @@
 /* Tells the keeper to kill the JVM now. */
 #define SLAY (SIGRTMIN + 1)
 
-enum { HURRY_SECONDS = 5 };
+enum { HURRY_SECONDS = 5, TIMED_OUT = 124 };
 
 /* How the keeper's child exits when it has printed why there is no JVM. */
 enum { EXPLAINED = 99 };
@@ -51,6 +52,18 @@ extern FILE *handover;
 
 /* Writes the fields about the caller. What a pool must share with it is left out unless wanted. */
 void describe_caller(const char *implied_command, char **argv, int with_circumstances);
+
+/* Takes what the JVM has said. Returns its exit status, or -1 if it has not given one. */
+int hear(int control, int *ended);
+
+/* The JVM has been passed a signal that ends the job. */
+void expect_end(int signal_number);
+
+/* A timeout for poll. The most may be -1 for none. */
+int until_next_look_ms(int most);
+
+/* Does what is due. Returns 0, or the status to end with if the job is overdue and the JVM cannot be made to answer. */
+int look_at_jvm(int control, pid_t keeper, int pooled);
 
 /* Kills the calling subreaper's descendants outside the user's session. */
 void kill_descendants(pid_t user_session);

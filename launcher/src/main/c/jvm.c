@@ -128,6 +128,7 @@ _Noreturn void become_jvm(const struct launch *launch) {
                          text("-Xmx%ldm", heap_mib(launch->is_pool ? MAX_POOL_HEAP_MIB : MAX_HEAP_MIB)),
                          text("-XX:SharedArchiveFile=%s/wireup.jsa", lib),
                          text("-Dwireup.lib=%s", lib),
+                         "-Dwireup.build=" BUILD,
                          "-cp",
                          inside ? "wireup.jar" : text("%s/wireup.jar", lib),
                          launch->main_class,

@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KILL_ROUNDS = 500, KILL_ROUND_US = 10000, OPEN_FOLDERS = 4 };
+enum { KILL_ROUNDS = 500, KILL_ROUND_US = 10000, OPEN_FOLDERS = 4, JVM_OUT_OF_MEMORY = 3 };
 
 static int is_our_child(const char *pid, pid_t user_session) {
     char path[300], stat[512] = "";
@@ -94,7 +94,10 @@ int explain(const struct launch *launch, const char *process, int status) {
                 SIGKILL);
         return 128 + SIGKILL;
     }
-    if (!WIFEXITED(status) || WEXITSTATUS(status) != EXPLAINED)
+    if (WIFEXITED(status) && WEXITSTATUS(status) == JVM_OUT_OF_MEMORY)
+        fprintf(stderr, "wireup: the %s's %s on %s ran out of memory; a higher ulimit -v or -d gives it more\n", owner,
+                process, host);
+    else if (!WIFEXITED(status) || WEXITSTATUS(status) != EXPLAINED)
         fprintf(stderr, "wireup: the %s's %s on %s failed (%s %d); to start, it needs Java 17 or newer, 400 MB "
                         "(ulimit -v, -d), 40 files (-n) and 25 threads (-u)\n", owner, process, host,
                 WIFEXITED(status) ? "status" : "signal", WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
@@ -102,11 +105,15 @@ int explain(const struct launch *launch, const char *process, int status) {
 }
 
 /* A JVM that has been told to kill the job, by a second Ctrl-C or by the front end's death, has little time. */
-static int await_jvm(pid_t jvm, const sigset_t *awaited) {
+static int await_jvm(pid_t jvm, const sigset_t *awaited, int *slain) {
     int status = 0, hurried = 0;
     while (waitpid(jvm, &status, WNOHANG) == 0) {
         int number = sigwaitinfo(awaited, NULL);
         if (number == HURRY && !hurried++) alarm(HURRY_SECONDS);
+        if (number == SIGCONT) kill(jvm, SIGCONT);
+        /* A debugger that holds the JVM keeps us from reaping it. */
+        if (number == SIGALRM && *slain) return SIGKILL;
+        if (number == SLAY && !(*slain)++) alarm(1);
         if (number == SLAY || (number == SIGALRM && hurried)) kill(jvm, SIGKILL);
     }
     return status;
@@ -118,6 +125,7 @@ _Noreturn void keep(const struct launch *launch) {
     pid_t user_session = getsid(0);
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD), sigaddset(&awaited, SIGALRM), sigaddset(&awaited, HURRY), sigaddset(&awaited, SLAY);
+    sigaddset(&awaited, SIGCONT);
     sigprocmask(SIG_BLOCK, &awaited, NULL);
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -126,7 +134,8 @@ _Noreturn void keep(const struct launch *launch) {
     if (jvm == 0) become_jvm(launch);
     if (jvm < 0) perror("wireup: cannot start a process");
     close(launch->control), close(launch->input);
-    int status = jvm < 0 ? W_EXITCODE(EXPLAINED, 0) : await_jvm(jvm, &awaited);
+    int slain = 0, status = jvm < 0 ? W_EXITCODE(EXPLAINED, 0) : await_jvm(jvm, &awaited, &slain);
     clean_up(launch, user_session);
-    _exit(status ? explain(launch, "JVM", status) : 0);
+    /* A launcher's front end says why it gave up. */
+    _exit(status && (launch->is_daemon || !slain) ? explain(launch, "JVM", status) : 0);
 }

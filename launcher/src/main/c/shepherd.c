@@ -102,7 +102,8 @@ static int catch_deaths(void) {
     signal(SIGCHLD, SIG_DFL);
     sigaction(HURRY, &(struct sigaction){.sa_handler = on_hurry, .sa_flags = SA_RESTART}, NULL);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
-    sigfillset(&signals), sigdelset(&signals, HURRY), sigdelset(&signals, SIGALRM);
+    sigaction(SLAY, &(struct sigaction){.sa_handler = on_alarm}, NULL);
+    sigfillset(&signals), sigdelset(&signals, HURRY), sigdelset(&signals, SLAY), sigdelset(&signals, SIGALRM);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     sigemptyset(&signals), sigaddset(&signals, SIGCHLD);
     return signalfd(-1, &signals, 0);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int rank, size;
 
@@ -58,15 +59,35 @@ static void run_sessions(void) {
 #endif
 }
 
+/* Until a rank is killed. Messages of this size are read from the sender's memory, so its peers notice at once. */
+static void exchange_for_ever(void) {
+    enum { BYTES = 128 << 10 };
+    char *sent = calloc(size, BYTES), *received = calloc(size, BYTES);
+    for (int round = 0;; round++) {
+        MPI_Alltoall(sent, BYTES, MPI_BYTE, received, BYTES, MPI_BYTE, MPI_COMM_WORLD);
+        if (round == 2 && rank == 1) printf("%d ready\n", getpid());
+    }
+}
+
+/* With the C library's own buffering, and more than fits in its buffer. */
+static void print_and_crash(void) {
+    for (int step = 0; step < 500; step++) printf("rank %d ", rank), printf("step %d\n", step);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1) signal(SIGSEGV, SIG_DFL), raise(SIGSEGV);
+}
+
 int main(int argc, char **argv) {
     const char *mode = argv[1];
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    if (strcmp(mode, "print")) setvbuf(stdout, NULL, _IOLBF, 0);
     if (!strcmp(mode, "sessions")) return run_sessions(), 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (!strcmp(mode, "world")) count_neighbours();
     if (!strcmp(mode, "names")) use_names();
+    if (!strcmp(mode, "alltoall")) exchange_for_ever();
+    if (!strcmp(mode, "print")) print_and_crash();
+    if (!strcmp(mode, "late")) return puts("ready"), rank == 1 ? pause() : MPI_Finalize();
     if (!strcmp(mode, "spawn")) try_spawn(argv[0]);
     if (!strcmp(mode, "deadlock")) MPI_Recv(&size, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (rank == 1 && !strcmp(mode, "desert")) return 0;

@@ -5,6 +5,7 @@
  *   rounds N                              spawns one child and disconnects, N times
  *   accept, connect                       two jobs meet by a published name
  *   universe                              prints MPI_UNIVERSE_SIZE
+ *   exchange                              spawns one child, which prints its pid, and both exchange data for ever
  *
  * As a child: "child" prints where it is, "quiet" does not, "fail" exits with 3, and "spawn" goes on spawning.
  */
@@ -64,6 +65,18 @@ static void spawn_rounds(int rounds) {
     if (rank == 0) printf("ok size=%d seconds=%.6f\n", size, MPI_Wtime() - start);
 }
 
+static void exchange_for_ever(MPI_Comm parent) {
+    static char sent[128 << 10], received[sizeof sent];
+    MPI_Comm other = parent;
+    if (parent == MPI_COMM_NULL)
+        MPI_Comm_spawn(self, (char *[]){"exchange", NULL}, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &other,
+                       MPI_ERRCODES_IGNORE);
+    for (int round = 0;; round++) {
+        MPI_Sendrecv(sent, sizeof sent, MPI_BYTE, 0, 0, received, sizeof sent, MPI_BYTE, 0, 0, other, MPI_STATUS_IGNORE);
+        if (round == 2 && parent != MPI_COMM_NULL) printf("%d ready\n", getpid());
+    }
+}
+
 static void meet_by_name(int accepting) {
     char port[MPI_MAX_PORT_NAME];
     MPI_Comm other;
@@ -89,6 +102,7 @@ int main(int argc, char **argv) {
     const char *mode = argv[1];
     self = realpath("/proc/self/exe", NULL);
     if (!strcmp(mode, "fail")) return 3;
+    if (!strcmp(mode, "exchange")) exchange_for_ever(parent);
     if (!strcmp(mode, "child"))
         printf("child %d of %d app %d: %s\n", rank, size, attribute(MPI_APPNUM),
                argv[2] ? argv[2] : strrchr(getcwd(here, sizeof here), '/') + 1);

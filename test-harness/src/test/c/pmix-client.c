@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CHECK(call) ((call) >= PMIX_SUCCESS ? (void)0 : (fputs(#call " failed\n", stderr), exit(1)))
 
@@ -97,6 +98,28 @@ static void fence_in_vain(void) {
     exit(4);
 }
 
+/* The second node comes only when the first has timed out, and must not pass before the first has come again. */
+static void fence_again(int connecting) {
+    pmix_info_t limit = {0};
+    pmix_proc_t all = self;
+    all.rank = PMIX_RANK_WILDCARD;
+    pmix_status_t (*meet)(const pmix_proc_t[], size_t, const pmix_info_t[], size_t) =
+        connecting ? PMIx_Connect : PMIx_Fence;
+    if (self.rank < (unsigned)atoi(getenv("OMPI_COMM_WORLD_LOCAL_SIZE"))) {
+        PMIx_Info_load(&limit, PMIX_TIMEOUT, &(int){1}, PMIX_INT);
+        printf("%s\n", PMIx_Error_string(meet(&all, 1, &limit, 1)));
+        fclose(fopen("timed-out", "w"));
+        while (access("coming", F_OK)) usleep(10000);
+        fclose(fopen("again", "w"));
+    } else {
+        while (access("timed-out", F_OK)) usleep(10000);
+        fclose(fopen("coming", "w"));
+    }
+    PMIx_Info_load(&limit, PMIX_TIMEOUT, &(int){60}, PMIX_INT);
+    CHECK(meet(&all, 1, &limit, 1));
+    puts(access("again", F_OK) ? "passed alone" : "passed");
+}
+
 static void signal_rank_2(void) {
     pmix_info_t order = {0}, *results;
     pmix_proc_t target = self;
@@ -114,6 +137,7 @@ int main(int argc, char **argv) {
     if (!strcmp(mode, "events")) events();
     if (!strcmp(mode, "queries") && self.rank == 0) queries();
     if (!strcmp(mode, "logs")) logs();
+    if (!strcmp(mode, "retry") || !strcmp(mode, "reconnect")) fence_again(!strcmp(mode, "reconnect"));
     if (!strcmp(mode, "pair") && self.rank % 2 == 0) pair();
     if (!strcmp(mode, "signal") && self.rank == 0) signal_rank_2();
     if (!strcmp(mode, "timeout") && self.rank < 2) fence_in_vain();

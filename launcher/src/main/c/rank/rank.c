@@ -99,7 +99,7 @@ static void bind_to(const struct list *cpus) {
 }
 
 /* The raw call, because posix_spawn leaves glibc's two private signals ignored and sigaction refuses those. */
-static void reset_signals(void) {
+void reset_signals(void) {
     static const unsigned long default_action[8];
     sigset_t none;
     for (int number = 1; number < NSIG; number++) syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8);

@@ -25,4 +25,7 @@
 /* Each FD is the JVM's number for a descriptor, and ours() gives this process's. */
 _Noreturn void become_rank(FILE *instructions, int (*ours)(int));
 
+/* Gives every signal its default action, and blocks none. */
+void reset_signals(void);
+
 #endif

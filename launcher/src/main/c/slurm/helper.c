@@ -55,9 +55,19 @@ static int keep_only(int kept[DESCRIPTORS]) {
     return 1;
 }
 
+/* slurmstepd shields itself from the OOM killer, and lifts that only for its tasks. With root's rights this also keeps
+ * the user from lowering it again. */
+static void drop_oom_protection(void) {
+    int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (score < 0) return;
+    dprintf(score, "0");
+    close(score);
+}
+
 /* In user_init only the effective ids are the user's. A Slurm that is not root runs only its own user's jobs. */
 static int become(const struct user *user) {
     if (getuid() == 0 && (seteuid(0) || setgroups(user->group_count, user->groups))) return 0;
+    drop_oom_protection();
     return !setresgid(user->gid, user->gid, user->gid) && !setresuid(user->uid, user->uid, user->uid);
 }
 

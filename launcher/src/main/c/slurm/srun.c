@@ -51,7 +51,7 @@ int start_root(spank_t spank, struct arguments arguments, int by_default) {
     FIELD(assignment, "s%u", size), FIELD(assignment, "n%u", nodes);
     FIELD(assignment, "p%d", getpid()), FIELD(assignment, "d%d", by_default);
     char *directory = get_current_dir_name();
-    FIELD(assignment, "w%s", directory ? directory : "/");
+    FIELD(assignment, "w%s", directory ? directory : "");
     free(directory);
     int words = 0;
     char **command = NULL;

@@ -15,6 +15,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -22,12 +23,15 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { START_SECONDS = 90, ANSWER_SECONDS = 10, PMI_DESCRIPTOR = 8 };
 
 static char ticket[TICKET_BYTES];
 static int listener, socket_file, control = -1, gate, setup, trouble, started;
+static time_t start_time;
+static atomic_flag *cancelled; /* shared by the node's tasks, or MAP_FAILED */
 
 static int connect_to_agent(void) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -42,6 +46,8 @@ void prepare_node(spank_t spank) {
     char folder[] = "/tmp/wireup-XXXXXX";
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     spank_getenv(spank, TICKET_VARIABLE, ticket, sizeof ticket);
+    start_time = time(NULL);
+    cancelled = mmap(NULL, sizeof *cancelled, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int ready = mkdtemp(folder) && snprintf(address.sun_path, sizeof address.sun_path, "%s/pmi", folder) &&
                 (listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) >= 0 &&
                 !bind(listener, (struct sockaddr *)&address, sizeof address) && !chmod(address.sun_path, 0666) &&
@@ -64,7 +70,7 @@ static FILE *describe_node(spank_t spank, const char *role, struct arguments arg
     spank_get_item(spank, S_JOB_ARGV, &words, &command);
     FIELD(assignment, "c%s", words > 0 ? command[0] : "");
     FIELD(assignment, "w%s", getcwd(directory, sizeof directory) ? directory : "/");
-    FIELD(assignment, "t%s", ticket);
+    FIELD(assignment, "t%s", ticket), FIELD(assignment, "b%lld", (long long)start_time);
     FIELD(assignment, "h%s", getenv("SLURMD_NODENAME") ? getenv("SLURMD_NODENAME") : "");
     for (uint32_t local = 0; local < count; local++)
         if (!spank_get_item(spank, S_JOB_LOCAL_TO_GLOBAL_ID, local, &rank)) FIELD(assignment, "r%u", rank);
@@ -155,11 +161,10 @@ int set_task_up(spank_t spank) {
     const char *why_not = follow_setup(spank, local);
     signal(SIGPIPE, on_broken_pipe);
     if (!why_not) return 0;
-    if (local == 0) {
-        dprintf(STDERR_FILENO, "wireup: cannot start the agent on %s: %.*s\n", getenv("SLURMD_NODENAME"),
-                (int)strcspn(why_not, "\n"), why_not);
-        cancel_step(spank);
-    }
+    /* Each says so, since it may be the only one to fail, and its stderr may be a file of its own. */
+    dprintf(STDERR_FILENO, "wireup: cannot start the agent on %s: %.*s\n", getenv("SLURMD_NODENAME"),
+            (int)strcspn(why_not, "\n"), why_not);
+    if (cancelled == MAP_FAILED || !atomic_flag_test_and_set(cancelled)) cancel_step(spank);
     _exit(1);
 }
 

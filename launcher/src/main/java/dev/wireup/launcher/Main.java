@@ -8,6 +8,7 @@ import dev.wireup.launcher.cli.CommandLine;
 import dev.wireup.launcher.cli.Context;
 import dev.wireup.launcher.cli.PoolOptions;
 import dev.wireup.launcher.control.Cause;
+import dev.wireup.launcher.control.Workers;
 import dev.wireup.launcher.daemon.Daemon;
 import dev.wireup.launcher.daemon.Volunteer;
 import dev.wireup.launcher.doctor.Doctor;
@@ -32,7 +33,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] ignored) throws IOException, InterruptedException {
-        Thread.setDefaultUncaughtExceptionHandler(Main::crash);
+        Thread.setDefaultUncaughtExceptionHandler(Workers.guardOr(Main::crash));
         Libraries.loadInBackground(System.getProperty("wireup.lib"));
         FrontEnd frontEnd = FrontEnd.connect();
         try {
@@ -53,14 +54,15 @@ public final class Main {
         Command command = CommandLine.parse(
                 caller.arguments(), context, new PoolOptions(frontEnd.handover().poolsOptions()));
         if (command instanceof Command.Run run) {
+            frontEnd.announce(run.job().timeout());
             return Job.create(run.job(), frontEnd.premises(), null).run(frontEnd::listen);
         } else if (command instanceof Command.Doctor doctor) {
             return Doctor.run(doctor, caller);
         } else if (command instanceof Command.Nameserver server) {
             return NameserverCommand.serve(server.endpoint(), frontEnd);
-        } else if (command instanceof Command.Daemon) {
+        } else if (command instanceof Command.Daemon daemon) {
             frontEnd.killUnlessHeardWithin(Daemon.INVITATION_PATIENCE);
-            serve(Invitation.read(caller.streams().stdin()), frontEnd);
+            serve(Invitation.of(daemon.arguments(), caller), frontEnd);
         } else if (command instanceof Command.Join join) {
             serve(Volunteer.awaitLauncher(join), frontEnd);
         } else if (command instanceof Command.StartPool pool) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
+import dev.wireup.agent.node.RankProcesses;
 import dev.wireup.agent.socket.Entrance;
 import dev.wireup.agent.socket.Reception;
 import dev.wireup.agent.step.Exit;
@@ -49,7 +50,12 @@ public final class NodeAgent {
      * @param entrance the agent closes it, even if it cannot start
      * @param onFailure runs on the agent thread, at most once
      */
-    public record Node(String host, List<LocalRank> ranks, Entrance entrance, Consumer<Failure> onFailure) {}
+    public record Node(
+            String host,
+            List<LocalRank> ranks,
+            Entrance entrance,
+            RankProcesses processes,
+            Consumer<Failure> onFailure) {}
 
     private NodeAgent(Node node, EventLoop loop) {
         this.node = node;
@@ -99,16 +105,19 @@ public final class NodeAgent {
         }
     }
 
-    /** Closes the ranks' sockets. Harmless twice. */
-    public void stop() {
+    /** Closes the ranks' sockets, and returns whether any of them ended inside MPI. Harmless twice. */
+    public boolean stop() {
+        Optional<Pattern> leftovers = Optional.empty();
         try {
-            loop.call(this::leave).ifPresent(SharedMemorySweep::remove);
+            leftovers = loop.call(this::leave);
+            leftovers.ifPresent(SharedMemorySweep::remove);
         } catch (IOException e) {
             LoggerFactory.getLogger(NodeAgent.class).debug("Nothing left to close: {}", e.getMessage());
         }
         unwatchCrashes.run();
         node.entrance().close();
         dismissed.countDown();
+        return leftovers.isPresent();
     }
 
     private NodeCore join(StepIdentity step, TreeMember tree) {
@@ -169,6 +178,11 @@ public final class NodeAgent {
         @Override
         public void onDismissed() {
             dismissed.countDown();
+        }
+
+        @Override
+        public RankProcesses processes() {
+            return node.processes();
         }
     }
 }

@@ -18,5 +18,11 @@ public final class Limits {
     /** MPICH 4 corrupts its heap on a longer {@code PMI_process_mapping}. */
     public static final int MAPPING_BYTES = 673;
 
+    /** Intel MPI does so on a longer one than this. */
+    public static final int INTEL_MAPPING_BYTES = 3745;
+
+    /** All that libpmi2's buffer for a value holds. */
+    public static final int PMI_2_MAPPING_BYTES = 1023;
+
     private Limits() {}
 }

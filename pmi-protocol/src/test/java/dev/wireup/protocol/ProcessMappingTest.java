@@ -29,17 +29,41 @@ class ProcessMappingTest {
         for (int round = 0; round < 500; round++) {
             int[] nodes = random.ints(1 + random.nextInt(60), 0, 1 + random.nextInt(4))
                     .toArray();
-            var expanded = IntStream.builder();
-            Matcher block = Pattern.compile("\\((\\d+),(\\d+),(\\d+)\\)")
-                    .matcher(ProcessMapping.format(nodes).orElseThrow());
-            while (block.find()) {
-                int each = Integer.parseInt(block.group(3));
-                for (int rank = 0; rank < Integer.parseInt(block.group(2)) * each; rank++) {
-                    expanded.add(Integer.parseInt(block.group(1)) + rank / each);
-                }
-            }
-            assertThat(expanded.build().toArray()).isEqualTo(nodes);
+
+            assertThat(expand(ProcessMapping.format(nodes).orElseThrow())).isEqualTo(nodes);
         }
+    }
+
+    @Test
+    void aRepeatingMappingIsTheShortestStartThatGivesTheWholeLayout() {
+        assertThat(ProcessMapping.formatRepeating(cyclic(100))).contains("(vector,(0,2,1))");
+        var random = new Random(2);
+        for (int round = 0; round < 500; round++) {
+            int[] start = random.ints(1 + random.nextInt(8), 0, 3).toArray();
+            int[] nodes = IntStream.range(0, 1 + random.nextInt(400))
+                    .map(rank -> start[rank % start.length])
+                    .toArray();
+
+            int[] listed = expand(ProcessMapping.formatRepeating(nodes).orElseThrow());
+
+            assertThat(listed.length).isLessThanOrEqualTo(start.length);
+            assertThat(IntStream.range(0, nodes.length)
+                            .map(rank -> listed[rank % listed.length])
+                            .toArray())
+                    .isEqualTo(nodes);
+        }
+    }
+
+    private static int[] expand(String mapping) {
+        var expanded = IntStream.builder();
+        Matcher block = Pattern.compile("\\((\\d+),(\\d+),(\\d+)\\)").matcher(mapping);
+        while (block.find()) {
+            int each = Integer.parseInt(block.group(3));
+            for (int rank = 0; rank < Integer.parseInt(block.group(2)) * each; rank++) {
+                expanded.add(Integer.parseInt(block.group(1)) + rank / each);
+            }
+        }
+        return expanded.build().toArray();
     }
 
     private static int[] cyclic(int blocks) {

@@ -51,8 +51,9 @@ final class HostCalls implements RootCore.Observer {
             answer.accept(new Message.Answer(spawn.id(), false, "more_than_" + RangeSet.LIMIT + "_ranks"));
             return;
         }
-        StepSpec child =
-                spec.forChild((int) size, lineage, parent, spawn.request().preput());
+        int jobSize = (int) Math.min(Integer.MAX_VALUE, size + lineage.family().size());
+        StepSpec child = spec.forChild(
+                (int) size, jobSize, lineage, parent, spawn.request().preput());
         var request = new SpawnRequest(
                 spawn.rank(),
                 List.copyOf(programs),

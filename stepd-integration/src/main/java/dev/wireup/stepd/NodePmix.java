@@ -6,10 +6,12 @@ import dev.wireup.pmix.node.Hosting;
 import dev.wireup.pmix.node.Namespace;
 import dev.wireup.pmix.node.PmixNode;
 import dev.wireup.stepd.files.Leftovers;
+import dev.wireup.stepd.program.OpenMpiVariables;
 import dev.wireup.stepd.tree.Trees;
 import dev.wireup.tree.site.MemberSite;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -50,40 +52,12 @@ final class NodePmix {
         return variables;
     }
 
-    /** What Open MPI's own launcher would tell a rank. */
-    Map<String, String> openMpiVariables(int rank, int size, int local, int localSize) {
-        return Map.of(
-                "OMPI_COMM_WORLD_RANK",
-                Integer.toString(rank),
-                "OMPI_COMM_WORLD_SIZE",
-                Integer.toString(size),
-                "OMPI_COMM_WORLD_LOCAL_RANK",
-                Integer.toString(local),
-                "OMPI_COMM_WORLD_LOCAL_SIZE",
-                Integer.toString(localSize),
-                "OMPI_COMM_WORLD_NODE_RANK",
-                Integer.toString(local));
-    }
-
-    /** The same, where the user has not set them. */
+    /** The variables that ranks get where the user has not set them. */
     Map<String, String> defaults(int localSize) {
-        return Map.of(
-                // Open MPI 4 would otherwise run each rank as a world of one.
-                "OMPI_MCA_schizo",
-                "^orte",
-                // MPICH 5 aborts if it must choose between two protocols.
-                "MPIR_CVAR_PMI_VERSION",
-                "1",
-                "OMPI_MCA_mpi_oversubscribe",
-                localSize > Runtime.getRuntime().availableProcessors() ? "1" : "0",
-                "OMPI_MCA_btl_vader_backing_directory",
-                folder.toString(),
-                "OMPI_MCA_btl_sm_backing_directory",
-                folder.toString(),
-                "OMPI_MCA_osc_sm_backing_directory",
-                folder.toString(),
-                "OMPI_MCA_osc_rdma_backing_directory",
-                folder.toString());
+        var defaults = new HashMap<>(OpenMpiVariables.ofNode(localSize, folder.toString()));
+        // MPICH 5 aborts if it must choose between two protocols.
+        defaults.put("MPIR_CVAR_PMI_VERSION", "1");
+        return defaults;
     }
 
     void close() {

@@ -19,10 +19,9 @@ public final class NodeSpec {
     private final @Nullable InetAddress root;
     private final Pmix pmix;
 
-    enum Pmix {
-        NONE,
-        OPTIONAL,
-        REQUIRED
+    /** Whether the tasks are offered PMIx, and if they are expressly not, why not. */
+    record Pmix(boolean offered, boolean required, String withheldBecause) {
+        static final Pmix NONE = new Pmix(false, false, "");
     }
 
     private NodeSpec(
@@ -92,10 +91,23 @@ public final class NodeSpec {
      * Offers the tasks PMIx too, which Open MPI needs. The system's libpmix serves it from a child JVM, and only once
      * every node has joined: see {@link NodeStep#ready}.
      *
-     * @param required whether the step fails if libpmix cannot be had; otherwise the tasks then get PMI alone
+     * @param required whether the step fails if libpmix cannot be had; otherwise the tasks then get PMI alone,
+     *     and the step fails only if one asks for PMIx
      */
     public NodeSpec withPmix(boolean required) {
-        return new NodeSpec(name, ranks, appnums, listener, pmiPort, root, required ? Pmix.REQUIRED : Pmix.OPTIONAL);
+        return new NodeSpec(name, ranks, appnums, listener, pmiPort, root, new Pmix(true, required, ""));
+    }
+
+    /**
+     * Offers no PMIx, and fails the step if a task asks for it. By default such a task would run as a world of one.
+     *
+     * @param reason continues the failure's message, "rank 1 on a needs PMIx, and ..."
+     */
+    public NodeSpec withoutPmix(String reason) {
+        if (reason.isBlank()) {
+            throw new IllegalArgumentException("withholding PMIx needs a reason");
+        }
+        return new NodeSpec(name, ranks, appnums, listener, pmiPort, root, new Pmix(false, false, reason));
     }
 
     Pmix pmix() {

@@ -6,6 +6,9 @@ import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.socket.Entrance;
 import dev.wireup.agent.socket.PortEntrance;
 import dev.wireup.pmix.node.Namespace;
+import dev.wireup.stepd.files.AbandonedSharedMemory;
+import dev.wireup.stepd.program.KernelRankProcesses;
+import dev.wireup.stepd.program.OpenMpiVariables;
 import dev.wireup.stepd.watch.Watchers;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.site.MemberSite;
@@ -15,11 +18,15 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A step on one node. Any thread may call it. */
 public final class NodeStep implements AutoCloseable {
@@ -29,7 +36,9 @@ public final class NodeStep implements AutoCloseable {
     private final Runnable onClosed;
     private final CompletableFuture<Boolean> ready;
     private @Nullable NodePmix pmix;
+    private volatile @Nullable MissingPmix missingPmix;
     private final BitSet exited = new BitSet();
+    private final long startMillis = System.currentTimeMillis();
 
     private NodeStep(
             NodeSpec spec,
@@ -54,31 +63,19 @@ public final class NodeStep implements AutoCloseable {
             ranks.add(new LocalRank(spec.ranks().get(local), spec.appnums().get(local)));
         }
         var ready = new CompletableFuture<Boolean>();
-        if (spec.pmix() == NodeSpec.Pmix.NONE) {
+        if (!spec.pmix().offered()) {
             ready.complete(true);
         }
-        var node = new NodeAgent.Node(spec.name(), ranks, entrance, HostCalls.guarded(failure -> {
-            ready.complete(false);
-            host.stepFailed(failure);
-        }));
+        var node = new NodeAgent.Node(
+                spec.name(), ranks, entrance, new KernelRankProcesses(), HostCalls.guarded(failure -> {
+                    ready.complete(false);
+                    host.stepFailed(failure);
+                }));
         NodeAgent agent = NodeAgent.start(ticket.step(), site, node);
         var tasks = new ArrayList<TaskSetup>();
-        for (int local = 0; local < spec.ranks().size(); local++) {
-            int rank = spec.ranks().get(local);
-            var variables = new LinkedHashMap<String, String>();
-            variables.put("PMI_RANK", Integer.toString(rank));
-            variables.put("PMI_SIZE", Integer.toString(ticket.step().size()));
-            variables.put("PMI_JOBID", ticket.step().name());
-            variables.put("MPI_LOCALRANKID", Integer.toString(local));
-            variables.put("MPI_LOCALNRANKS", Integer.toString(spec.ranks().size()));
-            if (agent.isSpawned()) {
-                variables.put("PMI_SPAWNED", "1");
-            }
-            if (entrance instanceof PortEntrance port) {
-                variables.put("PMI_PORT", port.address());
-                variables.put("PMI_ID", Integer.toString(port.idOf(rank)));
-            }
-            tasks.add(new TaskSetup(rank, variables, address));
+        for (int local = 0; local < ranks.size(); local++) {
+            tasks.add(
+                    new TaskSetup(ranks.get(local).rank(), variablesOf(local, ticket, spec, agent, entrance), address));
         }
         Optional<Watchers> watchers = servers.trees().watchers();
         Runnable unwatch = watchers.isEmpty()
@@ -88,29 +85,47 @@ public final class NodeStep implements AutoCloseable {
             unwatch.run();
             onClosed.run();
         });
-        if (spec.pmix() == NodeSpec.Pmix.NONE) {
-            return step;
-        }
-        try {
-            step.offerPmix(
-                    new NodePmix(
-                            site,
-                            servers,
-                            spec.name(),
-                            folder -> new Namespace(
-                                    ticket.step(),
-                                    agent.core(),
-                                    ranks,
-                                    folder,
-                                    (local, signal) -> HostCalls.call(
-                                            "signalRequested", () -> host.signalRequested(local, signal))),
-                            ticket.step().name()),
-                    site.loop(),
-                    ticket.step().size());
-        } catch (IOException e) {
-            site.loop().post(() -> step.withoutPmix(e));
+        Consumer<String> withoutPmix = reason ->
+                step.withoutPmix(reason, site.loop(), ranks, ticket.step().size());
+        if (!spec.pmix().withheldBecause().isEmpty()) {
+            withoutPmix.accept(spec.pmix().withheldBecause());
+        } else if (spec.pmix().offered()) {
+            Consumer<Throwable> onError =
+                    error -> site.loop().post(() -> withoutPmix.accept(String.valueOf(error.getMessage())));
+            BiConsumer<Integer, Integer> signals =
+                    (local, signal) -> HostCalls.call("signalRequested", () -> host.signalRequested(local, signal));
+            try {
+                var offered = new NodePmix(
+                        site,
+                        servers,
+                        spec.name(),
+                        folder -> new Namespace(ticket.step(), agent.core(), ranks, folder, signals),
+                        ticket.step().name());
+                step.offerPmix(offered, ticket.step().size(), onError);
+            } catch (IOException e) {
+                onError.accept(e);
+            }
         }
         return step;
+    }
+
+    private static Map<String, String> variablesOf(
+            int local, Ticket ticket, NodeSpec spec, NodeAgent agent, Entrance entrance) {
+        int rank = spec.ranks().get(local);
+        var variables = new LinkedHashMap<String, String>();
+        variables.put("PMI_RANK", Integer.toString(rank));
+        variables.put("PMI_SIZE", Integer.toString(ticket.step().size()));
+        variables.put("PMI_JOBID", ticket.step().name());
+        variables.put("MPI_LOCALRANKID", Integer.toString(local));
+        variables.put("MPI_LOCALNRANKS", Integer.toString(spec.ranks().size()));
+        if (agent.isSpawned()) {
+            variables.put("PMI_SPAWNED", "1");
+        }
+        if (entrance instanceof PortEntrance port) {
+            variables.put("PMI_PORT", port.address());
+            variables.put("PMI_ID", Integer.toString(port.idOf(rank)));
+        }
+        return variables;
     }
 
     /**
@@ -123,33 +138,43 @@ public final class NodeStep implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The action deals with the error.
-    private void offerPmix(NodePmix offered, EventLoop loop, int size) {
+    private void offerPmix(NodePmix offered, int size, Consumer<Throwable> onError) {
         pmix = offered;
         offered.variables().whenComplete((variables, error) -> {
             if (error != null) {
-                // If the step's own failure is the reason, that is announced first.
-                loop.post(() -> withoutPmix(error));
+                onError.accept(error);
                 return;
             } else if (ready.isDone()) {
                 return;
             }
+            Map<String, String> defaults = offered.defaults(tasks.size());
             for (int local = 0; local < tasks.size(); local++) {
                 TaskSetup task = tasks.get(local);
-                task.addPmix(
-                        variables.get(local),
-                        offered.openMpiVariables(task.rank(), size, local, tasks.size()),
-                        offered.defaults(tasks.size()));
+                task.add(variables.get(local));
+                task.add(OpenMpiVariables.ofRank(task.rank(), size, local, tasks.size()));
+                task.setDefaults(defaults);
             }
             ready.complete(true);
         });
     }
 
-    private void withoutPmix(Throwable error) {
-        boolean required = spec.pmix() == NodeSpec.Pmix.REQUIRED;
-        if (required && !ready.isDone()) {
-            agent.report("the program needs PMIx, and on " + spec.name() + " " + error.getMessage());
+    /** For a step that was offered PMIx it runs on the agent's thread, after any failure of the step's own. */
+    private void withoutPmix(String reason, EventLoop loop, List<LocalRank> ranks, int size) {
+        if (spec.pmix().offered() && ready.isDone()) {
+            return;
+        } else if (spec.pmix().required()) {
+            agent.report("the program needs PMIx, and on " + spec.name() + " " + reason);
+        } else if (size > 1) {
+            try {
+                var missing = new MissingPmix(loop, agent, ranks, spec.name(), reason);
+                missingPmix = missing;
+                tasks.forEach(task -> task.add(missing.variables()));
+            } catch (IOException e) {
+                // With no loopback, no rank can reach a server either.
+                LoggerFactory.getLogger(NodeStep.class).warn("Cannot watch for clients of PMIx: {}", e.getMessage());
+            }
         }
-        ready.complete(!required);
+        ready.complete(!spec.pmix().required());
     }
 
     /**
@@ -197,7 +222,13 @@ public final class NodeStep implements AutoCloseable {
         if (pmix != null) {
             pmix.close();
         }
-        agent.stop();
+        MissingPmix missing = missingPmix;
+        if (missing != null) {
+            missing.close();
+        }
+        if (agent.stop()) {
+            AbandonedSharedMemory.removeSince(startMillis);
+        }
         for (TaskSetup task : tasks) {
             task.closeDescriptor();
         }

@@ -116,9 +116,12 @@ public final class StepSpec {
                 size, address, tree, rules, new Heritage(slots, heritage.parent(), heritage.preput()), lineage);
     }
 
-    StepSpec forChild(int childSize, Lineage shared, String parent, Map<String, String> preput) {
-        return new StepSpec(
-                childSize, address, tree, rules, new Heritage(heritage.universeSize(), parent, preput), shared);
+    /** The child's universe has room for {@code jobSize} ranks, its own among them. */
+    StepSpec forChild(int childSize, int jobSize, Lineage shared, String parent, Map<String, String> preput) {
+        int universe = heritage.universeSize() == Heritage.UNBOUNDED
+                ? Heritage.UNBOUNDED
+                : Math.max(heritage.universeSize(), jobSize);
+        return new StepSpec(childSize, address, tree, rules, new Heritage(universe, parent, preput), shared);
     }
 
     Heritage heritage() {

@@ -33,9 +33,12 @@ public final class TaskSetup {
     }
 
     /** Before the host gets this object. */
-    void addPmix(Map<String, String> ofLibpmix, Map<String, String> ofOpenMpi, Map<String, String> unlessSet) {
-        variables.putAll(ofLibpmix);
-        variables.putAll(ofOpenMpi);
+    void add(Map<String, String> more) {
+        variables.putAll(more);
+    }
+
+    /** The same, for variables over which the user's own win. */
+    void setDefaults(Map<String, String> unlessSet) {
         defaults = unlessSet;
     }
 
@@ -80,7 +83,7 @@ public final class TaskSetup {
                 || (name.startsWith("PMIX_") && (nested || !name.startsWith("PMIX_MCA_")))
                 || name.startsWith("OMPI_COMM_WORLD_")
                 || (nested
-                        && (name.startsWith("OMPI_MCA_ess")
+                        && ((name.startsWith("OMPI_MCA_ess") && !name.endsWith("_stream_buffering"))
                                 || name.equals("OMPI_MCA_pmix")
                                 || name.startsWith("OMPI_MCA_orte_")));
     }

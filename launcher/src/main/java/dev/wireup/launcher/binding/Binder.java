@@ -6,12 +6,17 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 
-/** The CPUs of each of one step's ranks on this machine. */
+/**
+ * The CPUs of each of one step's ranks on this machine. A binding deals places out in a fixed order, and a place's
+ * number in that order is its slot. Ranks take the lowest slots that are free.
+ */
 public final class Binder {
-    private final List<BitSet> places;
+    private final List<Integer> free = new ArrayList<>();
+    private final List<Integer> slots = new ArrayList<>();
+    private final List<BitSet> places = new ArrayList<>();
 
-    /** {@code others} is how many ranks the machine has already, whose places these do not take first. */
-    public Binder(Binding binding, Topology topology, int others, int ranks) throws IOException {
+    /** {@code taken} are the slots of the ranks that run on the machine already. */
+    public Binder(Binding binding, Topology topology, BitSet taken, int ranks) throws IOException {
         for (Binding.Group assumed : binding.assumed()) {
             int count = topology.parts(assumed.level()).size();
             if (count != assumed.count()) {
@@ -20,11 +25,27 @@ public final class Binder {
                         + "; give the ranks per host with -ppn");
             }
         }
-        if (binding.rule().isPresent()) {
-            places = new Dealer(binding.rule().get(), topology).deal(others, ranks);
-        } else {
-            places = binding.listed().isEmpty() ? List.of() : listed(binding.listed(), topology, others, ranks);
+        for (int slot = taken.nextClearBit(0); free.size() < ranks; slot = taken.nextClearBit(slot + 1)) {
+            free.add(slot);
         }
+        slots.addAll(free);
+        if (binding.rule().isPresent()) {
+            for (Dealer.Place place : new Dealer(binding.rule().get(), topology).deal(free)) {
+                slots.set(places.size(), place.slot());
+                places.add(place.cpus());
+            }
+        } else if (!binding.listed().isEmpty()) {
+            places.addAll(listed(binding.listed(), topology, slots));
+        }
+    }
+
+    /** Counts the machine's ranks in order, and skips those of other steps. */
+    public int numberOnMachine(int local) {
+        return free.get(local);
+    }
+
+    public int slotOf(int local) {
+        return slots.get(local);
     }
 
     /** Empty for a rank that stays unbound. */
@@ -41,12 +62,12 @@ public final class Binder {
         return "is bound to " + (cpus.cardinality() == 1 ? "CPU " : "CPUs ") + RangeSet.of(cpus);
     }
 
-    private static List<BitSet> listed(List<RangeSet> listed, Topology topology, int others, int ranks)
+    private static List<BitSet> listed(List<RangeSet> listed, Topology topology, List<Integer> slots)
             throws IOException {
         BitSet allowed = topology.parts(Level.MACHINE).get(0);
         var places = new ArrayList<BitSet>();
-        for (int local = 0; local < ranks; local++) {
-            RangeSet cpus = listed.get((others + local) % listed.size());
+        for (int slot : slots) {
+            RangeSet cpus = listed.get(slot % listed.size());
             BitSet place = cpus.toBits();
             place.and(allowed);
             if (place.cardinality() < cpus.size()) {

@@ -15,15 +15,15 @@ final class Dealer {
     private boolean overloaded;
 
     /** One rank's CPUs. {@code cpu} is where it stands, which tells ranks apart that share a wide target. */
-    private record Place(BitSet cpus, int cpu) {}
+    record Place(int slot, BitSet cpus, int cpu) {}
 
     Dealer(Binding.Rule rule, Topology topology) {
         this.rule = rule;
         this.topology = topology;
     }
 
-    /** The CPUs of each rank after the first {@code others}, or nothing if they stay unbound. Call it once. */
-    List<BitSet> deal(int others, int ranks) throws IOException {
+    /** The places of these ascending slots, in the order of the ranks; or none if they stay unbound. Call it once. */
+    List<Place> deal(List<Integer> slots) throws IOException {
         for (Level level : List.of(rule.domain().level(), rule.target().level(), rule.turns())) {
             if (topology.parts(level).isEmpty()) {
                 if (rule.optional()) {
@@ -34,20 +34,19 @@ final class Dealer {
         }
         findDomains();
         var places = new ArrayList<Place>();
-        for (int index = 0; index < others + ranks; index++) {
+        int count = slots.get(slots.size() - 1) + 1;
+        for (int index = 0; index < count; index++) {
             Domain domain =
                     rule.perDomain() > 0 ? domains.get(index / rule.perDomain() % domains.size()) : nextInTurn();
             overloaded |= domain.isFull();
-            places.add(domain.take());
+            places.add(domain.take(index));
         }
         if (overloaded && rule.overload() == Binding.Overload.REFUSE) {
-            throw new IOException(shortage(others + ranks));
+            throw new IOException(shortage(count));
         } else if (overloaded && rule.overload() == Binding.Overload.UNBIND) {
             return List.of();
         }
-        return ordered(places.subList(others, places.size())).stream()
-                .map(Place::cpus)
-                .toList();
+        return ordered(slots.stream().map(places::get).toList());
     }
 
     private void findDomains() throws IOException {
@@ -155,7 +154,7 @@ final class Dealer {
             ranks = 0;
         }
 
-        Place take() {
+        Place take(int slot) {
             int count = Math.min(rule.target().count(), targets.size());
             var cpus = new BitSet();
             for (int index = 0; index < count; index++) {
@@ -163,7 +162,7 @@ final class Dealer {
             }
             List<BitSet> within = touching(processors, cpus);
             int sharers = ranks++ * count / targets.size();
-            return new Place(cpus, within.get(sharers % within.size()).nextSetBit(0));
+            return new Place(slot, cpus, within.get(sharers % within.size()).nextSetBit(0));
         }
     }
 }

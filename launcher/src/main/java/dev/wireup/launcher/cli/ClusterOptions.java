@@ -122,7 +122,8 @@ final class ClusterOptions {
                 nodeTimeout,
                 Objects.requireNonNullElse(
                         joinTimeout, chosen == ClusterSpec.Launcher.MANUAL ? MANUAL_JOIN_TIMEOUT : leastJoinTimeout),
-                launcher.manual(hostsNamed));
+                launcher.listen(hostsNamed),
+                launcher.secret());
     }
 
     /** Open MPI's may be a list or a subnet, and then the daemons try every address. */

@@ -26,7 +26,7 @@ public sealed interface Command {
     record Doctor(List<String> options, List<String> words) implements Command {}
 
     /** Be a node's step daemon. Only a launcher asks for this. */
-    record Daemon() implements Command {
+    record Daemon(List<String> arguments) implements Command {
         public static final String NAME = "stepd";
     }
 

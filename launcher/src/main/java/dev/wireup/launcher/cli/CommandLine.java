@@ -1,12 +1,15 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.hosts.HostList;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.UserFiles;
+import dev.wireup.tree.HeapLimit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +20,12 @@ public final class CommandLine {
     private static final String SEE_HELP = "; see --help";
     private static final List<String> HELP = List.of("-h", "-help", "--help");
 
+    /** Each program may have a list of its own. */
+    private static final HeapLimit MAX_LISTED_HOSTS = HeapLimit.of(1 << 19, 1000);
+
     private final JobOptions options;
+    private final Set<HostList> lists = new HashSet<>();
+    private long listedHosts;
     private final UserFiles files;
     private final List<Section> sections = new ArrayList<>();
     private @Nullable Command printed;
@@ -42,7 +50,7 @@ public final class CommandLine {
             case "run" -> run(arguments.subList(1, arguments.size()), context, pool);
             case "pool" -> PoolCommandLine.parse(arguments.subList(1, arguments.size()), context);
             case "daemon" -> OtherCommands.join(arguments.subList(1, arguments.size()), context);
-            case Command.Daemon.NAME -> new Command.Daemon();
+            case Command.Daemon.NAME -> new Command.Daemon(arguments.subList(1, arguments.size()));
             case "nameserver" -> OtherCommands.nameserver(arguments.subList(1, arguments.size()));
             case "status", "stacks", "kill" -> OtherCommands.inspect(command, arguments.subList(1, arguments.size()));
             case "doctor" -> OtherCommands.doctor(arguments.subList(1, arguments.size()));
@@ -124,7 +132,13 @@ public final class CommandLine {
     }
 
     private void add(Section section) throws UsageException {
-        if (section.hasProgram()) {
+        listedHosts += lists.add(section.hosts()) ? section.hosts().hostCount() : 0;
+        if (MAX_LISTED_HOSTS.isPassedBy(listedHosts)) {
+            throw new UsageException("the programs' lists have more hosts than " + MAX_LISTED_HOSTS.describeCount());
+        }
+        if (ConfigFile.MAX_PROGRAMS.isPassedBy(sections.size() + 1L)) {
+            throw new UsageException("more programs than " + ConfigFile.MAX_PROGRAMS.describeCount());
+        } else if (section.hasProgram()) {
             sections.add(section);
         } else if (section.hasOwnOptions()) {
             throw new UsageException("no program given after its options" + SEE_HELP);

@@ -3,6 +3,7 @@ package dev.wireup.launcher.cli;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.UserFiles;
 import dev.wireup.launcher.input.Values;
+import dev.wireup.tree.HeapLimit;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -11,6 +12,8 @@ import java.util.List;
  * backslash at the end of a line continues it. Nothing is expanded.
  */
 final class ConfigFile {
+    static final HeapLimit MAX_PROGRAMS = HeapLimit.of(1 << 18, 2000);
+
     private static final int MAX_MEBIBYTES = 4;
 
     /** A line with at least one word, numbered from 1 where it starts. */
@@ -20,20 +23,28 @@ final class ConfigFile {
 
     static List<Line> read(UserFiles files, String path) throws UsageException {
         var lines = new ArrayList<Line>();
+        var current = new Line(0, List.of());
         boolean continued = false;
         int number = 0;
+        int words = 0;
         for (String line : files.lines(path, MAX_MEBIBYTES)) {
             number++;
-            if (!continued) {
-                lines.add(new Line(number, new ArrayList<>()));
-            }
+            current = continued ? current : new Line(number, new ArrayList<>());
+            int before = current.words().size();
             try {
-                continued = split(line, lines.get(lines.size() - 1).words());
+                continued = split(line, current.words());
+                words += current.words().size() - before;
+                Values.requireRoomFor(words);
             } catch (UsageException e) {
                 throw e.at(path, number);
             }
+            if (before == 0 && !current.words().isEmpty()) {
+                lines.add(current);
+            }
+            if (MAX_PROGRAMS.isPassedBy(lines.size())) {
+                throw new UsageException("more programs than " + MAX_PROGRAMS.describeCount()).at(path, number);
+            }
         }
-        lines.removeIf(line -> line.words().isEmpty());
         return lines;
     }
 

@@ -69,7 +69,8 @@ final class JobOptions {
             case GLOBAL_ENV_NONE -> variables.passOnly(List.of());
             case GLOBAL_ENV_ALL -> variables.passAll();
             case PREFIX -> prefix = Values.nonEmpty(typed, use.next());
-            case LABEL, TIMESTAMPS, MERGE, STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT -> output.apply(use);
+            case LABEL, TIMESTAMPS, MERGE, STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT, BUFFERING ->
+                output.apply(use);
             case STDIN -> stdinRank = stdinRank(typed, use.next());
             case MODEX -> directModex = isSecond(typed, use.next(), "full", "direct");
             case FENCE_TIMEOUT -> fenceTimeout = Values.timeout(typed, use.next());
@@ -81,12 +82,7 @@ final class JobOptions {
             case PRTE_MCA -> variables.assign("PRTE_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
             case PMIX_MCA -> variables.assign("PMIX_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
             case TOOLS -> tools = true;
-            case REPORT -> diagnostics.put("WIREUP_REPORT", Values.nonEmpty(typed, use.next()));
-            case TIMELINE -> diagnostics.put("WIREUP_TIMELINE", Values.nonEmpty(typed, use.next()));
-            case FENCE_WARNING -> diagnostics.put("WIREUP_FENCE_WARNING", use.next());
-            case STACKS_ON_TIMEOUT -> diagnostics.put("WIREUP_STACKS_ON_TIMEOUT", "1");
-            case TRACE -> diagnostics.put("WIREUP_TRACE_PMI", "1");
-            case TRACE_VALUES -> diagnostics.put("WIREUP_TRACE_PMI", "values");
+            case REPORT, TIMELINE, FENCE_WARNING, STACKS_ON_TIMEOUT, TRACE, TRACE_VALUES -> diagnose(use);
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
             case GRACE -> grace = Values.seconds(typed, use.next());
@@ -142,7 +138,7 @@ final class JobOptions {
                 caller,
                 stdinRank,
                 wantedLayout.binding(),
-                new Work.Wiring(protocol(), pmiPort, tools, wanted.recording()),
+                new Work.Wiring(protocol(), pmiPort, tools, wanted.recording(), output.buffering()),
                 grace);
         if (stdinRank >= work.size()) {
             throw new UsageException("--stdin names rank " + stdinRank + ", but the last rank is " + (work.size() - 1));
@@ -165,6 +161,18 @@ final class JobOptions {
 
     boolean hasSingleton() {
         return singleton != null;
+    }
+
+    private void diagnose(OptionUse use) throws UsageException {
+        switch (use.option()) {
+            case REPORT -> diagnostics.put("WIREUP_REPORT", Values.nonEmpty(use.typed(), use.next()));
+            case TIMELINE -> diagnostics.put("WIREUP_TIMELINE", Values.nonEmpty(use.typed(), use.next()));
+            case FENCE_WARNING -> diagnostics.put("WIREUP_FENCE_WARNING", use.next());
+            case STACKS_ON_TIMEOUT -> diagnostics.put("WIREUP_STACKS_ON_TIMEOUT", "1");
+            case TRACE -> diagnostics.put("WIREUP_TRACE_PMI", "1");
+            case TRACE_VALUES -> diagnostics.put("WIREUP_TRACE_PMI", "values");
+            default -> throw new IllegalArgumentException(use.typed() + " is not about diagnostics");
+        }
     }
 
     private void adopt(OptionUse use) throws UsageException {

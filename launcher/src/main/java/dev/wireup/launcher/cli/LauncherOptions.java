@@ -65,15 +65,22 @@ final class LauncherOptions {
         return LauncherChoice.of(chosen == ClusterSpec.Launcher.SLURM, program, arguments, parameters);
     }
 
-    Optional<ClusterSpec.Manual> manual(boolean hostsNamed) throws UsageException {
-        if (launcher != ClusterSpec.Launcher.MANUAL && listen == null && secretFile == null) {
+    Optional<SharedSecret> secret() throws UsageException {
+        if (secretFile != null && listen == null && secretFile.matches("/dev/(stdin|fd/.*)|/proc/self/.*")) {
+            throw UsageException.badValue("--secret-file", "a file that every daemon can open", secretFile);
+        }
+        return secretFile == null ? Optional.empty() : Optional.of(SharedSecret.read(context.files(), secretFile));
+    }
+
+    Optional<Endpoint> listen(boolean hostsNamed) throws UsageException {
+        if (launcher != ClusterSpec.Launcher.MANUAL && listen == null) {
             return Optional.empty();
         } else if (launcher != ClusterSpec.Launcher.MANUAL || listen == null || secretFile == null) {
             throw new UsageException("-launcher manual, --listen and --secret-file go together");
         } else if (!hostsNamed) {
             throw new UsageException("-launcher manual needs the daemons' names, from -hosts or a hostfile");
         }
-        return Optional.of(new ClusterSpec.Manual(listen, SharedSecret.read(context.files(), secretFile)));
+        return Optional.of(listen);
     }
 
     /** A variable is set for all of a shell's jobs, so unlike an option it sends no ssh to this machine. */

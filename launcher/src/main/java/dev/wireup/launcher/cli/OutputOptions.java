@@ -6,6 +6,7 @@ import dev.wireup.launcher.input.Values;
 import dev.wireup.launcher.spec.FilePattern;
 import dev.wireup.launcher.spec.JobSpec;
 import dev.wireup.launcher.spec.OutputFolder;
+import dev.wireup.launcher.spec.Work;
 import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,8 @@ final class OutputOptions {
     private @Nullable FilePattern stderrFiles;
     private @Nullable OutputFolder folder;
 
+    private Work.Buffering buffering = Work.Buffering.AUTO;
+
     void apply(OptionUse use) throws UsageException {
         String typed = use.typed();
         switch (use.option()) {
@@ -28,6 +31,7 @@ final class OutputOptions {
             case STDOUT_FILES -> stdoutFiles = new FilePattern(typed, Values.nonEmpty(typed, use.next()));
             case STDERR_FILES -> stderrFiles = new FilePattern(typed, Values.nonEmpty(typed, use.next()));
             case OUTPUT_FOLDER -> folder = OutputFolder.parse(new Setting(typed, use.next()));
+            case BUFFERING -> buffering = buffering(typed, use.next());
             case OUTPUT -> {
                 for (String directive : use.next().split(",", -1)) {
                     direct(typed, directive);
@@ -49,6 +53,20 @@ final class OutputOptions {
                 Optional.ofNullable(stdoutFiles),
                 Optional.ofNullable(stderrFiles),
                 Optional.ofNullable(folder == null && named.isPresent() ? OutputFolder.parse(named.get()) : folder));
+    }
+
+    Work.Buffering buffering() {
+        return buffering;
+    }
+
+    /** The numbers are Open MPI's. */
+    private static Work.Buffering buffering(String typed, String operand) throws UsageException {
+        return switch (operand.strip().toLowerCase(Locale.ROOT)) {
+            case "0", "none", "unbuffered" -> Work.Buffering.NONE;
+            case "1", "line" -> Work.Buffering.LINE;
+            case "2", "full" -> Work.Buffering.FULL;
+            default -> throw UsageException.badValue(typed, "0 (none), 1 (line) or 2 (full)", operand);
+        };
     }
 
     /** One item of Open MPI 5's list. */

@@ -72,7 +72,8 @@ final class PoolCommandLine {
         List<String> words = use.takeWords();
         String directory = context.environment().getOrDefault("PWD", "");
         boolean relative =
-                use.option() == Option.LAUNCHER_PROGRAM && words.get(1).indexOf('/') > 0;
+                (use.option() == Option.LAUNCHER_PROGRAM && words.get(1).indexOf('/') > 0)
+                        || (use.option() == Option.SECRET_FILE && !words.get(1).startsWith("/"));
         return relative && directory.startsWith("/") ? List.of(words.get(0), directory + "/" + words.get(1)) : words;
     }
 

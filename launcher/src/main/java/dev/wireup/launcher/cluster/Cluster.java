@@ -19,10 +19,12 @@ import dev.wireup.launcher.posix.SystemError;
 import dev.wireup.launcher.process.Signal;
 import dev.wireup.launcher.spec.ClusterSpec;
 import dev.wireup.launcher.spec.JobSpec;
+import dev.wireup.launcher.spec.SharedSecret;
 import dev.wireup.launcher.spec.Work;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
+import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.site.RootSite;
@@ -42,6 +44,7 @@ public final class Cluster implements Ranks {
     private static final int TOTAL_WINDOW_BYTES = 32 << 20;
 
     private static final int MAX_WINDOW_BYTES = 512 << 10;
+    private static final int SECRET_BYTES = 32;
     private static final Duration LAST_WORDS_PATIENCE = Duration.ofSeconds(1);
     private static final Duration HELPER_PATIENCE = Duration.ofMillis(300);
     private static final Duration PROBE_PATIENCE = Duration.ofSeconds(5);
@@ -99,17 +102,22 @@ public final class Cluster implements Ranks {
             }
         }
         ClusterSpec cluster = spec.cluster();
-        Recruiter recruiter =
-                cluster.manual().isPresent() ? new OpenDoor(cluster.manual().get(), cluster.joinTimeout()) : pools;
+        Recruiter recruiter = cluster.listen().isPresent()
+                ? new OpenDoor(cluster.listen().get(), cluster.secret().orElseThrow(), cluster.joinTimeout())
+                : pools;
         return new Tree(
-                recruiter == null
-                        ? RootSite.start(addressFor(cluster, caller.host()), settingsOf(cluster))
-                        : recruiter.startSite(settingsOf(cluster)),
+                recruiter == null ? startSite(cluster, caller.host()) : recruiter.startSite(settingsOf(cluster)),
                 recruiter);
     }
 
+    /** For daemons that we start. A secret from a file is only the start of the tree's, which is new each time. */
+    static RootSite startSite(ClusterSpec cluster, String ownName) throws IOException, UsageException {
+        String secret = cluster.secret().map(SharedSecret::key).orElse("") + Entropy.hex(SECRET_BYTES);
+        return RootSite.start(new InetSocketAddress(addressFor(cluster, ownName), 0), secret, settingsOf(cluster));
+    }
+
     /** Where the daemons can reach the root, and no more widely. */
-    static InetAddress addressFor(ClusterSpec cluster, String ownName) throws IOException, UsageException {
+    private static InetAddress addressFor(ClusterSpec cluster, String ownName) throws IOException, UsageException {
         if (!cluster.networkInterface().isEmpty()) {
             return Interfaces.named(cluster.networkInterface());
         }
@@ -117,7 +125,7 @@ public final class Cluster implements Ranks {
         return allHere ? InetAddress.getLoopbackAddress() : new InetSocketAddress(0).getAddress();
     }
 
-    static TreeSettings settingsOf(ClusterSpec cluster) {
+    private static TreeSettings settingsOf(ClusterSpec cluster) {
         List<String> names =
                 cluster.seats().stream().map(seat -> seat.host().name()).toList();
         return new TreeSettings(

@@ -59,7 +59,7 @@ public final class Fleet {
         ownName = premises.caller().host();
         mailbox = control.mailbox();
         ending = control.ending();
-        site = RootSite.start(Cluster.addressFor(spec, ownName), Cluster.settingsOf(spec));
+        site = Cluster.startSite(spec, ownName);
         daemons = new Daemons(site, spec.nodes().size(), new Reports());
         muster = new Muster(spec, premises, site, daemons, control, null);
         muster.makeDaemonsStanding();

@@ -39,7 +39,6 @@ import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -290,7 +289,7 @@ final class Muster {
                     new Order.StartDaemon(
                             member,
                             nameOf(member),
-                            marked(commands.ssh(hostOf(member))),
+                            commands.ssh(hostOf(member), daemonFor(nameOf(member))),
                             premises.caller().environment()));
         }
     }
@@ -301,32 +300,27 @@ final class Muster {
                     hostOf(member), dialPatience(), why -> control.mailbox().post(() -> onEnded.accept(why)));
             return;
         }
-        List<String> command = isForked(member) ? commands.daemon() : commands.ssh(hostOf(member));
+        List<String> daemon = daemonFor(nameOf(member));
+        List<String> command = isForked(member) ? daemon : commands.ssh(hostOf(member), daemon);
         var environment = new LinkedHashMap<>(premises.caller().environment());
         // Our keeper then removes the folder of a daemon on this machine, even if that one's own keeper is killed.
         environment.put("TMPDIR", premises.scratch().path());
         requireNonNull(helpers)
-                .start(
-                        member,
-                        marked(command),
-                        environment,
-                        requireNonNull(invitation).forHost(nameOf(member)),
-                        onEnded);
+                .start(member, command, environment, requireNonNull(invitation).forHost(nameOf(member)), onEnded);
     }
 
     private void startSrun(int id, List<Host> hosts, Consumer<String> onEnded) {
         requireNonNull(helpers)
                 .start(
                         id,
-                        marked(commands.srun(hosts)),
+                        commands.srun(hosts, daemonFor(Invitation.NAMED_BY_SLURM)),
                         commands.srunEnvironment(),
                         requireNonNull(invitation),
                         onEnded);
     }
 
-    /** The daemon's front end takes one more word to mean a pool. */
-    private List<String> marked(List<String> command) {
-        return standing ? Stream.concat(command.stream(), Stream.of("pool")).toList() : command;
+    private List<String> daemonFor(String host) {
+        return commands.daemon(standing, requireNonNull(invitation).forHost(host));
     }
 
     private boolean isSrun() {

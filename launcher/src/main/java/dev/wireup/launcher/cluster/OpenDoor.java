@@ -2,7 +2,7 @@ package dev.wireup.launcher.cluster;
 
 import dev.wireup.launcher.hosts.Endpoint;
 import dev.wireup.launcher.hosts.Host;
-import dev.wireup.launcher.spec.ClusterSpec;
+import dev.wireup.launcher.spec.SharedSecret;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.site.RootSite;
@@ -15,11 +15,13 @@ import java.util.function.Consumer;
 final class OpenDoor implements Recruiter {
     private static final Duration RETRY = Duration.ofMillis(250);
 
-    private final ClusterSpec.Manual manual;
+    private final Endpoint endpoint;
+    private final SharedSecret secret;
     private final Duration patience;
 
-    OpenDoor(ClusterSpec.Manual manual, Duration patience) {
-        this.manual = manual;
+    OpenDoor(Endpoint endpoint, SharedSecret secret, Duration patience) {
+        this.endpoint = endpoint;
+        this.secret = secret;
         this.patience = patience;
     }
 
@@ -29,13 +31,12 @@ final class OpenDoor implements Recruiter {
         long deadline = System.nanoTime() + patience.toNanos();
         while (true) {
             try {
-                return RootSite.start(
-                        manual.endpoint().resolve().get(0), manual.secret().key(), settings);
+                return RootSite.start(endpoint.resolve().get(0), secret.key(), settings);
             } catch (UnknownHostException e) {
                 // Kubernetes gives a pod its name some time after starting it.
                 if (System.nanoTime() - deadline > 0) {
                     throw new IOException(
-                            "cannot listen on " + manual.endpoint() + ": the name did not resolve within "
+                            "cannot listen on " + endpoint + ": the name did not resolve within "
                                     + Timers.describe(patience),
                             e);
                 }

@@ -25,6 +25,11 @@ public final class Ending {
         void onCause(Cause cause);
 
         void askRanksToEnd(Signal signal);
+
+        /** The first cause, or what is behind it. */
+        default Cause traceBack(Cause cause) {
+            return cause;
+        }
     }
 
     public Ending(Mailbox mailbox, Duration grace, Listener listener) {
@@ -105,9 +110,10 @@ public final class Ending {
         if (hasCause()) {
             return false;
         }
-        cause = given;
-        status = given.status();
-        listener.onCause(given);
+        Cause first = listener.traceBack(given);
+        cause = first;
+        status = first.status();
+        listener.onCause(first);
         startGrace();
         return true;
     }

@@ -11,22 +11,22 @@ import java.util.function.BooleanSupplier;
 
 /** Brings other threads' news to the main thread, which handles it while it waits for something. */
 public final class Mailbox {
-    private static final int CAPACITY = 1 << 16;
+    /** A few for each rank of the largest job. What ranks can cause without end does not come this way. */
+    private static final int CAPACITY = 1 << 22;
 
     private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>(CAPACITY);
     private final List<Alarm> alarms = new ArrayList<>();
+    private volatile boolean overflowed;
     private boolean clockStopped;
     private long stoppedAt;
     private long stoppedFor;
 
     private record Alarm(long due, Runnable action) {}
 
-    /** From any thread. */
+    /** From any thread. It never waits, since the agent's thread calls it. */
     public void post(Runnable event) {
-        try {
-            events.put(event);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+        if (!events.offer(event)) {
+            overflowed = true;
         }
     }
 
@@ -50,6 +50,9 @@ public final class Mailbox {
     /** Handles what has come, and goes on until the condition holds. */
     public void await(BooleanSupplier condition) throws InterruptedException {
         while (true) {
+            if (overflowed) {
+                throw new IllegalStateException("more than " + CAPACITY + " events waited for the main thread");
+            }
             long wait = clockStopped ? Long.MAX_VALUE : ringAlarms();
             Runnable event = events.poll();
             if (event == null && condition.getAsBoolean()) {

@@ -61,6 +61,10 @@ public final class Offspring {
         look();
     }
 
+    public boolean isSealed() {
+        return sealed;
+    }
+
     /** After {@link #seal}: whether every descendant has gone, but for helpers that are spared. */
     public boolean isClear() {
         return childless || onlyHelpersLeft;

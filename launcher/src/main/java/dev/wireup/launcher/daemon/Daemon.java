@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Mailbox;
 import dev.wireup.launcher.control.Offspring;
+import dev.wireup.launcher.control.SlurmCancellation;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.frontend.Premises;
 import dev.wireup.launcher.node.Entry;
@@ -84,7 +85,7 @@ public final class Daemon {
         premises.belongings().atEnd(site::stop);
         var watchers = new Watchers(() -> requireNonNull(plan).work().wiring().recording(), null);
         var offspring = new Offspring(premises.parent(), mailbox, watchers);
-        var protocols = new Protocols(premises);
+        var protocols = new Protocols(premises, mailbox, offspring);
         MpiPlugin plugin = SharedTree.pluginAt(
                 site, () -> protocols.hosting(requireNonNull(plan).work()), watchers);
         node = new Node(
@@ -246,8 +247,12 @@ public final class Daemon {
             // What Slurm sends to a step reaches its ranks too, and a second signal could break a checkpoint.
             if (signal.endsJob() && node.startedBySlurm()) {
                 mailbox.post(() -> onEndedBySlurm(signal));
-                report(new Report.Failed(
-                        signal.exitStatus(), "Slurm ended the job with SIG" + signal + " on " + node.name()));
+                report(
+                        signal == Signal.TERM
+                                ? new Report.Failed(SlurmCancellation.CAUSE)
+                                : new Report.Failed(
+                                        signal.exitStatus(),
+                                        "Slurm ended the job with SIG" + signal + " on " + node.name()));
             } else if (signal.endsJob()) {
                 fail(signal.exitStatus(), "was ended by SIG" + signal);
                 mailbox.post(() -> quitting |= job == null);

@@ -103,8 +103,7 @@ final class Guests {
     private Shepherd start(Shepherd shepherd, Map<Integer, Integer> descriptors) throws IOException {
         List<String> command = List.of(premises.caller().product() + "/bin/wireup", "shepherd");
         try {
-            int pid = starter.start(
-                    new RankCommand(command, Map.of(), "", "", List.of(), descriptors, Set.of()), Duration.ZERO);
+            int pid = starter.start(new RankCommand(command, Map.of(), "", "", List.of(), descriptors, Set.of()));
             offspring.tree().spare(pid);
             offspring.watch(pid, status -> killOrphans(status == 0 ? 0 : KILL_ROUNDS));
             return shepherd;

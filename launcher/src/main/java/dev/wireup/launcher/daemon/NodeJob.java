@@ -5,6 +5,7 @@ import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.control.Control;
 import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Launch;
+import dev.wireup.launcher.control.SlurmCancellation;
 import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.Streams;
 import dev.wireup.launcher.frontend.Surroundings;
@@ -54,6 +55,7 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
     private final Uplink uplink;
     private final @Nullable InputReceiver input;
     private final LocalRanks ranks;
+    private final SlurmCancellation cancellation;
     private boolean finished;
     private @Nullable Signal alreadySent;
 
@@ -63,6 +65,7 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
         this.plan = plan;
         this.report = report;
         this.node = node;
+        cancellation = new SlurmCancellation(node.premises().caller().environment());
         Belongings belongings = node.premises().belongings();
 
         control = new Control(
@@ -152,6 +155,13 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
     }
 
     @Override
+    public void onReaped(int waitStatus) {
+        if (!control.ending().hasCause()) {
+            cancellation.behindExit(waitStatus).ifPresent(control.ending()::fail);
+        }
+    }
+
+    @Override
     public void onExited(int rank) {
         report.accept(new Report.Exited(rank));
     }
@@ -200,6 +210,9 @@ final class NodeJob implements LocalRanks.Listener, Ending.Listener {
                 && plan.work().appnumsOf(first.ranks()).stream()
                         .anyMatch(appnum ->
                                 !plan.work().programs().get(appnum).directory().startsWith("/"))) {
+            if (theirs.directory().isEmpty()) {
+                throw new IOException(Surroundings.DELETED + "; -wdir names another");
+            }
             try {
                 int opened = Descriptors.openDirectory(theirs.directory());
                 node.premises().belongings().atEnd(() -> Descriptors.close(opened));

@@ -52,7 +52,7 @@ public final class Volunteer {
         String why = cause instanceof UnknownHostException ? "the name does not resolve" : "" + cause.getMessage();
         if (why.contains(TcpNetwork.WRONG_SECRET)) {
             throw new IOException("wrong secret: the mpiexec at " + join.endpoint() + " has another than the one in "
-                    + join.secret() + ", or is not of version " + Version.current());
+                    + join.secret() + ", or is not of version " + Version.withBuild());
         } else if (late) {
             throw new IOException("cannot reach mpiexec at " + join.endpoint() + " within "
                     + Timers.describe(join.timeout()) + ": " + why);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.launcher.frontend.Surroundings;
 import dev.wireup.launcher.spec.Version;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.program.Linkage;
@@ -50,6 +51,9 @@ public final class Doctor {
 
     /** Prints a line for each check, and returns the exit status. */
     public static int run(Command.Doctor command, Caller caller) throws IOException {
+        if (caller.surroundings().directory().isEmpty()) {
+            throw new IOException(Surroundings.DELETED);
+        }
         var doctor = new Doctor(caller, new ArrayList<>(command.options()));
         var hosts = new ArrayList<>(command.words());
         String last = hosts.isEmpty() ? "" : hosts.get(hosts.size() - 1);

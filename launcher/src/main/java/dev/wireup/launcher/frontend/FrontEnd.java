@@ -23,6 +23,12 @@ import org.slf4j.LoggerFactory;
 
 /** The control socket, which is this JVM's descriptor 0. Its format is described in front-end.c. */
 public final class FrontEnd {
+    /** What the front end sends, in place of a signal, to see whether this JVM still runs. */
+    public static final int PING = 0;
+
+    /** The answer to that. Less a number of seconds, it announces a job's timeout. */
+    public static final int ALIVE = -(1 << 30);
+
     private static final int HANG_UP_MILLIS = 100;
 
     private final InputStream input;
@@ -110,8 +116,23 @@ public final class FrontEnd {
 
     /** Has the front end kill this JVM and its descendants unless this is called again in time. */
     public void killUnlessHeardWithin(Duration patience) {
+        tellIfThere(-(int) Math.min(-ALIVE - 1, patience.toSeconds() + 1));
+    }
+
+    /** The front end sees to it that the job ends then, even if this JVM has been stopped. Zero is no timeout. */
+    public void announce(Duration timeout) {
+        if (!timeout.isZero()) {
+            tellIfThere(announcementOf(timeout));
+        }
+    }
+
+    public static int announcementOf(Duration timeout) {
+        return ALIVE - (int) timeout.plusMillis(999).toSeconds();
+    }
+
+    private void tellIfThere(int number) {
         try {
-            tell(-(int) Math.min(Integer.MAX_VALUE, patience.toSeconds() + 1));
+            tell(number);
         } catch (IOException e) {
             LoggerFactory.getLogger(FrontEnd.class).debug("The front end is gone: {}", e.getMessage());
         }
@@ -127,6 +148,9 @@ public final class FrontEnd {
     private void relay() {
         try {
             for (int number = input.read(); number >= 0; number = input.read()) {
+                if (number == PING) {
+                    tellIfThere(ALIVE);
+                }
                 Signal.of(number).ifPresent(this::deliver);
             }
         } catch (IOException e) {

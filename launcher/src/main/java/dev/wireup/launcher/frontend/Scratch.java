@@ -1,6 +1,7 @@
 package dev.wireup.launcher.frontend;
 
 import dev.wireup.launcher.posix.Descriptors;
+import dev.wireup.launcher.posix.SystemError;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.tree.io.Acceptor;
@@ -11,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -57,7 +59,7 @@ public final class Scratch {
 
     /** The absolute path of the folder, which then stays to the end. */
     public synchronized String keepFolder() throws IOException {
-        descriptor = descriptor < 0 ? Descriptors.makeDirectory(callerDirectory, path) : descriptor;
+        remake();
         Path folder = Path.of("/proc/self/fd/" + descriptor).toRealPath();
         kept.add(folder);
         return ByteStrings.ofText(folder.toString());
@@ -88,18 +90,37 @@ public final class Scratch {
     }
 
     public synchronized Socket listen() throws IOException {
-        descriptor = descriptor < 0 ? Descriptors.makeDirectory(callerDirectory, path) : descriptor;
+        remake();
         // A socket's path must fit in 108 bytes, which the folder's real one need not.
         Path socket = Path.of("/proc/self/fd/" + descriptor + "/" + socketPrefix + serial++);
-        ServerSocketChannel listener = Acceptor.bind(UnixDomainSocketAddress.of(socket));
-        sockets.add(socket);
-        return new Socket(listener, socket.toString(), () -> remove(socket));
+        try {
+            ServerSocketChannel listener = Acceptor.bind(UnixDomainSocketAddress.of(socket));
+            sockets.add(socket);
+            return new Socket(listener, socket.toString(), () -> remove(socket));
+        } catch (IOException e) {
+            throw cannotMake("a socket in ", Objects.requireNonNullElse(e.getCause(), e));
+        }
     }
 
     /** Harmless twice. */
     public synchronized void remove() {
         List.copyOf(sockets).forEach(this::remove);
         removeIfEmpty();
+    }
+
+    private void remake() throws IOException {
+        try {
+            descriptor = descriptor < 0 ? Descriptors.makeDirectory(callerDirectory, path) : descriptor;
+        } catch (SystemError e) {
+            throw cannotMake("", e);
+        }
+    }
+
+    private IOException cannotMake(String what, Throwable cause) {
+        return new IOException(
+                "cannot make " + what + ByteStrings.readable(path) + ": " + cause.getMessage()
+                        + "; TMPDIR chooses the place",
+                cause);
     }
 
     private synchronized void remove(Path socket) {

@@ -7,4 +7,6 @@ import dev.wireup.launcher.process.Allowance;
  *
  * @param directory the working directory's path, or empty if it has none
  */
-public record Surroundings(String directory, int umask, Allowance allowance) {}
+public record Surroundings(String directory, int umask, Allowance allowance) {
+    public static final String DELETED = "the working directory has been deleted";
+}

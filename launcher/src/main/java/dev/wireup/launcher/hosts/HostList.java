@@ -1,6 +1,7 @@
 package dev.wireup.launcher.hosts;
 
 import dev.wireup.launcher.input.UsageException;
+import dev.wireup.tree.HeapLimit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,7 +15,8 @@ public final class HostList {
     static final int MAX_NAME_BYTES = 255;
     public static final int MAX_SLOTS = 1 << 20;
     static final int NOT_GIVEN = -1;
-    private static final int MAX_ENTRIES = 1 << 20;
+    private static final HeapLimit HOSTS = HeapLimit.of(MAX_HOSTS, 2000);
+    private static final HeapLimit ENTRIES = HeapLimit.of(1 << 20, 100);
 
     private final List<Entry> entries = new ArrayList<>();
     private final Map<String, Host> hosts = new LinkedHashMap<>();
@@ -33,6 +35,11 @@ public final class HostList {
         list.hosts.put(host.key(), host);
         list.entries.add(new Entry(host, NOT_GIVEN, NOT_GIVEN));
         return list;
+    }
+
+    /** How many hosts it names. */
+    public int hostCount() {
+        return hosts.size();
     }
 
     public boolean isEmpty() {
@@ -112,14 +119,17 @@ public final class HostList {
 
     void add(Entry entry) throws UsageException {
         Host host = hosts.computeIfAbsent(entry.host().key(), key -> entry.host());
-        if (hosts.size() > MAX_HOSTS) {
-            throw new UsageException("more hosts than the limit of " + MAX_HOSTS);
-        } else if (++added > MAX_ENTRIES) {
-            throw new UsageException("more entries than the limit of " + MAX_ENTRIES);
+        if (HOSTS.isPassedBy(hosts.size())) {
+            throw new UsageException("more hosts than " + HOSTS.describeCount());
+        } else if (ENTRIES.isPassedBy(++added)) {
+            throw new UsageException("more entries than " + ENTRIES.describeCount());
         } else if (!entry.host().user().isEmpty() && !entry.host().user().equals(host.user())) {
             throw new UsageException(host.name() + " is named twice, with different users");
         }
-        entries.add(new Entry(host, entry.given(), entry.maxSlots()));
+        // A list is copied several times on its way to a placement, and the copies share their entries.
+        @SuppressWarnings("ReferenceEquality")
+        boolean shared = entry.host() == host;
+        entries.add(shared ? entry : new Entry(host, entry.given(), entry.maxSlots()));
     }
 
     private static Entry sum(Entry one, Entry other) {

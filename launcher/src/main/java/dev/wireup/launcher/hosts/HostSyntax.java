@@ -3,6 +3,7 @@ package dev.wireup.launcher.hosts;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.UserFiles;
 import dev.wireup.launcher.input.Values;
+import dev.wireup.tree.HeapLimit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads hosts as Hydra, Open MPI, PBS and Kubeflow write them, on a command line or in a file. */
 public final class HostSyntax {
     private static final int MAX_FILE_MEBIBYTES = 16;
-    private static final int MAX_LINE_BYTES = 1 << 20;
+    private static final HeapLimit MAX_LINE_BYTES = HeapLimit.of(1 << 20, 200);
     private static final String IPV6 = "(?:\\p{XDigit}{0,4}:){2,7}[\\p{XDigit}.]{0,15}(?:%[\\w.-]+)?";
     private static final Pattern ADDRESS =
             Pattern.compile("\\[(" + IPV6 + ")](?::(.*))?|((?=.*::|(?:.*:){7})" + IPV6 + ")");
@@ -66,8 +67,8 @@ public final class HostSyntax {
     }
 
     private static void addLine(HostList hosts, String line) throws UsageException {
-        if (line.length() > MAX_LINE_BYTES) {
-            throw new UsageException("the line is longer than the limit of " + (MAX_LINE_BYTES >> 20) + " MiB");
+        if (MAX_LINE_BYTES.isPassedBy(line.length())) {
+            throw new UsageException("the line is longer than " + MAX_LINE_BYTES.describeBytes());
         }
         String[] words = tidy(COMMENT.split(line, 2)[0]).split(" ", -1);
         var settings = new HashMap<String, String>();

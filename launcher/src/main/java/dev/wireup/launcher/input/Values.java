@@ -1,5 +1,6 @@
 package dev.wireup.launcher.input;
 
+import dev.wireup.tree.HeapLimit;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,7 +12,16 @@ import java.util.Locale;
 public final class Values {
     private static final long MAX_SECONDS = 1_000_000_000;
 
+    /** As many as the largest config file can hold. */
+    private static final HeapLimit MAX_WORDS = HeapLimit.of(1 << 21, 200);
+
     private Values() {}
+
+    public static void requireRoomFor(int words) throws UsageException {
+        if (MAX_WORDS.isPassedBy(words)) {
+            throw new UsageException("more words than " + MAX_WORDS.describeCount());
+        }
+    }
 
     public static int count(String option, String text, int least, int most) throws UsageException {
         try {
@@ -92,6 +102,7 @@ public final class Values {
                 word.append(next);
             } else if (inWord) {
                 words.add(word.toString());
+                requireRoomFor(words.size());
                 word.setLength(0);
             }
             inWord = next > ' ';

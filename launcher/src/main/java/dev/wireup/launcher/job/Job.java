@@ -10,6 +10,7 @@ import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Mailbox;
 import dev.wireup.launcher.control.Offspring;
 import dev.wireup.launcher.control.Ranks;
+import dev.wireup.launcher.control.SlurmCancellation;
 import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.frontend.Premises;
@@ -80,7 +81,8 @@ public final class Job {
         Optional<Endpoint> nameserver = spec.dynamics().nameserver();
         witness = new Witness(spec, premises, site, mailbox);
         var watchers = new Watchers(spec.diagnostics()::recording, witness.observatory());
-        var protocols = new Protocols(premises);
+        var offspring = new Offspring(premises.parent(), mailbox, watchers);
+        var protocols = new Protocols(premises, mailbox, offspring);
         MpiPlugin plugin = SharedTree.pluginAt(
                 site,
                 nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), site, caller),
@@ -88,7 +90,6 @@ public final class Job {
                 watchers);
         steps = new Steps(spec, stepSpec(), plugin, mailbox, caller);
         // Before the output, which has to wait for the native libraries.
-        var offspring = new Offspring(premises.parent(), mailbox, watchers);
         var entry = new Entry(plugin, premises.scratch(), protocols, mailbox, offspring);
         Share share = here ? joinHere(entry) : null;
         output = new Output(spec, premises, events);
@@ -141,6 +142,9 @@ public final class Job {
     /** Returns the exit status, when every process has gone and all output is out. */
     public int run(Consumer<FrontEnd.Listener> frontEnd) throws InterruptedException {
         frontEnd.accept(events);
+        if (singleton != null) {
+            singleton.serve();
+        }
         if (!spec.timeout().isZero()) {
             mailbox.after(spec.timeout(), () -> witness.beforeTimeout(this::onTimeout));
         }
@@ -224,6 +228,13 @@ public final class Job {
             witness.observatory().noteEnding();
             ranks.afterLastWords(words -> output.announce(
                     () -> witness.withHint(cause, cause.message() + (words.isEmpty() ? "" : "; " + words))));
+        }
+
+        @Override
+        public Cause traceBack(Cause cause) {
+            boolean looksSo =
+                    cause.status() == Signal.TERM.exitStatus() || cause.kind().equals("lost_node");
+            return new SlurmCancellation(caller.environment()).behind(looksSo).orElse(cause);
         }
 
         @Override

@@ -33,6 +33,8 @@ final class Singleton {
     private final Socket program = new Socket();
     private final @Nullable ProcessHandle process;
     private final Share share;
+    private final int agent;
+    private final Mailbox mailbox;
     private boolean gone;
 
     Singleton(JobSpec.Adoption adoption, Share share, Mailbox mailbox) throws IOException {
@@ -53,13 +55,18 @@ final class Singleton {
         } catch (IOException e) {
             throw new IOException("cannot reach the program that started mpiexec: " + e.getMessage(), e);
         }
-        int agent = task.descriptor();
+        this.mailbox = mailbox;
+        agent = task.descriptor();
         share.removeSocket().run();
         share.node().taskStarted(0, process == null ? 0 : process.pid());
-        watch(mailbox);
-        start(() -> toProgram(agent));
+    }
+
+    /** Once the job is ready for the program's requests. */
+    void serve() {
+        watch();
+        start(this::toProgram);
         start(() -> {
-            toAgent(agent);
+            toAgent();
             mailbox.post(this::onGone);
         });
     }
@@ -86,11 +93,11 @@ final class Singleton {
     }
 
     /** What the program has forked may keep its socket open. */
-    private void watch(Mailbox mailbox) {
+    private void watch() {
         if (process != null && !process.isAlive()) {
             onGone();
         } else {
-            mailbox.after(WATCH, () -> watch(mailbox));
+            mailbox.after(WATCH, this::watch);
         }
     }
 
@@ -111,7 +118,7 @@ final class Singleton {
         program.setSoTimeout(0);
     }
 
-    private void toAgent(int agent) {
+    private void toAgent() {
         byte[] bytes = new byte[MAX_LINE_BYTES];
         try {
             for (int count = 0; count >= 0; count = program.getInputStream().read(bytes)) {
@@ -122,7 +129,7 @@ final class Singleton {
         }
     }
 
-    private void toProgram(int agent) {
+    private void toProgram() {
         ByteBuffer buffer = ByteBuffer.allocate(MAX_LINE_BYTES);
         try (program) {
             while (Descriptors.read(agent, buffer.clear()) > 0) {

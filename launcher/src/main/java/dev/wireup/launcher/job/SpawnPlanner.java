@@ -44,12 +44,19 @@ final class SpawnPlanner {
         return new Plan(work.programs(), ranksByNode);
     }
 
+    /** The hosts that each program names. Any thread may call it. */
+    List<HostList> hostsOf(SpawnRequest request, Plan parents) throws UsageException {
+        var hosts = new ArrayList<HostList>();
+        for (SpawnRequest.Program wanted : request.programs()) {
+            hosts.add(hostsOf(wanted.info(), homeOf(parentOf(request, parents))));
+        }
+        return hosts;
+    }
+
     /** The slots stay taken until {@link #release}. */
-    Plan plan(SpawnRequest request, Plan parents) throws UsageException {
+    Plan plan(SpawnRequest request, Plan parents, List<HostList> hosts) throws UsageException {
         int parentRank = request.parentRank();
-        Work.Program parent = parents.programs()
-                .get(Work.appnumsOf(parents.programs(), RangeSet.only(parentRank))
-                        .get(0));
+        Work.Program parent = parentOf(request, parents);
         int parentNode = parents.ranksByNode().entrySet().stream()
                 .filter(share -> share.getValue().contains(parentRank))
                 .findFirst()
@@ -59,15 +66,14 @@ final class SpawnPlanner {
         var nodeOfRank = new ArrayList<Integer>();
         try {
             for (SpawnRequest.Program wanted : request.programs()) {
-                String home = resolve(caller.surroundings().directory(), parent.directory());
+                place(wanted, hosts.get(programs.size()), parentNode, nodeOfRank);
                 programs.add(new Work.Program(
                         wanted.ranks(),
                         wanted.command(),
-                        resolve(home, wanted.info().getOrDefault("wdir", "")),
+                        resolve(homeOf(parent), wanted.info().getOrDefault("wdir", "")),
                         wanted.info().getOrDefault("path", ""),
                         parent.passed(),
                         variablesOf(wanted, parent)));
-                place(wanted, hostsOf(wanted.info(), home), parentNode, nodeOfRank);
             }
         } catch (UsageException e) {
             nodeOfRank.forEach(node -> occupancy.add(node, -1));
@@ -89,6 +95,16 @@ final class SpawnPlanner {
 
     void release(Plan plan) {
         plan.ranksByNode().forEach((node, ranks) -> occupancy.add(node, -ranks.size()));
+    }
+
+    private static Work.Program parentOf(SpawnRequest request, Plan parents) {
+        return parents.programs()
+                .get(Work.appnumsOf(parents.programs(), RangeSet.only(request.parentRank()))
+                        .get(0));
+    }
+
+    private String homeOf(Work.Program parent) {
+        return resolve(caller.surroundings().directory(), parent.directory());
     }
 
     private void place(SpawnRequest.Program program, HostList named, int parentNode, List<Integer> nodeOfRank)

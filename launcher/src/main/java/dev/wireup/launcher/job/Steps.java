@@ -7,7 +7,9 @@ import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Launch;
 import dev.wireup.launcher.control.Mailbox;
 import dev.wireup.launcher.control.Ranks;
+import dev.wireup.launcher.control.Workers;
 import dev.wireup.launcher.frontend.Caller;
+import dev.wireup.launcher.hosts.HostList;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.output.Output;
 import dev.wireup.launcher.output.Tap;
@@ -38,9 +40,10 @@ final class Steps {
     private final Caller caller;
     private final Step first;
     private final Set<Step> spawned = new HashSet<>();
-    private @Nullable Parts parts;
+    private volatile @Nullable Parts parts;
     private @Nullable SpawnPlanner planner;
     private int count;
+    private boolean finished;
 
     /** The parts of the job that are made after its first step. */
     record Parts(Ranks ranks, Output output, Ending ending, Witness witness) {}
@@ -72,6 +75,7 @@ final class Steps {
 
     /** If a step was cut short, the hooks now fail it, but the cause of that has come first. */
     void finish() {
+        finished = true;
         first.conclude();
         List.copyOf(spawned).forEach(Step::conclude);
     }
@@ -89,9 +93,26 @@ final class Steps {
         return planner;
     }
 
-    private void spawn(Step parent, SpawnRequest request) {
+    /** A hostfile may be a pipe or on a slow file system, so it is not the main thread that reads it. */
+    private void readHostsAndSpawn(Step parent, SpawnRequest request) {
+        SpawnPlanner places = planner();
+        SpawnPlanner.Plan parents = requireNonNull(parent.plan);
+        Workers.start(() -> {
+            try {
+                List<HostList> hosts = places.hostsOf(request, parents);
+                mailbox.post(() -> spawn(parents, request, hosts));
+            } catch (UsageException e) {
+                mailbox.post(() -> refuse(request, String.valueOf(e.getMessage())));
+            }
+        });
+    }
+
+    private void spawn(SpawnPlanner.Plan parents, SpawnRequest request, List<HostList> hosts) {
+        if (finished) {
+            return;
+        }
         try {
-            SpawnPlanner.Plan plan = planner().plan(request, requireNonNull(parent.plan));
+            SpawnPlanner.Plan plan = planner().plan(request, parents, hosts);
             var child = new Step(request.stepSpec(), request, plan);
             spawned.add(child);
             child.launch(plan);
@@ -146,12 +167,12 @@ final class Steps {
 
         @Override
         public void logged(boolean toStderr, String text) {
-            mailbox.post(() -> parts().output().print(toStderr, text));
+            parts().output().print(toStderr, text);
         }
 
         @Override
         public void spawnRequested(SpawnRequest wish) {
-            mailbox.post(() -> spawn(this, wish));
+            mailbox.post(() -> readHostsAndSpawn(this, wish));
         }
 
         String name() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.wireup.launcher.control.Cause;
 import dev.wireup.launcher.control.Ending;
 import dev.wireup.launcher.control.Mailbox;
+import dev.wireup.launcher.control.Workers;
 import dev.wireup.launcher.frontend.Premises;
 import dev.wireup.launcher.output.Output;
 import dev.wireup.launcher.report.Hints;
@@ -32,7 +33,7 @@ final class Witness implements Observatory.Listener {
     private final Premises premises;
     private final Mailbox mailbox;
     private final Observatory observatory;
-    private Steps.@Nullable Parts parts;
+    private volatile Steps.@Nullable Parts parts;
     private final Path statusSocket;
     private volatile String hint = "";
 
@@ -67,7 +68,7 @@ final class Witness implements Observatory.Listener {
 
     @Override
     public void onTrace(int step, int rank, String text) {
-        mailbox.post(() -> output().trace("[" + (step == 0 ? "" : step + ".") + rank + "] " + text));
+        output().trace("[" + (step == 0 ? "" : step + ".") + rank + "] " + text);
     }
 
     @Override
@@ -90,27 +91,20 @@ final class Witness implements Observatory.Listener {
             action.run();
             return;
         }
-        new Thread(() -> {
-                    String stacks = StatusText.ofStacks(observatory, false);
-                    mailbox.post(() -> {
-                        output().announce("the stacks at the timeout:\n" + stacks.stripTrailing());
-                        action.run();
-                    });
-                })
-                .start();
+        Workers.start(() -> {
+            String stacks = StatusText.ofStacks(observatory, false);
+            mailbox.post(() -> {
+                output().announce("the stacks at the timeout:\n" + stacks.stripTrailing());
+                action.run();
+            });
+        });
     }
 
     /** Once the site has stopped and the output is out. */
     void end() {
         statusSocket.toFile().delete();
         Ending ending = requireNonNull(parts).ending();
-        if (spec.work().size() > 1
-                && String.join(" ", output().lastLinesOf(0, 0)).contains("singletons will be started")) {
-            ending.fail(
-                    Ending.FAILURE,
-                    "Open MPI ran each rank as a world of one; it needs"
-                            + " libpmix (libpmix2 or pmix), and --pmi auto or pmix");
-        }
+
         Cause cause = ending.cause();
         List<String> lastLines = cause == null || !spec.diagnostics().files().any()
                 ? List.of()

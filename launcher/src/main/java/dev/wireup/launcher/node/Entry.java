@@ -10,6 +10,7 @@ import dev.wireup.stepd.NodeHost;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.StepFailure;
+import dev.wireup.stepd.program.Linkage;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -21,17 +22,21 @@ import java.util.Map;
 public record Entry(MpiPlugin plugin, Scratch scratch, Protocols protocols, Mailbox mailbox, Offspring offspring) {
     /** {@code host} is what messages call the machine. */
     public Share join(String ticket, Work work, String host, RangeSet ranks, Caller caller) throws IOException {
+        return join(ticket, work, host, ranks, Protocols.linkagesOf(work, ranks, caller));
+    }
+
+    /** The same, for programs whose files have been read. */
+    Share join(String ticket, Work work, String host, RangeSet ranks, Map<Integer, Linkage> linkages)
+            throws IOException {
         var list = new ArrayList<Integer>();
         for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
             list.add(rank);
         }
         List<Integer> appnums = work.appnumsOf(ranks);
-        NodeSpec spec = protocols.apply(
-                NodeSpec.of(host, list).withAppnums(appnums),
-                work,
-                appnums,
-                caller.origin().directory());
-        Scratch.Socket socket = work.wiring().pmiPort() ? null : scratch.listen();
+        NodeSpec spec = protocols.apply(NodeSpec.of(host, list).withAppnums(appnums), work, linkages);
+        // Where PMI is withheld, the port is there so that a rank which speaks it is noticed.
+        boolean byPort = work.wiring().pmiPort() || work.wiring().protocol() == Work.Protocol.PMIX;
+        Scratch.Socket socket = byPort ? null : scratch.listen();
         Runnable removeSocket = socket == null ? scratch::remove : socket.remove();
         var pids = new HashMap<Integer, Integer>();
         try {
@@ -40,7 +45,8 @@ public record Entry(MpiPlugin plugin, Scratch scratch, Protocols protocols, Mail
             Map<String, String> extra = work.wiring().protocol() == Work.Protocol.LIBPMI
                     ? protocols.libpmiVariables(node.stepdTask(0).variables().getOrDefault("PMI_JOBID", ""), ranks)
                     : Map.of();
-            return new Share(work, host, ranks, node, socket == null ? "" : socket.path(), removeSocket, extra, pids);
+            return new Share(
+                    work, linkages, host, ranks, node, socket == null ? "" : socket.path(), removeSocket, extra, pids);
         } catch (IOException e) {
             removeSocket.run();
             throw e;

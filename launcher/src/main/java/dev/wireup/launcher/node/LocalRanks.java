@@ -11,11 +11,9 @@ import dev.wireup.launcher.output.Tap;
 import dev.wireup.launcher.process.ProcessTree;
 import dev.wireup.launcher.process.RankStarter;
 import dev.wireup.launcher.process.Signal;
-import dev.wireup.launcher.spec.Work;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -37,13 +35,17 @@ public final class LocalRanks implements Ranks {
     private final Listener listener;
     private final BitSet running = new BitSet();
     private final Map<Integer, SpawnedStep> spawned = new HashMap<>();
+    private final BitSet takenSlots = new BitSet();
+
     private @Nullable RankLauncher first;
-    private boolean over;
 
     /** What differs between the launcher and a daemon. It hears of step 0 only. */
     public interface Listener {
         /** No more of its ranks will be started. */
         void onStarted();
+
+        /** Before the step's root hears of the exit. */
+        default void onReaped(int waitStatus) {}
 
         default void onExited(int rank) {}
     }
@@ -56,6 +58,7 @@ public final class LocalRanks implements Ranks {
         offspring = control.offspring();
         ending = control.ending();
         processes = offspring.tree();
+
         starter = new RankStarter(offspring.parent(), machine.caller().origin());
         machine.premises().belongings().atEnd(starter::close);
         offspring.whenParentIsLost(
@@ -64,7 +67,10 @@ public final class LocalRanks implements Ranks {
 
     /** For a machine with ranks of step 0. Starts none, and throws if they could not all be started. */
     public void prepare(Share share, List<List<Tap>> taps) throws IOException {
-        first = new RankLauncher(share, taps, machine, starter, 0);
+        first = new RankLauncher(share, taps, machine, starter, takenSlots);
+        for (int local = 0; local < taps.size(); local++) {
+            takenSlots.set(first.slotOf(local));
+        }
     }
 
     /** What ranks leave running is left alone as long as {@code goesOnElsewhere}, since others may use it. */
@@ -77,12 +83,12 @@ public final class LocalRanks implements Ranks {
         listener.onStarted();
         mailbox.await(() -> ending.isGraceOver()
                 || (!processes.hasRanks() && (ending.hasCause() || !goesOnElsewhere.getAsBoolean())));
-        over = true;
         offspring.seal();
         if (!new CleanUp(control, machine.capture()).run()) {
             ending.fail(Ending.FAILURE, "some of the job's processes on " + machine.name() + " cannot be killed");
         }
         spawned.values().forEach(SpawnedStep::close);
+        machine.entry().protocols().endServer();
     }
 
     @Override
@@ -92,27 +98,13 @@ public final class LocalRanks implements Ranks {
 
     @Override
     public void spawn(int node, Launch launch, Consumer<String> onRefused) {
-        if (over || ending.hasCause()) {
+        if (offspring.isSealed() || ending.hasCause()) {
             onRefused.accept("the job is ending");
             return;
         }
-        try {
-            Work work = machine.work().ofChildren(launch.programs());
-            Share share = machine.entry().join(launch.ticket(), work, machine.name(), launch.ranks(), machine.caller());
-            var step = new SpawnedStep(share, offspring);
-            spawned.put(launch.step(), step);
-            whenReady(share, () -> {
-                try {
-                    if (!step.isCleared() && !over && !ending.hasCause()) {
-                        step.start(starter, machine, launch.taps());
-                    }
-                } catch (IOException e) {
-                    onRefused.accept(String.valueOf(e.getMessage()));
-                }
-            });
-        } catch (IOException e) {
-            onRefused.accept(String.valueOf(e.getMessage()));
-        }
+        var step = new SpawnedStep(launch, machine, control, starter, takenSlots, onRefused);
+        spawned.put(launch.step(), step);
+        step.begin();
     }
 
     @Override
@@ -148,19 +140,9 @@ public final class LocalRanks implements Ranks {
         }
     }
 
-    /** If it never is, the step's root ends the job. */
-    @SuppressWarnings("FutureReturnValueIgnored") // It never completes with an error.
-    private void whenReady(Share share, Runnable action) {
-        share.node().ready().thenAccept(good -> {
-            if (good) {
-                mailbox.post(action);
-            }
-        });
-    }
-
     private void start(RankLauncher launcher) throws InterruptedException {
         var ready = new AtomicBoolean();
-        whenReady(launcher.share(), () -> ready.set(true));
+        launcher.share().whenReady(() -> mailbox.post(() -> ready.set(true)));
         mailbox.await(() -> ready.get() || ending.hasCause());
         for (int local = 0, count = launcher.share().ranks().size(); local < count; local++) {
             mailbox.await(() -> !mailbox.isClockStopped() || ending.hasCause());
@@ -175,7 +157,7 @@ public final class LocalRanks implements Ranks {
         Share share = launcher.share();
         int rank = share.node().stepdTask(local).rank();
         try {
-            int pid = launcher.start(local, Duration.ZERO);
+            int pid = launcher.start(local, RankStarter.NO_LIFELINE);
             processes.rankStarted(pid);
             running.set(rank);
             share.node().taskStarted(local, pid);
@@ -192,6 +174,8 @@ public final class LocalRanks implements Ranks {
                     .ifPresent(why -> ending.fail(new Cause(
                             "exit", waitStatus >> 8, share.named(rank) + " " + why, 0, rank, share.host(), 0)));
         }
+        listener.onReaped(waitStatus);
+        takenSlots.clear(launcher.slotOf(local));
         running.clear(rank);
         share.node().taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
         listener.onExited(rank);

@@ -14,16 +14,18 @@ import dev.wireup.launcher.process.RankCommand;
 import dev.wireup.launcher.process.RankStarter;
 import dev.wireup.launcher.spec.Work;
 import dev.wireup.stepd.TaskSetup;
+import dev.wireup.stepd.program.Linkage;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.time.Duration;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Works out what each rank starts with, and starts it. */
 final class RankLauncher {
@@ -42,9 +44,10 @@ final class RankLauncher {
     private final Capture capture;
     private final RankStarter starter;
     private final Binder binder;
+    private final RankEnvironment environments;
 
-    /** {@code others} is how many ranks the machine has already, whose cores these do not take first. */
-    RankLauncher(Share share, List<List<Tap>> taps, Machine machine, RankStarter starter, int others)
+    /** {@code taken} are the {@linkplain Binder#slotOf slots} of the ranks that the machine has already. */
+    RankLauncher(Share share, List<List<Tap>> taps, Machine machine, RankStarter starter, BitSet taken)
             throws IOException {
         this.share = share;
         this.taps = taps;
@@ -53,7 +56,8 @@ final class RankLauncher {
         capture = machine.capture();
         work = share.work();
         appnums = work.appnumsOf(share.ranks());
-        binder = new Binder(work.binding(), Topology.ofThisMachine(caller.cpus()), others, appnums.size());
+        binder = new Binder(work.binding(), Topology.ofThisMachine(caller.cpus()), taken, appnums.size());
+        environments = new RankEnvironment(share, caller);
         requireDescriptors(machine.premises().descriptorLimit());
     }
 
@@ -61,28 +65,27 @@ final class RankLauncher {
         return share;
     }
 
-    /** Returns the pid, and waits so long for the program to start. */
-    int start(int local, Duration patience) throws IOException {
+    int slotOf(int local) {
+        return binder.slotOf(local);
+    }
+
+    /** Returns the pid. See {@link RankStarter#start(RankCommand, int)}. */
+    int start(int local, int lifeline) throws IOException {
         TaskSetup task = share.node().stepdTask(local);
         Work.Program program = programOf(local);
-        Map<String, String> environment = work.inheritedBy(program);
-        task.applyTo(environment);
-        share.extraVariables().forEach(environment::putIfAbsent);
-        environment.putAll(program.assigned());
-        environment.putAll(task.variables());
         var descriptors = new HashMap<Integer, Integer>();
         Set<Integer> inherited = caller.descriptorsNamedIn(program.arguments());
         var streams = new HashMap<Integer, Integer>();
         int agent = -1;
         try {
-            capture.connect(taps.get(local), streams);
+            boolean onTerminal = capture.connect(taps.get(local), stdoutOf(local), streams);
+            Map<String, String> environment =
+                    environments.of(local, binder.numberOnMachine(local), program, onTerminal);
             descriptors.putAll(streams);
             if (task.rank() == work.stdinRank()) {
                 descriptors.put(0, caller.streams().stdin());
             }
-            if (work.wiring().protocol() == Work.Protocol.PMIX) {
-                environment.keySet().removeIf(name -> name.startsWith("PMI_"));
-            } else if (!work.wiring().pmiPort()) {
+            if (!share.socket().isEmpty()) {
                 int number = PMI_DESCRIPTOR;
                 while (inherited.contains(number)) {
                     number++;
@@ -111,7 +114,7 @@ final class RankLauncher {
                                             cpus,
                                             descriptors,
                                             inherited),
-                                    patience));
+                                    lifeline));
             return share.pids().get(local);
         } finally {
             Descriptors.close(agent);
@@ -126,6 +129,24 @@ final class RankLauncher {
         Work.Program program = programOf(local);
         return starter.whyNot(
                 share.pids().getOrDefault(local, 0), program.arguments().get(0), program.directory());
+    }
+
+    /** Any program flushes each line to a terminal. Others than Open MPI's may then add colours, or refuse to write. */
+    private Capture.Stdout stdoutOf(int local) {
+        return switch (work.wiring().buffering()) {
+            case AUTO ->
+                mayBeOpenMpiItself(share.linkages().get(appnums.get(local)))
+                        ? Capture.Stdout.TERMINAL_IF_POSSIBLE
+                        : Capture.Stdout.LIKE_OURS;
+            case NONE -> Capture.Stdout.LIKE_OURS;
+            case LINE -> Capture.Stdout.TERMINAL;
+            case FULL -> Capture.Stdout.PIPE;
+        };
+    }
+
+    private boolean mayBeOpenMpiItself(@Nullable Linkage linkage) {
+        return linkage == Linkage.OPEN_MPI
+                || (linkage == Linkage.PYTHON && work.wiring().protocol() != Work.Protocol.PMI);
     }
 
     private Work.Program programOf(int local) {

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -56,25 +55,8 @@ public final class Shepherd implements Parent {
     }
 
     @Override
-    public int start(String instructions, Collection<Integer> descriptors, Duration patience) throws IOException {
-        if (patience.isZero()) {
-            return order(instructions, List.copyOf(descriptors));
-        }
-        Descriptors.Ends lifeline = Descriptors.pipe();
-        try {
-            var all = new ArrayList<>(descriptors);
-            all.add(lifeline.reading());
-            int child;
-            try {
-                child = order("w" + lifeline.reading() + '\0' + instructions, all);
-            } finally {
-                Descriptors.close(lifeline.reading());
-            }
-            Descriptors.awaitNoReader(lifeline.writing(), patience);
-            return child;
-        } finally {
-            Descriptors.close(lifeline.writing());
-        }
+    public int start(String instructions, Collection<Integer> descriptors) throws IOException {
+        return order(instructions, List.copyOf(descriptors));
     }
 
     @Override

@@ -2,56 +2,74 @@ package dev.wireup.launcher.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.launcher.control.Offspring;
-import dev.wireup.launcher.output.Tap;
+import dev.wireup.launcher.control.Control;
+import dev.wireup.launcher.control.Launch;
+import dev.wireup.launcher.control.Workers;
+import dev.wireup.launcher.posix.Descriptors;
 import dev.wireup.launcher.process.RankStarter;
 import dev.wireup.launcher.process.Signal;
+import dev.wireup.launcher.spec.Work;
 import dev.wireup.stepd.ExitStatus;
+import dev.wireup.stepd.program.Linkage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** This machine's ranks of a spawned step. They all start, or none is left. Main thread only. */
+/**
+ * This machine's ranks of a spawned step. They all start, or none is left. Main thread only; what waits for the
+ * programs' files runs on another, so that the job can still be ended meanwhile.
+ */
 final class SpawnedStep {
     /** A program that takes longer to load counts as started, and any failure of it is then a rank's. */
     private static final Duration EXEC_PATIENCE = Duration.ofSeconds(10);
 
-    private final Share share;
-    private final Offspring offspring;
+    private final Launch launch;
+    private final Machine machine;
+    private final Control control;
+    private final RankStarter starter;
+    private final BitSet takenSlots;
+    private final Consumer<String> onRefused;
     private final Set<Integer> pids = new HashSet<>();
+    private @Nullable Share share;
     private @Nullable List<Runnable> heldExits = new ArrayList<>();
     private @Nullable Runnable onCleared;
+    private boolean closed;
 
-    SpawnedStep(Share share, Offspring offspring) {
-        this.share = share;
-        this.offspring = offspring;
+    /** One part of the start. */
+    private interface Part {
+        void run() throws IOException;
     }
 
-    boolean isCleared() {
-        return onCleared != null;
+    /** {@code takenSlots} are those of all the machine's ranks. After {@code onRefused}, {@link #clear} must follow. */
+    SpawnedStep(
+            Launch launch,
+            Machine machine,
+            Control control,
+            RankStarter starter,
+            BitSet takenSlots,
+            Consumer<String> onRefused) {
+        this.launch = launch;
+        this.machine = machine;
+        this.control = control;
+        this.starter = starter;
+        this.takenSlots = takenSlots;
+        this.onRefused = onRefused;
     }
 
-    /** The step's root hears of the ranks only if all have started. Otherwise {@link #clear} must follow. */
-    void start(RankStarter starter, Machine machine, List<List<Tap>> taps) throws IOException {
-        var started = new ArrayList<Integer>();
-        try {
-            var launcher = new RankLauncher(
-                    share, taps, machine, starter, offspring.tree().rankCount());
-            for (int local = 0; local < taps.size(); local++) {
-                started.add(start(launcher, local));
-            }
-        } finally {
-            share.removeSocket().run();
-        }
-
-        for (int local = 0; local < started.size(); local++) {
-            share.node().taskStarted(local, started.get(local));
-        }
+    void begin() {
+        Work work = machine.work().ofChildren(launch.programs());
+        Workers.start(() -> {
+            Map<Integer, Linkage> linkages = Protocols.linkagesOf(work, launch.ranks(), machine.caller());
+            goOn(() -> join(work, linkages));
+        });
     }
 
     void confirm() {
@@ -62,33 +80,91 @@ final class SpawnedStep {
 
     void clear(Runnable done) {
         onCleared = done;
-        pids.forEach(pid -> offspring.tree().signalRank(pid, Signal.KILL.number()));
-        share.removeSocket().run();
+        pids.forEach(pid -> control.offspring().tree().signalRank(pid, Signal.KILL.number()));
+        if (share != null) {
+            share.removeSocket().run();
+        }
         checkCleared();
     }
 
     void close() {
-        share.node().close();
-    }
-
-    private int start(RankLauncher launcher, int local) throws IOException {
-        int pid = launcher.start(local, EXEC_PATIENCE);
-        pids.add(pid);
-        offspring.tree().rankStarted(pid);
-        offspring.watch(pid, waitStatus -> onExit(local, pid, waitStatus));
-        Optional<String> whyNot = launcher.whyNotStarted(local);
-        if (whyNot.isPresent()) {
-            throw new IOException(share.named(share.node().stepdTask(local).rank()) + " " + whyNot.get());
+        closed = true;
+        if (share != null) {
+            share.node().close();
         }
-        return pid;
     }
 
-    private void onExit(int local, int pid, int waitStatus) {
+    /** From any thread. The part is dropped if the step or the job has ended by its turn. */
+    private void goOn(Part part) {
+        control.mailbox().post(() -> {
+            try {
+                if (onCleared == null
+                        && !closed
+                        && !control.ending().hasCause()
+                        && !control.offspring().isSealed()) {
+                    part.run();
+                }
+            } catch (IOException e) {
+                onRefused.accept(String.valueOf(e.getMessage()));
+            }
+        });
+    }
+
+    private void join(Work work, Map<Integer, Linkage> linkages) throws IOException {
+        Share joined = machine.entry().join(launch.ticket(), work, machine.name(), launch.ranks(), linkages);
+        share = joined;
+        joined.whenReady(() -> goOn(() -> start(joined)));
+    }
+
+    private void start(Share joined) throws IOException {
+        var launcher = new RankLauncher(joined, launch.taps(), machine, starter, takenSlots);
+        Descriptors.Ends lifeline = Descriptors.pipe();
+        try {
+            for (int local = 0; local < launch.taps().size(); local++) {
+                start(launcher, local, lifeline.writing());
+            }
+        } catch (IOException e) {
+            Descriptors.close(lifeline.reading());
+            throw e;
+        } finally {
+            Descriptors.close(lifeline.writing());
+            joined.removeSocket().run();
+        }
+        Workers.start(() -> {
+            Descriptors.awaitReadable(lifeline.reading(), EXEC_PATIENCE);
+            Descriptors.close(lifeline.reading());
+            goOn(() -> reportStarts(launcher));
+        });
+    }
+
+    private void start(RankLauncher launcher, int local, int lifeline) throws IOException {
+        int pid = launcher.start(local, lifeline);
+        pids.add(pid);
+        takenSlots.set(launcher.slotOf(local));
+        control.offspring().tree().rankStarted(pid);
+        control.offspring().watch(pid, waitStatus -> onExit(launcher, local, pid, waitStatus));
+    }
+
+    /** The step's root hears of the ranks only if all have started. */
+    private void reportStarts(RankLauncher launcher) throws IOException {
+        Share joined = launcher.share();
+        for (int local = 0; local < launch.taps().size(); local++) {
+            Optional<String> whyNot = launcher.whyNotStarted(local);
+            if (whyNot.isPresent()) {
+                throw new IOException(
+                        joined.named(joined.node().stepdTask(local).rank()) + " " + whyNot.get());
+            }
+        }
+        joined.pids().forEach((local, pid) -> joined.node().taskStarted(local, pid));
+    }
+
+    private void onExit(RankLauncher launcher, int local, int pid, int waitStatus) {
         pids.remove(pid);
-        Runnable report = () -> share.node().taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
+        takenSlots.clear(launcher.slotOf(local));
+        Runnable report = () -> launcher.share().node().taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
         if (heldExits != null) {
             heldExits.add(report);
-        } else if (!isCleared()) {
+        } else if (onCleared == null) {
             report.run();
         }
         checkCleared();

@@ -96,6 +96,7 @@ public final class OrderCodec {
                 .flag(work.wiring().tools())
                 .flag(work.wiring().recording().records())
                 .choice(work.wiring().recording().trace())
+                .choice(work.wiring().buffering())
                 .duration(work.grace());
     }
 
@@ -119,7 +120,8 @@ public final class OrderCodec {
                         in.choice(Work.Protocol.values()),
                         in.flag(),
                         in.flag(),
-                        new Recording(in.flag(), in.choice(Recording.Trace.values()))),
+                        new Recording(in.flag(), in.choice(Recording.Trace.values())),
+                        in.choice(Work.Buffering.values())),
                 in.duration());
     }
 

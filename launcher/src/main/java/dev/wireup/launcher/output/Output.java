@@ -2,70 +2,50 @@ package dev.wireup.launcher.output;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
-import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.Premises;
-import dev.wireup.launcher.input.OwnEntries;
 import dev.wireup.launcher.posix.Descriptors;
 import dev.wireup.launcher.posix.SystemError;
-import dev.wireup.launcher.spec.FilePattern;
+import dev.wireup.launcher.posix.Terminals;
 import dev.wireup.launcher.spec.JobSpec;
-import dev.wireup.launcher.spec.OutputFolder;
-import dev.wireup.protocol.ByteStrings;
+import dev.wireup.tree.HeapLimit;
 import dev.wireup.tree.RangeSet;
-import dev.wireup.tree.io.Closeables;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 
-/**
- * Where a job's output ends up, from this machine's ranks or from daemons. Destinations that are the same file are one
- * sink, so that their lines cannot cut into each other.
- */
+/** Decides how each stream of each rank is read, and writes what comes from this machine's ranks or from daemons. */
 public final class Output {
     private static final int STDOUT = 1;
     private static final int STDERR = 2;
 
-    /** Long enough to join the pieces of one print statement, and too short to notice in a prompt. */
-    private static final Duration PLAIN_PATIENCE = Duration.ofMillis(50);
+    /** Too short to notice in a prompt. */
+    private static final Duration PLAIN_TERMINAL_PATIENCE = Duration.ofMillis(50);
+
+    /** Long enough to join the pieces of one print statement, even on a machine with more ranks than cores. */
+    private static final Duration PLAIN_PATIENCE = Duration.ofMillis(500);
 
     private static final Duration LABELLED_TERMINAL_PATIENCE = Duration.ofSeconds(1);
     private static final Duration UNTIL_IT_ENDS = Duration.ofDays(36_500);
 
-    private static final long MAX_QUEUED_BYTES = 64 << 20;
+    private static final HeapLimit MAX_QUEUED_BYTES = HeapLimit.of(64 << 20, 4);
     private static final long QUEUED_LINE_BYTES = 100;
 
     private final AtomicLong queuedBytes = new AtomicLong();
     private final JobSpec job;
     private final JobSpec.Streams streams;
-    private final Premises premises;
-    private final int directory;
+    private final Destinations destinations;
     private final Listener listener;
     private final LastLines lastLines = new LastLines();
     private final Capture capture;
     private final List<Writer> writers = new ArrayList<>();
-    private final Map<Object, Sink> sinksByFile = new HashMap<>();
-    private final List<Sink> files = new ArrayList<>();
-    private final Map<String, Sink> sinksByPath = new HashMap<>();
-    private final Map<Integer, Sink> sinksById = new ConcurrentHashMap<>();
-    private final Map<Long, Sink> copies = new ConcurrentHashMap<>();
-    private final long startSeconds = System.currentTimeMillis() / 1000;
     private final Sink stdout;
     private final Sink stderr;
-    private boolean opened;
-    private boolean overrun;
+    private final AtomicBoolean overrun = new AtomicBoolean();
 
     /** Called on a pump's thread. */
     public interface Listener {
@@ -77,21 +57,23 @@ public final class Output {
 
     /** Creates the files that the patterns name, relative to the caller's directory. */
     public Output(JobSpec job, Premises premises, Listener listener) throws IOException {
-        Caller caller = premises.caller();
-        directory = caller.origin().directory();
         this.listener = listener;
-        streams = job.streams();
         this.job = job;
-        this.premises = premises;
+        streams = job.streams();
+        destinations = new Destinations(job, premises);
+        stdout = destinations.stdout();
+        stderr = destinations.stderr();
         var labels = new Labels(streams.labelled(), streams.stamped());
-        capture = new Capture((pump, meter) -> {
-            writers.add(new Writer(
-                    tap -> requireNonNull(sinksById.get(tap.sink())), copies, labels, meter, lastLines, listener));
-            return writers.get(pump);
-        });
+        try {
+            capture = new Capture((pump, meter) -> {
+                writers.add(new Writer(destinations, labels, meter, lastLines, listener));
+                return writers.get(pump);
+            });
+        } catch (SystemError e) {
+            destinations.closeQuietly();
+            throw e;
+        }
         premises.belongings().atEnd(this::close);
-        stdout = sinkFor(Descriptors.copy(caller.streams().stdout()), "stdout", 0);
-        stderr = sinkFor(Descriptors.copy(caller.streams().stderr()), "stderr", 1);
         if (streams.hasFiles()) {
             for (int node = 0; node < job.cluster().nodes().size(); node++) {
                 tapsOf(0, node, job.cluster().nodes().get(node).ranks());
@@ -105,19 +87,10 @@ public final class Output {
 
     /** Just before the ranks start. The files are emptied only now, so that a launch that is refused does not. */
     public void open() throws SystemError {
-        for (Sink file : files) {
+        for (Sink file : destinations.heldFiles()) {
             Descriptors.truncate(file.descriptor());
         }
-        opened = true;
-        var used = new HashSet<>(sinksByPath.values());
-        boolean copied = streams.folder().isEmpty() || streams.folder().get().copied();
-        if (streams.stdoutFiles().isEmpty() && copied) {
-            used.add(stdout);
-        }
-        if (streams.stderrFiles().isEmpty() && copied && !streams.merged()) {
-            used.add(stderr);
-        }
-        for (Sink sink : used) {
+        for (Sink sink : destinations.used()) {
             if (!sink.isTerminal()) {
                 capture.pump(sink.pump()).watch(sink.descriptor(), () -> listener.onReaderGone(sink.name()));
             }
@@ -126,18 +99,30 @@ public final class Output {
 
     /** For each rank in order. Creates the files that they need. */
     public List<List<Tap>> tapsOf(int step, int node, RangeSet ranks) throws IOException {
-        String host = job.cluster().seats().get(node).host().name();
         var taps = new ArrayList<List<Tap>>();
         for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
-            Optional<FilePattern> outFiles = streams.stdoutFiles();
-            Optional<FilePattern> errFiles = streams.stderrFiles();
-            Sink out = outFiles.isEmpty()
-                    ? stdout
-                    : fileAt(outFiles.get().expand(step, rank, host, node, startSeconds), 0);
-            Sink err = errFiles.isEmpty()
-                    ? stderr
-                    : fileAt(errFiles.get().expand(step, rank, host, node, startSeconds), 1);
-            taps.add(tapsOf(step, rank, out, streams.merged() ? out : err));
+            List<Destinations.Target> targets = destinations.prepare(step, rank, node);
+            boolean same = targets.get(0).isSameFileAs(targets.get(1));
+            // One tap keeps a rank's two streams in order, as in a shell. With labels, one could cut the other's line.
+            boolean oneTap = streams.merged()
+                    || (same && !isLabelled() && streams.folder().isEmpty());
+            boolean alone = step == 0 && job.work().size() == 1 && (oneTap || !same);
+            var ofRank = new ArrayList<Tap>();
+            for (int stream : oneTap ? List.of(Tap.BOTH) : List.of(STDOUT, STDERR)) {
+                Destinations.Target target = targets.get(stream == STDERR ? 1 : 0);
+                Duration patience = alone ? Duration.ZERO : patience(target.terminal() != Terminals.NONE);
+                ofRank.add(new Tap(
+                        step,
+                        rank,
+                        node,
+                        stream,
+                        target.sink(),
+                        target.pump(),
+                        isLabelled(),
+                        patience,
+                        target.terminal()));
+            }
+            taps.add(ofRank);
         }
         return taps;
     }
@@ -169,6 +154,7 @@ public final class Output {
         capture.pump(stderr.pump()).flush(() -> writers.get(stderr.pump()).announce(stderr, message.get()));
     }
 
+    /** From any thread. */
     public void trace(String line) {
         write(stderr, ("wireup: " + line + "\n").getBytes(UTF_8));
     }
@@ -187,7 +173,7 @@ public final class Output {
         return lastLines.of(step, rank);
     }
 
-    /** Writes a rank's text that came by another way than its streams. It has one char per byte. */
+    /** From any thread: writes a rank's text that came by another way than its streams. It has one char per byte. */
     public void print(boolean toStderr, String text) {
         write(toStderr ? stderr : stdout, (text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1));
     }
@@ -195,9 +181,8 @@ public final class Output {
     /** No pipe slows the ranks that cause these lines, so a reader that stays away ends the job. */
     private void write(Sink sink, byte[] lines) {
         long weight = lines.length + QUEUED_LINE_BYTES;
-        if (queuedBytes.addAndGet(weight) > MAX_QUEUED_BYTES) {
-            if (!overrun) {
-                overrun = true;
+        if (MAX_QUEUED_BYTES.isPassedBy(queuedBytes.addAndGet(weight))) {
+            if (!overrun.getAndSet(true)) {
                 listener.onWriteFailed(sink.name(), new SystemError(SystemError.ENOBUFS));
             }
             return;
@@ -211,7 +196,7 @@ public final class Output {
     /** When the ranks have gone: writes what they left and closes the files. {@code done} runs on a pump's thread. */
     public void drain(Runnable done) {
         capture.drain(() -> {
-            for (Sink file : files) {
+            for (Sink file : destinations.heldFiles()) {
                 try {
                     file.close();
                 } catch (SystemError e) {
@@ -233,97 +218,20 @@ public final class Output {
 
     /** Drops what nobody has read, so that a pool is left with no thread or descriptor of the job's. */
     private void close() {
-        sinksById.values().forEach(Sink::abandon);
+        destinations.abandon();
         if (capture.close()) {
-            sinksById.values().forEach(sink -> Closeables.closeQuietly(sink::close));
+            destinations.closeQuietly();
         }
-    }
-
-    private List<Tap> tapsOf(int step, int rank, Sink out, Sink err) throws IOException {
-        if (streams.folder().isEmpty()) {
-            // One tap keeps a rank's two streams in order, as in a shell. With labels, one could cut the other's line.
-            return tapsOf(step, rank, out, err, streams.merged() || (out == err && !isLabelled()));
-        }
-        OutputFolder folder = streams.folder().get();
-        String path = folder.folderOf(step, rank, job.work().size());
-        Folders.make(directory, path);
-        Sink outFile = fileAt(path + "/stdout", out.pump());
-        Sink errFile = fileAt(path + "/stderr", err.pump());
-        boolean copiesOut = folder.copied() || out != stdout;
-        boolean copiesErr = folder.copied() || streams.stderrFiles().isPresent();
-        List<Tap> taps = tapsOf(step, rank, copiesOut ? out : outFile, copiesErr ? err : errFile, streams.merged());
-        for (Tap tap : taps) {
-            Sink file = tap.stream() == STDERR ? errFile : outFile;
-            if (file.id() != tap.sink()) {
-                copies.put(tap.key(), file);
-            }
-        }
-        return taps;
-    }
-
-    private List<Tap> tapsOf(int step, int rank, Sink out, Sink err, boolean oneTap) {
-        boolean alone = step == 0 && job.work().size() == 1 && (oneTap || out != err);
-        Tap first = tap(step, rank, oneTap ? Tap.BOTH : STDOUT, out, alone);
-        return oneTap ? List.of(first) : List.of(first, tap(step, rank, STDERR, err, alone));
     }
 
     private boolean isLabelled() {
         return streams.labelled() || streams.stamped();
     }
 
-    private Tap tap(int step, int rank, int stream, Sink sink, boolean alone) {
-        return new Tap(
-                step, rank, stream, sink.id(), sink.pump(), isLabelled(), patience(sink, alone), sink.terminal());
-    }
-
-    private Sink fileAt(String path, int pump) throws IOException {
-        if (!sinksByPath.containsKey(path)) {
-            sinksByPath.put(path, create(path, pump));
+    private Duration patience(boolean onTerminal) {
+        if (isLabelled()) {
+            return onTerminal ? LABELLED_TERMINAL_PATIENCE : UNTIL_IT_ENDS;
         }
-        return sinksByPath.get(path);
-    }
-
-    private Duration patience(Sink sink, boolean alone) {
-        if (alone) {
-            return Duration.ZERO;
-        } else if (!isLabelled()) {
-            return PLAIN_PATIENCE;
-        }
-        return sink.isTerminal() ? LABELLED_TERMINAL_PATIENCE : UNTIL_IT_ENDS;
-    }
-
-    private Sink create(String path, int pump) throws IOException {
-        String name = ByteStrings.readable(path);
-        int descriptor;
-        try {
-            OwnEntries.requireHeld(premises.caller().directoryPath(), path, premises.heldDescriptors());
-            descriptor = Descriptors.create(directory, path);
-        } catch (IOException e) {
-            throw new IOException("cannot create " + name + ": " + e.getMessage(), e);
-        }
-        int id = sinksById.size();
-        Sink sink = sinkFor(descriptor, name, pump);
-        if (sink.id() == id && opened) {
-            Descriptors.truncate(descriptor);
-            sink.letGo(() -> Descriptors.append(directory, path));
-        } else if (sink.id() == id) {
-            files.add(sink);
-        }
-        return sink;
-    }
-
-    /** Takes the descriptor. */
-    private Sink sinkFor(int descriptor, String name, int pump) throws IOException {
-        Object file = Files.readAttributes(Path.of("/proc/self/fd/" + descriptor), BasicFileAttributes.class)
-                .fileKey();
-        Sink sink = sinksByFile.get(file);
-        if (sink == null) {
-            sink = new Sink(sinksById.size(), descriptor, name, pump);
-            sinksByFile.put(file, sink);
-            sinksById.put(sink.id(), sink);
-        } else {
-            Descriptors.close(descriptor);
-        }
-        return sink;
+        return onTerminal ? PLAIN_TERMINAL_PATIENCE : PLAIN_PATIENCE;
     }
 }

@@ -7,7 +7,6 @@ import dev.wireup.launcher.posix.Descriptors;
 import dev.wireup.launcher.posix.Nudge;
 import dev.wireup.launcher.posix.Poller;
 import dev.wireup.launcher.posix.SystemError;
-import dev.wireup.launcher.posix.Terminals;
 import dev.wireup.tree.io.DirectBuffers;
 import dev.wireup.tree.io.Waits;
 import java.io.UncheckedIOException;
@@ -90,9 +89,8 @@ final class Pump {
         ended.countDown();
     }
 
-    /** Makes a source, and returns the descriptor that writes to it. */
-    int open(Tap tap) throws SystemError {
-        Descriptors.Ends ends = tap.terminal() == Terminals.NONE ? Descriptors.pipe() : Terminals.open(tap.terminal());
+    /** Makes a source of a pipe or a pseudo-terminal, and returns the descriptor that writes to it. */
+    int add(Tap tap, Descriptors.Ends ends) throws SystemError {
         Descriptors.setNonBlocking(ends.reading());
         sources.put(ends.reading(), new Source(ends.reading(), tap));
         poller.add(ends.reading());

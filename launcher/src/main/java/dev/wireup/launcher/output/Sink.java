@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class Sink {
     private final int id;
     private final int descriptor;
-    private @Nullable Opener opener;
+    private final @Nullable Opener opener;
     private final String name;
     private final int pump;
     private final long terminal;
@@ -29,17 +29,22 @@ final class Sink {
         this.name = name;
         this.pump = pump;
         terminal = Terminals.sizeOf(descriptor);
+        opener = null;
+    }
+
+    /** A file that is opened for each write. */
+    Sink(Opener opener, String name, int pump) {
+        this.opener = opener;
+        this.name = name;
+        this.pump = pump;
+        id = Tap.BY_NAME;
+        descriptor = -1;
+        terminal = Terminals.NONE;
+        closed = true;
     }
 
     int id() {
         return id;
-    }
-
-    /** The file is from now on opened for each write, since a job may spawn more steps than it can hold files. */
-    void letGo(Opener reopen) {
-        opener = reopen;
-        closed = true;
-        Descriptors.close(descriptor);
     }
 
     void write(ByteBuffer bytes) throws SystemError {

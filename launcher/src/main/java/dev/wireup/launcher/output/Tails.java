@@ -2,6 +2,7 @@ package dev.wireup.launcher.output;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.wireup.launcher.posix.Descriptors;
 import dev.wireup.launcher.posix.SystemError;
 import dev.wireup.launcher.posix.Terminals;
 import java.time.Duration;
@@ -22,7 +23,7 @@ public final class Tails {
     /** Returns the descriptor for a process to print to, which the caller closes. */
     public int open(int id) throws SystemError {
         tails.remove(id);
-        return pump.open(new Tap(0, id, 1, 0, 0, false, Duration.ZERO, Terminals.NONE));
+        return pump.add(new Tap(0, id, 0, 1, 0, 0, false, Duration.ZERO, Terminals.NONE), Descriptors.pipe());
     }
 
     /** Whole lines only, as a byte string. */

@@ -3,10 +3,9 @@ package dev.wireup.launcher.output;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.launcher.posix.SystemError;
+import dev.wireup.launcher.posix.Terminals;
 import dev.wireup.tree.io.DirectBuffers;
 import java.nio.ByteBuffer;
-import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Labels output and collects it into large writes, so that the lines of one read cost one system call. */
@@ -15,8 +14,7 @@ final class Writer implements Outlet {
     private static final byte[] NEWLINE = {'\n'};
 
     private final ByteBuffer staged = DirectBuffers.take();
-    private final Function<Tap, Sink> sinks;
-    private final Map<Long, Sink> copies;
+    private final Destinations destinations;
     private final Labels labels;
     private final Meter meter;
     private final LastLines lastLines;
@@ -24,17 +22,11 @@ final class Writer implements Outlet {
     private @Nullable Sink stagedFor;
     private @Nullable Sink showingProgress;
 
-    /** {@code copies} has a second destination for some taps, by their keys. */
-    Writer(
-            Function<Tap, Sink> sinks,
-            Map<Long, Sink> copies,
-            Labels labels,
-            Meter meter,
-            LastLines lastLines,
-            Output.Listener listener) {
+    private boolean rankHasTerminal;
+
+    Writer(Destinations destinations, Labels labels, Meter meter, LastLines lastLines, Output.Listener listener) {
         this.lastLines = lastLines;
-        this.sinks = sinks;
-        this.copies = copies;
+        this.destinations = destinations;
         this.labels = labels;
         this.meter = meter;
         this.listener = listener;
@@ -46,11 +38,12 @@ final class Writer implements Outlet {
             lastLines.add(tap, bytes, from, to);
         }
         byte[] label = tap.labelled() ? labels.of(tap) : null;
-        Sink copy = copies.isEmpty() ? null : copies.get(tap.key());
+        rankHasTerminal |= tap.terminal() != Terminals.NONE && from < to;
+        Sink copy = destinations.copyOf(tap);
         if (copy != null) {
             add(copy, tap, label, bytes, from, to);
         }
-        add(sinks.apply(tap), tap, label, bytes, from, to);
+        add(destinations.sinkOf(tap), tap, label, bytes, from, to);
     }
 
     private void add(Sink sink, Tap tap, byte @Nullable [] label, byte[] bytes, int from, int to) {
@@ -70,8 +63,9 @@ final class Writer implements Outlet {
         writeLines(sink, ("wireup: " + message + "\n").getBytes(UTF_8));
     }
 
+    /** Not once a rank has written to the terminal: it may be a debugger, whose user types there. */
     void showProgress(Sink sink, String text) {
-        if (sink.openLine() == NO_TAP) {
+        if (sink.openLine() == NO_TAP && !rankHasTerminal) {
             byte[] line = (text.isEmpty() ? "" : "wireup: " + text).getBytes(UTF_8);
             stage(sink, line, 0, line.length);
             showingProgress = text.isEmpty() ? null : sink;
@@ -103,12 +97,12 @@ final class Writer implements Outlet {
 
     @Override
     public boolean isInLineOf(Tap tap) {
-        return sinks.apply(tap).openLine() == tap.key();
+        return destinations.sinkOf(tap).openLine() == tap.key();
     }
 
     @Override
     public boolean isBroken(Tap tap) {
-        return sinks.apply(tap).isBroken();
+        return destinations.sinkOf(tap).isBroken();
     }
 
     @Override

@@ -118,6 +118,9 @@ final class Visit {
             JobSpec spec = pool.admission().admit(handover, caller);
             pool.ledger().enter(this, spec);
             say("y");
+            if (!spec.timeout().isZero()) {
+                tell(FrontEnd.announcementOf(spec.timeout()));
+            }
             run(spec, caller);
         } catch (ColdStart why) {
             pool.ledger().noteCold(why);
@@ -138,7 +141,11 @@ final class Visit {
         }
         // The user's next command may run a file that the job wrote, or unmount its directory.
         closePassed();
-        Descriptors.write(socket, Descriptors.struct(Integer.BYTES).putInt(0, status));
+        tell(status);
+    }
+
+    private void tell(int number) throws SystemError {
+        Descriptors.write(socket, Descriptors.struct(Integer.BYTES).putInt(0, number));
     }
 
     private void closePassed() {
@@ -167,6 +174,9 @@ final class Visit {
             ByteBuffer number = ByteBuffer.allocate(1);
             try {
                 while (Descriptors.read(socket, number.clear()) > 0) {
+                    if (number.get(0) == FrontEnd.PING) {
+                        tell(FrontEnd.ALIVE);
+                    }
                     Signal.of(number.get(0)).ifPresent(listener::onSignal);
                 }
             } catch (SystemError e) {

@@ -9,6 +9,9 @@ public final class Terminals {
     /** The size of what is not a terminal. */
     public static final long NONE = -1;
 
+    /** The size of one that nobody looks at. */
+    public static final long SIZELESS = 0;
+
     private static final int STRUCT_BYTES = 128;
     private static final int OUTPUT_FLAGS_OFFSET = 4;
     private static final int OPOST = 1;

@@ -1,7 +1,6 @@
 package dev.wireup.launcher.process;
 
 import java.io.IOException;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.Optional;
 
@@ -14,9 +13,8 @@ public interface Parent {
      * Starts a process that obeys the instructions of rank.h, and returns its pid. It leads a process group.
      *
      * @param descriptors those of ours that the instructions name
-     * @param patience how long to wait for its exec
      */
-    int start(String instructions, Collection<Integer> descriptors, Duration patience) throws IOException;
+    int start(String instructions, Collection<Integer> descriptors) throws IOException;
 
     /** The first ranks have all been started. */
     default void onRanksStarted() {}

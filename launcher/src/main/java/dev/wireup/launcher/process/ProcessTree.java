@@ -70,10 +70,6 @@ public final class ProcessTree {
         return ranks.contains(pid);
     }
 
-    public int rankCount() {
-        return ranks.size();
-    }
-
     public boolean hasRanks() {
         return !ranks.isEmpty();
     }

@@ -6,7 +6,6 @@ import dev.wireup.launcher.posix.SystemError;
 import dev.wireup.protocol.ByteStrings;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -16,6 +15,8 @@ import java.util.OptionalInt;
 
 /** Tells a new process what rank to become, and hears why it could not. One thread only. */
 public final class RankStarter implements AutoCloseable {
+    public static final int NO_LIFELINE = -1;
+
     private static final int REPORT_BYTES = 3 * Integer.BYTES;
 
     // The steps that rank.c reports on.
@@ -50,17 +51,23 @@ public final class RankStarter implements AutoCloseable {
         opening = openingInstructions();
     }
 
-    /**
-     * Returns the pid, after waiting so long for the program to start. If it cannot start, it exits, and see {@link
-     * #whyNot}.
-     */
-    public int start(RankCommand command, Duration patience) throws IOException {
+    /** Returns the pid. If the program cannot start, the process exits, and see {@link #whyNot}. */
+    public int start(RankCommand command) throws IOException {
+        return start(command, NO_LIFELINE);
+    }
+
+    /** The same. The process keeps the descriptor {@code lifeline} open until it has become the program, or exited. */
+    public int start(RankCommand command, int lifeline) throws IOException {
         var descriptors = new HashSet<>(command.descriptors().values());
         descriptors.add(reports.writing());
         if (origin.directory() >= 0) {
             descriptors.add(origin.directory());
         }
-        return parent.start(instructionsFor(command), descriptors, patience);
+        if (lifeline == NO_LIFELINE) {
+            return parent.start(instructionsFor(command), descriptors);
+        }
+        descriptors.add(lifeline);
+        return parent.start("w" + lifeline + '\0' + instructionsFor(command), descriptors);
     }
 
     /** After a rank has exited: why its program never started, if so. Continues "rank N on HOST ...". */

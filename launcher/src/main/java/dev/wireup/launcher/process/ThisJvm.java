@@ -7,7 +7,6 @@ import dev.wireup.launcher.posix.Libc;
 import dev.wireup.launcher.posix.SystemError;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
@@ -43,7 +42,7 @@ public final class ThisJvm implements Parent {
     }
 
     @Override
-    public int start(String instructions, Collection<Integer> descriptors, Duration patience) throws SystemError {
+    public int start(String instructions, Collection<Integer> descriptors) throws SystemError {
         for (int descriptor : descriptors) {
             Descriptors.setInheritable(descriptor);
         }
@@ -51,11 +50,7 @@ public final class ThisJvm implements Parent {
         try {
             int pid = spawn(pipe.reading());
             news.release();
-            String all = "w" + pipe.reading() + '\0' + instructions;
-            Descriptors.write(pipe.writing(), ByteBuffer.wrap(all.getBytes(ISO_8859_1)));
-            if (!patience.isZero()) {
-                Descriptors.awaitNoReader(pipe.writing(), patience);
-            }
+            Descriptors.write(pipe.writing(), ByteBuffer.wrap(instructions.getBytes(ISO_8859_1)));
             return pid;
         } finally {
             Descriptors.close(pipe.writing());

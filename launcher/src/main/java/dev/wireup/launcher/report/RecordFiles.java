@@ -2,6 +2,7 @@ package dev.wireup.launcher.report;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.wireup.launcher.frontend.Surroundings;
 import dev.wireup.launcher.input.OwnEntries;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.protocol.ByteStrings;
@@ -78,6 +79,9 @@ public record RecordFiles(String report, String timeline) {
 
     /** With links followed, since a draft can be renamed only within its file system. */
     private static Path pathOf(String directory, String name) throws IOException {
+        if (directory.isEmpty() && !name.startsWith("/")) {
+            throw new IOException(Surroundings.DELETED);
+        }
         Path file = Path.of(ByteStrings.text(name.startsWith("/") ? name : directory + "/" + name));
         boolean isOwn = OwnEntries.behind(directory, name).isPresent();
         return isOwn || !Files.isRegularFile(file) ? file : file.toRealPath();

@@ -2,12 +2,15 @@ package dev.wireup.launcher.slurm;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.wireup.launcher.input.UsageException;
+import dev.wireup.launcher.spec.Work;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** What the plugin tells a program that it starts: fields of one letter and an operand, as byte strings. */
@@ -53,6 +56,11 @@ final class Assignment {
         return one("t");
     }
 
+    /** When the step began on this node. */
+    long startMillis() {
+        return 1000 * Long.parseLong(one("b"));
+    }
+
     String nodeName() {
         return one("h");
     }
@@ -81,6 +89,16 @@ final class Assignment {
             environment.putIfAbsent(parts[0], parts[parts.length - 1]);
         }
         return environment;
+    }
+
+    Work.Protocol protocol() throws UsageException {
+        String asked = environment().getOrDefault("WIREUP_PMI", "");
+        return switch (asked.strip().toLowerCase(Locale.ROOT)) {
+            case "", "auto" -> Work.Protocol.AUTO;
+            case "pmi" -> Work.Protocol.PMI;
+            case "pmix" -> Work.Protocol.PMIX;
+            default -> throw UsageException.badValue("under srun, WIREUP_PMI", "'auto', 'pmi' or 'pmix'", asked);
+        };
     }
 
     private String one(String letter) {

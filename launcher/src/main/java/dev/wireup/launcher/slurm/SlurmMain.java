@@ -1,6 +1,7 @@
 package dev.wireup.launcher.slurm;
 
 import dev.wireup.launcher.input.UsageException;
+import dev.wireup.stepd.files.AbandonedSharedMemory;
 import dev.wireup.stepd.files.Leftovers;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,7 +27,10 @@ public final class SlurmMain {
                 case "root" -> new SlurmRoot(assignment).run();
                 case "node" -> new SlurmNode().run(assignment);
                 case "resign" -> SlurmNode.resign(assignment);
-                default -> Leftovers.removeOf(assignment.ticket());
+                default -> {
+                    Leftovers.removeOf(assignment.ticket());
+                    AbandonedSharedMemory.removeSince(assignment.startMillis());
+                }
             }
         } catch (IOException | UsageException | RuntimeException e) {
             String message = "wireup: " + Objects.requireNonNullElse(e.getMessage(), e) + "\n";

@@ -2,6 +2,7 @@ package dev.wireup.launcher.slurm;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.wireup.launcher.control.SlurmCancellation;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.spec.Diagnostics;
 import dev.wireup.pmix.node.Hosting;
@@ -28,6 +29,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A step's agent on one node, beside slurmstepd. stepd.c describes what the two say. */
@@ -44,11 +46,16 @@ final class SlurmNode implements NodeHost {
         List<Integer> ranks = assignment.ranks();
         NodeSpec spec = withProtocols(specOf(assignment).withListener(listener), assignment);
         Recording recording = Diagnostics.of(environment).recording();
+        var watchers = new Watchers(() -> recording, null);
         // The library, like the JVM, is the admin's choice.
         MpiPlugin plugin = SharedTree.pluginWith(
                 () -> new Hosting(
-                        serverFolder(assignment), Hosting.SHARED_MEMORY, Hosting.librariesFor(Map.of()), false, false),
-                new Watchers(() -> recording, null));
+                        serverFolder(assignment),
+                        Hosting.SHARED_MEMORY,
+                        Hosting.librariesFor(Map.of()),
+                        Set.of(),
+                        server -> {}),
+                watchers);
         boolean complete;
         try (NodeStep step = plugin.stepdPrefork(assignment.ticket(), spec, this)) {
             boolean good = step.ready().toCompletableFuture().join();
@@ -57,7 +64,7 @@ final class SlurmNode implements NodeHost {
                     good ? TaskSetups.of(step, ranks.size(), environment) : TaskSetups.toGiveUp(ranks.size()),
                     ISO_8859_1);
             gate.close();
-            complete = serve(control, step, ranks.size());
+            complete = serve(control, step, ranks.size(), new SlurmCancellation(environment), watchers);
         } catch (IOException e) {
             if (!SharedTree.cameTooLate(e)) {
                 throw e;
@@ -102,20 +109,21 @@ final class SlurmNode implements NodeHost {
         return NodeSpec.of(assignment.nodeName(), assignment.ranks()).reachingRootAt(srun);
     }
 
-    private static NodeSpec withProtocols(NodeSpec spec, Assignment assignment) {
+    private static NodeSpec withProtocols(NodeSpec spec, Assignment assignment) throws UsageException {
         Map<String, String> environment = assignment.environment();
-        String asked = environment.getOrDefault("WIREUP_PMI", "");
-        if (asked.equalsIgnoreCase("pmi")) {
-            return spec;
-        } else if (asked.equalsIgnoreCase("pmix")) {
-            return spec.withPmix(true);
-        }
         List<String> files = SearchPath.candidates(assignment.program(), SearchPath.of(environment, Map.of()));
-        return Linkage.of(assignment.directory(), files).offerTo(spec);
+        Linkage linkage = Linkage.of(assignment.directory(), files);
+        return switch (assignment.protocol()) {
+            case PMI -> linkage.withholdFrom(spec, "WIREUP_PMI=pmi withholds that");
+            case PMIX -> spec.withPmix(true);
+            default -> linkage.offerTo(spec);
+        };
     }
 
     /** Answers every exit but the last. Returns false if slurmstepd has gone before that. */
-    private boolean serve(SocketChannel control, NodeStep step, int count) throws IOException {
+    private boolean serve(
+            SocketChannel control, NodeStep step, int count, SlurmCancellation cancellation, Watchers watchers)
+            throws IOException {
         var lines = new BufferedReader(Channels.newReader(control, ISO_8859_1));
         int running = count;
         for (String line = lines.readLine(); line != null; line = lines.readLine()) {
@@ -127,8 +135,12 @@ final class SlurmNode implements NodeHost {
                 step.taskStarted(local, pid);
                 continue;
             }
+            int waitStatus = Integer.parseInt(words[2]);
             tasks.onExited(local);
-            step.taskExited(local, ExitStatus.fromWaitStatus(Integer.parseInt(words[2])));
+            if (!tasks.isEnding() && cancellation.behindExit(waitStatus).isPresent()) {
+                watchers.noteCancelled();
+            }
+            step.taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
             if (--running == 0) {
                 return true;
             }

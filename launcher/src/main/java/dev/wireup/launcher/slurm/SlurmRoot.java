@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.launcher.control.Cause;
+import dev.wireup.launcher.control.SlurmCancellation;
 import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.input.Values;
 import dev.wireup.launcher.report.JobRecord;
@@ -51,7 +52,11 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
 
     private static final Duration KILL_PATIENCE = Tasks.GRACE.plusSeconds(2);
 
+    /** Less than srun waits for our answer. */
+    private static final Duration READER_PATIENCE = Duration.ofSeconds(8);
+
     private final ProcessHandle srun;
+    private final Stderr stderr;
     private final long startNanos = System.nanoTime();
     private final Assignment assignment;
     private final Diagnostics diagnostics;
@@ -61,11 +66,15 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
     private final ClientStep client;
     private final CountDownLatch srunEnding = new CountDownLatch(1);
     private volatile boolean launched;
+    private volatile boolean cancelled;
     private boolean announced;
 
     SlurmRoot(Assignment assignment) throws IOException, UsageException {
         srun = ProcessHandle.of(assignment.srunPid()).orElseThrow();
         this.assignment = assignment;
+        stderr = new Stderr(srun::destroy);
+        // Better refused once here than by every node.
+        assignment.protocol();
         diagnostics = Diagnostics.of(assignment.environment());
         // Our stdout is the socket to srun.
         diagnostics.files().check(assignment.directory(), Set.of(2));
@@ -77,7 +86,7 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
                         nodeTimeoutOf(assignment),
                         List.of()));
         observatory = Observatory.at(site, this);
-        client = SharedTree.pluginAt(site, null, Hosting::inChild, new Watchers(diagnostics::recording, observatory))
+        client = SharedTree.pluginAt(site, null, Hosting::byDefault, new Watchers(diagnostics::recording, observatory))
                 .clientPrelaunch(spec, this);
         removeSocket = StatusServer.open(
                 site,
@@ -104,7 +113,8 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
         removeSocket.run();
         if (status >= 0) {
             int ours = failure == null ? status : conclude(failure, status);
-            toSrun.write(record(failure, ours));
+            ours = record(failure, ours);
+            toSrun.write(stderr.flush(READER_PATIENCE) ? ours : Math.max(1, ours));
         }
     }
 
@@ -118,23 +128,20 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
     @Override
     public void stepFailed(StepFailure failure) {
         observatory.noteEnding();
+        cancelled = observatory.isCancelled();
         new Thread(() -> endStep(failure)).start();
     }
 
     /** Our stdout is the socket to srun, so all text goes to stderr. */
     @Override
     public void logged(boolean toStderr, String text) {
-        System.err.writeBytes((text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1));
-        System.err.flush();
+        stderr.write((text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1));
     }
 
     @Override
     public void spawnRequested(SpawnRequest request) {
-        new Thread(() -> {
-                    say("rank " + request.parentRank() + " cannot spawn under srun; start the job with mpiexec");
-                    request.refuse("use mpiexec to spawn");
-                })
-                .start();
+        say("rank " + request.parentRank() + " cannot spawn under srun; start the job with mpiexec");
+        request.refuse("use mpiexec to spawn");
     }
 
     @Override
@@ -147,16 +154,20 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
         say(StatusText.ofWait(step));
     }
 
-    private static void say(String message) {
-        System.err.print("wireup: " + message + "\n");
+    private void say(String message) {
+        stderr.say(message);
+    }
+
+    private Cause causeOf(StepFailure failure) {
+        return cancelled ? SlurmCancellation.CAUSE : Cause.of(failure, 0, "");
     }
 
     /** Returns the status, which is no success if a file cannot be written. */
     private int record(@Nullable StepFailure failure, int status) {
         Cause cause = status == 0
                 ? null
-                : failure != null && failure.exitStatus() == status
-                        ? Cause.of(failure, 0, "")
+                : failure != null && causeOf(failure).status() == status
+                        ? causeOf(failure)
                         : Cause.of("error", status, "srun exited with status " + status);
         try {
             if (diagnostics.files().any()) {
@@ -217,7 +228,7 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
             return srunStatus;
         }
         announce(failure);
-        return failure.exitStatus();
+        return causeOf(failure).status();
     }
 
     /** The agents end their own tasks. Slurm must end those of an agent that is lost or stuck. */
@@ -239,9 +250,10 @@ final class SlurmRoot implements ClientHost, Observatory.Listener {
     private synchronized void announce(StepFailure failure) {
         if (!announced) {
             announced = true;
-            say(failure.message()
+            Cause cause = causeOf(failure);
+            say(cause.message()
                     + observatory
-                            .hintAbout(0, failure.rank().orElse(-1))
+                            .hintAbout(0, cause.rank())
                             .map(hint -> "; hint: " + hint)
                             .orElse(""));
         }

@@ -37,6 +37,10 @@ final class Tasks {
         }
     }
 
+    synchronized boolean isEnding() {
+        return ending;
+    }
+
     /** Asks now and kills later, without waiting for either. */
     void end() {
         new Thread(this::ask).start();

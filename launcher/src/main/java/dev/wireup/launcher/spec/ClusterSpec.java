@@ -16,6 +16,8 @@ import java.util.Optional;
  * @param seats every host that a spawn may use, starting with those of {@code nodes}
  * @param launcherProgram what stands for ssh or srun, with the user's options
  * @param networkInterface where the daemons find the launcher, or empty to let them try each
+ * @param listen where daemons that something else starts are awaited
+ * @param secret one that the daemons read from a file of their own
  */
 public record ClusterSpec(
         List<Placement.Node> nodes,
@@ -26,10 +28,8 @@ public record ClusterSpec(
         Shape shape,
         Duration nodeTimeout,
         Duration joinTimeout,
-        Optional<Manual> manual) {
-
-    /** Where daemons that something else starts are awaited. */
-    public record Manual(Endpoint endpoint, SharedSecret secret) {}
+        Optional<Endpoint> listen,
+        Optional<SharedSecret> secret) {
 
     /** What starts the daemons. */
     public enum Launcher {

@@ -1,10 +1,13 @@
 package dev.wireup.launcher.spec;
 
 import dev.wireup.launcher.input.UsageException;
+import java.util.regex.Pattern;
 
 /** The name of a rank's output file, with Hydra's {@code %} substitutions. */
 public final class FilePattern {
     private static final String LETTERS = "rhtgp%";
+
+    private static final Pattern STEP_BY_ITSELF = Pattern.compile("(?<!%[rhp]|\\d)%g(?![%\\d])");
 
     private final String pattern;
 
@@ -15,6 +18,11 @@ public final class FilePattern {
             }
         }
         this.pattern = pattern;
+    }
+
+    /** Whether two steps can never get the same name, as they can from {@code %g%r}. */
+    public boolean namesStepsApart() {
+        return STEP_BY_ITSELF.matcher(pattern.replace("%%", "_")).find();
     }
 
     public String expand(int step, int rank, String host, int node, long epochSeconds) {

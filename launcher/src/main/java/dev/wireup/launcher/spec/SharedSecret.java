@@ -29,8 +29,7 @@ public final class SharedSecret {
                     + " bytes, and needs " + MIN_BYTES + " or more");
         }
         try {
-            // A daemon understands only the orders of its own version.
-            byte[] both = (Version.current() + "\n" + text).getBytes(ISO_8859_1);
+            byte[] both = (Version.withBuild() + "\n" + text).getBytes(ISO_8859_1);
             return new SharedSecret(
                     path,
                     HexFormat.of()
@@ -38,6 +37,11 @@ public final class SharedSecret {
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every JDK has SHA-256", e);
         }
+    }
+
+    /** The file's name, as the user gave it. */
+    public String file() {
+        return file;
     }
 
     /** As the tree takes it. */

@@ -10,4 +10,10 @@ public final class Version {
     public static String current() {
         return Objects.requireNonNullElse(Version.class.getPackage().getImplementationVersion(), "unpackaged");
     }
+
+    /** With the sources that it was built from. A daemon understands only the orders of the very same build. */
+    public static String withBuild() {
+        return current() + "+"
+                + System.getProperty("wireup.build", "unpackaged").replace("wireup-build-", "");
+    }
 }

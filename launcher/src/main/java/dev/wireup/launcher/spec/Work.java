@@ -33,8 +33,16 @@ public record Work(
         LIBPMI
     }
 
+    /** What {@code --stream-buffering} chooses for the ranks' stdout. */
+    public enum Buffering {
+        AUTO,
+        NONE,
+        LINE,
+        FULL
+    }
+
     /** How the ranks reach us. With {@code tools}, PMIx's own tools may too. */
-    public record Wiring(Protocol protocol, boolean pmiPort, boolean tools, Recording recording) {}
+    public record Wiring(Protocol protocol, boolean pmiPort, boolean tools, Recording recording, Buffering buffering) {}
 
     /**
      * One of the job's programs.

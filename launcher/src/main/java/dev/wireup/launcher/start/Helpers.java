@@ -138,8 +138,7 @@ public final class Helpers {
                 Descriptors.write(input.writing(), ByteBuffer.wrap(text.getBytes(UTF_8)));
                 Map<Integer, Integer> streams = Map.of(0, input.reading(), 1, printing, 2, printing);
                 String path = SearchPath.of(environment, caller.environment());
-                return starter.start(
-                        new RankCommand(command, environment, "", path, List.of(), streams, Set.of()), Duration.ZERO);
+                return starter.start(new RankCommand(command, environment, "", path, List.of(), streams, Set.of()));
             } finally {
                 Descriptors.close(input.writing());
                 Descriptors.close(input.reading());

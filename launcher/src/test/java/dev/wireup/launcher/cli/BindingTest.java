@@ -7,6 +7,8 @@ import dev.wireup.launcher.binding.Binder;
 import dev.wireup.launcher.binding.Binding;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.RangeSet;
+import java.util.BitSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -96,7 +98,11 @@ class BindingTest extends ParserFixture {
 
     @Test
     void spawnedRanksGoOnWhereTheOthersStopped() throws Exception {
-        var binder = new Binder(job("--map-by socket:PE=2 p").work().binding(), topology, 3, 1);
+        var binder = new Binder(
+                job("--map-by socket:PE=2 p").work().binding(),
+                topology,
+                RangeSet.below(3).toBits(),
+                1);
         assertThat(binder.describe(0)).isEqualTo("is bound to CPUs 6-7");
     }
 
@@ -106,9 +112,9 @@ class BindingTest extends ParserFixture {
         Binding told = job("-hosts a,b -npersocket 2 -ppn 2 p").work().binding();
         topology = Machines.within(folder.resolve("plain"), "0-3");
 
-        assertThatThrownBy(() -> new Binder(counted, topology, 0, 4))
+        assertThatThrownBy(() -> new Binder(counted, topology, new BitSet(), 4))
                 .hasMessageStartingWith("its ranks were counted for 2 sockets, as on mpiexec's machine, but it has 1");
-        assertThat(new Binder(told, topology, 0, 2).cpusOf(1)).containsExactly(0, 1, 2, 3);
+        assertThat(new Binder(told, topology, new BitSet(), 2).cpusOf(1)).containsExactly(0, 1, 2, 3);
     }
 
     @ParameterizedTest

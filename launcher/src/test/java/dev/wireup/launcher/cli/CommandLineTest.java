@@ -57,7 +57,12 @@ class CommandLineTest {
                         environment,
                         0,
                         Binding.NONE,
-                        new Work.Wiring(Work.Protocol.AUTO, false, false, new Recording(false, Recording.Trace.NONE)),
+                        new Work.Wiring(
+                                Work.Protocol.AUTO,
+                                false,
+                                false,
+                                new Recording(false, Recording.Trace.NONE),
+                                Work.Buffering.AUTO),
                         Duration.ofSeconds(10)));
         assertThat(job.streams())
                 .isEqualTo(

@@ -11,6 +11,7 @@ import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -57,7 +58,7 @@ abstract class ParserFixture {
     String cpus(String line) throws UsageException, IOException {
         JobSpec job = job(line);
         int ranks = job.cluster().nodes().get(0).ranks().size();
-        var binder = new Binder(job.work().binding(), topology, 0, ranks);
+        var binder = new Binder(job.work().binding(), topology, new BitSet(), ranks);
         var cpus = new StringJoiner(" ");
         for (int local = 0; local < ranks; local++) {
             cpus.add(

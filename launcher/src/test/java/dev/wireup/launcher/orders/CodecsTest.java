@@ -43,9 +43,14 @@ class CodecsTest {
                 Map.of("A", text),
                 number,
                 new Binding(Optional.empty(), List.of(RangeSet.below(2)), List.of(), true),
-                new Work.Wiring(Work.Protocol.PMIX, false, true, new Recording(true, Recording.Trace.WITH_VALUES)),
+                new Work.Wiring(
+                        Work.Protocol.PMIX,
+                        false,
+                        true,
+                        new Recording(true, Recording.Trace.WITH_VALUES),
+                        Work.Buffering.LINE),
                 time);
-        var tap = new Tap(5, 1, 2, 7, 1, true, time, number);
+        var tap = new Tap(5, 1, 9, 2, 7, 1, true, time, number);
         List<Order> orders = List.of(
                 new Order.StartDaemon(number, text, List.of(text), Map.of(text, text)),
                 new Order.Plan(

@@ -6,10 +6,12 @@ import dev.wireup.agent.step.Budget;
 import dev.wireup.agent.step.Collective;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.Message;
 import dev.wireup.protocol.Group;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
+import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.member.MemberGathers;
@@ -19,6 +21,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -28,15 +31,21 @@ final class Collectives {
     /** Most rounds fill sooner than this, and then the root hears of them only once. */
     private static final Duration ANNOUNCE_AFTER = Duration.ofMillis(50);
 
+    /** The root does not answer a withdrawal that has overtaken its part. */
+    private static final Duration WITHDRAW_AGAIN_AFTER = Duration.ofMillis(100);
+
     private final RangeSet localRanks;
     private final Collective worldFence;
     private final MemberGathers tree;
     private final Timers timers;
     private final KeyValueStore store;
     private final Budget budget;
+    private final Consumer<Message> toRoot;
+    private final Consumer<LimitExceeded> onExceeded;
     private final Map<String, Series> seriesByName = new HashMap<>();
     private final Map<GatherId, Round> open = new LinkedHashMap<>();
     private final Map<GatherId, Timers.Timer> announcements = new HashMap<>();
+    private final Map<GatherId, Timers.Timer> withdrawals = new HashMap<>();
     private @Nullable Layout layout;
 
     /** The rounds of one collective, which all nodes number alike. */
@@ -51,7 +60,17 @@ final class Collectives {
         }
     }
 
-    Collectives(int size, RangeSet localRanks, MemberGathers tree, Timers timers, KeyValueStore store, Budget budget) {
+    Collectives(
+            int size,
+            RangeSet localRanks,
+            MemberGathers tree,
+            Timers timers,
+            KeyValueStore store,
+            Budget budget,
+            Consumer<Message> toRoot,
+            Consumer<LimitExceeded> onExceeded) {
+        this.toRoot = toRoot;
+        this.onExceeded = onExceeded;
         this.localRanks = localRanks;
         this.tree = tree;
         this.timers = timers;
@@ -78,9 +97,49 @@ final class Collectives {
         arrive(round, waiter);
     }
 
-    void exchange(RangeSet members, byte[] blob, Consumer<byte[]> done) throws LimitExceeded {
-        report(begin(
-                seriesOf(Collective.pmixFence(members)), id -> new BlobRound(id, members, localRanks, blob, done)));
+    /** {@code done} gets nothing if the timeout passes. A timeout of zero is none. */
+    void exchange(RangeSet members, byte[] blob, Duration timeout, Consumer<Optional<byte[]>> done)
+            throws LimitExceeded {
+        Round round = begin(
+                seriesOf(Collective.pmixFence(members)), id -> new BlobRound(id, members, localRanks, blob, done));
+        if (!timeout.isZero()) {
+            withdrawals.put(round.id(), timers.schedule(timeout, () -> withdraw(round)));
+        }
+        report(round);
+    }
+
+    /** The round's number is free again, so that this node's next fence meets the one that the others are in. */
+    void onWithdrawn(GatherId id) {
+        if (!(open.get(id) instanceof BlobRound round)) {
+            throw new MalformedFrame("it gave back a part that was not asked for");
+        }
+        Series series = requireNonNull(seriesByName.get(id.name()));
+        tree.withdraw(id);
+        if (id.sequence() + 1 == series.begun) {
+            series.begun--;
+            close(id);
+            round.onWithdrawn();
+        } else {
+            // A later round has its number already, so this one cannot leave a gap.
+            round.takePartBack();
+            report(round);
+        }
+    }
+
+    /** Only the root can tell whether the round has ended meanwhile, in which case it has for everybody. */
+    private void withdraw(Round round) {
+        toRoot.accept(new Message.Withdrawal(round.id()));
+        withdrawals.put(round.id(), timers.schedule(WITHDRAW_AGAIN_AFTER, () -> withdraw(round)));
+    }
+
+    private Round close(GatherId id) {
+        Round round = requireNonNull(open.remove(id));
+        requireNonNull(seriesByName.get(id.name())).open.remove(round);
+        Timers.Timer withdrawal = withdrawals.remove(id);
+        if (withdrawal != null) {
+            withdrawal.cancel();
+        }
+        return round;
     }
 
     /** The open rounds that a rank has entered. */
@@ -114,8 +173,7 @@ final class Collectives {
     }
 
     void onGathered(GatherId id, byte[] parts) throws LimitExceeded {
-        Round round = requireNonNull(open.remove(id));
-        requireNonNull(seriesByName.get(id.name())).open.remove(round);
+        Round round = close(id);
         round.absorb(parts);
         for (Waiter waiter : round.arrived()) {
             waiter.answer().accept(round.replyFor(waiter.rank().rank()));
@@ -186,7 +244,11 @@ final class Collectives {
             if (series.participants == null) {
                 series.participants = layout.membersWith(round.members());
             }
-            round.report(tree, series.participants, layout.nodes().size());
+            try {
+                round.report(tree, series.participants, layout.nodes().size());
+            } catch (LimitExceeded e) {
+                onExceeded.accept(e);
+            }
         }
     }
 }

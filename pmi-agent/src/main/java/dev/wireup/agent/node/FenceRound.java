@@ -19,7 +19,7 @@ final class FenceRound extends Round {
     }
 
     @Override
-    byte[] part(int participants, int nodes) {
+    byte[] part(int participants, int nodes) throws LimitExceeded {
         // What a group fence carries must go out again, for the nodes outside the group.
         spansAllNodes = participants == nodes;
         mark = store.mark();

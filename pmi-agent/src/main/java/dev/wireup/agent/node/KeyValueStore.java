@@ -91,12 +91,15 @@ final class KeyValueStore {
         return puts;
     }
 
-    byte[] exportUnshared() {
+    byte[] exportUnshared() throws LimitExceeded {
+        long bytes = 0;
         putsExported = puts;
         var out = new PayloadWriter();
         for (String key : unshared.keySet()) {
             EntryTable.Packed entry = requireNonNull(entries.get(key));
             entry = direct ? EntryTable.Packed.of(entry.put(), null) : entry;
+            bytes += entry.size();
+            Round.requireRoomFor(bytes);
             out.raw(entry.bytes(), entry.start(), entry.size());
         }
         return out.toBytes();

@@ -61,6 +61,15 @@ public final class LocalRank {
         return departure == Departure.NEVER_JOINED;
     }
 
+    /** Between its init and its finalize, however that ends. Others may then depend on it. */
+    boolean isInsideMpi() {
+        return isInitialised() && (departure == null ? !finalizedPmix : departure == Departure.VANISHED);
+    }
+
+    boolean mayWantPmix() {
+        return departure == null && (speaksPmix ? !finalizedPmix : !isInitialised());
+    }
+
     public boolean hasDeparted() {
         return departure != null;
     }

@@ -9,8 +9,8 @@ import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
-import dev.wireup.protocol.ByteStrings;
 import dev.wireup.protocol.Group;
+import dev.wireup.protocol.Limits;
 import dev.wireup.protocol.ProcessMapping;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
@@ -27,6 +27,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** One step on one node. Events are requests, exits, the tree's messages and timers. Agent thread only. */
 public final class NodeCore implements TreeMember.Listener, MemberGathers.Listener {
@@ -47,6 +48,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     private final Queries queries = new Queries(this::toRoot);
     private final StageWatch stages;
     private final PmixFront pmix;
+    private final RankProcesses processes;
     private Journal journal = Journal.NONE;
     private boolean failed;
     private int exits;
@@ -63,6 +65,10 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
 
         /** The root has every exit of this node, or is gone. Maybe more than once. */
         void onDismissed();
+
+        default RankProcesses processes() {
+            return RankProcesses.UNSEEN;
+        }
     }
 
     /** Asks to join at once. */
@@ -77,6 +83,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         this.host = host;
         this.ranks = ranks;
         this.observer = observer;
+        processes = observer.processes();
         var numbers = new BitSet();
         for (LocalRank rank : ranks) {
             numbers.set(rank.rank());
@@ -87,10 +94,11 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         store = new KeyValueStore(budget, localRanks);
         gets = new Gets(store, this::toRoot);
         nodeAttributes = new NodeAttributes(budget, ranks.size(), this::toRoot);
-        stages = new StageWatch(ranks.size(), this::toRoot);
+        stages = new StageWatch(ranks.size(), processes, this::toRoot);
         sharedMemory = new SharedMemoryNames(step.name());
-        jobAttributes = new JobAttributes(step.size());
-        collectives = new Collectives(step.size(), localRanks, tree.gather(this), timers, store, budget);
+        jobAttributes = new JobAttributes(step.size(), processes, timers);
+        collectives = new Collectives(
+                step.size(), localRanks, tree.gather(this), timers, store, budget, this::toRoot, this::exceeded);
         pmix = new PmixFront(ranks, collectives, stages, rendezvous);
         toRoot(new Message.Join(host, localRanks));
     }
@@ -113,7 +121,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         Consumer<Reply> answer = journal.onRequest(rank, request, asker);
         try {
             if (request instanceof Request.Abort abort) {
-                abort(rank, abort);
+                report(Failure.ofAbort(rank.rank(), host, abort));
             } else if (request instanceof Request.Unservable unservable) {
                 answer.accept(new Reply.Refused(unservable.reason()));
             } else if (rank.isInitialised() && !isGreeting(request)) {
@@ -133,6 +141,10 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
 
     public void onStarted(LocalRank rank, long pid) {
         rank.setPid(pid);
+        if (rank.isInitialised()) {
+            processes.onInitialised(rank);
+            jobAttributes.onStarted(rank);
+        }
         journal.onStarted(rank);
         stages.advance(rank, Stage.LAUNCHED);
     }
@@ -152,6 +164,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     /** After the rank's last request has been served. */
     public void onExit(LocalRank rank, Exit exit) {
         exits++;
+        pmix.onExit(rank);
         journal.onExit(rank, exit);
         stages.advance(rank, Stage.LAUNCHED);
         toRoot(new Message.Exited(rank.rank(), exit, depart(rank, false)));
@@ -169,12 +182,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
 
     /** When the step is over: the names of the shared memory that ranks may have left, if any may have. */
     public Optional<Pattern> leftoverSharedMemory() {
-        for (LocalRank rank : ranks) {
-            if (rank.depart(false) == Departure.VANISHED) {
-                return Optional.of(sharedMemory.pattern());
-            }
-        }
-        return Optional.empty();
+        return ranks.stream().anyMatch(LocalRank::isInsideMpi) ? Optional.of(sharedMemory.pattern()) : Optional.empty();
     }
 
     private static boolean isGreeting(Request request) {
@@ -186,6 +194,9 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     private Reply greet(LocalRank rank, Request request) {
         if (!isGreeting(request)) {
             return new Reply.Refused("init_must_come_first");
+        }
+        if (pmix.isSoleProtocol()) {
+            onMisbehaved(rank, "speaks PMI, and --pmi pmix withholds that; leave --pmi and WIREUP_PMI out");
         }
         if (request instanceof Request.Init init) {
             Reply.Version version = init.negotiate();
@@ -205,7 +216,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     private void serve(Request request, Waiter waiter) throws LimitExceeded {
         Consumer<Reply> answer = waiter.answer();
         if (request instanceof Request.Get get && isOwnKvs(get.kvsName())) {
-            get(get.key(), answer);
+            get(waiter.rank(), get.key(), answer);
         } else if (request instanceof Request.Get get) {
             queries.ask(Message.Operation.GET, get.kvsName(), get.key(), waiter);
         } else if (request instanceof Request.Put put) {
@@ -218,7 +229,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
             collectives.ring(ring, waiter);
         } else if (request instanceof Request.GetJobAttribute get) {
             rendezvous.onGet(get.key());
-            jobAttributes.get(get.key(), answer);
+            jobAttributes.get(get.key(), waiter);
         } else if (request instanceof Request.PutNodeAttribute put) {
             sharedMemory.notice(put.key(), put.value());
             nodeAttributes.put(put.key(), put.value());
@@ -240,9 +251,9 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         }
     }
 
-    private void get(String key, Consumer<Reply> answer) {
+    private void get(@Nullable LocalRank asker, String key, Consumer<Reply> answer) {
         if (key.equals(ProcessMapping.KEY)) {
-            jobAttributes.get(key, answer);
+            jobAttributes.getMapping(asker, Limits.INTEL_MAPPING_BYTES, answer);
         } else {
             rendezvous.onGet(key);
             gets.get(key, answer);
@@ -279,16 +290,6 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         };
     }
 
-    private void abort(LocalRank rank, Request.Abort abort) {
-        // Only the low byte of a code survives exit(), and an abort must never look like success.
-        int status = (abort.code() & 0xFF) == 0 ? Failure.GENERAL_STATUS : abort.code() & 0xFF;
-        // MPICH 5 sends the bare word "abort".
-        boolean saysMore = !abort.message().isBlank() && !abort.message().equals("abort");
-        String words = saysMore ? ": " + ByteStrings.readable(abort.message()) : "";
-        report(Failure.ofRank(rank.rank(), host, status, "aborted with code " + abort.code() + words)
-                .as("abort"));
-    }
-
     private Departure depart(LocalRank rank, boolean finalizing) {
         boolean isNews = !rank.hasDeparted();
         Departure departure = rank.depart(finalizing);
@@ -315,6 +316,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
             queries.onAnswer(answer);
         } else if (message instanceof Message.Query visit) {
             get(
+                    null,
                     visit.detail(),
                     reply ->
                             toRoot(reply instanceof Reply.Value found ? visit.grant(found.value()) : visit.refuse("")));
@@ -328,6 +330,10 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
             onFetched(fetched);
         } else if (message instanceof Message.RollCall call) {
             toRoot(new Message.Absent(call.round(), collectives.absentFrom(call.round())));
+        } else if (message instanceof Message.DeathCheck check) {
+            toRoot(new Message.Dying(check.id(), processes.dyingAmong(ranks)));
+        } else if (message instanceof Message.Withdrawal withdrawal) {
+            collectives.onWithdrawn(withdrawal.round());
         } else {
             throw new MalformedFrame("it sent a message that only nodes send");
         }

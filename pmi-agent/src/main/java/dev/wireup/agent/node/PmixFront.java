@@ -7,6 +7,7 @@ import dev.wireup.agent.step.Stage;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.RangeSet;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +24,10 @@ public final class PmixFront {
     private @Nullable Layout layout;
     private Heritage heritage = Heritage.NONE;
     private Journal journal = Journal.NONE;
+    private final List<Runnable> untilFailed = new ArrayList<>();
     private boolean offered;
+    private boolean soleProtocol;
+    private Runnable serverCheck = () -> {};
     private boolean failed;
 
     PmixFront(List<LocalRank> ranks, Collectives collectives, StageWatch stages, InitRendezvous rendezvous) {
@@ -40,6 +44,32 @@ public final class PmixFront {
         if (layout != null || failed) {
             tell();
         }
+    }
+
+    /** A rank that speaks PMI then fails the step. */
+    public void withholdPmi() {
+        soleProtocol = true;
+    }
+
+    /** Runs the action once the root has named a cause. */
+    public void whenFailed(Runnable action) {
+        if (failed) {
+            action.run();
+        } else {
+            untilFailed.add(action);
+        }
+    }
+
+    /**
+     * Clients exit when their server has crashed. The check runs before such an exit is reported, to report that first.
+     */
+    public void beforeClientVanishes(Runnable check) {
+        serverCheck = check;
+    }
+
+    /** Whether some rank may yet want the server. */
+    public boolean isNeeded() {
+        return ranks.stream().anyMatch(LocalRank::mayWantPmix);
     }
 
     public Heritage heritage() {
@@ -60,15 +90,16 @@ public final class PmixFront {
         stages.advance(rank, Stage.FINALIZED);
     }
 
-    /** {@code done} gets every node's blob, end to end. */
-    public void fence(RangeSet members, byte[] blob, Consumer<byte[]> done) throws LimitExceeded {
+    /** {@code done} gets every node's blob, end to end, or nothing after a timeout that is not zero. */
+    public void fence(RangeSet members, byte[] blob, Duration timeout, Consumer<Optional<byte[]>> done)
+            throws LimitExceeded {
         var releases = new ArrayList<Consumer<Reply>>();
         for (LocalRank rank : ranks) {
             if (members.contains(rank.rank())) {
                 releases.add(journal.onRequest(rank, new Request.Fence(null), reply -> {}));
             }
         }
-        collectives.exchange(members, blob, all -> {
+        collectives.exchange(members, blob, timeout, all -> {
             releases.forEach(release -> release.accept(Reply.Simple.DONE));
             done.accept(all);
         });
@@ -76,6 +107,16 @@ public final class PmixFront {
 
     void setJournal(Journal given) {
         journal = given;
+    }
+
+    void onExit(LocalRank rank) {
+        if (rank.speaksPmix() && rank.isInsideMpi()) {
+            serverCheck.run();
+        }
+    }
+
+    boolean isSoleProtocol() {
+        return soleProtocol;
     }
 
     boolean isOffered() {
@@ -94,6 +135,8 @@ public final class PmixFront {
     void onFailed() {
         failed = true;
         tell();
+        untilFailed.forEach(Runnable::run);
+        untilFailed.clear();
     }
 
     private void tell() {

@@ -2,7 +2,9 @@ package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.protocol.Reply;
+import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
+import dev.wireup.tree.HeapLimit;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.member.MemberGathers;
 import java.util.ArrayList;
@@ -12,6 +14,9 @@ import java.util.Set;
 
 /** The local ranks' share of one fence or ring. It remembers who is still awaited, not how many. */
 abstract class Round {
+    /** On its way up, a part is in memory several times over. */
+    private static final HeapLimit MAX_PART_BYTES = HeapLimit.of(Frame.MAX_PAYLOAD_BYTES - (1 << 20), 8);
+
     private final GatherId id;
     private final RangeSet members;
     private final Set<Integer> awaited = new HashSet<>();
@@ -29,13 +34,19 @@ abstract class Round {
     }
 
     /** What this node gives to the gather, which spans {@code participants} of the step's {@code nodes}. */
-    abstract byte[] part(int participants, int nodes);
+    abstract byte[] part(int participants, int nodes) throws LimitExceeded;
 
     /** Takes every part, end to end. */
     abstract void absorb(byte[] parts) throws LimitExceeded;
 
     /** After {@link #absorb}. */
     abstract Reply replyFor(int rank);
+
+    static void requireRoomFor(long partBytes) throws LimitExceeded {
+        if (MAX_PART_BYTES.isPassedBy(partBytes)) {
+            throw new LimitExceeded("exceeded " + MAX_PART_BYTES.describeBytes() + " for a node's data in one fence");
+        }
+    }
 
     final GatherId id() {
         return id;
@@ -67,7 +78,7 @@ abstract class Round {
     }
 
     /** Tells the tree what this node can: its part once every local member is in, and until then that it waits. */
-    final void report(MemberGathers tree, RangeSet participants, int nodes) {
+    final void report(MemberGathers tree, RangeSet participants, int nodes) throws LimitExceeded {
         if (contributed) {
             return;
         }
@@ -78,6 +89,11 @@ abstract class Round {
         } else {
             tree.announce(id, participants);
         }
+    }
+
+    /** The root has given the part back, so the next report sends it again. */
+    final void takePartBack() {
+        contributed = false;
     }
 
     final boolean isFull() {

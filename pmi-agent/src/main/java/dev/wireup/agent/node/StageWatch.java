@@ -9,10 +9,12 @@ import java.util.function.Consumer;
 /** Tells the root when the last of this node's ranks has reached a stage. */
 final class StageWatch {
     private final int ranks;
+    private final RankProcesses processes;
     private final Consumer<Message> toRoot;
     private final Map<Stage, Integer> counts = new EnumMap<>(Stage.class);
 
-    StageWatch(int ranks, Consumer<Message> toRoot) {
+    StageWatch(int ranks, RankProcesses processes, Consumer<Message> toRoot) {
+        this.processes = processes;
         this.ranks = ranks;
         this.toRoot = toRoot;
     }
@@ -24,6 +26,9 @@ final class StageWatch {
                 continue;
             }
             rank.setStage(next);
+            if (next == Stage.INITIALISED) {
+                processes.onInitialised(rank);
+            }
             counts.put(next, counts.getOrDefault(next, 0) + 1);
             if (counts.get(next) == ranks) {
                 toRoot.accept(new Message.Reached(next));

@@ -1,5 +1,6 @@
 package dev.wireup.agent.root;
 
+import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
@@ -12,6 +13,8 @@ import java.util.function.Consumer;
 public final class Family {
     private final NameService names;
     private final Map<String, Visits> steps = new HashMap<>();
+
+    private final DeathCheck deathCheck = new DeathCheck();
 
     public Family(NameService names) {
         this.names = names;
@@ -27,6 +30,20 @@ public final class Family {
         return rosterOf(kvsName)
                 .flatMap(roster -> roster.node(member).map(roster::isRunning))
                 .orElse(false);
+    }
+
+    /** Of all the steps that have not been closed. */
+    public long size() {
+        return steps.values().stream().mapToLong(step -> step.roster().size()).sum();
+    }
+
+    /** For trouble that is no one step's. */
+    public void fail(String message) {
+        deathCheck.failAll(Failure.ofStep(message));
+    }
+
+    DeathCheck deathCheck() {
+        return deathCheck;
     }
 
     private Optional<Roster> rosterOf(String kvsName) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +24,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A dying rank's socket closes before its exit status is known, and its peers may fail in between. So a rank that
  * has left becomes the suspect, and the verdict waits a little for its status, which says more than the closed socket.
+ * A death that closes no socket of ours, or that is another step's, is found by the job's {@link DeathCheck}.
  */
-final class FirstCause {
+final class FirstCause implements DeathCheck.Step {
     /** Time for a rank that others wait for to run its exit handlers. */
     static final Duration AWAITED_RANK_PATIENCE = Duration.ofSeconds(2);
 
@@ -36,10 +38,13 @@ final class FirstCause {
     private final boolean awaitedByParent;
     private final Timers timers;
     private final Consumer<Failure> announce;
+    private final DeathCheck check;
+    private final BiConsumer<RangeSet, Message> send;
     private final BitSet left = new BitSet();
     private final BitSet unplugged = new BitSet();
     private final BitSet finalized = new BitSet();
     private final BitSet exited = new BitSet();
+    private final BitSet outsideMpi = new BitSet();
     /** For each rank that has left, the open rounds that it had entered by then. */
     private final Map<Integer, List<GatherId>> entered = new HashMap<>();
     /** The ranks that have only just gone, in order, until their status comes. */
@@ -59,7 +64,11 @@ final class FirstCause {
             boolean independentExits,
             boolean awaitedByParent,
             Timers timers,
+            DeathCheck check,
+            BiConsumer<RangeSet, Message> send,
             Consumer<Failure> announce) {
+        this.check = check;
+        this.send = send;
         this.roster = roster;
         this.awaitedByParent = awaitedByParent;
         this.independentExits = independentExits;
@@ -71,12 +80,36 @@ final class FirstCause {
         return Optional.ofNullable(verdict);
     }
 
+    /** Whether the step is sure to fail, and only the cause is still open. */
+    boolean isPending() {
+        return verdict == null && check.holdsFailureOf(this);
+    }
+
+    @Override
+    public Roster roster() {
+        return roster;
+    }
+
+    @Override
+    public void send(RangeSet members, Message message) {
+        send.accept(members, message);
+    }
+
+    @Override
+    public void settle(Failure failure) {
+        if (verdict == null) {
+            verdict = failure.kind().equals(Failure.LIBRARY_ABORT) ? failure.as("abort") : failure;
+            announce.accept(verdict);
+        }
+    }
+
     void onLeft(Message.Left news) {
         int rank = news.rank();
         if (news.departure() == Departure.UNPLUGGED) {
             unplugged.set(rank);
             return;
         }
+        outsideMpi.set(rank, news.departure() != Departure.VANISHED);
         left.set(rank);
         finalized.set(rank, news.departure() == Departure.FINALIZED);
         if (!news.entered().isEmpty()) {
@@ -163,7 +196,9 @@ final class FirstCause {
     /** A failure that stands unless another rank turns out to have died just before it. */
     void propose(Failure failure) {
         int earlier = vanished.isEmpty() ? failure.rank() : vanished.iterator().next();
-        if (earlier != failure.rank()) {
+        if (check.isRunning()) {
+            decide(failure);
+        } else if (earlier != failure.rank()) {
             await(new Suspect(earlier, failure, failure), VANISHED_RANK_PATIENCE);
         } else if (!isSettled()) {
             decide(failure);
@@ -172,7 +207,12 @@ final class FirstCause {
 
     /** No more news will come, so a suspect's silence is final. */
     void conclude(Failure otherwise) {
-        decide(suspect == null ? otherwise : suspect.ifSilent());
+        Failure failure = suspect == null ? otherwise : suspect.ifSilent();
+        if (check.isRunning()) {
+            decide(failure);
+            check.end();
+        }
+        settle(failure);
     }
 
     private int likeliest(BitSet missing) {
@@ -196,9 +236,11 @@ final class FirstCause {
     }
 
     private void decide(Failure failure) {
-        if (verdict == null) {
-            verdict = failure;
-            announce.accept(failure);
+        boolean doubtful = DeathCheck.mayBeAConsequence(failure) && !outsideMpi.get(failure.rank());
+        if (verdict == null && (doubtful || check.isRunning())) {
+            check.hold(this, failure, timers);
+        } else {
+            settle(failure);
         }
     }
 }

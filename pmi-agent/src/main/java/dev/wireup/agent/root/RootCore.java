@@ -76,7 +76,15 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
         this.rules = rules;
         this.observer = observer;
         roster = new Roster(step.size());
-        cause = new FirstCause(roster, rules.independentExits(), heritage.isAwaitedByParent(), timers, this::announce);
+        cause = new FirstCause(
+                roster,
+                rules.independentExits(),
+                heritage.isAwaitedByParent(),
+                timers,
+                family.deathCheck(),
+                this::broadcast,
+                this::announce);
+        family.deathCheck().add(cause);
         fenceWatch = new FenceWatch(rules.fenceTimeout(), timers, roster, gathers, this::broadcast, cause::propose);
         fetches = new Fetches(roster, this::broadcast, cause::propose);
         visits = new Visits(roster, this::send);
@@ -119,6 +127,7 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
     public void close() {
         joinDeadline.cancel();
         family.remove(name);
+        family.deathCheck().remove(cause);
         tree.close();
     }
 
@@ -128,6 +137,9 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
 
     /** Judges the step as it stands: one that has not ended has failed. */
     public Optional<Failure> conclude() {
+        if (cause.isPending()) {
+            family.deathCheck().end();
+        }
         if (!roster.isComplete() || roster.isAnyRunning()) {
             fail(Failure.ofStep("the step was ended before ranks " + roster.unfinished() + " had exited"));
         }
@@ -171,6 +183,12 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
             fetches.onFetched(fetched);
         } else if (message instanceof Message.Absent absent) {
             fenceWatch.onAbsent(member, absent);
+        } else if (message instanceof Message.Dying dying) {
+            family.deathCheck().onAnswer(cause, member, dying);
+        } else if (message instanceof Message.Withdrawal withdrawal) {
+            if (gathers.withdraw(withdrawal.round(), member)) {
+                send(member, withdrawal);
+            }
         } else {
             throw new MalformedFrame("it sent a message that only the root sends");
         }
@@ -207,6 +225,7 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
             } else {
                 fail(loss);
             }
+            family.deathCheck().onRanksEnded(cause, node, lost);
             checkEnded();
         } else if (node != null) {
             fetches.onGone(node);
@@ -238,6 +257,7 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
         roster.ended(exited.rank());
         family.withdraw(name + "/" + exited.rank());
         cause.onExited(exited, node.host());
+        family.deathCheck().onRanksEnded(cause, node, RangeSet.only(exited.rank()));
         if (!roster.isRunning(node)) {
             visits.onNodeEnded(node.member());
             send(node.member(), new Message.Dismissed());
@@ -262,6 +282,7 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
 
     private void checkEnded() {
         if (!ended
+                && !cause.isPending()
                 && !roster.isAnyRunning()
                 && (roster.isComplete() || cause.verdict().isPresent())) {
             ended = true;

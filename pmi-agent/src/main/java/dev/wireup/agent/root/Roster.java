@@ -110,6 +110,22 @@ final class Roster {
         return runningByMember.getOrDefault(node.member(), 0) > 0;
     }
 
+    boolean isRunning(int rank) {
+        return running.get(rank);
+    }
+
+    /** The tree members that still have a rank. */
+    RangeSet runningMembers() {
+        return RangeSet.of(nodes.values().stream()
+                .filter(this::isRunning)
+                .map(Layout.Node::member)
+                .toList());
+    }
+
+    int size() {
+        return size;
+    }
+
     Optional<Layout.Node> firstRunning() {
         return running.isEmpty() ? Optional.empty() : Optional.of(nodeOf(running.nextSetBit(0)));
     }

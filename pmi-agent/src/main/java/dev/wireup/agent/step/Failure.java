@@ -1,5 +1,8 @@
 package dev.wireup.agent.step;
 
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.protocol.Request;
+
 /**
  * Why a step failed.
  *
@@ -10,6 +13,9 @@ package dev.wireup.agent.step;
 public record Failure(int rank, String host, int exitStatus, String message, String kind) {
     /** Tells a node that comes too late. The root has named the cause, so such a node's host need not. */
     public static final String ALREADY = "the step has failed";
+
+    /** An abort that MPICH or its kin made on an error of their own. A verdict calls it an abort like any other. */
+    public static final String LIBRARY_ABORT = "library_abort";
 
     public static final int NO_RANK = -1;
 
@@ -27,6 +33,17 @@ public record Failure(int rank, String host, int exitStatus, String message, Str
     /** {@code what} continues "rank N on HOST ...". */
     public static Failure ofRank(int rank, String host, int exitStatus, String what) {
         return new Failure(rank, host, exitStatus, "rank " + rank + " on " + host + " " + what);
+    }
+
+    public static Failure ofAbort(int rank, String host, Request.Abort abort) {
+        // Only the low byte of a code survives exit(), and an abort must never look like success.
+        int status = (abort.code() & 0xFF) == 0 ? GENERAL_STATUS : abort.code() & 0xFF;
+        // MPICH 5 sends the bare word "abort".
+        boolean saysMore = !abort.message().isBlank() && !abort.message().equals("abort");
+        String words = saysMore ? ": " + ByteStrings.readable(abort.message()) : "";
+        // Their error codes are large, where a program's own is meant as an exit status.
+        return ofRank(rank, host, status, "aborted with code " + abort.code() + words)
+                .as(abort.code() > 0xFF ? LIBRARY_ABORT : "abort");
     }
 
     public static Failure ofHost(String host, String message) {

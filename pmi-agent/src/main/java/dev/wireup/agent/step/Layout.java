@@ -1,11 +1,9 @@
 package dev.wireup.agent.step;
 
-import dev.wireup.protocol.ProcessMapping;
 import dev.wireup.tree.RangeSet;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import java.util.TreeMap;
 
 /** Where a step's ranks are. Nodes are in order of their lowest rank, which is how the mapping numbers them. */
@@ -32,7 +30,8 @@ public record Layout(List<Node> nodes) {
         return RangeSet.of(members);
     }
 
-    public Optional<String> processMapping(int size) {
+    /** For each rank, its node's index. */
+    public int[] nodeOfRank(int size) {
         int[] nodeOfRank = new int[size];
         for (int index = 0; index < nodes.size(); index++) {
             RangeSet ranks = nodes.get(index).ranks();
@@ -40,6 +39,6 @@ public record Layout(List<Node> nodes) {
                 nodeOfRank[rank] = index;
             }
         }
-        return ProcessMapping.format(nodeOfRank);
+        return nodeOfRank;
     }
 }

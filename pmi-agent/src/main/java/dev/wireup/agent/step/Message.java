@@ -72,6 +72,15 @@ public sealed interface Message {
     /** Up: these. */
     record Absent(GatherId round, RangeSet ranks) implements Message {}
 
+    /** Down: which of your ranks are dying? */
+    record DeathCheck(int id) implements Message {}
+
+    /** Up: these. Their exits may have been reported already. */
+    record Dying(int id, RangeSet ranks) implements Message {}
+
+    /** Up: my ranks have given up on this round. Down: it waits for them again. */
+    record Withdrawal(GatherId round) implements Message {}
+
     /** Down: the root has every exit of this node, which may now go. */
     record Dismissed() implements Message {}
 }

@@ -64,6 +64,12 @@ public final class MessageCodec {
             call.round().writeTo(out.text("roll"));
         } else if (message instanceof Message.Absent absent) {
             absent.round().writeTo(out.text("absent")).ranges(absent.ranks());
+        } else if (message instanceof Message.DeathCheck check) {
+            out.text("check").number(check.id());
+        } else if (message instanceof Message.Dying dying) {
+            out.text("dying").number(dying.id()).ranges(dying.ranks());
+        } else if (message instanceof Message.Withdrawal withdrawal) {
+            withdrawal.round().writeTo(out.text("withdrawal"));
         } else if (message instanceof Message.Dismissed) {
             out.text("dismissed");
         }
@@ -98,6 +104,9 @@ public final class MessageCodec {
             case "fetched" -> new Message.Fetched(KeyVersion.read(in), in.flag(), in.text());
             case "roll" -> new Message.RollCall(GatherId.read(in));
             case "absent" -> new Message.Absent(GatherId.read(in), in.ranges());
+            case "check" -> new Message.DeathCheck(in.number());
+            case "dying" -> new Message.Dying(in.number(), in.ranges());
+            case "withdrawal" -> new Message.Withdrawal(GatherId.read(in));
             case "dismissed" -> new Message.Dismissed();
             default -> throw new MalformedFrame("it sent an unknown message");
         };

@@ -45,6 +45,9 @@ class MessageCodecTest {
                 new Message.Rejected(text),
                 new Message.Complete(new Layout(List.of(new Layout.Node(3, text, ranks)))),
                 new Message.Answer(random.nextInt(), random.nextBoolean(), text),
+                new Message.DeathCheck(7),
+                new Message.Dying(7, RangeSet.only(3)),
+                new Message.Withdrawal(new GatherId("0-3 pmix", 2)),
                 new Message.Dismissed());
         assertThat(messages).hasSameSizeAs(Message.class.getPermittedSubclasses());
 

@@ -18,20 +18,46 @@ public final class ChildJvm {
 
     /** Its class path holds the jars of {@code main}, of the {@code needed} classes and of jffi. */
     public static ProcessBuilder running(Class<?> main, List<Class<?>> needed) throws IOException {
+        String lib = System.getProperty("wireup.lib");
+        var command = new ProcessBuilder(new ArrayList<>(lib == null ? ofLibrary(main, needed) : ofProduct(lib)));
+        command.command().add(main.getName());
+        command.environment().keySet().removeIf(name -> name.endsWith("JAVA_OPTIONS") || name.startsWith("JAVA_TOOL"));
+        return command;
+    }
+
+    /** With this JVM's own options and class-data archive, which fit the user's limits and start it sooner. */
+    private static List<String> ofProduct(String lib) {
+        return List.of(
+                System.getProperty("wireup.java", java()),
+                "@" + lib + "/jvm.options",
+                "-Xmn2m",
+                "-Xmx" + Runtime.getRuntime().maxMemory(),
+                "-XX:+ExitOnOutOfMemoryError",
+                "-XX:SharedArchiveFile=" + lib + "/wireup.jsa",
+                "-Djffi.boot.library.path=" + lib,
+                "-cp",
+                System.getProperty("java.class.path"));
+    }
+
+    private static List<String> ofLibrary(Class<?> main, List<Class<?>> needed) throws IOException {
         var classes = new ArrayList<Class<?>>(List.of(main, Library.class));
         classes.addAll(needed);
-        var command = new ProcessBuilder(
-                System.getProperty("java.home") + "/bin/java",
+        return List.of(
+                java(),
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:-UsePerfData",
                 "-Xmx1g",
                 "-Xlog:disable",
+                "-XX:+DisplayVMOutputToStderr",
+                "-XX:+SuppressFatalErrorMessage",
+                "-XX:-CreateCoredumpOnCrash",
                 "-cp",
-                classPath(classes),
-                main.getName());
-        command.environment().keySet().removeIf(name -> name.endsWith("JAVA_OPTIONS") || name.startsWith("JAVA_TOOL"));
-        return command;
+                classPath(classes));
+    }
+
+    private static String java() {
+        return System.getProperty("java.home") + "/bin/java";
     }
 
     /** A scheduler's own class path often lacks the jars that it has loaded us from. */

@@ -1,63 +1,124 @@
 package dev.wireup.pmix.library;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.wireup.pmix.memo.Memo;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.io.Waits;
 import java.io.DataInputStream;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.slf4j.LoggerFactory;
 
 /**
  * libpmix's server in a child JVM, so that its crashes and its one instance for each process are no concern of the
- * host's. Memos cross the child's stdin and stdout, each after its length.
+ * host's. Memos cross the child's stdin and stdout, each after its length. Any thread may call it.
  */
-public final class ChildServer implements Server {
+public final class ChildServer {
     private static final Duration EXIT_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration LAST_WORDS_PATIENCE = Duration.ofMillis(200);
+    private static final int KEPT_CHARS = 500;
+    private static final int STDOUT = 1;
+    private static final int STDERR = 2;
+
+    /** HUP, INT, QUIT, USR1, USR2 and TERM, which a batch system sends to every process and means for the ranks. */
+    private static final List<Integer> IGNORED_SIGNALS = List.of(1, 2, 3, 10, 12, 15);
+
+    private static final int SIG_IGN = 1;
 
     private final Process child;
     private final ExecutorService writer = Executors.newSingleThreadExecutor(ChildServer::thread);
+    private final CountDownLatch stderrRead = new CountDownLatch(1);
+    private volatile String lastWords = "";
 
     /** {@code onEnd} runs when the child has gone, asked or not. */
     public ChildServer(Consumer<Memo> toHost, Runnable onEnd) throws IOException {
         ProcessBuilder command = ChildJvm.running(ChildServer.class, List.of(PayloadReader.class));
         command.environment().keySet().removeIf(name -> name.startsWith("PMIX_"));
-        child = command.redirectError(ProcessBuilder.Redirect.DISCARD).start();
+        child = command.start();
+        thread(this::readStderr).start();
         thread(() -> {
                     readAll(child.getInputStream(), toHost);
+                    Waits.latch(stderrRead, EXIT_PATIENCE);
                     onEnd.run();
                 })
                 .start();
     }
 
     /** The child. It ends with its stdin, so also when its parent is killed. */
-    public static void main(String[] ignored) {
-        readAll(System.in, new InProcessServer(memo -> write(System.out, memo))::send);
+    public static void main(String[] ignored) throws IOException {
+        Thread.setDefaultUncaughtExceptionHandler((thread, error) -> {
+            System.err.println(error);
+            Runtime.getRuntime().halt(1);
+        });
+        for (int signal : IGNORED_SIGNALS) {
+            Native.callLibc("signal", signal, SIG_IGN);
+        }
+        // What libpmix prints must not land among the memos.
+        var memos = new FileOutputStream("/proc/self/fd/" + STDOUT);
+        Native.callLibc("dup2", STDERR, STDOUT);
+        var server = new InProcessServer(memo -> write(memos, memo));
+        // A call of libpmix's may hang, and this thread must still see the end.
+        ExecutorService caller = Executors.newSingleThreadExecutor(ChildServer::thread);
+        readAll(System.in, memo -> caller.execute(() -> server.receive(memo)));
         Runtime.getRuntime().halt(0);
     }
 
-    @Override
+    public ProcessHandle process() {
+        return child.toHandle();
+    }
+
+    /** True from before its clients can notice, since a process loses its executable before its sockets. */
+    public boolean isEnding() {
+        return child.info().command().isEmpty();
+    }
+
+    /** Once it is ending: the end of its stderr, as one line. */
+    public String lastWords() {
+        Waits.latch(stderrRead, LAST_WORDS_PATIENCE);
+        return String.join("; ", lastWords.strip().lines().toList());
+    }
+
+    /** Never blocks. */
     public void send(Memo memo) {
         if (!writer.isShutdown()) {
             writer.execute(() -> write(child.getOutputStream(), memo));
         }
     }
 
-    @Override
-    public boolean stop() {
+    public void stop() {
         writer.shutdown();
         child.destroyForcibly()
                 .onExit()
                 .completeOnTimeout(child, EXIT_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
-        return true;
+    }
+
+    private void readStderr() {
+        byte[] bytes = new byte[KEPT_CHARS];
+        try (InputStream stderr = child.getErrorStream()) {
+            for (int count = stderr.read(bytes); count >= 0; count = stderr.read(bytes)) {
+                String words = new String(bytes, 0, count, UTF_8);
+                String all = lastWords + words;
+                lastWords = all.substring(Math.max(0, all.length() - KEPT_CHARS));
+                LoggerFactory.getLogger(ChildServer.class).warn("libpmix's server says: {}", words.strip());
+            }
+        } catch (IOException stopped) {
+            return;
+        } finally {
+            stderrRead.countDown();
+        }
     }
 
     private static void readAll(InputStream stream, Consumer<Memo> receiver) {

@@ -8,17 +8,16 @@ import dev.wireup.pmix.memo.Line;
 import dev.wireup.pmix.memo.Memo;
 import dev.wireup.pmix.memo.Proc;
 import dev.wireup.pmix.memo.Status;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** libpmix's server in this JVM. A process can have only one, and it is never stopped, since that may hang. */
-public final class InProcessServer implements Server {
+/** libpmix's server, in the child JVM that {@link ChildServer} starts. It is never stopped, since that may hang. */
+final class InProcessServer {
     private static final Map<String, String> SETTINGS = Map.of(
             // MUNGE would make every rank's start depend on a daemon that we do not need.
             "PMIX_MCA_psec",
@@ -33,7 +32,6 @@ public final class InProcessServer implements Server {
             "HWLOC_COMPONENTS",
             "-gl");
 
-    private final BlockingQueue<Memo> inbox = new LinkedBlockingQueue<>();
     private final Line host;
     private final Map<Long, Consumer<Memo>> modexes = new ConcurrentHashMap<>();
     private @Nullable Library library;
@@ -42,31 +40,14 @@ public final class InProcessServer implements Server {
     private long modexCount;
 
     /** {@code toHost} is called on any thread. */
-    public InProcessServer(Consumer<Memo> toHost) {
-        host = new Line(toHost);
-        var thread = new Thread(this::run, "wireup-pmix");
-        thread.setDaemon(true);
-        thread.start();
+    InProcessServer(Consumer<Memo> toHost) {
+        host = new Line(
+                toHost, error -> toHost.accept(Memo.of(Memo.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", error)))));
     }
 
-    @Override
-    public void send(Memo memo) {
-        inbox.add(memo);
-    }
-
-    @Override
-    public boolean stop() {
-        return false;
-    }
-
-    private void run() {
-        try {
-            while (true) {
-                host.receive(inbox.take(), this::serve);
-            }
-        } catch (InterruptedException e) {
-            throw new IllegalStateException("nothing interrupts libpmix's host", e);
-        }
+    /** From one thread, which is not libpmix's. */
+    void receive(Memo memo) {
+        host.receive(memo, this::serve);
     }
 
     private void serve(Memo memo, Consumer<Memo> reply) {
@@ -92,16 +73,11 @@ public final class InProcessServer implements Server {
 
     /** The first info lists the files to try, and the rest are for libpmix. */
     private Memo start(List<Info> infos, Arena arena) {
-        for (Info file : infos.get(0).items()) {
-            library = library == null ? Library.openLibrary(file.text(), Library.LAZY | Library.GLOBAL) : library;
-        }
-        if (library == null || library.getSymbolAddress("PMIx_Info_load") == 0) {
-            return Memo.answer(
-                    Status.NOT_FOUND,
-                    List.of(Info.text(
-                            "",
-                            "libpmix 4 or newer was not found; install libpmix2"
-                                    + " (Debian) or pmix (Fedora), or set WIREUP_PMIX_LIBRARY")));
+        try {
+            library = LibraryFile.open(
+                    infos.get(0).items().stream().map(Info::text).toList());
+        } catch (IOException e) {
+            return Memo.answer(Status.NOT_FOUND, List.of(Info.text("", String.valueOf(e.getMessage()))));
         }
         SETTINGS.forEach((name, value) -> Native.callLibc("setenv", arena.string(name), arena.string(value), 1));
         upcalls = new Upcalls(host);
@@ -120,6 +96,9 @@ public final class InProcessServer implements Server {
 
     /** Answers with each local process's variables. */
     private Memo register(Memo memo, Arena arena) {
+        if (upcalls == null) {
+            return Memo.answer(Status.NOT_FOUND);
+        }
         require(
                 "PMIx_server_register_nspace",
                 arena.proc(memo.who()),
@@ -170,7 +149,11 @@ public final class InProcessServer implements Server {
     }
 
     private int call(String function, long... arguments) {
-        return Native.call(requireNonNull(library).getSymbolAddress(function), arguments);
+        long address = requireNonNull(library).getSymbolAddress(function);
+        if (address == 0) {
+            throw new IllegalStateException("libpmix lacks " + function);
+        }
+        return Native.call(address, arguments);
     }
 
     private void require(String function, long... arguments) {

@@ -15,7 +15,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.ToIntFunction;
 
 /** Calls to and from C. Integers and pointers travel alike on 64-bit Linux, and a function ignores spare arguments. */
-final class Native {
+public final class Native {
     private static final int ARGUMENTS = 10;
     private static final CallContext SIGNATURE = CallContext.getCallContext(
             Type.POINTER,
@@ -29,15 +29,26 @@ final class Native {
     private Native() {}
 
     static int call(long function, long... arguments) {
+        return (int) callForAddress(function, arguments);
+    }
+
+    static long callForAddress(long function, long... arguments) {
         var call = new HeapInvocationBuffer(SIGNATURE);
         for (int index = 0; index < ARGUMENTS; index++) {
             call.putAddress(index < arguments.length ? arguments[index] : 0);
         }
-        return (int) Invoker.getInstance().invokeAddress(SIGNATURE, function, call);
+        return Invoker.getInstance().invokeAddress(SIGNATURE, function, call);
     }
 
-    static int callLibc(String name, long... arguments) {
+    public static int callLibc(String name, long... arguments) {
         return call(Library.getDefault().getSymbolAddress(name), arguments);
+    }
+
+    /** Returns the descriptor, or -1. */
+    public static int open(String path, int flags) {
+        try (var arena = new Arena()) {
+            return callLibc("open", arena.string(path), flags);
+        }
     }
 
     /** An argument that C declares narrower than a pointer has noise in its upper bits. */

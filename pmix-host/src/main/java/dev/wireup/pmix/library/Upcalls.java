@@ -34,8 +34,9 @@ final class Upcalls {
 
     Upcalls(Line host) {
         this.host = host;
-        slot(0, a -> tell(Memo.Kind.CONNECTED, a[0]));
-        slot(1, a -> tell(Memo.Kind.FINALIZED, a[0]));
+        slot(0, this::connected);
+        // The rank waits for the answer, or its exit could overtake the news that it has finalized.
+        slot(1, a -> forStatus(Memo.of(Memo.Kind.FINALIZED, Structs.proc(a[0]), List.of()), a[2], a[3]));
         slot(
                 2,
                 a -> forStatus(
@@ -115,11 +116,19 @@ final class Upcalls {
     }
 
     private void slot(int index, ToIntFunction<long[]> upcall) {
-        Structs.MEMORY.putLong(module + (long) index * Long.BYTES, Native.closure(upcall));
+        Structs.MEMORY.putLong(module + (long) index * Long.BYTES, Native.closure(a -> {
+            try {
+                return upcall.applyAsInt(a);
+            } catch (RuntimeException e) {
+                host.tell(Memo.of(
+                        Memo.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", "upcall " + index + " failed: " + e))));
+                return Status.ERROR;
+            }
+        }));
     }
 
-    private int tell(Memo.Kind kind, long proc) {
-        host.tell(Memo.of(kind, Structs.proc(proc), List.of()));
+    private int connected(long[] a) {
+        host.tell(Memo.of(Memo.Kind.CONNECTED, Structs.proc(a[0]), List.of()));
         return Status.DONE_AT_ONCE;
     }
 

@@ -12,10 +12,13 @@ public final class Line {
     private final Consumer<Memo> send;
     private final Map<Integer, Consumer<Memo>> asked = new ConcurrentHashMap<>();
     private final AtomicInteger ids = new AtomicInteger();
+    private final Consumer<String> onError;
     private volatile boolean closed;
 
-    public Line(Consumer<Memo> send) {
+    /** {@code onError} hears of a memo that could not be served, if its sender awaits no answer. */
+    public Line(Consumer<Memo> send, Consumer<String> onError) {
         this.send = send;
+        this.onError = onError;
     }
 
     public void tell(Memo memo) {
@@ -40,6 +43,8 @@ public final class Line {
         Consumer<Memo> reply = answer -> {
             if (memo.id() != 0) {
                 send.accept(answer.withId(memo.id()));
+            } else if (answer.status() == Status.ERROR) {
+                onError.accept(memo.kind() + " failed: " + Info.textOf(answer.infos(), ""));
             }
         };
         try {

@@ -34,7 +34,9 @@ public record Memo(Kind kind, int id, int status, Proc who, List<Proc> procs, Li
         /** To libpmix: a namespace and its local processes. Through the root: a namespace exists. */
         REGISTER,
         /** A namespace has ended, on one node or on all. */
-        FORGET
+        FORGET,
+        /** From libpmix's side: it could not do what it was told. */
+        FAILED
     }
 
     public static Memo of(Kind kind, Proc who, List<Info> infos) {

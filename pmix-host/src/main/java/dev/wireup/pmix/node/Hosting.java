@@ -3,20 +3,37 @@ package dev.wireup.pmix.node;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * How a process hosts libpmix.
  *
- * @param folder for a server in this JVM, which its owner removes; or empty for a child JVM, which has its own
+ * @param folder for a server that stays until its owner ends it and removes this; or empty for one that has a step's
+ *     folder, and ends with its last step
  * @param sharedMemory where each step gets a folder for its ranks
  * @param libraries the files to try
- * @param tools whether PMIx's own tools may attach
+ * @param onStarted is given the server, which is a child of this JVM
  */
-public record Hosting(String folder, String sharedMemory, List<String> libraries, boolean tools, boolean spawns) {
+public record Hosting(
+        String folder,
+        String sharedMemory,
+        List<String> libraries,
+        Set<Feature> features,
+        Consumer<ProcessHandle> onStarted) {
     public static final String SHARED_MEMORY = "/dev/shm";
 
-    public static Hosting inChild() {
-        return new Hosting("", SHARED_MEMORY, librariesFor(System.getenv()), false, false);
+    /** What only some hosts ask for. */
+    public enum Feature {
+        /** PMIx's own tools may attach. */
+        TOOLS,
+        SPAWN,
+        /** A rank that speaks PMI fails its step. */
+        NO_PMI
+    }
+
+    public static Hosting byDefault() {
+        return new Hosting("", SHARED_MEMORY, librariesFor(System.getenv()), Set.of(), server -> {});
     }
 
     public static List<String> librariesFor(Map<String, String> environment) {

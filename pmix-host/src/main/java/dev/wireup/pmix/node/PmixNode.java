@@ -5,8 +5,6 @@ import dev.wireup.agent.node.NodeCore;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.pmix.library.ChildServer;
-import dev.wireup.pmix.library.InProcessServer;
-import dev.wireup.pmix.library.Server;
 import dev.wireup.pmix.memo.Info;
 import dev.wireup.pmix.memo.Line;
 import dev.wireup.pmix.memo.Memo;
@@ -24,9 +22,11 @@ import dev.wireup.tree.site.MemberSite;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -41,10 +41,13 @@ public final class PmixNode implements TreeMember.Listener {
     private final String host;
     private final Hosting hosting;
     private final TreeMember.Step tree;
-    private final Server server;
+    private final ChildServer server;
     private final Line library;
     private final Line root;
     private final Map<String, Namespace> namespaces = new LinkedHashMap<>();
+    /** The steps whose ranks have been told of the server. The others have no PMIx to lose. */
+    private final Set<String> served = new HashSet<>();
+
     private String trouble = "";
 
     /** Starts the server, and does not wait for it. {@code folder} is for a server that has none from its hosting. */
@@ -52,15 +55,12 @@ public final class PmixNode implements TreeMember.Listener {
         this.host = host;
         this.hosting = hosting;
         loop = site.loop();
-        boolean inChild = hosting.folder().isEmpty();
-        Consumer<Memo> fromLibrary = memo -> loop.post(() -> onLibrary(memo));
-        server = inChild
-                ? new ChildServer(fromLibrary, () -> loop.post(this::onServerGone))
-                : new InProcessServer(fromLibrary);
-        library = new Line(server::send);
+        server = new ChildServer(memo -> loop.post(() -> onLibrary(memo)), () -> loop.post(this::onServerGone));
+        hosting.onStarted().accept(server.process());
+        library = new Line(server::send, this::fail);
         tree = site.tree().open(GuestIds.PMIX, this);
-        root = new Line(memo -> tree.sendToRoot(Lane.CONTROL, memo.encode()));
-        String home = inChild ? folder : hosting.folder();
+        root = new Line(memo -> tree.sendToRoot(Lane.CONTROL, memo.encode()), this::fail);
+        String home = hosting.folder().isEmpty() ? folder : hosting.folder();
         var settings = new ArrayList<>(List.of(
                 Info.array(
                         "",
@@ -72,7 +72,7 @@ public final class PmixNode implements TreeMember.Listener {
                 Info.text("pmix.srvr.tmpdir", home),
                 Info.text("pmix.sys.tmpdir", home),
                 Info.flag("pmix.srvr.share")));
-        if (hosting.tools()) {
+        if (hosting.features().contains(Hosting.Feature.TOOLS)) {
             settings.add(Info.flag("pmix.srvr.tool"));
         }
         library.ask(Memo.of(Memo.Kind.START, Proc.NOBODY, settings), this::noteTrouble);
@@ -85,6 +85,9 @@ public final class PmixNode implements TreeMember.Listener {
                 .mapToInt(each -> each.ranks().size())
                 .sum();
         namespaces.put(namespace.step().name(), namespace);
+        if (hosting.features().contains(Hosting.Feature.NO_PMI)) {
+            namespace.core().pmix().withholdPmi();
+        }
         namespace.core().pmix().offer(layout -> {
             if (layout.isEmpty()) {
                 variables.completeExceptionally(new IOException(Failure.ALREADY));
@@ -93,6 +96,12 @@ public final class PmixNode implements TreeMember.Listener {
             library.ask(namespace.registration(layout.get(), others), answer -> {
                 noteTrouble(answer);
                 if (answer.status() == Status.SUCCESS) {
+                    served.add(namespace.step().name());
+                    namespace.core().pmix().beforeClientVanishes(() -> {
+                        if (server.isEnding()) {
+                            onServerGone();
+                        }
+                    });
                     root.tell(Memo.of(
                             Memo.Kind.REGISTER, new Proc(namespace.step().name(), Proc.ALL), List.of()));
                     variables.complete(
@@ -110,7 +119,12 @@ public final class PmixNode implements TreeMember.Listener {
         if (namespaces.remove(name) != null) {
             root.tell(Memo.of(Memo.Kind.FORGET, new Proc(name, Proc.ALL), List.of()));
         }
-        return namespaces.isEmpty() && server.stop();
+        served.remove(name);
+        boolean ends = namespaces.isEmpty() && hosting.folder().isEmpty();
+        if (ends) {
+            server.stop();
+        }
+        return ends;
     }
 
     @Override
@@ -139,17 +153,18 @@ public final class PmixNode implements TreeMember.Listener {
         LocalRank rank =
                 namespace == null ? null : namespace.rank(memo.who().rank()).orElse(null);
         switch (memo.kind()) {
-            case FENCE -> fence(memo, inTime(memo, reply));
-            case MODEX, CONNECT, DISCONNECT -> root.ask(memo, inTime(memo, reply));
+            case FENCE -> fence(memo, reply);
+            case MODEX -> root.ask(memo, inTime(memo, reply));
+            case FAILED -> fail(Info.textOf(memo.infos(), ""));
             case QUERY -> query(memo, 0, new ArrayList<>(), reply);
-            case EVENT, LOG, CONTROL -> root.ask(memo, reply);
+            case CONNECT, DISCONNECT, EVENT, LOG, CONTROL -> root.ask(memo, reply);
             default -> {
                 if (namespace != null && rank != null) {
                     serveRank(memo, namespace, rank, reply);
                 } else {
                     // A tool may attach, and ask.
-                    reply.accept(
-                            Memo.answer(memo.kind() == Memo.Kind.CONNECTED ? Status.SUCCESS : Status.NOT_SUPPORTED));
+                    boolean greets = memo.kind() == Memo.Kind.CONNECTED || memo.kind() == Memo.Kind.FINALIZED;
+                    reply.accept(Memo.answer(greets ? Status.SUCCESS : Status.NOT_SUPPORTED));
                 }
             }
         }
@@ -178,7 +193,10 @@ public final class PmixNode implements TreeMember.Listener {
         NodeCore core = namespace.core();
         switch (memo.kind()) {
             case CONNECTED -> core.pmix().onConnected(rank);
-            case FINALIZED -> core.pmix().onFinalized(rank);
+            case FINALIZED -> {
+                core.pmix().onFinalized(rank);
+                reply.accept(Memo.answer(Status.SUCCESS));
+            }
             case PUBLISH -> new Names(namespace, rank, loop).publish(memo, reply);
             case LOOKUP -> new Names(namespace, rank, loop).lookUp(memo, reply);
             case UNPUBLISH -> new Names(namespace, rank, loop).unpublish(memo, reply);
@@ -193,7 +211,8 @@ public final class PmixNode implements TreeMember.Listener {
             case ABORT -> {
                 String words = Info.textOf(memo.infos(), "");
                 core.onRequest(rank, new Request.Abort(memo.status(), words.equals("N/A") ? "" : words), unused -> {});
-                reply.accept(Memo.answer(Status.SUCCESS));
+                // The rank exits on the answer, which its peers must not notice before the cause is known.
+                core.pmix().whenFailed(() -> reply.accept(Memo.answer(Status.SUCCESS)));
             }
             default -> reply.accept(Memo.answer(Status.NOT_SUPPORTED));
         }
@@ -219,7 +238,11 @@ public final class PmixNode implements TreeMember.Listener {
                     .fence(
                             members,
                             memo.blob(),
-                            all -> reply.accept(Memo.answer(Status.SUCCESS, List.of(Info.bytes("", all)))));
+                            Duration.ofSeconds(Math.max(0, memo.status())),
+                            all -> reply.accept(
+                                    all.isEmpty()
+                                            ? Memo.answer(Status.TIMEOUT)
+                                            : Memo.answer(Status.SUCCESS, List.of(Info.bytes("", all.get())))));
         } catch (LimitExceeded e) {
             reply.accept(Memo.answer(Status.OUT_OF_RESOURCE));
         }
@@ -240,7 +263,9 @@ public final class PmixNode implements TreeMember.Listener {
             case "pmix.qry.spawn" ->
                 next.accept(List.of(Info.text(
                         question.key(),
-                        hosting.spawns() ? String.join(",", new TreeSet<>(Spawns.KEYS.keySet())) : "")));
+                        hosting.features().contains(Hosting.Feature.SPAWN)
+                                ? String.join(",", new TreeSet<>(Spawns.KEYS.keySet()))
+                                : "")));
             case "pmix.qry.debug" -> next.accept(List.of(Info.text(question.key(), "")));
             default ->
                 root.ask(
@@ -277,16 +302,30 @@ public final class PmixNode implements TreeMember.Listener {
     private void noteTrouble(Memo answer) {
         if (answer.status() != Status.SUCCESS && trouble.isEmpty()) {
             trouble = answer.infos().isEmpty()
-                    ? "libpmix's server has ended"
+                    ? "libpmix's server did not start"
                     : answer.infos().get(0).text();
         }
     }
 
     private void onServerGone() {
+        String lastWords = server.lastWords();
+        String ended = "has ended" + (lastWords.isEmpty() ? "" : ": " + lastWords);
+        trouble = trouble.isEmpty() ? "libpmix's server " + ended : trouble;
         library.close();
-        namespaces
-                .values()
-                .forEach(each -> each.core().report(Failure.ofHost(host, "the PMIx server on " + host + " has ended")));
+        report(ended);
+    }
+
+    private void fail(String error) {
+        report("is in trouble: " + error);
+    }
+
+    /** Ranks that have all finalized can do without the server. */
+    private void report(String what) {
+        for (Namespace each : namespaces.values()) {
+            if (served.contains(each.step().name()) && each.core().pmix().isNeeded()) {
+                each.core().report(Failure.ofHost(host, "the PMIx server on " + host + " " + what));
+            }
+        }
     }
 
     private static Map<String, String> toMap(Info variables) {

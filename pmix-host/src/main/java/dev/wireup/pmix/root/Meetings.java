@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,11 +25,17 @@ final class Meetings {
     private static final Duration RETRY = Duration.ofMillis(50);
     private static final Duration WATCH = Duration.ofSeconds(1);
 
+    /** libpmix times a connect itself too, and if its timer is first, our answer corrupts its memory. */
+    private static final Duration HEAD_START = Duration.ofMillis(300);
+
     private final Family family;
     private final Timers timers;
     private final Map<List<Object>, List<Meeting>> open = new HashMap<>();
 
-    private record Meeting(Set<Integer> awaited, List<Consumer<Memo>> replies, ByteArrayOutputStream blobs) {}
+    private record Arrival(byte[] blob, Consumer<Memo> reply, Timers.Timer timeout) {}
+
+    /** The arrivals are by member of the tree. */
+    private record Meeting(Set<Integer> awaited, Map<Integer, Arrival> arrivals) {}
 
     Meetings(Family family, Timers timers) {
         this.family = family;
@@ -52,30 +59,44 @@ final class Meetings {
                 .findFirst()
                 .orElse(null);
         if (meeting == null) {
-            meeting = new Meeting(members, new ArrayList<>(), new ByteArrayOutputStream());
+            meeting = new Meeting(members, new LinkedHashMap<>());
             series.add(meeting);
             watch(key, meeting, memo.procs());
         }
         meeting.awaited().remove(member);
-        meeting.replies().add(reply);
-        meeting.blobs().writeBytes(memo.blob());
+        Meeting entered = meeting;
+        Timers.Timer timeout =
+                memo.status() > 0 ? timers.schedule(patienceOf(memo), () -> withdraw(key, entered, member)) : () -> {};
+        meeting.arrivals().put(member, new Arrival(memo.blob(), reply, timeout));
         if (meeting.awaited().isEmpty()) {
-            end(
-                    key,
-                    meeting,
-                    Memo.answer(
-                            Status.SUCCESS,
-                            List.of(Info.bytes("", meeting.blobs().toByteArray()))));
+            var blobs = new ByteArrayOutputStream();
+            meeting.arrivals().values().forEach(arrival -> blobs.writeBytes(arrival.blob()));
+            end(key, meeting, Memo.answer(Status.SUCCESS, List.of(Info.bytes("", blobs.toByteArray()))));
+        }
+    }
+
+    private static Duration patienceOf(Memo memo) {
+        return Duration.ofSeconds(memo.status()).minus(memo.kind() == Memo.Kind.FENCE ? Duration.ZERO : HEAD_START);
+    }
+
+    /** At the client's own timeout. The meeting waits for that node again, so that a retry finds the others in it. */
+    private void withdraw(List<Object> key, Meeting meeting, int member) {
+        meeting.awaited().add(member);
+        requireNonNull(meeting.arrivals().remove(member)).reply().accept(Memo.answer(Status.TIMEOUT));
+        if (meeting.arrivals().isEmpty()) {
+            end(key, meeting, Memo.answer(Status.TIMEOUT));
         }
     }
 
     /** A node whose members have all ended will never come. */
     private void watch(List<Object> key, Meeting meeting, List<Proc> procs) {
         timers.schedule(WATCH, () -> {
-            if (!nodesOf(procs, true).containsAll(meeting.awaited())) {
-                end(key, meeting, Memo.answer(Status.UNREACHABLE));
-            } else if (!meeting.awaited().isEmpty()) {
+            if (meeting.arrivals().isEmpty()) {
+                return;
+            } else if (nodesOf(procs, true).containsAll(meeting.awaited())) {
                 watch(key, meeting, procs);
+            } else {
+                end(key, meeting, Memo.answer(Status.UNREACHABLE));
             }
         });
     }
@@ -83,7 +104,11 @@ final class Meetings {
     private void end(List<Object> key, Meeting meeting, Memo answer) {
         requireNonNull(open.get(key)).remove(meeting);
         open.remove(key, List.of());
-        meeting.replies().forEach(reply -> reply.accept(answer));
+        for (Arrival arrival : meeting.arrivals().values()) {
+            arrival.timeout().cancel();
+            arrival.reply().accept(answer);
+        }
+        meeting.arrivals().clear();
     }
 
     private Set<Integer> nodesOf(List<Proc> procs, boolean onlyRunning) {

@@ -68,7 +68,11 @@ public final class PmixRoot implements TreeRoot.Listener {
 
     private Line lineTo(int member) {
         if (!servers.containsKey(member)) {
-            servers.put(member, new Line(memo -> tree.send(member, Lane.CONTROL, memo.encode())));
+            servers.put(
+                    member,
+                    new Line(
+                            memo -> tree.send(member, Lane.CONTROL, memo.encode()),
+                            error -> family.fail("PMIx's " + error)));
             hostsByNamespace.keySet().forEach(name -> introduce(name, List.of(member)));
         }
         return servers.get(member);

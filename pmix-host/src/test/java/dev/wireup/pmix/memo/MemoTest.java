@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Test;
 
 class MemoTest {
@@ -45,8 +46,8 @@ class MemoTest {
     void aQuestionIsAnsweredOnceEvenIfItsServerThrowsOrTheLineEnds() {
         var sent = new ArrayDeque<Memo>();
         var statuses = new ArrayList<Integer>();
-        var asker = new Line(sent::add);
-        var server = new Line(answer -> asker.receive(answer, null));
+        var asker = new Line(sent::add, Assertions::fail);
+        var server = new Line(answer -> asker.receive(answer, null), Assertions::fail);
         for (int count = 0; count < 2; count++) {
             asker.ask(Memo.of(Memo.Kind.QUERY, Proc.NOBODY, List.of()), answer -> statuses.add(answer.status()));
         }
@@ -58,5 +59,19 @@ class MemoTest {
         server.receive(sent.remove(), (memo, reply) -> reply.accept(Memo.answer(Status.SUCCESS)));
 
         assertThat(statuses).containsExactly(Status.ERROR, Status.UNREACHABLE);
+    }
+
+    @Test
+    void theErrorOfAMemoThatWantsNoAnswerIsNotDropped() {
+        var errors = new ArrayList<String>();
+        var server = new Line(answer -> Assertions.fail("nobody asked"), errors::add);
+        Memo oneWay = Memo.of(Memo.Kind.FORGET, Proc.NOBODY, List.of());
+
+        server.receive(oneWay, (memo, reply) -> reply.accept(Memo.answer(Status.SUCCESS)));
+        server.receive(oneWay, (memo, reply) -> {
+            throw new IllegalStateException("no room");
+        });
+
+        assertThat(errors).singleElement().asString().contains("FORGET", "no room");
     }
 }

@@ -20,7 +20,7 @@ public final class Leftovers {
     /** How the folder of a step's PMIx starts. Its ranks' shared memory is in it. */
     public static final String FOLDER_PREFIX = "/dev/shm/wireup-";
 
-    private static final Path SHARED_MEMORY = Path.of("/dev/shm");
+    static final Path SHARED_MEMORY = Path.of("/dev/shm");
 
     private Leftovers() {}
 

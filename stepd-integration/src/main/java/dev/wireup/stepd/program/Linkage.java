@@ -1,8 +1,12 @@
 package dev.wireup.stepd.program;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.NodeSpec;
 import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 
@@ -13,7 +17,11 @@ public enum Linkage {
     /** It links only the C library, and can neither start nor load anything. */
     PLAIN("no MPI library"),
     /** A script, an interpreter, a wrapper, a static program, or one whose other libraries may link anything. */
-    UNKNOWN("a library that its file does not show");
+    UNKNOWN("a library that its file does not show"),
+    /** Python itself, or a script that names it. It may import any library. */
+    PYTHON("whatever library Python imports");
+
+    private static final int MAX_FIRST_LINE_BYTES = 256;
 
     private static final List<String> OPEN_MPI_LIBRARIES =
             List.of("libmpi.so.40", "libmpi.so.80", "libmpi_mpifh", "libmpi_usempi", "liboshmem", "libpmix");
@@ -57,10 +65,9 @@ public enum Linkage {
 
     /** Of the first of the files that exists, relative to the directory. Paths are byte strings. */
     public static Linkage of(String directory, List<String> candidates) {
-        return find(directory, candidates)
-                .flatMap(ElfFile::read)
-                .map(Linkage::of)
-                .orElse(UNKNOWN);
+        Optional<File> file = find(directory, candidates);
+        Linkage linked = file.flatMap(ElfFile::read).map(Linkage::of).orElse(UNKNOWN);
+        return linked == UNKNOWN && file.isPresent() && isPython(file.get()) ? PYTHON : linked;
     }
 
     /** The same for a command, whose first word may be a known wrapper of the real program. */
@@ -93,13 +100,23 @@ public enum Linkage {
         return Optional.empty();
     }
 
+    /** Of two programs in one step, the one that asks more of PMIx. */
+    public Linkage with(Linkage other) {
+        return this == OPEN_MPI || !other.mayUsePmix() ? this : other;
+    }
+
     public boolean mayUsePmix() {
-        return this == OPEN_MPI || this == UNKNOWN;
+        return this != MPICH && this != PLAIN;
     }
 
     /** With PMIx if the program may use it, and as a must if it surely does. */
     public NodeSpec offerTo(NodeSpec spec) {
         return mayUsePmix() ? spec.withPmix(this == OPEN_MPI) : spec;
+    }
+
+    /** With no PMIx, and with this reason if the program turns out to need it. */
+    public NodeSpec withholdFrom(NodeSpec spec, String reason) {
+        return mayUsePmix() ? spec.withoutPmix(reason) : spec;
     }
 
     public String describe() {
@@ -122,6 +139,17 @@ public enum Linkage {
                         && count(elf.needed(), SYSTEM_LIBRARIES) == elf.needed().size()
                 ? PLAIN
                 : UNKNOWN;
+    }
+
+    private static boolean isPython(File program) {
+        try (var file = new FileInputStream(program)) {
+            String start = new String(file.readNBytes(MAX_FIRST_LINE_BYTES), ISO_8859_1);
+            return start.startsWith("#!")
+                    ? start.split("\n", 2)[0].contains("python")
+                    : program.getName().startsWith("python");
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     private static int count(List<String> libraries, List<String> prefixes) {

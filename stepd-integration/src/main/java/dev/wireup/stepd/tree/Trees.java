@@ -40,7 +40,7 @@ public class Trees {
     }
 
     public Hosting hosting() throws IOException {
-        return Hosting.inChild();
+        return Hosting.byDefault();
     }
 
     /** For a step that no other has spawned. */

@@ -1,5 +1,6 @@
 package dev.wireup.stepd.watch;
 
+import dev.wireup.stepd.program.ProcFiles;
 import dev.wireup.tree.GuestIds;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.PayloadReader;
@@ -59,6 +60,10 @@ final class Inspector implements TreeMember.Listener {
 
     void record(String step, RankLife life) {
         send(life.writeTo(new PayloadWriter().text("life").text(step).text(life.host())));
+    }
+
+    void noteCancelled() {
+        send(new PayloadWriter().text("cancelled"));
     }
 
     void hint(String step, int rank, String text) {

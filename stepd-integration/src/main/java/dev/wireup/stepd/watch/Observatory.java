@@ -46,6 +46,7 @@ public final class Observatory implements TreeRoot.Listener {
     private final Map<Integer, List<RankLife>> livesByMember = new ConcurrentHashMap<>();
     private final Map<Integer, Long> clockShifts = new ConcurrentHashMap<>();
     private volatile boolean ending;
+    private volatile boolean cancelled;
     private int stepCount;
     private int questionCount;
     private long events;
@@ -129,6 +130,11 @@ public final class Observatory implements TreeRoot.Listener {
         ending = true;
     }
 
+    /** Whether a node has seen the batch system end the job. */
+    public boolean isCancelled() {
+        return cancelled;
+    }
+
     public Optional<String> hintAbout(int step, int rank) {
         return Optional.ofNullable(hints.get(List.of(step, rank)));
     }
@@ -159,6 +165,8 @@ public final class Observatory implements TreeRoot.Listener {
         String kind = in.text();
         if (kind.equals("answer")) {
             questions.getOrDefault(in.number(), (late, answer) -> {}).accept(member, in);
+        } else if (kind.equals("cancelled")) {
+            cancelled = true;
         } else if (kind.equals("hello")) {
             alignClock(member, CLOCK_SAMPLES, Long.MAX_VALUE);
         } else {

@@ -3,13 +3,14 @@ package dev.wireup.stepd.watch;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 import java.util.List;
+import java.util.Set;
 
 /**
  * The record of a rank that has ended. Times are nanoseconds, of its node's clock until the root has shifted them to
  * its own.
  *
  * @param cpuMicros -1 if the host does not know, as is {@code peakKibibytes}
- * @param endedByUs whether the job was being ended already
+ * @param endedByUs whether the job was being ended already, and the rank did not crash
  */
 public record RankLife(
         int step,
@@ -21,20 +22,26 @@ public record RankLife(
         long peakKibibytes,
         List<Event> events,
         boolean endedByUs) {
+    /** SIGILL, TRAP, ABRT, BUS, FPE, SEGV and SYS, which no launcher sends. A shell adds 128 and exits with them. */
+    private static final Set<Integer> CRASHES = Set.of(4, 5, 6, 7, 8, 11, 31);
+
     /** Named launch, init, fence, finalize or exit. Only a launch and a fence take time. */
     public record Event(String name, long from, long to) {}
 
-    static RankLife read(PayloadReader in, int step, String host, boolean endedByUs) {
+    static RankLife read(PayloadReader in, int step, String host, boolean ending) {
+        int rank = in.number();
+        int exitCode = in.number();
+        int signal = in.number();
         return new RankLife(
                 step,
-                in.number(),
+                rank,
                 host,
-                in.number(),
-                in.number(),
+                exitCode,
+                signal,
                 in.wide(),
                 in.wide(),
                 in.list(() -> new Event(in.text(), in.wide(), in.wide())),
-                endedByUs);
+                ending && !CRASHES.contains(signal == 0 ? exitCode - 128 : signal));
     }
 
     PayloadWriter writeTo(PayloadWriter out) {

@@ -2,9 +2,14 @@ package dev.wireup.stepd.watch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.wireup.stepd.program.Linkage;
+import dev.wireup.stepd.program.ProcFiles;
+import dev.wireup.stepd.program.SearchPath;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -27,11 +32,17 @@ final class Stacks {
      */
     static String of(long rankPid) {
         List<Long> family = ProcFiles.family(rankPid);
+        if (family.isEmpty()) {
+            return "no stack: it has ended";
+        }
         String pid = Long.toString(
                 family.stream().filter(ProcFiles::hasMpiLoaded).findFirst().orElse(family.get(family.size() - 1)));
         String trouble = "neither eu-stack (from elfutils) nor gdb is installed";
         for (List<String> command : List.of(
                 List.of("eu-stack", "-1", "-p", pid), List.of("gdb", "-batch", "-nx", "-ex", "bt", "-p", pid))) {
+            if (!Linkage.exists(".", SearchPath.candidates(command.get(0), SearchPath.of(System.getenv(), Map.of())))) {
+                continue;
+            }
             try {
                 List<String> lines = run(command).lines().toList();
                 String frames = lines.stream()
@@ -54,7 +65,10 @@ final class Stacks {
     }
 
     private static String run(List<String> command) throws IOException {
-        Process debugger = new ProcessBuilder(command).redirectErrorStream(true).start();
+        // This JVM blocks SIGCHLD, without which gdb misses that its target has stopped.
+        var clean = new ArrayList<>(List.of(System.getProperty("wireup.lib") + "/wireup-exec", "--"));
+        clean.addAll(command);
+        Process debugger = new ProcessBuilder(clean).redirectErrorStream(true).start();
         CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS).execute(debugger::destroyForcibly);
         debugger.getOutputStream().close();
         try (InputStream output = debugger.getInputStream()) {

@@ -8,6 +8,7 @@ import dev.wireup.agent.node.NodeCore;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
+import dev.wireup.stepd.program.ProcFiles;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

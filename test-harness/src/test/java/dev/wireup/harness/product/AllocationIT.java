@@ -2,8 +2,11 @@ package dev.wireup.harness.product;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** mpiexec inside a real Slurm allocation. */
@@ -50,13 +53,75 @@ class AllocationIT extends SlurmFixture {
         """).printed("USR1", "USR1");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        -N 2 | scancel $id
+        -N 1 -n 2 | scancel $id
+        -N 2 | scontrol update job $id TimeLimit=0:01 EndTime=now+1
+        """)
+    void aCancelledJobEndsAndBlamesNoRank(String size, String blow) throws Exception {
+        write(
+                "job",
+                "#!/bin/sh\nexec mpiexec -iface lo --report report sh -c 'setsid sleep 100 & touch"
+                        + " up$PMI_RANK; wait'\n");
+
+        Result result =
+                run("id=$(sbatch --parsable " + size + " -o out job); until [ -e up0 -a -e up1 ]; do sleep 0.1; done; "
+                        + blow + "; while squeue -h | grep -q .; do sleep 0.1; done; grep ^wireup: out");
+
+        result.printed("wireup: Slurm ended the job with SIGTERM: it was cancelled or ran out of time");
+        assertThat(Files.readString(folder.resolve("report"))).contains("\"kind\":\"interrupt\"");
+    }
+
     @Test
-    void aCancelledJobEnds() throws Exception {
-        write("job", "#!/bin/sh\nexec mpiexec -iface lo sh -c 'setsid sleep 100 & touch up$PMI_RANK; wait'\n");
+    void aRankThatSomebodyElseTerminatesIsStillNamed() throws Exception {
+        run("salloc -Q -N 2 mpiexec -iface lo sh -c '[ $PMI_RANK = 0 ] || kill $$; sleep 100'")
+                .failed(143, "rank 1 on n2 was killed by signal 15");
+        run("SLURM_JOB_ID=1 mpiexec sh -c 'kill $PPID; kill -SEGV $$'")
+                .failed(139, "rank 0 on HOST was killed by signal 11");
+    }
 
-        Result result = run("id=$(sbatch --parsable -N 2 -o out job); until [ -e up0 -a -e up1 ]; do sleep"
-                + " 0.1; done; scancel $id; while squeue -h | grep -q .; do sleep 0.1; done; cat out");
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        --ntasks-per-node=2 --gpus-per-task=1                   | 0,1     | 0,1
+        -n 3 --gpus-per-task=1                                  | 0,1     | 0
+        -n 3 --gpus=5                                           | 0,1,2,3 | 0
+        --ntasks-per-node=2 --gpus-per-node=3 --gpu-bind=single:1 | 0,1,2   | 0,1,2
+        --ntasks-per-node=2 --gres=gpu:2                        | 0,1     | 0,1
+        """)
+    void aNodesRanksSeeAllOfItsGpusInTheJob(String request, String first, String second) throws Exception {
+        write("job", "#!/bin/sh\nmpiexec -iface lo sh -c 'echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES' | sort -u\n");
 
-        assertThat(result.ok().stdout()).containsPattern("wireup: .*(SIGTERM|signal 15)");
+        run("sbatch -Q --wait -N 2 " + request + " -o out job; cat out").printed("n1 " + first, "n2 " + second);
+    }
+
+    @Test
+    void srunsOwnSettingsReachTheRanksAndNotTheDaemonsSrun() throws Exception {
+        List<String> settings = List.of(
+                "SLURM_SRUN_MULTI=1",
+                "SRUN_OUTPUT=o",
+                "SRUN_ERROR=e",
+                "SRUN_INPUT=none",
+                "SLURM_MEM_BIND=local",
+                "SLURM_TRES_BIND=gres/gpu:per_task:1",
+                "SLURM_GPU_BIND=closest",
+                "SLURM_BCAST=/absent",
+                "SLURM_UNBUFFEREDIO=1");
+        write("srun", "#!/bin/sh\nenv >given\nexec srun \"$@\"\n");
+
+        Result result = run("chmod +x srun; salloc -Q -N 2 env " + String.join(" ", settings)
+                + " mpiexec -iface lo -launcher-exec ./srun printenv");
+
+        assertThat(result.ok().lines()).containsAll(settings);
+        assertThat(Files.readAllLines(folder.resolve("given"))).doesNotContainAnyElementsOf(settings);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, 2 0, 3 1", "1, 2 2, 3 3"})
+    void slurmsNumbersAreTheRanksOwn(int nodes, String third, String fourth) throws Exception {
+        write("job", "#!/bin/sh\nmpiexec -iface lo sh -c 'echo $PMI_RANK: $SLURM_PROCID $SLURM_LOCALID'\n");
+
+        run("sbatch -Q --wait -N " + nodes + " --ntasks-per-node " + 4 / nodes + " -o out job; cat out")
+                .printed("0: 0 0", "1: 1 1", "2: " + third, "3: " + fourth);
     }
 }

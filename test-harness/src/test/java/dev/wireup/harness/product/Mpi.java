@@ -1,6 +1,8 @@
 package dev.wireup.harness.product;
 
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** A library, and the settings that choose its way to PMI. */
 enum Mpi {
@@ -27,6 +29,27 @@ enum Mpi {
 
     String settings() {
         return LOOPBACK + settings;
+    }
+
+    /** The six libraries, each with its usual settings. */
+    static List<Mpi> libraries() {
+        return Stream.of(values()).filter(mpi -> mpi.settings.isEmpty()).toList();
+    }
+
+    boolean isOpenMpi() {
+        return this == OPEN_MPI_4 || this == OPEN_MPI_5;
+    }
+
+    /** The command for a Python whose mpi4py uses this library. One built for MPICH 5 fits the others of its ABI. */
+    String python() {
+        String mpich5 = " " + Needs.conda("mpich5") + "/bin/python";
+        return switch (this) {
+            case OPEN_MPI_4 -> "/usr/bin/python3";
+            case OPEN_MPI_5 -> Needs.conda("ompi5") + "/bin/python";
+            case MPICH_5 -> mpich5;
+            case MPICH_4 -> "env LD_PRELOAD=libmpich.so.12" + mpich5;
+            default -> "env LD_PRELOAD=" + Needs.conda(environment) + "/lib/libmpi.so" + mpich5;
+        };
     }
 
     String flags() {

@@ -1,6 +1,7 @@
 package dev.wireup.harness.product;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.wireup.stepd.ClientStep;
 import dev.wireup.stepd.ExitStatus;
@@ -13,9 +14,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is particular to PMIx. Open MPI also takes part in the tests of every library. */
 class PmixIT extends MpiFixture {
@@ -69,9 +72,88 @@ class PmixIT extends MpiFixture {
     }
 
     @Test
-    void openMpi5sOwnWordThatItRanAloneFailsTheJob() throws Exception {
-        run(build(Mpi.OPEN_MPI_5) + "TMPDIR=$PWD mpiexec --pmi libpmi --mca btl self -n 2 ./app world")
-                .failed(1, "Open MPI ran each rank as a world of one");
+    void openMpi5CannotUseLibpmiAndFailsTheJob() throws Exception {
+        assertThat(run(build(Mpi.OPEN_MPI_5) + "mpiexec --pmi libpmi -n 2 ./app world")
+                        .failed(1, "rank ")
+                        .stderr())
+                .contains("needs PMIx, and --pmi libpmi withholds that");
+    }
+
+    @Test
+    void aRankThatHasJoinedOverPmiMayRunAnOpenMpiProgramAlone() throws Exception {
+        run(build(Mpi.OPEN_MPI_5)
+                        + "mpiexec --pmi pmi --mca btl self -n 2 bash -c 'init; TMPDIR=$PWD ./app"
+                        + " world 2>/dev/null; pmi finalize'")
+                .printed(worldOf(1)[0], worldOf(1)[0]);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"OMPI_MCA_schizo=^slurm mpiexec", "mpiexec --mca schizo orte"})
+    void noSettingOfTheUsersLetsOpenMpi4GuessThatItIsAlone(String mpiexec) throws Exception {
+        run(build(Mpi.OPEN_MPI_4) + mpiexec + " -n 2 ./app world").printed(worldOf(2));
+    }
+
+    @Test
+    void everyLibpmixOfVersion4WillDoAndAnOlderOneIsNamed() throws Exception {
+        String settings = build(Mpi.OPEN_MPI_4) + "WIREUP_PMIX_LIBRARY=$PWD/old.so ";
+        String compile = CC + "-shared -fPIC " + SOURCES + "/old-libpmix.c -o old.so -Wl,--no-as-needed -lpmix ";
+
+        run(compile + "-DVERSION='\"OpenPMIx 4.0.0\"' && " + settings + "mpiexec -n 2 ./app world")
+                .printed(worldOf(2));
+        run(compile + "-DVERSION='\"3.2.3\"' && " + settings + "mpiexec -n 2 ./app world")
+                .failed(1, "the program needs PMIx, and on HOST libpmix is of version 3.2.3, and must be 4 or newer");
+        run("echo text >old.so; " + settings + "mpiexec -n 2 ./app world")
+                .failed(1, "the program needs PMIx, and on HOST libpmix cannot be loaded: ");
+    }
+
+    @Test
+    void aMeetingThatIsTriedAgainAfterItsTimeoutStaysInStep() throws Exception {
+        client("retry").printed("TIMEOUT", "TIMEOUT", "passed", "passed", "passed", "passed");
+        // libpmix breaks its own timers if two ranks of a node give a connect a timeout.
+        run("rm timed-out coming again; mpiexec -launcher fork -hosts a,b ./client reconnect")
+                .printed("TIMEOUT", "passed", "passed");
+    }
+
+    @Test
+    void aCrashOfLibpmixEndsTheJobWithItsLastWords() throws Exception {
+        Running job = start(build(Mpi.OPEN_MPI_4) + "exec mpiexec --report report -n 4 ./app late")
+                .awaitReady(4);
+        long server = libpmixServer();
+
+        run("echo heap corrupted >/proc/" + server + "/fd/2; kill -ABRT " + server)
+                .ok();
+
+        job.finish().failed(1, "the PMIx server on HOST has ended: heap corrupted");
+        assertThat(folder.resolve("report")).content().contains("\"exit_status\":1");
+    }
+
+    @Test
+    void aCrashOfLibpmixWhileTheJobEndsCostsNeitherItsVerdictNorItsOutput() throws Exception {
+        write("rank", "trap 'until [ -e crashed ]; do sleep 0.1; done; echo saved; exit' TERM; ./app late & wait\n");
+        Running job = start(build(Mpi.OPEN_MPI_4) + "exec mpiexec -n 2 sh rank").awaitReady(2);
+        long server = libpmixServer();
+        job.signal("TERM");
+        await().until(() -> job.stderr().contains("wireup: "));
+
+        run("kill -ABRT " + server + "; touch crashed");
+
+        assertThat(job.finish()
+                        .failed(143, "the job on HOST was ended by SIGTERM")
+                        .lines())
+                .containsExactly("saved", "saved");
+    }
+
+    @RepeatedTest(3)
+    void aTimeoutWhileRanksWaitInFinalizeIsTheVerdict() throws Exception {
+        run(build(Mpi.OPEN_MPI_4) + "mpiexec --timeout 2 -n 4 ./app late").failed(124, "the job timed out after 2 s");
+    }
+
+    private long libpmixServer() {
+        return processes().stream()
+                .filter(each -> each.info().commandLine().orElse("").endsWith(".ChildServer"))
+                .findAny()
+                .orElseThrow()
+                .pid();
     }
 
     @Test

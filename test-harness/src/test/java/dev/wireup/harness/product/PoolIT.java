@@ -272,7 +272,8 @@ class PoolIT extends PoolFixture {
     }
 
     private void copyAsAnotherVersion() throws Exception {
-        run("cp -a " + PRODUCT + " other; sed -i 's/wireup-build-./wireup-build-x/g' other/compat/mpiexec")
+        run("cp -a " + PRODUCT
+                        + " other; sed -i 's/wireup-build-./wireup-build-x/g' other/compat/mpiexec other/bin/wireup")
                 .ok();
     }
 

@@ -47,6 +47,7 @@ abstract class ProductFixture {
         var command = new ProcessBuilder("env", "--default-signal", "setsid", "bash", "-c", PMI_FUNCTIONS + script);
         command.environment().put("PATH", PRODUCT + "/compat:" + PRODUCT + "/bin:" + System.getenv("PATH"));
         command.environment().put("TMPDIR", temporary.toString());
+        command.environment().remove("PYTHONUNBUFFERED");
         // Even the launcher's JVM keeps HOME, so it marks every process of the test.
         command.environment().put("HOME", folder.toString());
         return new Running(

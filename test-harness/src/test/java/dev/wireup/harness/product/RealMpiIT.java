@@ -72,6 +72,39 @@ class RealMpiIT extends MpiFixture {
     }
 
     @Test
+    void aLongRegularLayoutIsShortenedForThoseWhoRepeatItAndWholeForIntel() throws Exception {
+        write("ask", """
+            init; pmi get kvsname=$PMI_JOBID key=PMI_process_mapping; [ $PMI_RANK != 0 ] || echo ${REPLY#*value=}
+            pmi finalize
+            """);
+        String mpiexec = "mpiexec --pmi pmi -launcher fork -hosts a,b -n 200 ";
+        String intel = Needs.conda("impi") + "/lib/libmpi.so.12";
+        String whole = "(vector" + ",(0,2,1)".repeat(100) + ")";
+
+        run(mpiexec + "bash ask").printed("(vector,(0,2,1))");
+        write("thread.py", """
+        import subprocess, sys, threading
+        threading.Thread(target=lambda: subprocess.run(sys.argv[1:], close_fds=False)).start()
+        """);
+        run(mpiexec.replace("200", "1") + "/usr/bin/python3 thread.py env LD_PRELOAD=" + intel
+                        + " bash ask : -n 199 bash ask")
+                .printed(whole);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {36, 42, 48, 54, 60})
+    void fewDescriptorsEitherDoForOpenMpiOrAreNamed(int limit) throws Exception {
+        Result result = run("ulimit -n " + limit + "; " + build(Mpi.OPEN_MPI_4) + "mpiexec -n 4 ./app world");
+
+        if (result.status() == 0) {
+            result.printed(worldOf(4));
+        } else {
+            assertThat(result.failed(1, "").stderr()).contains("ulimit -");
+            assertThat(result.stderr()).doesNotContain("JVM");
+        }
+    }
+
+    @Test
     void mpi4pyRuns() throws Exception {
         write("sum.py", "from mpi4py.MPI import COMM_WORLD as w\nprint(w.rank, w.allreduce(w.rank + 1))\n");
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -24,6 +25,25 @@ abstract class SlurmFixture extends MpiFixture {
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         configuration = Path.of(slurm.inputReader().readLine());
+    }
+
+    /**
+     * Has srun load the plugin from a copy of the product, which an ordinary user can read wherever the checkout is.
+     */
+    static void loadPlugin(String arguments) throws Exception {
+        if (!Files.exists(configuration.resolveSibling("wireup"))) {
+            assertThat(new ProcessBuilder(
+                                    "cp",
+                                    "-a",
+                                    PRODUCT.toString(),
+                                    configuration.getParent().toString())
+                            .start()
+                            .waitFor())
+                    .isZero();
+        }
+        Files.writeString(
+                configuration.resolveSibling("plugstack.conf"),
+                "required " + configuration.resolveSibling("wireup/lib/spank_wireup.so") + " " + arguments + "\n");
     }
 
     @AfterAll

@@ -4,13 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.wireup.protocol.ProcessMapping;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,33 +21,14 @@ class SpankIT extends SlurmFixture {
     private static final String SRUN = "srun -Q --wireup ";
     private static final String AGENTS = "dev.wireup.launcher.slurm.SlurmMain";
 
-    /** A copy, which an ordinary user can read wherever the checkout is. */
-    @BeforeAll
-    static void installProduct() throws Exception {
-        assertThat(new ProcessBuilder(
-                                "cp",
-                                "-a",
-                                PRODUCT.toString(),
-                                configuration.getParent().toString())
-                        .start()
-                        .waitFor())
-                .isZero();
-    }
-
     @BeforeEach
-    void loadPlugin() throws IOException {
+    void loadPlugin() throws Exception {
         loadPlugin("");
     }
 
     @AfterEach
     void noJvmIsLeft() {
         await().untilAsserted(() -> assertThat(jvms()).isEmpty());
-    }
-
-    private static void loadPlugin(String arguments) throws IOException {
-        Files.writeString(
-                configuration.resolveSibling("plugstack.conf"),
-                "required " + configuration.resolveSibling("wireup/lib/spank_wireup.so") + " " + arguments + "\n");
     }
 
     /** Those of this test's Slurm, oldest first. */
@@ -180,6 +159,8 @@ class SpankIT extends SlurmFixture {
         assertThat(result.stderr()).containsPattern("wireup: cannot start the agent on n.: cannot run /absent/java");
         assertThat(result.status()).isNotZero();
         assertThat(folder.resolve("ran")).doesNotExist();
+        assertThat(run("WIREUP_PMI=pmx " + SRUN + "true").stderr())
+                .contains("WIREUP_PMI needs 'auto', 'pmi' or 'pmix', not 'pmx'");
         loadPlugin("defualt");
         assertThat(run(SRUN + "true").stderr()).contains("an unknown argument, 'defualt'");
     }
@@ -214,6 +195,52 @@ class SpankIT extends SlurmFixture {
         run("job=" + id + "; srun=" + job.process().pid() + "; " + blow).ok();
 
         assertThat(job.finish().status()).isGreaterThan(128);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"exec sleep 100", "trap \"exit 3\" TERM; sleep 100 & wait"})
+    void aCancelledJobIsNoRanksFault(String wait) throws Exception {
+        Running job = start("WIREUP_REPORT=report salloc -Q -N 2 " + SRUN + "bash -c 'init; echo $SLURM_JOB_ID ready; "
+                + wait + "'");
+        String id = job.readUntil(" ");
+        job.awaitReady(2);
+
+        run("scancel " + id).ok();
+
+        assertThat(job.finish().stderr())
+                .contains("wireup: Slurm ended the job with SIGTERM: it was cancelled or ran out of time")
+                .doesNotContain("wireup: rank");
+    }
+
+    @Test
+    void theAgentHasTheOomScoreOfATaskAndNotOfSlurm() throws Exception {
+        // Only a machine's real root could lower it, as slurmstepd does. Any value of slurmd's shows the same.
+        String slurmd = "/proc/$(cat " + configuration.resolveSibling("n1.pid") + ")/oom_score_adj";
+
+        run("echo 500 >" + slurmd + "; " + SRUN
+                        + "-w n1 sh -c 'cat /proc/$(pgrep -P $(pgrep -P $PPID wireup-slurm))/oom_score_adj'; echo 0 >"
+                        + slurmd)
+                .printed("0");
+    }
+
+    @Test
+    void everyTaskWhoseSetUpFailsSaysWhy() throws Exception {
+        loadPlugin("java=/absent/java");
+
+        run(SRUN + "-N 1 -n 3 -e err.%t true 2>/dev/null; grep -l 'cannot start the agent' err.*")
+                .printed("err.0", "err.1", "err.2");
+    }
+
+    @Test
+    void aPausedReaderOfTheRootsMessagesHoldsUpNoRank() throws Exception {
+        Running job = start("WIREUP_TRACE_PMI=1 " + SRUN
+                + "bash -c 'init; for i in {1..3000}; do pmi get_maxes; done; touch done; pmi finalize' 2>&1");
+
+        await().until(() -> Files.exists(folder.resolve("done")));
+
+        assertThat(job.finish().ok().lines())
+                .filteredOn(line -> line.endsWith("> get_maxes"))
+                .hasSize(3000);
     }
 
     @Test

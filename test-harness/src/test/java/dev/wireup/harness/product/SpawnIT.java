@@ -16,6 +16,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SpawnIT extends MpiFixture {
     private static final String FAKED = "-launcher fork -hosts a:2,b:2 ";
 
+    /** For a rank that is a script: "spawn PROGRAM ARGUMENT". */
+    private static final String SPAWN = """
+        spawn() {
+            printf 'mcmd=spawn\\nnprocs=1\\nexecname=%s\\nargcnt=1\\narg1=%s\\nendcmd\\n' "$@" >&$PMI_FD
+                read -u $PMI_FD
+            }
+        """;
+
     /** Returns the start of a command. */
     private String with(Mpi mpi) throws Exception {
         run(CC + SOURCES + "/mpi-spawn.c -o app " + mpi.flags()).ok();
@@ -129,6 +137,70 @@ class SpawnIT extends MpiFixture {
         run(settings + "MPIEXEC_UNIVERSE_SIZE=9 mpiexec ./app universe").printed("universe 9");
         run(settings + "mpiexec -usize 1 -n 2 ./app universe").printed("universe 2");
         run(settings + "mpiexec -usize infinite ./app universe").printed("universe -1");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MPICH_5", "OPEN_MPI_5"})
+    void aChildsUniverseHasRoomForTheWholeJob(Mpi mpi) throws Exception {
+        run(with(mpi) + "mpiexec -usize 2 ./app spawn 2 -- self universe").printed("children 3", "universe 3");
+    }
+
+    @Test
+    void aChildsFileThatIsDeletedDoesNotTakeALaterChildsOutput() throws Exception {
+        write("parent", SPAWN + """
+            init; spawn echo one; until [ -s out.1 ]; do sleep 0.1; done; rm out.1
+            spawn echo two; spawn echo three; pmi finalize
+            """);
+
+        run("echo old >out.3; mpiexec -outfile-pattern out.%g bash parent; grep . out.*")
+                .printed("out.2:two", "out.3:three");
+    }
+
+    @Test
+    void childrenThatShareAFileEmptyItOnce() throws Exception {
+        write(
+                "parent",
+                SPAWN
+                        + "init; spawn echo one; until grep -qs one out.b; do sleep 0.1; done;"
+                        + " spawn echo two; pmi finalize");
+
+        run("echo old >out.b; mpiexec -launcher fork -hosts a,b:2 -n 1 -outfile-pattern out.%h"
+                        + " --output-filename all bash parent; cat out.b all/[23]/*/stdout")
+                .printed("one", "two", "one", "two");
+    }
+
+    @Test
+    void aChildIsBoundWhereARankHasEnded() throws Exception {
+        write("cpus", "#!/bin/sh\ngrep Cpus_allowed_list /proc/self/status >$1\n");
+        write("rank", SPAWN + """
+            init; ./cpus of$PMI_RANK
+            [ $PMI_RANK = 1 ] || { pmi finalize; exit; }
+            until wireup status $JOB | grep -q 'rank 0 .*exited'; do sleep 0.1; done
+            spawn ./cpus child; pmi finalize
+            """);
+
+        run("chmod +x cpus; (JOB=$BASHPID exec mpiexec -n 2 --bind-to hwthread bash rank) && cmp of0 child")
+                .printed();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"slow", "interpreter"})
+    void aSpawnThatHangsOnItsProgramsFileDoesNotHoldUpTheJobsEnd(String held) throws Exception {
+        run(CC + SOURCES
+                        + "/hold-lease.c -o hold; cp /bin/sh interpreter; echo"
+                        + " \"#!$PWD/interpreter\" >slow; chmod +x slow")
+                .ok();
+        write("parent", SPAWN.replace("nprocs=1", "nprocs=20") + "init; spawn ./slow x");
+        Running lease = start("exec ./hold " + held).awaitReady(1);
+        Running job = start("exec mpiexec bash parent");
+        lease.readUntil("opened");
+
+        // The kernel breaks a lease after 45 s, and the job would then have started its children.
+        job.signal("TERM");
+        await().until(() -> !job.process().isAlive());
+
+        job.finish().failed(143, "the job on HOST was ended by SIGTERM");
+        lease.finish();
     }
 
     @Test

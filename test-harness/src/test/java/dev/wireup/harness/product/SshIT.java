@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -73,6 +74,52 @@ class SshIT extends MpiFixture {
                 + " \"$1\" \"$ODD\" \"${PWD##*/}\" $(umask) $SSH_CLIENT' \"$odd\" ''");
 
         assertThat(result.ok().stdout()).isEqualTo(odd + "||" + odd + "|" + odd + "|0027|");
+    }
+
+    @Test
+    void theUsersConfigurationDoesNotBreakADaemonsStart() throws Exception {
+        try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            Files.writeString(
+                    folder.resolve("keys/config"), """
+                RemoteCommand tmux attach
+                RequestTTY force
+                StdinNull yes
+                SessionType none
+                ForkAfterAuthentication yes
+                ExitOnForwardFailure yes
+                AddressFamily inet
+                LocalForward %d 127.0.0.1:1
+                """.formatted(taken.getLocalPort()), StandardOpenOption.APPEND);
+
+            run(MPIEXEC + "-bootstrap-exec-args -oLogLevel=ERROR -hosts a,b printenv PMI_RANK")
+                    .printed("0", "1");
+        }
+    }
+
+    @Test
+    void aRemoteShellWithoutStdinNeedsASecretFile() throws Exception {
+        write("secret", "correct horse battery staple\n");
+        write("deaf", "#!/bin/sh\nexec ~/bin/ssh -n \"$@\"\n");
+        String mpiexec = "chmod +x deaf; " + MPIEXEC + "-launcher-exec ./deaf --tree kary:1 -hosts a,b ";
+
+        assertThat(run(mpiexec + "true")
+                        .failed(1, "cannot start the daemon on a: no invitation came on stdin")
+                        .stderr())
+                .contains("--secret-file");
+        run(mpiexec + "--secret-file secret printenv PMI_RANK").printed("0", "1");
+    }
+
+    @Test
+    void aDaemonOfAnotherBuildIsRefused() throws Exception {
+        write("other", "#!/bin/sh\nshift 2\nexec ~/copy/bin/wireup \"$@\"\n");
+
+        Result result = run("chmod +x other; cp -a " + PRODUCT
+                + " copy; sed -i 's/wireup-build-./wireup-build-_/g' copy/bin/wireup; " + MPIEXEC
+                + "-launcher-exec ./other -hosts a true");
+
+        assertThat(result.failed(1, "cannot start the daemon on a: this host has Wireup ")
+                        .stderr())
+                .containsPattern("\\+_\\w+, and mpiexec is of version ");
     }
 
     @Test

@@ -138,6 +138,34 @@ class StatusIT extends MpiFixture {
     }
 
     @Test
+    void progressIsNotDrawnOnceARankUsesTheTerminal() throws Exception {
+        // A long wait is announced well after the first progress line would have been drawn.
+        Running job = start("exec script -qfec \"mpiexec --fence-warning 3 bash -c 'init; pmi barrier_in; pmi"
+                + " finalize' : bash -c 'echo prompt; "
+                + "until [ -e go ]; do sleep 0.1; done; init; pmi barrier_in; pmi finalize'\" /dev/null");
+        job.readUntil("prompt");
+
+        assertThat(job.readUntil("so far)")).doesNotContain("ranks joined");
+
+        write("go", "");
+        job.finish().ok();
+    }
+
+    @Test
+    void gdbStartsWithNoSignalBlockedAndFindsEveryRank() throws Exception {
+        write("gdb", "#!/bin/bash\ngrep SigBlk /proc/self/status >>~/masks\nexec /usr/bin/gdb \"$@\"\n");
+        write("eu-stack", "#!/bin/sh\necho broken\n");
+        Running job = start(
+                        build(Mpi.OPEN_MPI_4) + "; chmod +x gdb eu-stack; PATH=$PWD:$PATH exec mpiexec -n 4 ./app late")
+                .awaitReady(4);
+
+        assertThat(ask("stacks --all", job)).contains("main").doesNotContain("no stack");
+
+        assertThat(Files.readAllLines(folder.resolve("masks"))).hasSize(4).containsOnly("SigBlk:\t0000000000000000");
+        job.signal("TERM").finish();
+    }
+
+    @Test
     void aTraceShowsValuesOnlyWhenAsked() throws Exception {
         String job = " bash -c 'init; pmi put kvsname=$PMI_JOBID key=k"
                 + " value=hidden; pmi get kvsname=$PMI_JOBID key=k; pmi finalize'";

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** It works where people work. */
@@ -47,6 +48,64 @@ class WorkplacesIT extends ProductFixture {
                 """);
 
         run("ulimit -v 600000; mpiexec bash greedy").failed(1, "rank 0 on HOST exceeded the limit of ");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+            true                                    ; -f /dev/zero true ; is larger than the limit of
+            yes a | head -c 16777217                ; -f file true      ; is larger than the limit of
+            seq -f n%g 200000                       ; -f file true      ; more hosts than the limit of
+            yes a | head -n 1000000                 ; -f file true      ; more entries than the limit of
+            yes a, | tr -dc a, | head -c 1000000    ; -f file true      ; the line is longer than the limit of
+            yes true | head -c 4194304              ; -configfile file  ; is larger than the limit of
+            yes -- '-H n[1-9000] a' | head -n 40    ; -configfile file  ; lists have more hosts than the limit of
+            yes a | head -c 2000000                 ; -configfile file  ; more programs than the limit of
+            yes a | tr -c a ' ' | head -c 2000000   ; -configfile file  ; more words than the limit of
+            """)
+    void underALimitOnAddressSpaceALargeFileStillMeetsANamedLimit(String make, String options, String limit)
+            throws Exception {
+        assertThat(run(make + " >file; ulimit -v 400000; mpiexec " + options)
+                        .failed(2, "")
+                        .stderr())
+                .contains(limit, "ulimit -v");
+    }
+
+    @Test
+    void underThatLimitALongHostfileOfFewHostsWorks() throws Exception {
+        run("yes localhost | head -n 200000 >file; ulimit -v 400000; mpiexec -f file -n 2 printenv PMI_RANK")
+                .printed("0", "1");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, 300", "2, 170", "8, 170"})
+    void underThatLimitALargeFenceMeetsANamedLimit(int nodes, int keys) throws Exception {
+        write("greedy", """
+            init; value=$(printf %16000s | tr ' ' x)
+            for key in $(seq $1); do pmi put kvsname=$PMI_JOBID key=$PMI_RANK-$key value=$value; done
+            pmi barrier_in; pmi finalize
+            """);
+
+        Result result = run(
+                "ulimit -v 400000; mpiexec --pmi pmi -launcher fork -hosts 'n[1-" + nodes + "]' bash greedy " + keys);
+
+        assertThat(result.failed(1, "").stderr()).contains("the limit of ").doesNotContain("OutOfMemory");
+    }
+
+    @Test
+    void aFullTemporaryFolderIsNamed() throws Exception {
+        Needs.root();
+
+        run("unshare --mount sh -c 'mount -t tmpfs -o nr_inodes=2 full tmp; mpiexec true'")
+                .failed(1, "cannot make a socket in " + folder + "/tmp/wireup-");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"mpiexec -launcher fork -hosts a true, 1", "mpiexec --report report true, 2", "wireup doctor, 1"})
+    void aDeletedWorkingDirectoryIsNamedWhereItIsNeeded(String command, int status) throws Exception {
+        assertThat(run("mkdir gone; cd gone; rmdir ../gone; " + command)
+                        .failed(status, "")
+                        .stderr())
+                .contains("the working directory has been deleted");
     }
 
     @Test

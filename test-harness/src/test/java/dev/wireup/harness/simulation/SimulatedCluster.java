@@ -2,15 +2,18 @@ package dev.wireup.harness.simulation;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
+import dev.wireup.agent.node.RankProcesses;
 import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.Frame;
+import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.root.TreeRoot;
@@ -37,6 +40,7 @@ final class SimulatedCluster {
     final List<Failure> failures = new ArrayList<>();
     final List<Stage> stages = new ArrayList<>();
     boolean ended;
+    private final Set<Integer> dying = new TreeSet<>();
 
     private final Random random;
     private final StepRules rules;
@@ -120,6 +124,16 @@ final class SimulatedCluster {
             }
         }
 
+        @Override
+        public RankProcesses processes() {
+            return new RankProcesses() {
+                @Override
+                public boolean isDying(LocalRank rank) {
+                    return dying.contains(rank.rank());
+                }
+            };
+        }
+
         /** What one rank does keeps its order, as on its socket. */
         private void from(int rank, Runnable event) {
             Deque<Runnable> socket = unread.computeIfAbsent(rank, unused -> new ArrayDeque<>());
@@ -149,6 +163,24 @@ final class SimulatedCluster {
             nodeOf(rank).running.remove(rank);
             nodeOf(rank).core.onExit(ranks.get(rank), exit);
         });
+    }
+
+    /** The process begins to die now, with no socket of ours to close. Its status comes so much later. */
+    void kill(int rank, Exit exit, Duration teardown) {
+        dying.add(rank);
+        clock.schedule(teardown, () -> exit(rank, exit));
+    }
+
+    /** A node's fence of PMIx's. {@code done} is told whether it passed. */
+    void pmixFence(int node, Duration timeout, Consumer<Boolean> done) {
+        try {
+            nodes.get(node)
+                    .core
+                    .pmix()
+                    .fence(RangeSet.below(ranks.size()), new byte[] {1}, timeout, all -> done.accept(all.isPresent()));
+        } catch (LimitExceeded e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     void runFor(Duration time) {

@@ -3,6 +3,7 @@ package dev.wireup.harness.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.agent.step.Exit;
+import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -99,6 +101,75 @@ class StepPropertiesTest {
         cluster.runFor(AMPLE);
 
         assertThat(cluster.verdicts()).containsExactly("42: rank 3 on n1 exited with status 42");
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void whatFollowsFromADeathIsNeverTheCauseWhicheverNewsComesFirst(int seed) {
+        start(seed);
+        cluster.runFor(Duration.ofSeconds(1));
+        int victim = seed % SIZE;
+        Exit death = List.of(new Exit(0, 9), new Exit(0, 11), new Exit(139, 0), new Exit(0, 6), new Exit(3, 0))
+                .get(seed % 5);
+
+        cluster.kill(victim, death, cluster.someDelay().multipliedBy(20));
+        cluster.request((victim + 1) % SIZE, new Request.Abort(14, ""), reply -> {});
+        cluster.request((victim + 2) % SIZE, new Request.Abort(15, ""), reply -> {});
+        if (seed % 5 < 3) {
+            cluster.kill((victim + 3) % SIZE, new Exit(1, 0), Duration.ZERO);
+        }
+        cluster.runFor(AMPLE);
+
+        assertThat(cluster.failures)
+                .extracting(Failure::rank, Failure::exitStatus)
+                .containsExactly(Tuple.tuple(victim, death.status()));
+        assertThat(cluster.ended).isTrue();
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void anAbortWhoseRankExitsAtOnceIsTheCauseOnlyIfTheProgramAskedForIt(int seed) {
+        start(seed);
+        cluster.runFor(Duration.ofSeconds(1));
+        int code = seed % 2 == 0 ? 7 : 1_090_191;
+
+        cluster.request(0, new Request.Abort(code, ""), reply -> {});
+        cluster.kill(0, new Exit(code & 0xFF, 0), cluster.someDelay());
+        cluster.kill(1, new Exit(0, 6), Duration.ofSeconds(1));
+        cluster.runFor(AMPLE);
+
+        assertThat(cluster.failures).extracting(Failure::kind).containsExactly(code == 7 ? "abort" : "signal");
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void fencesThatAreRetriedAfterTheirTimeoutsEndForAllNodesOrNone(int seed) {
+        start(seed);
+        cluster.runFor(Duration.ofSeconds(1));
+        var random = new Random(seed);
+        int[] passed = new int[cluster.nodes.size()];
+        for (int node = 0; node < passed.length; node++) {
+            fenceUntilPassed(node, random, passed);
+        }
+
+        cluster.runFor(Duration.ofMinutes(10));
+
+        assertThat(cluster.verdicts()).isEmpty();
+        assertThat(passed).containsOnly(ROUNDS);
+    }
+
+    private void fenceUntilPassed(int node, Random random, int[] passed) {
+        cluster.clock.schedule(
+                Duration.ofMillis(random.nextInt(2000)),
+                () -> cluster.pmixFence(node, Duration.ofSeconds(1), good -> {
+                    passed[node] += good ? 1 : 0;
+                    assertThat(IntStream.of(passed).max().orElseThrow()
+                                    - IntStream.of(passed).min().orElseThrow())
+                            .isLessThan(2);
+                    if (passed[node] < ROUNDS) {
+                        fenceUntilPassed(node, random, passed);
+                    }
+                }));
     }
 
     @Test

@@ -132,7 +132,7 @@ final class Dialer {
 
         private void greet() {
             try {
-                new TcpLink(loop, requireNonNull(channel), new Handshake(secret, true), this);
+                new TcpLink(loop, requireNonNull(channel), new Handshake(secret, true), new FrameRoom(), this);
             } catch (IOException e) {
                 fail(e);
             }

@@ -9,6 +9,7 @@ import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
+import java.util.List;
 
 /** Frames as bytes. A change here needs a new version in {@link Handshake}. */
 public final class FrameCodec {
@@ -58,14 +59,7 @@ public final class FrameCodec {
         var in = new PayloadReader(encoded.head());
         byte[] body = encoded.body();
         return switch (in.text()) {
-            case "C" ->
-                new Frame.Contribution(
-                        in.number(),
-                        GatherId.read(in),
-                        in.ranges(),
-                        in.number(),
-                        in.list(() -> new Frame.Part(in.number(), in.bytes())),
-                        in.flag());
+            case "C" -> contribution(in);
             case "R" -> new Frame.Result(in.number(), GatherId.read(in), in.ranges(), body);
             case "U" -> new Frame.Up(in.number(), in.number(), letter(in, body));
             case "D" -> new Frame.Down(in.list(() -> new Frame.Addressee(in.number(), in.number())), letter(in, body));
@@ -84,8 +78,19 @@ public final class FrameCodec {
     private static void write(PayloadWriter out, Frame.Contribution contribution) {
         contribution.id().writeTo(out.number(contribution.step()));
         out.ranges(contribution.participants()).number(contribution.sender());
-        out.list(contribution.parts(), part -> out.number(part.member()).bytes(part.bytes()));
+        // The parts come last, so that a large one fills the writer's array exactly and is not copied again.
         out.flag(contribution.repeated());
+        out.list(contribution.parts(), part -> out.number(part.member()).bytes(part.bytes()));
+    }
+
+    private static Frame contribution(PayloadReader in) {
+        int step = in.number();
+        GatherId id = GatherId.read(in);
+        RangeSet participants = in.ranges();
+        int sender = in.number();
+        boolean repeated = in.flag();
+        List<Frame.Part> parts = in.list(() -> new Frame.Part(in.number(), in.bytes()));
+        return new Frame.Contribution(step, id, participants, sender, parts, repeated);
     }
 
     private static byte[] write(PayloadWriter out, Letter letter) {

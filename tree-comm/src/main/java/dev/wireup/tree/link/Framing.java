@@ -18,11 +18,17 @@ final class Framing {
     private static final byte[] NOTHING = {};
 
     private final byte[] lengths = new byte[LENGTHS_BYTES];
+    private final FrameRoom room;
+    private long reserved;
     private byte[] head = NOTHING;
     private byte[] body = NOTHING;
 
     /** Of the present frame, its lengths included. */
     private int filled;
+
+    Framing(FrameRoom room) {
+        this.room = room;
+    }
 
     static void write(Frame frame, Consumer<byte[]> output) {
         FrameCodec.Encoded encoded = FrameCodec.encode(frame);
@@ -44,17 +50,27 @@ final class Framing {
                 return null;
             }
             var in = new PayloadReader(lengths);
-            head = allocate(in.number());
-            body = allocate(in.number());
+            int headBytes = checked(in.number());
+            int bodyBytes = checked(in.number());
+            reserved = room.reserve((long) headBytes + bodyBytes);
+            head = new byte[headBytes];
+            body = new byte[bodyBytes];
         }
         if (!take(head, LENGTHS_BYTES, input) || !take(body, LENGTHS_BYTES + head.length, input)) {
             return null;
         }
         var encoded = new FrameCodec.Encoded(head, body);
+        reset();
+        return FrameCodec.decode(encoded);
+    }
+
+    /** Drops the present frame. */
+    void reset() {
+        room.release(reserved);
+        reserved = 0;
         filled = 0;
         head = NOTHING;
         body = NOTHING;
-        return FrameCodec.decode(encoded);
     }
 
     /** Returns whether the part, which starts so far into the frame, is whole. */
@@ -75,10 +91,10 @@ final class Framing {
         return !target.hasRemaining();
     }
 
-    private static byte[] allocate(int length) {
+    private static int checked(int length) {
         if (length < 0 || length > Frame.MAX_PAYLOAD_BYTES) {
             throw new MalformedFrame("it sent a frame of length " + length);
         }
-        return new byte[length];
+        return length;
     }
 }

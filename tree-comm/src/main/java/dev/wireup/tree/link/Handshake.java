@@ -17,7 +17,7 @@ import javax.crypto.spec.SecretKeySpec;
  */
 final class Handshake {
     private static final byte[] MAGIC = "WIREUP".getBytes(UTF_8);
-    private static final short VERSION = 2;
+    private static final short VERSION = 3;
     private static final int NONCE_BYTES = 24;
     private static final int GREETING_BYTES = MAGIC.length + Short.BYTES + NONCE_BYTES;
     private static final int PROOF_BYTES = 32;

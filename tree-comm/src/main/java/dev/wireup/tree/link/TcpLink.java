@@ -23,7 +23,7 @@ final class TcpLink implements Link, Closeable {
     private final EventLoop loop;
     private final Handshake handshake;
     private final Outcome outcome;
-    private final Framing framing = new Framing();
+    private final Framing framing;
 
     /** Waits here, behind all else, while the socket is full. */
     private final Deque<Frame> bulk = new ArrayDeque<>();
@@ -41,7 +41,9 @@ final class TcpLink implements Link, Closeable {
         void onRefused(TcpLink link, String reason);
     }
 
-    TcpLink(EventLoop loop, SocketChannel channel, Handshake handshake, Outcome outcome) throws IOException {
+    TcpLink(EventLoop loop, SocketChannel channel, Handshake handshake, FrameRoom room, Outcome outcome)
+            throws IOException {
+        framing = new Framing(room);
         this.loop = loop;
         this.handshake = handshake;
         this.outcome = outcome;
@@ -67,6 +69,7 @@ final class TcpLink implements Link, Closeable {
     @Override
     public void close() {
         ended = true;
+        framing.reset();
         connection.close();
     }
 

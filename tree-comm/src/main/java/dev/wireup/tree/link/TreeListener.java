@@ -17,6 +17,7 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
 
     private final EventLoop loop;
     private final byte[] secret;
+    private final FrameRoom room = new FrameRoom();
     private final Function<Link, Link.Receiver> adopter;
     private final Probation<TcpLink> unproved;
 
@@ -45,7 +46,7 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
 
     @Override
     public void onAccepted(SocketChannel channel) throws IOException {
-        unproved.admit(new TcpLink(loop, channel, new Handshake(secret, false), this));
+        unproved.admit(new TcpLink(loop, channel, new Handshake(secret, false), room, this));
     }
 
     @Override

@@ -47,6 +47,11 @@ public final class MemberGathers {
         sendIfInTurn(id, false);
     }
 
+    /** Once the root has given the part back. The member may contribute to the same gather again. */
+    public void withdraw(GatherId id) {
+        offers.remove(id);
+    }
+
     void repeatOffers() {
         for (GatherId id : offers.keySet()) {
             sendIfInTurn(id, true);

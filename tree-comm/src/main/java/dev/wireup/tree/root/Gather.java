@@ -1,6 +1,7 @@
 package dev.wireup.tree.root;
 
 import dev.wireup.tree.Frame;
+import dev.wireup.tree.HeapLimit;
 import dev.wireup.tree.RangeSet;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
@@ -10,7 +11,7 @@ import java.util.TreeMap;
 /** One gather at the root. It remembers which members have contributed, not how many. */
 final class Gather {
     /** The margin is for the gather's name and recipients. */
-    static final int MAX_BYTES = Frame.MAX_PAYLOAD_BYTES - (1 << 20);
+    static final HeapLimit MAX_BYTES = HeapLimit.of(Frame.MAX_PAYLOAD_BYTES - (1 << 20), 4);
 
     private final RangeSet participants;
     private final BitSet awaited;
@@ -39,8 +40,22 @@ final class Gather {
         }
     }
 
+    /** Returns false if the member's part has not come. */
+    boolean remove(int member) {
+        byte[] part = parts.remove(member);
+        if (part != null) {
+            awaited.set(member);
+            bytes -= part.length;
+        }
+        return part != null;
+    }
+
+    boolean isEmpty() {
+        return parts.isEmpty();
+    }
+
     boolean isTooLarge() {
-        return bytes > MAX_BYTES;
+        return MAX_BYTES.isPassedBy(bytes);
     }
 
     boolean isComplete() {

@@ -64,6 +64,21 @@ public final class RootGathers {
         return requireNonNull(open.get(id)).awaited();
     }
 
+    /**
+     * Takes a member's part back, so that the gather waits for it again. Returns false if the gather has ended, or
+     * the part is still on its way.
+     */
+    public boolean withdraw(GatherId id, int member) {
+        Gather gather = open.get(id);
+        if (gather == null || !gather.remove(member)) {
+            return false;
+        } else if (gather.isEmpty()) {
+            open.remove(id);
+            listener.onGatherClosed(id);
+        }
+        return true;
+    }
+
     void receive(Frame.Contribution contribution) {
         GatherId id = contribution.id();
         if (dueByName.putIfAbsent(id.name(), 0) == null) {
@@ -96,7 +111,7 @@ public final class RootGathers {
             gather.add(part);
         }
         if (gather.isTooLarge()) {
-            fail(contribution.sender(), "took a collective past the limit of " + (Gather.MAX_BYTES >> 20) + " MiB");
+            fail(contribution.sender(), "took a collective past " + Gather.MAX_BYTES.describeBytes());
             return;
         }
         release(new GatherId(id.name(), due));

@@ -55,7 +55,7 @@ class FramingTest {
         sent.forEach(frame -> Framing.write(frame, wire::writeBytes));
 
         var received = new ArrayList<Frame>();
-        var framing = new Framing();
+        var framing = new Framing(new FrameRoom());
         ByteBuffer bytes = ByteBuffer.wrap(wire.toByteArray()).limit(0);
         while (bytes.limit() < bytes.capacity()) {
             bytes.limit(Math.min(bytes.capacity(), bytes.limit() + 1 + random.nextInt(40)));
@@ -91,6 +91,6 @@ class FramingTest {
                 .putInt(head)
                 .putInt(body)
                 .flip();
-        assertThatThrownBy(() -> new Framing().read(lengths)).isInstanceOf(MalformedFrame.class);
+        assertThatThrownBy(() -> new Framing(new FrameRoom()).read(lengths)).isInstanceOf(MalformedFrame.class);
     }
 }
