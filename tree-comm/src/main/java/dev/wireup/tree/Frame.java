@@ -7,6 +7,9 @@ import java.util.List;
 public sealed interface Frame {
     int MAX_PAYLOAD_BYTES = 160 << 20;
 
+    /** The most that a gather's parts may take of that. The margin is for its name and recipients. */
+    int MAX_GATHERED_BYTES = MAX_PAYLOAD_BYTES - (1 << 20);
+
     default Lane lane() {
         return Lane.CONTROL;
     }

@@ -136,9 +136,8 @@ public final class CommandLine {
         if (MAX_LISTED_HOSTS.isPassedBy(listedHosts)) {
             throw new UsageException("the programs' lists have more hosts than " + MAX_LISTED_HOSTS.describeCount());
         }
-        if (ConfigFile.MAX_PROGRAMS.isPassedBy(sections.size() + 1L)) {
-            throw new UsageException("more programs than " + ConfigFile.MAX_PROGRAMS.describeCount());
-        } else if (section.hasProgram()) {
+        ConfigFile.requireRoomForPrograms(sections.size() + 1);
+        if (section.hasProgram()) {
             sections.add(section);
         } else if (section.hasOwnOptions()) {
             throw new UsageException("no program given after its options" + SEE_HELP);

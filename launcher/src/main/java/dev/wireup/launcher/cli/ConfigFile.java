@@ -12,14 +12,20 @@ import java.util.List;
  * backslash at the end of a line continues it. Nothing is expanded.
  */
 final class ConfigFile {
-    static final HeapLimit MAX_PROGRAMS = HeapLimit.of(1 << 18, 2000);
-
+    private static final HeapLimit MAX_PROGRAMS = HeapLimit.of(1 << 18, 2000);
     private static final int MAX_MEBIBYTES = 4;
 
     /** A line with at least one word, numbered from 1 where it starts. */
     record Line(int number, List<String> words) {}
 
     private ConfigFile() {}
+
+    /** A job has the same limit, whether its programs come from a file or from the command line. */
+    static void requireRoomForPrograms(int count) throws UsageException {
+        if (MAX_PROGRAMS.isPassedBy(count)) {
+            throw new UsageException("more programs than " + MAX_PROGRAMS.describeCount());
+        }
+    }
 
     static List<Line> read(UserFiles files, String path) throws UsageException {
         var lines = new ArrayList<Line>();
@@ -35,14 +41,12 @@ final class ConfigFile {
                 continued = split(line, current.words());
                 words += current.words().size() - before;
                 Values.requireRoomFor(words);
+                if (before == 0 && !current.words().isEmpty()) {
+                    lines.add(current);
+                }
+                requireRoomForPrograms(lines.size());
             } catch (UsageException e) {
                 throw e.at(path, number);
-            }
-            if (before == 0 && !current.words().isEmpty()) {
-                lines.add(current);
-            }
-            if (MAX_PROGRAMS.isPassedBy(lines.size())) {
-                throw new UsageException("more programs than " + MAX_PROGRAMS.describeCount()).at(path, number);
             }
         }
         return lines;

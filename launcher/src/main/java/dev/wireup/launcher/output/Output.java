@@ -8,14 +8,11 @@ import dev.wireup.launcher.posix.Descriptors;
 import dev.wireup.launcher.posix.SystemError;
 import dev.wireup.launcher.posix.Terminals;
 import dev.wireup.launcher.spec.JobSpec;
-import dev.wireup.tree.HeapLimit;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 
 /** Decides how each stream of each rank is read, and writes what comes from this machine's ranks or from daemons. */
@@ -32,10 +29,7 @@ public final class Output {
     private static final Duration LABELLED_TERMINAL_PATIENCE = Duration.ofSeconds(1);
     private static final Duration UNTIL_IT_ENDS = Duration.ofDays(36_500);
 
-    private static final HeapLimit MAX_QUEUED_BYTES = HeapLimit.of(64 << 20, 4);
-    private static final long QUEUED_LINE_BYTES = 100;
-
-    private final AtomicLong queuedBytes = new AtomicLong();
+    private final Backlog backlog = new Backlog();
     private final JobSpec job;
     private final JobSpec.Streams streams;
     private final Destinations destinations;
@@ -45,7 +39,6 @@ public final class Output {
     private final List<Writer> writers = new ArrayList<>();
     private final Sink stdout;
     private final Sink stderr;
-    private final AtomicBoolean overrun = new AtomicBoolean();
 
     /** Called on a pump's thread. */
     public interface Listener {
@@ -180,16 +173,12 @@ public final class Output {
 
     /** No pipe slows the ranks that cause these lines, so a reader that stays away ends the job. */
     private void write(Sink sink, byte[] lines) {
-        long weight = lines.length + QUEUED_LINE_BYTES;
-        if (MAX_QUEUED_BYTES.isPassedBy(queuedBytes.addAndGet(weight))) {
-            if (!overrun.getAndSet(true)) {
-                listener.onWriteFailed(sink.name(), new SystemError(SystemError.ENOBUFS));
-            }
+        if (!backlog.admit(lines, () -> listener.onWriteFailed(sink.name(), new SystemError(SystemError.ENOBUFS)))) {
             return;
         }
         capture.pump(sink.pump()).post(() -> {
             writers.get(sink.pump()).writeLines(sink, lines);
-            queuedBytes.addAndGet(-weight);
+            backlog.release(lines);
         });
     }
 

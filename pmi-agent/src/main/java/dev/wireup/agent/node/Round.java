@@ -15,7 +15,7 @@ import java.util.Set;
 /** The local ranks' share of one fence or ring. It remembers who is still awaited, not how many. */
 abstract class Round {
     /** On its way up, a part is in memory several times over. */
-    private static final HeapLimit MAX_PART_BYTES = HeapLimit.of(Frame.MAX_PAYLOAD_BYTES - (1 << 20), 8);
+    private static final HeapLimit MAX_PART_BYTES = HeapLimit.of(Frame.MAX_GATHERED_BYTES, 8);
 
     private final GatherId id;
     private final RangeSet members;

@@ -10,8 +10,7 @@ import java.util.TreeMap;
 
 /** One gather at the root. It remembers which members have contributed, not how many. */
 final class Gather {
-    /** The margin is for the gather's name and recipients. */
-    static final HeapLimit MAX_BYTES = HeapLimit.of(Frame.MAX_PAYLOAD_BYTES - (1 << 20), 4);
+    static final HeapLimit MAX_BYTES = HeapLimit.of(Frame.MAX_GATHERED_BYTES, 4);
 
     private final RangeSet participants;
     private final BitSet awaited;
