@@ -15,6 +15,10 @@
     <module>pmi-agent</module>
     <module>pmix-host</module>
     <module>stepd-integration</module>
+    <module>supervisor</module>
+    <module>node-runtime</module>
+    <module>cluster</module>
+    <module>slurm-plugin</module>
     <module>launcher</module>
     <module>spark</module>
     <module>test-harness</module>

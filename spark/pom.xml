@@ -20,7 +20,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.wireup</groupId>
-      <artifactId>stepd-integration</artifactId>
+      <artifactId>supervisor</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -1,6 +1,6 @@
 package dev.wireup.launcher;
 
-import dev.wireup.launcher.posix.Libc;
+import dev.wireup.node.posix.Libc;
 import java.util.Objects;
 
 /** Points the libraries at the product's folder, and loads the slowest beside the rest of the start-up. */

@@ -2,25 +2,26 @@ package dev.wireup.launcher;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.wireup.launcher.binding.Topology;
+import dev.wireup.cluster.bootstrap.JobTree;
+import dev.wireup.cluster.daemon.Daemon;
+import dev.wireup.cluster.start.DaemonJoinInfo;
+import dev.wireup.cluster.start.LauncherDialer;
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
 import dev.wireup.launcher.cli.Context;
 import dev.wireup.launcher.cli.PoolOptions;
-import dev.wireup.launcher.control.Cause;
-import dev.wireup.launcher.control.Workers;
-import dev.wireup.launcher.daemon.Daemon;
-import dev.wireup.launcher.daemon.Volunteer;
 import dev.wireup.launcher.doctor.Doctor;
-import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
-import dev.wireup.launcher.input.UsageException;
 import dev.wireup.launcher.job.Job;
 import dev.wireup.launcher.names.NameserverCommand;
 import dev.wireup.launcher.pool.Pool;
 import dev.wireup.launcher.pool.PoolClient;
-import dev.wireup.launcher.start.Invitation;
 import dev.wireup.launcher.status.StatusCommand;
+import dev.wireup.node.context.Caller;
+import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.threads.Workers;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -45,26 +46,26 @@ public final class Main {
 
     private static int dispatch(FrontEnd frontEnd) throws UsageException, IOException, InterruptedException {
         Caller caller = frontEnd.caller();
-        var context = new Context(
+        var where = new Context(
                 caller.environment(),
                 caller.host(),
                 caller::readFile,
                 Runtime.getRuntime().availableProcessors(),
                 Topology.ofThisMachine(caller.cpus()));
         Command command = CommandLine.parse(
-                caller.arguments(), context, new PoolOptions(frontEnd.handover().poolsOptions()));
+                caller.arguments(), where, new PoolOptions(frontEnd.handover().poolsOptions()));
         if (command instanceof Command.Run run) {
             frontEnd.announce(run.job().timeout());
-            return Job.create(run.job(), frontEnd.premises(), null).run(frontEnd::listen);
+            return Job.create(run.job(), frontEnd.context(), JobTree::open).run(frontEnd::listen);
         } else if (command instanceof Command.Doctor doctor) {
             return Doctor.run(doctor, caller);
         } else if (command instanceof Command.Nameserver server) {
             return NameserverCommand.serve(server.endpoint(), frontEnd);
         } else if (command instanceof Command.Daemon daemon) {
             frontEnd.killUnlessHeardWithin(Daemon.INVITATION_PATIENCE);
-            serve(Invitation.of(daemon.arguments(), caller), frontEnd);
+            serve(DaemonJoinInfo.of(daemon.arguments(), caller), frontEnd);
         } else if (command instanceof Command.Join join) {
-            serve(Volunteer.awaitLauncher(join), frontEnd);
+            serve(LauncherDialer.awaitLauncher(join.endpoint(), join.secret(), join.name(), join.timeout()), frontEnd);
         } else if (command instanceof Command.StartPool pool) {
             new Pool(pool, frontEnd).run().ifPresent(cause -> fail(frontEnd, cause));
         } else if (command instanceof Command.StopPool pool) {
@@ -79,8 +80,8 @@ public final class Main {
         return 0;
     }
 
-    private static void serve(Invitation invitation, FrontEnd frontEnd) throws IOException, InterruptedException {
-        new Daemon(frontEnd.premises(), invitation, Daemon.Role.OWNER, frontEnd::killUnlessHeardWithin)
+    private static void serve(DaemonJoinInfo joinInfo, FrontEnd frontEnd) throws IOException, InterruptedException {
+        new Daemon(frontEnd.context(), joinInfo, Daemon.Role.OWNER, frontEnd::killUnlessHeardWithin)
                 .run(frontEnd::listen);
     }
 

@@ -13,7 +13,7 @@ import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.io.Waits;
 import dev.wireup.tree.member.TreeMember;
-import dev.wireup.tree.site.MemberSite;
+import dev.wireup.tree.service.MemberService;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -63,10 +63,10 @@ public final class NodeAgent {
     }
 
     /** Returns once the root has accepted the node and its ranks can connect. */
-    public static NodeAgent start(StepIdentity step, MemberSite site, Node node) throws IOException {
-        var agent = new NodeAgent(node, site.loop());
+    public static NodeAgent start(StepIdentity step, MemberService service, Node node) throws IOException {
+        var agent = new NodeAgent(node, service.loop());
         try {
-            site.loop().call(() -> agent.join(step, site.tree()));
+            service.loop().call(() -> agent.join(step, service.tree()));
             Waits.result(agent.joined, JOIN_PATIENCE, "the root");
             return agent;
         } catch (IOException | RuntimeException e) {

@@ -8,7 +8,7 @@ import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.tree.io.Waits;
 import dev.wireup.tree.link.Entropy;
-import dev.wireup.tree.site.RootSite;
+import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -16,7 +16,7 @@ import java.util.concurrent.CountDownLatch;
 
 /** A step's root, on the thread of its tree's root. Any thread may call it. */
 public final class RootAgent {
-    private final RootSite site;
+    private final RootService service;
     private final RootCore core;
     private final Ticket ticket;
     private final CountDownLatch ended = new CountDownLatch(1);
@@ -25,26 +25,26 @@ public final class RootAgent {
     /** What the host says about its step. The observer is called on the agent thread. */
     public record Step(int size, StepRules rules, Heritage heritage, Family family, RootCore.Observer observer) {}
 
-    private RootAgent(RootSite site, StepIdentity identity, Step step) {
-        this.site = site;
+    private RootAgent(RootService service, StepIdentity identity, Step step) {
+        this.service = service;
         core = new RootCore(
                 identity,
                 step.rules(),
                 step.heritage(),
                 step.family(),
-                site.tree(),
-                site.rankTimers(),
+                service.tree(),
+                service.rankTimers(),
                 step.observer());
         core.whenEnded(ended::countDown);
-        unwatchCrashes = site.loop().onCrash(error -> core.fail(Failure.ofStep("the PMI agent failed: " + error)));
-        ticket = new Ticket(identity, site.address(), site.secret());
+        unwatchCrashes = service.loop().onCrash(error -> core.fail(Failure.ofStep("the PMI agent failed: " + error)));
+        ticket = new Ticket(identity, service.address(), service.secret());
     }
 
     /** Returns once nodes can join. */
-    public static RootAgent start(RootSite site, Step step) throws IOException {
+    public static RootAgent start(RootService service, Step step) throws IOException {
         // MPICH 5 names shared memory after the kvsname, so it must not repeat even after a crash.
-        var identity = new StepIdentity(site.nextStepId(), "wireup-" + Entropy.hex(8), step.size());
-        return site.loop().call(() -> new RootAgent(site, identity, step));
+        var identity = new StepIdentity(service.nextStepId(), "wireup-" + Entropy.hex(8), step.size());
+        return service.loop().call(() -> new RootAgent(service, identity, step));
     }
 
     /** Agent thread only. */
@@ -58,11 +58,11 @@ public final class RootAgent {
 
     /** Waits for the step to end, fails it if it has not by then, and returns its failure if it has one. */
     public Optional<Failure> conclude(Duration timeout) {
-        if (!site.loop().isCurrentThread()) {
+        if (!service.loop().isCurrentThread()) {
             Waits.latch(ended, timeout);
         }
         try {
-            return site.loop().call(core::conclude);
+            return service.loop().call(core::conclude);
         } catch (IOException e) {
             return Optional.of(Failure.ofStep(String.valueOf(e.getMessage())));
         }
@@ -71,6 +71,6 @@ public final class RootAgent {
     /** Leaves nothing of the step on a tree that goes on. Harmless twice. */
     public void close() {
         unwatchCrashes.run();
-        site.loop().post(core::close);
+        service.loop().post(core::close);
     }
 }

@@ -16,19 +16,19 @@ import org.apache.spark.TaskContext;
 final class NodeLink {
     private static final long KILL_SECONDS = 30;
 
-    private final Wire wire;
+    private final TaskSocket connection;
     private final int localRank;
     private volatile boolean lost;
 
-    private NodeLink(Wire wire, int localRank) {
-        this.wire = wire;
+    private NodeLink(TaskSocket connection, int localRank) {
+        this.connection = connection;
         this.localRank = localRank;
     }
 
     /** The node's task may have failed already. Spark must hear its error first, and then kills this task. */
     static NodeLink connect(Path socket, int localRank, TaskContext task) throws IOException {
         try {
-            return new NodeLink(new Wire(SocketChannel.open(UnixDomainSocketAddress.of(socket))), localRank);
+            return new NodeLink(new TaskSocket(SocketChannel.open(UnixDomainSocketAddress.of(socket))), localRank);
         } catch (IOException e) {
             throw Threads.await(
                     task, new CompletableFuture<IOException>().completeOnTimeout(e, KILL_SECONDS, TimeUnit.SECONDS));
@@ -38,9 +38,9 @@ final class NodeLink {
     /** Waits until the rank may start, and gives it its variables. Returns false if the step has failed instead. */
     boolean prepare(Map<String, String> environment) {
         try {
-            wire.sendNumber(localRank);
-            wire.sendEnvironment(environment);
-            Map<String, String> wanted = wire.receiveEnvironment();
+            connection.sendNumber(localRank);
+            connection.sendEnvironment(environment);
+            Map<String, String> wanted = connection.receiveEnvironment();
             // A variable that is left alone keeps bytes that the executor's locale cannot read.
             environment.keySet().retainAll(wanted.keySet());
             wanted.entrySet().removeIf(entry -> entry.getValue().equals(environment.get(entry.getKey())));
@@ -66,12 +66,12 @@ final class NodeLink {
     }
 
     void close() {
-        wire.close();
+        connection.close();
     }
 
     private void send(int number) {
         try {
-            wire.sendNumber(number);
+            connection.sendNumber(number);
         } catch (IOException e) {
             lost = true;
         }
@@ -79,7 +79,7 @@ final class NodeLink {
 
     private void awaitLoss() {
         try {
-            wire.receiveNumber();
+            connection.receiveNumber();
         } catch (IOException expected) {
             lost = true;
         }

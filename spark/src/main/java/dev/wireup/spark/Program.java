@@ -3,6 +3,7 @@ package dev.wireup.spark;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.program.Linkage;
+import dev.wireup.supervisor.protocol.ProtocolChoice;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,7 +24,7 @@ final class Program implements FlatMapFunction<Iterator<String>, String> {
     private static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
     private final String id = UUID.randomUUID().toString();
-    private final Seal seal = new Seal();
+    private final TicketCipher cipher = new TicketCipher();
     private final List<String> command;
     private final Duration joinTimeout;
     private final Duration nodeTimeout;
@@ -54,8 +55,8 @@ final class Program implements FlatMapFunction<Iterator<String>, String> {
         return id;
     }
 
-    Seal seal() {
-        return seal;
+    TicketCipher cipher() {
+        return cipher;
     }
 
     List<String> command() {
@@ -77,6 +78,6 @@ final class Program implements FlatMapFunction<Iterator<String>, String> {
                 command.stream().map(ByteStrings::ofText).toList(),
                 ByteStrings.ofText(System.getenv().getOrDefault("PATH", "")));
         // ProcessBuilder cannot pass a descriptor.
-        return linkage.offerTo(node.withPmiPort());
+        return ProtocolChoice.offerTo(linkage, node.withPmiPort());
     }
 }

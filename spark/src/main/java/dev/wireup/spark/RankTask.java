@@ -31,7 +31,7 @@ final class RankTask {
     private final Program program;
     private final BarrierTaskContext task;
     private final int rank;
-    private final Meetings meetings;
+    private final BarrierExchange barrier;
     private final MpiPlugin plugin = new MpiPlugin();
     private @Nullable String ticket;
     private @Nullable StepRoot root;
@@ -48,7 +48,7 @@ final class RankTask {
         this.program = program;
         this.task = task;
         rank = task.partitionId();
-        meetings = new Meetings(task, program);
+        barrier = new BarrierExchange(task, program);
     }
 
     static Iterator<String> run(Program program, BarrierTaskContext task, Iterator<String> records) throws IOException {
@@ -70,17 +70,18 @@ final class RankTask {
 
     private void start(Iterator<String> records) throws IOException {
         ProcessBuilder command = RankProcess.command(program.command());
-        Place here = Place.here();
+        TaskLocation here = TaskLocation.here();
         String word = here.encode();
         if (rank == 0) {
             root = new StepRoot(plugin, task, here.host(), program);
-            word += " " + program.seal().close(root.ticket());
+            word += " " + program.cipher().close(root.ticket());
         }
-        List<String> words = meetings.exchangeInTime(word);
-        ticket = program.seal().open(words.get(0).substring(words.get(0).lastIndexOf(' ') + 1));
+        List<String> words = barrier.exchangeInTime(word);
+        ticket = program.cipher().open(words.get(0).substring(words.get(0).lastIndexOf(' ') + 1));
         keeper = new Keeper(ticket);
 
-        Place.Node ours = here.nodeAmong(words.stream().map(Place::parse).toList());
+        TaskLocation.Node ours =
+                here.nodeAmong(words.stream().map(TaskLocation::parse).toList());
         int server = ours.ranks().get(0);
         if (rank == server) {
             NodeSpec spec = program.withProtocols(NodeSpec.of(ours.name(), ours.ranks()));
@@ -88,7 +89,7 @@ final class RankTask {
         }
         // No rank starts, and so none fails, before every node has joined.
         List<String> sockets =
-                meetings.exchange(node == null ? "" : node.socket().toString());
+                barrier.exchange(node == null ? "" : node.socket().toString());
 
         NodeLink linked =
                 NodeLink.connect(Path.of(sockets.get(server)), ours.ranks().indexOf(rank), task);
@@ -128,7 +129,7 @@ final class RankTask {
         Optional<StepFailure> known =
                 root != null ? root.conclude(task) : Optional.ofNullable(node).flatMap(SharedNode::failure);
         // The root's comes first.
-        Optional<Verdict> verdict = meetings
+        Optional<Verdict> verdict = barrier
                 .exchange(known.map(Verdict::of).map(Verdict::encode).orElse(""))
                 .stream()
                 .filter(word -> !word.isEmpty())
@@ -137,7 +138,7 @@ final class RankTask {
         if (verdict.isPresent()) {
             String words = (process != null && verdict.get().rank() == rank ? process.lastWords() : "")
                     + (root == null ? "" : root.lastWords());
-            throw new StageFailure(verdict.get().message() + String.join("", meetings.exchange(words)));
+            throw new StageFailure(verdict.get().message() + String.join("", barrier.exchange(words)));
         }
     }
 

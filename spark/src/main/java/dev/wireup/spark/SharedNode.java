@@ -23,8 +23,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.slf4j.LoggerFactory;
 
 /**
- * A node of the step, which calls the hooks for all the tasks of one {@link Place}. They may be in other executors, so
- * each has a {@link NodeLink} to a socket in a private folder, and a thread here.
+ * A node of the step, which calls the hooks for all the tasks of one {@link TaskLocation}. They may be in other
+ * executors, so each has a {@link NodeLink} to a socket in a private folder, and a thread here.
  *
  * <p>A task sends its local rank and its environment, and gets its rank's environment. Then it sends the rank's pid,
  * and at last its exit status. When the step fails, the node ends its side of every link.
@@ -34,7 +34,7 @@ final class SharedNode {
     private static final ExitStatus LOST = ExitStatus.signalled(9);
 
     private final CompletableFuture<StepFailure> failure = new CompletableFuture<>();
-    private final List<Wire> wires = new CopyOnWriteArrayList<>();
+    private final List<TaskSocket> connections = new CopyOnWriteArrayList<>();
     private final NodeStep node;
     private final Path socket;
     private final ServerSocketChannel listener;
@@ -63,17 +63,17 @@ final class SharedNode {
 
     void close() {
         Closeables.closeQuietly(listener);
-        wires.forEach(Wire::close);
+        connections.forEach(TaskSocket::close);
         node.close();
         Leftovers.removeFolder(requireNonNull(socket.getParent()));
     }
 
     private void accept(int tasks) {
         try (listener) {
-            while (wires.size() < tasks) {
-                var wire = new Wire(listener.accept());
-                wires.add(wire);
-                Threads.start("node", () -> serve(wire));
+            while (connections.size() < tasks) {
+                var connection = new TaskSocket(listener.accept());
+                connections.add(connection);
+                Threads.start("node", () -> serve(connection));
             }
         } catch (IOException e) {
             // Closing the listener resets the links that wait in it, and their ranks are never reported.
@@ -85,18 +85,18 @@ final class SharedNode {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The action cannot fail.
-    private void serve(Wire wire) {
+    private void serve(TaskSocket connection) {
         int local = -1;
         ExitStatus status = LOST;
-        try (wire) {
-            local = wire.receiveNumber();
-            Map<String, String> environment = wire.receiveEnvironment();
+        try (connection) {
+            local = connection.receiveNumber();
+            Map<String, String> environment = connection.receiveEnvironment();
             if (node.ready().toCompletableFuture().join()) {
                 node.stepdTask(local).applyTo(environment);
-                wire.sendEnvironment(environment);
-                failure.thenRun(wire::endOutput);
-                node.taskStarted(local, wire.receiveNumber());
-                status = ExitStatus.exited(wire.receiveNumber());
+                connection.sendEnvironment(environment);
+                failure.thenRun(connection::endOutput);
+                node.taskStarted(local, connection.receiveNumber());
+                status = ExitStatus.exited(connection.receiveNumber());
             }
         } catch (IOException e) {
             LoggerFactory.getLogger(MpiStage.class).debug("Lost the task of local rank {}", local, e);

@@ -97,7 +97,7 @@ class MpiStageIT {
     @EnumSource
     void theRanksOfAHostAreOneNodeAcrossItsExecutors(Library library) throws Exception {
         List<String> lines = MpiStage.pipe(nothing(Cluster.SLOTS), List.of(cases(library), "world"))
-                .map(line -> line + " " + Place.here().host())
+                .map(line -> line + " " + TaskLocation.here().host())
                 .collect();
 
         assertThat(lines).hasSize(Cluster.SLOTS);

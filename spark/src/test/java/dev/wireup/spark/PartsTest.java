@@ -40,22 +40,22 @@ class PartsTest {
 
     @Test
     void containersOfOneHostAreNodesWithNamesOfTheirOwn() {
-        var first = new Place("alpha", "1");
-        var second = new Place("alpha", "2");
-        List<Place> places = List.of(first, new Place("beta", "1"), second, first);
+        var first = new TaskLocation("alpha", "1");
+        var second = new TaskLocation("alpha", "2");
+        List<TaskLocation> places = List.of(first, new TaskLocation("beta", "1"), second, first);
 
-        assertThat(first.nodeAmong(places)).isEqualTo(new Place.Node("alpha", List.of(0, 3)));
-        assertThat(second.nodeAmong(places)).isEqualTo(new Place.Node("alpha#2", List.of(2)));
+        assertThat(first.nodeAmong(places)).isEqualTo(new TaskLocation.Node("alpha", List.of(0, 3)));
+        assertThat(second.nodeAmong(places)).isEqualTo(new TaskLocation.Node("alpha#2", List.of(2)));
     }
 
     @Test
     void onlyItsOwnSealOpensATicket() {
-        var seal = new Seal();
+        var seal = new TicketCipher();
         String sealed = seal.close("secret");
 
         assertThat(new String(HexFormat.of().parseHex(sealed), ISO_8859_1)).doesNotContain("secret");
         assertThat(seal.open(sealed)).isEqualTo("secret");
-        assertThatThrownBy(() -> new Seal().open(sealed)).hasMessageContaining("cannot seal or open");
+        assertThatThrownBy(() -> new TicketCipher().open(sealed)).hasMessageContaining("cannot seal or open");
     }
 
     /** The chunks have a char for each byte. */

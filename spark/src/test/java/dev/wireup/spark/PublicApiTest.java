@@ -3,6 +3,7 @@ package dev.wireup.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.embedding.Embedding;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.lang.reflect.Modifier;
@@ -19,6 +20,9 @@ import org.junit.jupiter.api.Test;
 
 /** What has been released must be kept for ever. This module is the one that sees both public packages. */
 class PublicApiTest {
+    /** The one way in for Wireup's own modules, which its Javadoc puts outside the API. */
+    private static final String HIDDEN = "MpiPlugin(" + Embedding.class.getName() + ")";
+
     private static final Path PINNED = Path.of("../config/public-api.txt");
 
     @Test
@@ -53,8 +57,11 @@ class PublicApiTest {
             ToolProvider javap = ToolProvider.findFirst("javap").orElseThrow();
             assertThat(javap.run(new PrintWriter(text), new PrintWriter(text), "-protected", "-cp", classPath, type))
                     .isZero();
-            List<String> printed =
-                    text.toString().replace(" synchronized", "").lines().toList();
+            List<String> printed = text.toString()
+                    .replace(" synchronized", "")
+                    .lines()
+                    .filter(line -> !line.contains(HIDDEN))
+                    .toList();
             // Locks and the order of members are no part of the API.
             lines.add(printed.get(1));
             lines.addAll(new TreeSet<>(printed.subList(2, printed.size() - 1)));

@@ -58,8 +58,9 @@ final class HostCalls implements RootCore.Observer {
                 spawn.rank(),
                 List.copyOf(programs),
                 child,
-                (granted, text) ->
-                        lineage.site().loop().post(() -> answer.accept(new Message.Answer(spawn.id(), granted, text))));
+                (granted, text) -> lineage.service()
+                        .loop()
+                        .post(() -> answer.accept(new Message.Answer(spawn.id(), granted, text))));
         if (!call("spawnRequested", () -> host.spawnRequested(request))) {
             request.refuse("spawn failed");
         }

@@ -3,11 +3,10 @@ package dev.wireup.stepd;
 import dev.wireup.agent.RootAgent;
 import dev.wireup.agent.Ticket;
 import dev.wireup.pmix.node.PmixNode;
-import dev.wireup.stepd.tree.SharedTree;
-import dev.wireup.stepd.tree.Trees;
+import dev.wireup.stepd.embedding.Embedding;
 import dev.wireup.tree.io.Waits;
-import dev.wireup.tree.site.MemberSite;
-import dev.wireup.tree.site.RootSite;
+import dev.wireup.tree.service.MemberService;
+import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -28,32 +27,32 @@ import java.util.concurrent.ConcurrentHashMap;
  * }</pre>
  */
 public final class MpiPlugin {
-    static {
-        SharedTree.setFactory(MpiPlugin::new);
-    }
 
-    private final Trees trees;
-    private final Map<MemberSite, PmixNode> pmixServers = new ConcurrentHashMap<>();
-    private final Map<String, RootSite> roots = new ConcurrentHashMap<>();
+    private final Embedding embedding;
+    private final Map<MemberService, PmixNode> pmixServers = new ConcurrentHashMap<>();
+    private final Map<String, RootService> roots = new ConcurrentHashMap<>();
     private final Map<List<String>, CompletableFuture<NodeStep>> nodes = new ConcurrentHashMap<>();
 
     /** Holds no thread or socket until a step starts, and none after the last has ended. */
     public MpiPlugin() {
-        this(new Trees());
+        this(new Embedding());
     }
 
-    private MpiPlugin(Trees trees) {
-        this.trees = trees;
+    /** For Wireup's own modules. It is no part of the public API, and may change in any release. */
+    public MpiPlugin(Embedding embedding) {
+        this.embedding = embedding;
     }
 
     /** Starts a new step's root, and returns once nodes can join it. */
     public ClientStep clientPrelaunch(StepSpec spec, ClientHost host) throws IOException {
         Lineage lineage = spec.lineage();
-        lineage = lineage == null ? new Lineage(trees.root(spec.address(), spec.tree()), trees.names(), host) : lineage;
+        lineage = lineage == null
+                ? new Lineage(embedding.root(spec.address(), spec.tree()), embedding.names(), host)
+                : lineage;
         Runnable release = lineage.hold();
         try {
             RootAgent root = RootAgent.start(
-                    lineage.site(),
+                    lineage.service(),
                     new RootAgent.Step(
                             spec.size(),
                             spec.rules(),
@@ -61,10 +60,10 @@ public final class MpiPlugin {
                             lineage.family(),
                             new HostCalls(host, spec, lineage)));
             String ticket = root.ticket().encode();
-            roots.put(ticket, lineage.site());
-            Runnable unwatch = trees.watchers().isEmpty()
+            roots.put(ticket, lineage.service());
+            Runnable unwatch = embedding.monitoring().isEmpty()
                     ? () -> {}
-                    : trees.watchers().get().watchStep(root);
+                    : embedding.monitoring().get().watchStep(root);
             return new ClientStep(root, () -> {
                 roots.remove(ticket);
                 closeNodesOf(ticket);
@@ -106,13 +105,14 @@ public final class MpiPlugin {
     }
 
     private NodeStep startNode(Ticket ticket, NodeSpec spec, NodeHost host, Runnable onClosed) throws IOException {
-        Trees.Lease<MemberSite> tree =
-                trees.member(spec.name(), spec.rootAddress(ticket.root()), ticket.secret(), roots.get(ticket.encode()));
+        Embedding.Lease<MemberService> tree = embedding.member(
+                spec.name(), spec.rootAddress(ticket.root()), ticket.secret(), roots.get(ticket.encode()));
         try {
-            return NodeStep.start(ticket, tree.site(), spec, host, new NodePmix.Servers(pmixServers, trees), () -> {
-                tree.release().run();
-                onClosed.run();
-            });
+            return NodeStep.start(
+                    ticket, tree.service(), spec, host, new NodePmix.Servers(pmixServers, embedding), () -> {
+                        tree.release().run();
+                        onClosed.run();
+                    });
         } catch (IOException | RuntimeException e) {
             tree.release().run();
             throw e;

@@ -2,13 +2,13 @@ package dev.wireup.stepd;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.pmix.node.Hosting;
 import dev.wireup.pmix.node.Namespace;
 import dev.wireup.pmix.node.PmixNode;
+import dev.wireup.pmix.node.PmixSettings;
+import dev.wireup.stepd.embedding.Embedding;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.stepd.program.OpenMpiVariables;
-import dev.wireup.stepd.tree.Trees;
-import dev.wireup.tree.site.MemberSite;
+import dev.wireup.tree.service.MemberService;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -19,28 +19,28 @@ import java.util.function.Function;
 
 /** A step's PMIx on one node: its place with the node's server, and the folder that Open MPI's files go to. */
 final class NodePmix {
-    private final MemberSite site;
-    private final Map<MemberSite, PmixNode> servers;
+    private final MemberService service;
+    private final Map<MemberService, PmixNode> servers;
     private final String name;
     private final Path folder;
     private final CompletableFuture<List<Map<String, String>>> variables;
 
     /** A plugin's. Steps on one member of a tree share a server. */
-    record Servers(Map<MemberSite, PmixNode> bySite, Trees trees) {}
+    record Servers(Map<MemberService, PmixNode> bySite, Embedding embedding) {}
 
-    NodePmix(MemberSite site, Servers all, String host, Function<String, Namespace> namespace, String name)
+    NodePmix(MemberService service, Servers all, String host, Function<String, Namespace> namespace, String name)
             throws IOException {
-        this.site = site;
+        this.service = service;
         servers = all.bySite();
         this.name = name;
-        Hosting hosting = all.trees().hosting();
-        folder = Leftovers.makeFolder(Path.of(hosting.sharedMemory()), name);
+        PmixSettings pmixSettings = all.embedding().pmixSettings();
+        folder = Leftovers.makeFolder(Path.of(pmixSettings.sharedMemory()), name);
         try {
-            variables = site.loop().call(() -> {
-                if (!servers.containsKey(site)) {
-                    servers.put(site, new PmixNode(site, host, hosting, folder.toString()));
+            variables = service.loop().call(() -> {
+                if (!servers.containsKey(service)) {
+                    servers.put(service, new PmixNode(service, host, pmixSettings, folder.toString()));
                 }
-                return requireNonNull(servers.get(site)).add(namespace.apply(folder.toString()));
+                return requireNonNull(servers.get(service)).add(namespace.apply(folder.toString()));
             });
         } catch (IOException e) {
             Leftovers.removeFolder(folder);
@@ -63,11 +63,11 @@ final class NodePmix {
     void close() {
         variables.cancel(false);
         try {
-            site.loop()
+            service.loop()
                     .call(() ->
-                            servers.computeIfPresent(site, (unused, server) -> server.remove(name) ? null : server));
+                            servers.computeIfPresent(service, (unused, server) -> server.remove(name) ? null : server));
         } catch (IOException stopped) {
-            PmixNode server = servers.remove(site);
+            PmixNode server = servers.remove(service);
             if (server != null) {
                 server.remove(name);
             }

@@ -9,9 +9,9 @@ import dev.wireup.pmix.node.Namespace;
 import dev.wireup.stepd.files.AbandonedSharedMemory;
 import dev.wireup.stepd.program.KernelRankProcesses;
 import dev.wireup.stepd.program.OpenMpiVariables;
-import dev.wireup.stepd.watch.Watchers;
+import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.tree.io.EventLoop;
-import dev.wireup.tree.site.MemberSite;
+import dev.wireup.tree.service.MemberService;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.util.ArrayList;
@@ -54,7 +54,12 @@ public final class NodeStep implements AutoCloseable {
     }
 
     static NodeStep start(
-            Ticket ticket, MemberSite site, NodeSpec spec, NodeHost host, NodePmix.Servers servers, Runnable onClosed)
+            Ticket ticket,
+            MemberService service,
+            NodeSpec spec,
+            NodeHost host,
+            NodePmix.Servers servers,
+            Runnable onClosed)
             throws IOException {
         Entrance entrance = Entrances.open(spec);
         SocketAddress address = entrance.listener().getLocalAddress();
@@ -71,32 +76,32 @@ public final class NodeStep implements AutoCloseable {
                     ready.complete(false);
                     host.stepFailed(failure);
                 }));
-        NodeAgent agent = NodeAgent.start(ticket.step(), site, node);
+        NodeAgent agent = NodeAgent.start(ticket.step(), service, node);
         var tasks = new ArrayList<TaskSetup>();
         for (int local = 0; local < ranks.size(); local++) {
             tasks.add(
                     new TaskSetup(ranks.get(local).rank(), variablesOf(local, ticket, spec, agent, entrance), address));
         }
-        Optional<Watchers> watchers = servers.trees().watchers();
-        Runnable unwatch = watchers.isEmpty()
+        Optional<StepMonitoring> monitoring = servers.embedding().monitoring();
+        Runnable unwatch = monitoring.isEmpty()
                 ? () -> {}
-                : watchers.get().watchNode(site, ticket.step().name(), spec.name(), agent, ranks);
+                : monitoring.get().watchNode(service, ticket.step().name(), spec.name(), agent, ranks);
         var step = new NodeStep(spec, agent, tasks, ready, () -> {
             unwatch.run();
             onClosed.run();
         });
         Consumer<String> withoutPmix = reason ->
-                step.withoutPmix(reason, site.loop(), ranks, ticket.step().size());
+                step.withoutPmix(reason, service.loop(), ranks, ticket.step().size());
         if (!spec.pmix().withheldBecause().isEmpty()) {
             withoutPmix.accept(spec.pmix().withheldBecause());
         } else if (spec.pmix().offered()) {
             Consumer<Throwable> onError =
-                    error -> site.loop().post(() -> withoutPmix.accept(String.valueOf(error.getMessage())));
+                    error -> service.loop().post(() -> withoutPmix.accept(String.valueOf(error.getMessage())));
             BiConsumer<Integer, Integer> signals =
                     (local, signal) -> HostCalls.call("signalRequested", () -> host.signalRequested(local, signal));
             try {
                 var offered = new NodePmix(
-                        site,
+                        service,
                         servers,
                         spec.name(),
                         folder -> new Namespace(ticket.step(), agent.core(), ranks, folder, signals),

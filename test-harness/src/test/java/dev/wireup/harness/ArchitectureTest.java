@@ -29,7 +29,12 @@ class ArchitectureTest {
                 .layer("stepd")
                 .definedBy("dev.wireup.stepd..")
                 .layer("launcher")
-                .definedBy("dev.wireup.launcher..")
+                .definedBy(
+                        "dev.wireup.launcher..",
+                        "dev.wireup.supervisor..",
+                        "dev.wireup.node..",
+                        "dev.wireup.cluster..",
+                        "dev.wireup.slurm..")
                 .whereLayer("protocol")
                 .mayNotAccessAnyLayer()
                 .whereLayer("tree")

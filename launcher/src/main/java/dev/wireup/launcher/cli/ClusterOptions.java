@@ -1,16 +1,16 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.hosts.Allocation;
-import dev.wireup.launcher.hosts.HostList;
-import dev.wireup.launcher.hosts.HostSyntax;
-import dev.wireup.launcher.hosts.Occupancy;
-import dev.wireup.launcher.hosts.Placement;
-import dev.wireup.launcher.input.Setting;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.UserFiles;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.JobSpec;
+import dev.wireup.supervisor.hosts.Allocation;
+import dev.wireup.supervisor.hosts.HostList;
+import dev.wireup.supervisor.hosts.HostSyntax;
+import dev.wireup.supervisor.hosts.Occupancy;
+import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.input.Setting;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.UserFiles;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.root.TreeSettings;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.hosts.Endpoint;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.JobSpec;
-import dev.wireup.launcher.spec.SharedSecret;
+import dev.wireup.supervisor.hosts.Endpoint;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.SharedSecret;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -26,9 +26,7 @@ public sealed interface Command {
     record Doctor(List<String> options, List<String> words) implements Command {}
 
     /** Be a node's step daemon. Only a launcher asks for this. */
-    record Daemon(List<String> arguments) implements Command {
-        public static final String NAME = "stepd";
-    }
+    record Daemon(List<String> arguments) implements Command {}
 
     /** Be a node's step daemon, for an mpiexec that starts none. */
     record Join(Endpoint endpoint, SharedSecret secret, String name, Duration timeout) implements Command {}

@@ -1,8 +1,9 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.hosts.HostList;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.UserFiles;
+import dev.wireup.supervisor.hosts.HostList;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.UserFiles;
+import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.tree.HeapLimit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -50,7 +51,7 @@ public final class CommandLine {
             case "run" -> run(arguments.subList(1, arguments.size()), context, pool);
             case "pool" -> PoolCommandLine.parse(arguments.subList(1, arguments.size()), context);
             case "daemon" -> OtherCommands.join(arguments.subList(1, arguments.size()), context);
-            case Command.Daemon.NAME -> new Command.Daemon(arguments.subList(1, arguments.size()));
+            case ClusterSpec.DAEMON_COMMAND -> new Command.Daemon(arguments.subList(1, arguments.size()));
             case "nameserver" -> OtherCommands.nameserver(arguments.subList(1, arguments.size()));
             case "status", "stacks", "kill" -> OtherCommands.inspect(command, arguments.subList(1, arguments.size()));
             case "doctor" -> OtherCommands.doctor(arguments.subList(1, arguments.size()));

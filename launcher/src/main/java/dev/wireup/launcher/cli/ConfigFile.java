@@ -1,8 +1,8 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.UserFiles;
-import dev.wireup.launcher.input.Values;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.UserFiles;
+import dev.wireup.supervisor.input.Values;
 import dev.wireup.tree.HeapLimit;
 import java.util.ArrayList;
 import java.util.List;

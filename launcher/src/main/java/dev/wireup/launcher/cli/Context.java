@@ -1,7 +1,7 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.binding.Topology;
-import dev.wireup.launcher.input.UserFiles;
+import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.input.UserFiles;
 import java.util.Map;
 
 /**

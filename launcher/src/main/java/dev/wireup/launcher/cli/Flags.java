@@ -1,6 +1,6 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.input.UsageException;
+import dev.wireup.supervisor.input.UsageException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.spec.Version;
+import dev.wireup.supervisor.spec.Version;
 import java.util.StringJoiner;
 
 /** The texts of {@code --help} and {@code --version}. */

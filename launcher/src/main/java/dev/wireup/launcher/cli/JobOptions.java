@@ -1,14 +1,14 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.binding.Topology;
-import dev.wireup.launcher.hosts.Endpoint;
-import dev.wireup.launcher.input.Setting;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.Diagnostics;
-import dev.wireup.launcher.spec.JobSpec;
-import dev.wireup.launcher.spec.Work;
+import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.hosts.Endpoint;
+import dev.wireup.supervisor.input.Setting;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.Diagnostics;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.LaunchSpec;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -128,23 +128,24 @@ final class JobOptions {
             variables.assignUnlessSet("OMPI_MCA_pmix_base_async_modex", "1", caller);
             variables.assignUnlessSet("OMPI_MCA_pmix_base_collect_data", "0", caller);
         }
-        var programs = new ArrayList<Work.Program>();
+        var programs = new ArrayList<LaunchSpec.Program>();
         for (Section section : sections) {
             programs.add(section.toProgram(variables, caller, prefix));
         }
         Diagnostics wanted = Diagnostics.of(diagnostics);
-        var work = new Work(
+        var launch = new LaunchSpec(
                 programs,
                 caller,
                 stdinRank,
                 wantedLayout.binding(),
-                new Work.Wiring(protocol(), pmiPort, tools, wanted.recording(), output.buffering()),
+                new LaunchSpec.Wiring(protocol(), pmiPort, tools, wanted.recording(), output.buffering()),
                 grace);
-        if (stdinRank >= work.size()) {
-            throw new UsageException("--stdin names rank " + stdinRank + ", but the last rank is " + (work.size() - 1));
+        if (stdinRank >= launch.size()) {
+            throw new UsageException(
+                    "--stdin names rank " + stdinRank + ", but the last rank is " + (launch.size() - 1));
         }
         return new JobSpec(
-                work,
+                launch,
                 output.toStreams(parameters),
                 placed,
                 directModex,
@@ -184,11 +185,11 @@ final class JobOptions {
         cluster.stayHere();
     }
 
-    private Work.Protocol protocol() throws UsageException {
+    private LaunchSpec.Protocol protocol() throws UsageException {
         String text = protocol == null ? caller.getOrDefault("WIREUP_PMI", "") : protocol;
-        for (Work.Protocol each : Work.Protocol.values()) {
+        for (LaunchSpec.Protocol each : LaunchSpec.Protocol.values()) {
             if (each.name().equalsIgnoreCase(text.isEmpty() ? "auto" : text)) {
-                return singleton == null ? each : Work.Protocol.PMI;
+                return singleton == null ? each : LaunchSpec.Protocol.PMI;
             }
         }
         throw UsageException.badValue(

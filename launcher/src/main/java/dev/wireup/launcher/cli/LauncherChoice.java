@@ -1,9 +1,9 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.input.Setting;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.LauncherCommand;
+import dev.wireup.supervisor.input.Setting;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.LauncherCommand;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,16 +1,16 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.hosts.Allocation;
-import dev.wireup.launcher.hosts.Endpoint;
-import dev.wireup.launcher.hosts.Host;
-import dev.wireup.launcher.hosts.HostList;
-import dev.wireup.launcher.hosts.Placement;
-import dev.wireup.launcher.input.Setting;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.LauncherCommand;
-import dev.wireup.launcher.spec.SharedSecret;
+import dev.wireup.supervisor.hosts.Allocation;
+import dev.wireup.supervisor.hosts.Endpoint;
+import dev.wireup.supervisor.hosts.Host;
+import dev.wireup.supervisor.hosts.HostList;
+import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.input.Setting;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.LauncherCommand;
+import dev.wireup.supervisor.spec.SharedSecret;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

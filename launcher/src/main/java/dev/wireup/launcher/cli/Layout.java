@@ -1,13 +1,13 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.binding.Binding;
-import dev.wireup.launcher.binding.Level;
-import dev.wireup.launcher.binding.Topology;
-import dev.wireup.launcher.hosts.HostList;
-import dev.wireup.launcher.hosts.Placement;
-import dev.wireup.launcher.input.Setting;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
+import dev.wireup.supervisor.binding.Binding;
+import dev.wireup.supervisor.binding.Level;
+import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.hosts.HostList;
+import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.input.Setting;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
 import java.io.IOException;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.binding.Topology;
-import dev.wireup.launcher.input.Setting;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.JobSpec;
+import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.input.Setting;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.JobSpec;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;

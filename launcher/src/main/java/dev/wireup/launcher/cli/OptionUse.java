@@ -1,7 +1,7 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.input.UsageException;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.supervisor.input.UsageException;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;

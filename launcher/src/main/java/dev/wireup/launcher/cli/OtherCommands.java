@@ -1,9 +1,9 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.hosts.Endpoint;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.SharedSecret;
+import dev.wireup.supervisor.hosts.Endpoint;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.SharedSecret;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumSet;

@@ -1,12 +1,12 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.input.Setting;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.FilePattern;
-import dev.wireup.launcher.spec.JobSpec;
-import dev.wireup.launcher.spec.OutputFolder;
-import dev.wireup.launcher.spec.Work;
+import dev.wireup.supervisor.input.Setting;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.FilePattern;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.spec.OutputFolder;
 import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ final class OutputOptions {
     private @Nullable FilePattern stderrFiles;
     private @Nullable OutputFolder folder;
 
-    private Work.Buffering buffering = Work.Buffering.AUTO;
+    private LaunchSpec.Buffering buffering = LaunchSpec.Buffering.AUTO;
 
     void apply(OptionUse use) throws UsageException {
         String typed = use.typed();
@@ -55,16 +55,16 @@ final class OutputOptions {
                 Optional.ofNullable(folder == null && named.isPresent() ? OutputFolder.parse(named.get()) : folder));
     }
 
-    Work.Buffering buffering() {
+    LaunchSpec.Buffering buffering() {
         return buffering;
     }
 
     /** The numbers are Open MPI's. */
-    private static Work.Buffering buffering(String typed, String operand) throws UsageException {
+    private static LaunchSpec.Buffering buffering(String typed, String operand) throws UsageException {
         return switch (operand.strip().toLowerCase(Locale.ROOT)) {
-            case "0", "none", "unbuffered" -> Work.Buffering.NONE;
-            case "1", "line" -> Work.Buffering.LINE;
-            case "2", "full" -> Work.Buffering.FULL;
+            case "0", "none", "unbuffered" -> LaunchSpec.Buffering.NONE;
+            case "1", "line" -> LaunchSpec.Buffering.LINE;
+            case "2", "full" -> LaunchSpec.Buffering.FULL;
             default -> throw UsageException.badValue(typed, "0 (none), 1 (line) or 2 (full)", operand);
         };
     }

@@ -1,8 +1,8 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.binding.Binding;
-import dev.wireup.launcher.binding.Level;
-import dev.wireup.launcher.input.UsageException;
+import dev.wireup.supervisor.binding.Binding;
+import dev.wireup.supervisor.binding.Level;
+import dev.wireup.supervisor.input.UsageException;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,10 +1,10 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.binding.Level;
-import dev.wireup.launcher.input.Setting;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.JobSpec;
+import dev.wireup.supervisor.binding.Level;
+import dev.wireup.supervisor.input.Setting;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.tree.RangeSet;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.ClusterSpec;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.ClusterSpec;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

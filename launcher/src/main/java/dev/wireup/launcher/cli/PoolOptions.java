@@ -1,12 +1,12 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.hosts.Host;
-import dev.wireup.launcher.hosts.HostList;
-import dev.wireup.launcher.hosts.HostSyntax;
-import dev.wireup.launcher.hosts.Placement;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.JobSpec;
+import dev.wireup.supervisor.hosts.Host;
+import dev.wireup.supervisor.hosts.HostList;
+import dev.wireup.supervisor.hosts.HostSyntax;
+import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Stream;

@@ -1,9 +1,9 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.hosts.HostList;
-import dev.wireup.launcher.hosts.HostSyntax;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.spec.Work;
+import dev.wireup.supervisor.hosts.HostList;
+import dev.wireup.supervisor.hosts.HostSyntax;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.LaunchSpec;
 import java.util.List;
 import java.util.Map;
 
@@ -91,13 +91,13 @@ final class Section {
         return hasOwnOptions || hasOwnHosts;
     }
 
-    Work.Program toProgram(Variables global, Map<String, String> caller, String prefix) {
+    LaunchSpec.Program toProgram(Variables global, Map<String, String> caller, String prefix) {
         Map<String, String> assigned = variables.assigned(global);
         if (!prefix.isEmpty()) {
             prepend(assigned, "PATH", prefix + "/bin", caller);
             prepend(assigned, "LD_LIBRARY_PATH", prefix + "/lib", caller);
         }
-        return new Work.Program(ranks, arguments, directory, path, variables.passed(global, caller), assigned);
+        return new LaunchSpec.Program(ranks, arguments, directory, path, variables.passed(global, caller), assigned);
     }
 
     private static void prepend(Map<String, String> assigned, String name, String folder, Map<String, String> caller) {

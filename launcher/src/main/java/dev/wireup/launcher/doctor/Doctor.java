@@ -3,12 +3,12 @@ package dev.wireup.launcher.doctor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.launcher.cli.Command;
-import dev.wireup.launcher.frontend.Caller;
-import dev.wireup.launcher.frontend.Surroundings;
-import dev.wireup.launcher.spec.Version;
+import dev.wireup.node.context.Caller;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.SearchPath;
+import dev.wireup.supervisor.input.UserFiles;
+import dev.wireup.supervisor.spec.Version;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -51,8 +51,8 @@ public final class Doctor {
 
     /** Prints a line for each check, and returns the exit status. */
     public static int run(Command.Doctor command, Caller caller) throws IOException {
-        if (caller.surroundings().directory().isEmpty()) {
-            throw new IOException(Surroundings.DELETED);
+        if (caller.shell().directory().isEmpty()) {
+            throw new IOException(UserFiles.DELETED);
         }
         var doctor = new Doctor(caller, new ArrayList<>(command.options()));
         var hosts = new ArrayList<>(command.words());
@@ -152,7 +152,7 @@ public final class Doctor {
     }
 
     private String directory() {
-        return caller.surroundings().directory();
+        return caller.shell().directory();
     }
 
     private List<String> candidatesFor(String program) {

@@ -3,10 +3,15 @@ package dev.wireup.launcher.frontend;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.wireup.launcher.control.Belongings;
-import dev.wireup.launcher.process.Allowance;
-import dev.wireup.launcher.process.Signal;
-import dev.wireup.launcher.process.ThisJvm;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.context.JobContext;
+import dev.wireup.node.context.Scratch;
+import dev.wireup.node.context.SignalListener;
+import dev.wireup.node.context.Streams;
+import dev.wireup.node.process.ResourceLimits;
+import dev.wireup.node.process.ThisJvm;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.threads.CleanupStack;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.FileDescriptor;
@@ -34,19 +39,11 @@ public final class FrontEnd {
     private final InputStream input;
     private final OutputStream output = new FileOutputStream(FileDescriptor.in);
     private final Handover handover;
-    private final Premises premises;
+    private final JobContext context;
     private final Thread reader = new Thread(this::relay, "wireup-front-end");
 
-    private @Nullable Listener listener;
+    private @Nullable SignalListener listener;
     private boolean suspendedEarly;
-
-    /** Called on a thread of its own. */
-    public interface Listener {
-        void onSignal(Signal signal);
-
-        /** The front end has died, or has taken the exit status. */
-        void onGone();
-    }
 
     private FrontEnd(InputStream input, Handover handover) {
         this.input = input;
@@ -54,12 +51,12 @@ public final class FrontEnd {
         int directory = handover.number('w');
         Caller caller = handover.caller(directory, new Streams(handover.number('i'), 1, 2));
         String[] folder = handover.text('s').split(" ", 2);
-        premises = new Premises(
+        context = new JobContext(
                 caller,
                 new Scratch(Integer.parseInt(folder[0]), directory, folder[1]),
                 new ThisJvm(caller.product() + "/lib"),
-                caller.surroundings().allowance().limitOn(Allowance.DESCRIPTORS).hard(),
-                new Belongings());
+                caller.shell().resources().limitOn(ResourceLimits.DESCRIPTORS).hard(),
+                new CleanupStack());
     }
 
     public static FrontEnd connect() throws IOException {
@@ -77,16 +74,16 @@ public final class FrontEnd {
         return handover;
     }
 
-    public Premises premises() {
-        return premises;
+    public JobContext context() {
+        return context;
     }
 
     public Caller caller() {
-        return premises.caller();
+        return context.caller();
     }
 
     /** Until this is called nothing has been started, and a signal that would end the job just ends the JVM. */
-    public synchronized void listen(Listener job) {
+    public synchronized void listen(SignalListener job) {
         listener = job;
         if (suspendedEarly) {
             job.onSignal(Signal.TSTP);
@@ -102,7 +99,7 @@ public final class FrontEnd {
 
     /** Gives the front end its exit status, and ends this JVM. */
     public void exit(int status) {
-        premises.scratch().removeKept();
+        context.scratch().removeKept();
         try {
             tell(status);
             // The JVM takes 300 ms longer to end while a thread is in a system call.
@@ -171,7 +168,7 @@ public final class FrontEnd {
 
     private synchronized void deliverEnd() {
         if (listener == null) {
-            premises.scratch().remove();
+            context.scratch().remove();
             Runtime.getRuntime().halt(0);
         } else {
             listener.onGone();

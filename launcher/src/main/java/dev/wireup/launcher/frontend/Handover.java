@@ -1,7 +1,10 @@
 package dev.wireup.launcher.frontend;
 
-import dev.wireup.launcher.process.Allowance;
-import dev.wireup.launcher.process.RankStarter;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.context.ShellState;
+import dev.wireup.node.context.Streams;
+import dev.wireup.node.process.RankStarter;
+import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.protocol.ByteStrings;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,7 +32,7 @@ public final class Handover {
     private final List<String> poolsOptions = new ArrayList<>();
     private final Map<String, String> environment = new LinkedHashMap<>();
     private final Set<Integer> descriptors = new HashSet<>();
-    private final Map<Integer, Allowance.Limit> limits = new HashMap<>();
+    private final Map<Integer, ResourceLimits.Limit> limits = new HashMap<>();
     private final List<Integer> cpus = new ArrayList<>();
     private final Map<Character, String> singles = new HashMap<>();
 
@@ -50,14 +53,14 @@ public final class Handover {
     public Caller caller(int directory, Streams streams) {
         var lowered = new HashMap<>(limits);
         lowered.values().removeIf(limit -> limit.soft() == limit.hard());
-        var allowance = new Allowance(limits, cpus, number('n'));
+        var resources = new ResourceLimits(limits, cpus, number('n'));
         return new Caller(
                 ByteStrings.readable(text('h')),
                 text('p'),
                 arguments,
                 environment,
                 new RankStarter.Origin(directory, number('u'), lowered, List.of(), OptionalInt.empty()),
-                new Surroundings(text('c'), number('u'), allowance),
+                new ShellState(text('c'), number('u'), resources),
                 streams,
                 descriptors,
                 new Caller.Mark(number('j'), Long.parseLong(text('m')), text('q')));
@@ -100,7 +103,7 @@ public final class Handover {
     private void addLimit(String[] words) {
         limits.put(
                 Integer.parseInt(words[0]),
-                new Allowance.Limit(Long.parseUnsignedLong(words[1]), Long.parseUnsignedLong(words[2])));
+                new ResourceLimits.Limit(Long.parseUnsignedLong(words[1]), Long.parseUnsignedLong(words[2])));
     }
 
     private void addVariable(String entry) {

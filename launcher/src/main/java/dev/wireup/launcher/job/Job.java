@@ -2,41 +2,41 @@ package dev.wireup.launcher.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.launcher.cluster.Cluster;
-import dev.wireup.launcher.cluster.Recruiter;
-import dev.wireup.launcher.control.Cause;
-import dev.wireup.launcher.control.Control;
-import dev.wireup.launcher.control.Ending;
-import dev.wireup.launcher.control.Mailbox;
-import dev.wireup.launcher.control.Offspring;
-import dev.wireup.launcher.control.Ranks;
-import dev.wireup.launcher.control.SlurmCancellation;
-import dev.wireup.launcher.frontend.Caller;
-import dev.wireup.launcher.frontend.FrontEnd;
-import dev.wireup.launcher.frontend.Premises;
-import dev.wireup.launcher.hosts.Endpoint;
-import dev.wireup.launcher.hosts.Placement;
-import dev.wireup.launcher.input.UsageException;
+import dev.wireup.cluster.bootstrap.JobTree;
+import dev.wireup.cluster.tasks.RemoteRanks;
 import dev.wireup.launcher.names.NameserverCommand;
-import dev.wireup.launcher.node.Entry;
-import dev.wireup.launcher.node.LocalRanks;
-import dev.wireup.launcher.node.Machine;
-import dev.wireup.launcher.node.Protocols;
-import dev.wireup.launcher.node.Share;
-import dev.wireup.launcher.output.Output;
-import dev.wireup.launcher.posix.SystemError;
-import dev.wireup.launcher.process.Signal;
-import dev.wireup.launcher.report.JobRecord;
-import dev.wireup.launcher.report.RecordFiles;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.JobSpec;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.context.JobContext;
+import dev.wireup.node.context.SignalListener;
+import dev.wireup.node.output.Output;
+import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.process.ChildTracker;
+import dev.wireup.node.process.JobControl;
+import dev.wireup.node.ranks.JoinedStep;
+import dev.wireup.node.ranks.LocalRanks;
+import dev.wireup.node.ranks.Machine;
+import dev.wireup.node.ranks.Protocols;
+import dev.wireup.node.ranks.Ranks;
+import dev.wireup.node.ranks.StepJoiner;
 import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.StepSpec;
-import dev.wireup.stepd.tree.SharedTree;
-import dev.wireup.stepd.watch.Watchers;
+import dev.wireup.stepd.embedding.Embeddings;
+import dev.wireup.stepd.watch.StepMonitoring;
+import dev.wireup.supervisor.batch.SlurmCancellation;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.hosts.Endpoint;
+import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.report.JobRecord;
+import dev.wireup.supervisor.report.RecordFiles;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.site.RootSite;
+import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -56,63 +56,63 @@ public final class Job {
     private static final Duration CLOSED_READER_PATIENCE = Duration.ofSeconds(1);
 
     private final JobSpec spec;
-    private final Premises premises;
+    private final JobContext context;
     private final Caller caller;
     private final Mailbox mailbox = new Mailbox();
     private final Events events = new Events();
-    private final RootSite site;
+    private final RootService service;
     private final Witness witness;
     private final Steps steps;
     private final Output output;
-    private final Ending ending;
-    private final Control control;
+    private final Termination termination;
+    private final JobControl control;
     private final Ranks ranks;
     private @Nullable Singleton singleton;
 
-    private Job(JobSpec spec, Premises premises, @Nullable Recruiter pools)
+    private Job(JobSpec spec, JobContext context, JobTree.Opener trees)
             throws IOException, UsageException, InterruptedException {
         this.spec = spec;
-        this.premises = premises;
-        caller = premises.caller();
+        this.context = context;
+        caller = context.caller();
         boolean here = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
-        Cluster.Tree tree = here ? new Cluster.Tree(RootSite.startAlone(), null) : Cluster.plant(spec, caller, pools);
-        site = tree.site();
-        premises.belongings().atEnd(site::stop);
+        JobTree tree = here ? new JobTree(RootService.startAlone(), null) : trees.open(spec, context);
+        service = tree.service();
+        context.cleanup().atEnd(service::stop);
         Optional<Endpoint> nameserver = spec.dynamics().nameserver();
-        witness = new Witness(spec, premises, site, mailbox);
-        var watchers = new Watchers(spec.diagnostics()::recording, witness.observatory());
-        var offspring = new Offspring(premises.parent(), mailbox, watchers);
-        var protocols = new Protocols(premises, mailbox, offspring);
-        MpiPlugin plugin = SharedTree.pluginAt(
-                site,
-                nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), site, caller),
-                () -> protocols.hosting(spec.work()),
-                watchers);
+        witness = new Witness(spec, context, service, mailbox);
+        var monitoring = new StepMonitoring(spec.diagnostics()::recording, witness.collector());
+        var children = new ChildTracker(context.parent(), mailbox, monitoring);
+        var protocols = new Protocols(context, mailbox, children);
+        MpiPlugin plugin = new MpiPlugin(Embeddings.at(
+                service,
+                nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), service, caller),
+                () -> protocols.pmixSettings(spec.launch()),
+                monitoring));
         steps = new Steps(spec, stepSpec(), plugin, mailbox, caller);
         // Before the output, which has to wait for the native libraries.
-        var entry = new Entry(plugin, premises.scratch(), protocols, mailbox, offspring);
-        Share share = here ? joinHere(entry) : null;
-        output = new Output(spec, premises, events);
-        ending = new Ending(mailbox, spec.work().grace(), events);
-        control = new Control(mailbox, offspring, ending);
+        var joiner = new StepJoiner(plugin, context.scratch(), protocols, mailbox, children);
+        JoinedStep share = here ? joinHere(joiner) : null;
+        output = new Output(spec, context, events);
+        termination = new Termination(mailbox, spec.launch().grace(), events);
+        control = new JobControl(mailbox, children, termination);
         ranks = share == null
-                ? new Cluster(spec, premises, tree, steps.firstTicket(), output, control)
-                : ranksHere(entry, share);
-        var parts = new Steps.Parts(ranks, output, ending, witness);
+                ? new RemoteRanks(spec, context, tree, steps.firstTicket(), output, control)
+                : ranksHere(joiner, share);
+        var parts = new Steps.Parts(ranks, output, termination, witness);
         steps.useParts(parts);
-        witness.begin(site, parts, () -> end("wireup kill"));
+        witness.begin(service, parts, () -> end("wireup kill"));
         output.capture().start();
     }
 
-    /** Sets the job up, and starts no process. If that fails, its report says why. The recruiter is a pool's. */
-    public static Job create(JobSpec spec, Premises premises, @Nullable Recruiter pools)
+    /** Sets the job up, and starts no process. If that fails, its report says why.  */
+    public static Job create(JobSpec spec, JobContext context, JobTree.Opener trees)
             throws IOException, UsageException, InterruptedException {
         RecordFiles files = spec.diagnostics().files();
-        Caller caller = premises.caller();
-        String directory = caller.surroundings().directory();
-        files.check(directory, premises.heldDescriptors());
+        Caller caller = context.caller();
+        String directory = caller.shell().directory();
+        files.check(directory, context.heldDescriptors());
         try {
-            return new Job(spec, premises, pools);
+            return new Job(spec, context, trees);
         } catch (IOException | UsageException e) {
             files.write(
                     directory,
@@ -121,7 +121,7 @@ public final class Job {
                             causeOf(e, caller.host()),
                             List.of(),
                             "",
-                            spec.work().size(),
+                            spec.launch().size(),
                             List.of()));
             throw e;
         }
@@ -131,16 +131,19 @@ public final class Job {
     public static Cause causeOf(Exception error, String host) {
         String where = error instanceof SystemError ? "cannot set the job up on " + host + ": " : "";
         return Cause.of(
-                "error", error instanceof UsageException ? USAGE_ERROR : Ending.FAILURE, where + error.getMessage());
+                "error",
+                error instanceof UsageException ? USAGE_ERROR : Termination.FAILURE,
+                where + error.getMessage());
     }
 
     /** From any thread. */
     public void end(String byWhat) {
-        mailbox.post(() -> ending.interrupt(Signal.TERM, "the job on " + caller.host() + " was ended by " + byWhat));
+        mailbox.post(
+                () -> termination.interrupt(Signal.TERM, "the job on " + caller.host() + " was ended by " + byWhat));
     }
 
     /** Returns the exit status, when every process has gone and all output is out. */
-    public int run(Consumer<FrontEnd.Listener> frontEnd) throws InterruptedException {
+    public int run(Consumer<SignalListener> frontEnd) throws InterruptedException {
         frontEnd.accept(events);
         if (singleton != null) {
             singleton.serve();
@@ -149,40 +152,40 @@ public final class Job {
             mailbox.after(spec.timeout(), () -> witness.beforeTimeout(this::onTimeout));
         }
         ranks.run(() -> steps.isSpawning() || (singleton != null && !singleton.isGone()));
-        if (singleton != null && ending.hasCause()) {
-            mailbox.await(() -> requireNonNull(singleton).isGone() || ending.isGraceOver());
+        if (singleton != null && termination.hasCause()) {
+            mailbox.await(() -> requireNonNull(singleton).isGone() || termination.isGraceOver());
         }
         steps.finish();
-        if (singleton != null && ending.hasCause()) {
+        if (singleton != null && termination.hasCause()) {
             singleton.cleanUp();
         }
-        site.stop();
+        service.stop();
         control.awaitOutput(output::drain);
         witness.end();
         control.awaitOutput(output::stop);
-        return ending.status();
+        return termination.status();
     }
 
     private StepSpec stepSpec() {
-        StepSpec step = StepSpec.ofSize(spec.work().size())
+        StepSpec step = StepSpec.ofSize(spec.launch().size())
                 .withJoinTimeout(NO_JOIN_TIMEOUT)
                 .withUniverseSize(spec.dynamics().universeSize());
         step = spec.directModex() ? step.withDirectModex() : step;
         return spec.fenceTimeout().isZero() ? step : step.withFenceTimeout(spec.fenceTimeout());
     }
 
-    private Share joinHere(Entry entry) throws IOException {
+    private JoinedStep joinHere(StepJoiner joiner) throws IOException {
         Placement.Node node = spec.cluster().nodes().get(0);
-        return entry.join(steps.firstTicket(), spec.work(), node.host().name(), node.ranks(), caller);
+        return joiner.join(steps.firstTicket(), spec.launch(), node.host().name(), node.ranks(), caller);
     }
 
-    private Ranks ranksHere(Entry entry, Share share) throws IOException {
-        var machine = new Machine(share.host(), spec.work(), caller, entry, output.capture(), premises);
+    private Ranks ranksHere(StepJoiner joiner, JoinedStep share) throws IOException {
+        var machine = new Machine(share.host(), spec.launch(), caller, joiner, output.capture(), context);
         var local = new LocalRanks(machine, control, caller.streams()::closeStdin);
         if (spec.dynamics().singleton().isPresent()) {
             singleton = new Singleton(spec.dynamics().singleton().get(), share, mailbox);
         } else {
-            local.prepare(share, output.tapsOf(0, 0, share.ranks()));
+            local.prepare(share, output.routesOf(0, 0, share.ranks()));
         }
         output.open();
         return local;
@@ -193,19 +196,19 @@ public final class Job {
             // The terminal has sent it to the program too, which may handle it.
             return;
         } else if (signal.endsJob()) {
-            ending.interrupt(signal, caller.endedBy(signal));
+            termination.interrupt(signal, caller.endedBy(signal));
             return;
         } else if (signal == Signal.TSTP || signal == Signal.CONT) {
             mailbox.setClockStopped(signal == Signal.TSTP);
-            site.setSuspended(signal == Signal.TSTP);
+            service.setSuspended(signal == Signal.TSTP);
         }
         ranks.signal(signal);
     }
 
     private void onWriteFailed(String destination, SystemError error) {
-        int status = error.errno() == SystemError.EPIPE ? Signal.PIPE.exitStatus() : Ending.FAILURE;
+        int status = error.errno() == SystemError.EPIPE ? Signal.PIPE.exitStatus() : Termination.FAILURE;
         String where = destination + " on " + caller.host();
-        ending.fail(status, "cannot write the job's output to " + where + ": " + error.getMessage());
+        termination.fail(status, "cannot write the job's output to " + where + ": " + error.getMessage());
     }
 
     private void onTimeout() {
@@ -219,13 +222,13 @@ public final class Job {
                 detail = "; rank " + running.lowest() + " on " + node.host().name() + others + " still running";
             }
         }
-        ending.timeOut(TIMED_OUT, message + detail);
+        termination.timeOut(TIMED_OUT, message + detail);
     }
 
-    private final class Events implements FrontEnd.Listener, Output.Listener, Ending.Listener {
+    private final class Events implements SignalListener, Output.Listener, Termination.Listener {
         @Override
         public void onCause(Cause cause) {
-            witness.observatory().noteEnding();
+            witness.collector().noteEnding();
             ranks.afterLastWords(words -> output.announce(
                     () -> witness.withHint(cause, cause.message() + (words.isEmpty() ? "" : "; " + words))));
         }
@@ -266,7 +269,7 @@ public final class Job {
 
         @Override
         public void onGone() {
-            mailbox.post(ending::orphan);
+            mailbox.post(termination::orphan);
         }
     }
 }

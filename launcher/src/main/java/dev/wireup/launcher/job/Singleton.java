@@ -2,13 +2,13 @@ package dev.wireup.launcher.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.wireup.launcher.control.Mailbox;
-import dev.wireup.launcher.node.Share;
-import dev.wireup.launcher.posix.Descriptors;
-import dev.wireup.launcher.spec.JobSpec;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.ranks.JoinedStep;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.TaskSetup;
 import dev.wireup.stepd.files.Leftovers;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.threads.Mailbox;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -32,12 +32,12 @@ final class Singleton {
 
     private final Socket program = new Socket();
     private final @Nullable ProcessHandle process;
-    private final Share share;
+    private final JoinedStep share;
     private final int agent;
     private final Mailbox mailbox;
     private boolean gone;
 
-    Singleton(JobSpec.Adoption adoption, Share share, Mailbox mailbox) throws IOException {
+    Singleton(JobSpec.Adoption adoption, JoinedStep share, Mailbox mailbox) throws IOException {
         this.share = share;
         // The pid is that of the program's fork, which became our front end. Only an ancestor is ours to end.
         process = Stream.iterate(

@@ -1,16 +1,16 @@
 package dev.wireup.launcher.job;
 
-import dev.wireup.launcher.frontend.Caller;
-import dev.wireup.launcher.hosts.Host;
-import dev.wireup.launcher.hosts.HostList;
-import dev.wireup.launcher.hosts.HostSyntax;
-import dev.wireup.launcher.hosts.Occupancy;
-import dev.wireup.launcher.hosts.Placement;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.Work;
+import dev.wireup.node.context.Caller;
 import dev.wireup.protocol.Request;
 import dev.wireup.stepd.SpawnRequest;
+import dev.wireup.supervisor.hosts.Host;
+import dev.wireup.supervisor.hosts.HostList;
+import dev.wireup.supervisor.hosts.HostSyntax;
+import dev.wireup.supervisor.hosts.Occupancy;
+import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.RangeSet;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,7 +27,7 @@ final class SpawnPlanner {
     private final Occupancy occupancy;
 
     /** A step's programs, and its ranks by node. */
-    record Plan(List<Work.Program> programs, SortedMap<Integer, RangeSet> ranksByNode) {}
+    record Plan(List<LaunchSpec.Program> programs, SortedMap<Integer, RangeSet> ranksByNode) {}
 
     SpawnPlanner(ClusterSpec cluster, Caller caller) {
         this.cluster = cluster;
@@ -35,13 +35,13 @@ final class SpawnPlanner {
         occupancy = new Occupancy(cluster.seats());
     }
 
-    Plan planFirst(Work work) {
+    Plan planFirst(LaunchSpec launch) {
         var ranksByNode = new TreeMap<Integer, RangeSet>();
         for (Placement.Node node : cluster.nodes()) {
             occupancy.add(ranksByNode.size(), node.ranks().size());
             ranksByNode.put(ranksByNode.size(), node.ranks());
         }
-        return new Plan(work.programs(), ranksByNode);
+        return new Plan(launch.programs(), ranksByNode);
     }
 
     /** The hosts that each program names. Any thread may call it. */
@@ -56,18 +56,18 @@ final class SpawnPlanner {
     /** The slots stay taken until {@link #release}. */
     Plan plan(SpawnRequest request, Plan parents, List<HostList> hosts) throws UsageException {
         int parentRank = request.parentRank();
-        Work.Program parent = parentOf(request, parents);
+        LaunchSpec.Program parent = parentOf(request, parents);
         int parentNode = parents.ranksByNode().entrySet().stream()
                 .filter(share -> share.getValue().contains(parentRank))
                 .findFirst()
                 .orElseThrow()
                 .getKey();
-        var programs = new ArrayList<Work.Program>();
+        var programs = new ArrayList<LaunchSpec.Program>();
         var nodeOfRank = new ArrayList<Integer>();
         try {
             for (SpawnRequest.Program wanted : request.programs()) {
                 place(wanted, hosts.get(programs.size()), parentNode, nodeOfRank);
-                programs.add(new Work.Program(
+                programs.add(new LaunchSpec.Program(
                         wanted.ranks(),
                         wanted.command(),
                         resolve(homeOf(parent), wanted.info().getOrDefault("wdir", "")),
@@ -97,14 +97,14 @@ final class SpawnPlanner {
         plan.ranksByNode().forEach((node, ranks) -> occupancy.add(node, -ranks.size()));
     }
 
-    private static Work.Program parentOf(SpawnRequest request, Plan parents) {
+    private static LaunchSpec.Program parentOf(SpawnRequest request, Plan parents) {
         return parents.programs()
-                .get(Work.appnumsOf(parents.programs(), RangeSet.only(request.parentRank()))
+                .get(LaunchSpec.appnumsOf(parents.programs(), RangeSet.only(request.parentRank()))
                         .get(0));
     }
 
-    private String homeOf(Work.Program parent) {
-        return resolve(caller.surroundings().directory(), parent.directory());
+    private String homeOf(LaunchSpec.Program parent) {
+        return resolve(caller.shell().directory(), parent.directory());
     }
 
     private void place(SpawnRequest.Program program, HostList named, int parentNode, List<Integer> nodeOfRank)
@@ -125,7 +125,7 @@ final class SpawnPlanner {
         }
     }
 
-    private static Map<String, String> variablesOf(SpawnRequest.Program wanted, Work.Program parent) {
+    private static Map<String, String> variablesOf(SpawnRequest.Program wanted, LaunchSpec.Program parent) {
         var variables = new LinkedHashMap<>(parent.assigned());
         wanted.info().forEach((key, value) -> {
             if (key.startsWith(Request.Program.VARIABLE)) {

@@ -2,18 +2,11 @@ package dev.wireup.launcher.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.launcher.control.Cause;
-import dev.wireup.launcher.control.Ending;
-import dev.wireup.launcher.control.Launch;
-import dev.wireup.launcher.control.Mailbox;
-import dev.wireup.launcher.control.Ranks;
-import dev.wireup.launcher.control.Workers;
-import dev.wireup.launcher.frontend.Caller;
-import dev.wireup.launcher.hosts.HostList;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.output.Output;
-import dev.wireup.launcher.output.Tap;
-import dev.wireup.launcher.spec.JobSpec;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.output.Output;
+import dev.wireup.node.output.StreamRoute;
+import dev.wireup.node.ranks.NodeShare;
+import dev.wireup.node.ranks.Ranks;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.ClientHost;
 import dev.wireup.stepd.ClientStep;
@@ -22,6 +15,13 @@ import dev.wireup.stepd.SpawnRequest;
 import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.StepSpec;
 import dev.wireup.stepd.StepStage;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.hosts.HostList;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.supervisor.threads.Workers;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.time.Duration;
@@ -46,7 +46,7 @@ final class Steps {
     private boolean finished;
 
     /** The parts of the job that are made after its first step. */
-    record Parts(Ranks ranks, Output output, Ending ending, Witness witness) {}
+    record Parts(Ranks ranks, Output output, Termination termination, Witness witness) {}
 
     Steps(JobSpec spec, StepSpec firstSpec, MpiPlugin plugin, Mailbox mailbox, Caller caller) throws IOException {
         this.spec = spec;
@@ -88,7 +88,7 @@ final class Steps {
     private SpawnPlanner planner() {
         if (planner == null) {
             planner = new SpawnPlanner(spec.cluster(), caller);
-            first.plan = planner.planFirst(spec.work());
+            first.plan = planner.planFirst(spec.launch());
         }
         return planner;
     }
@@ -122,7 +122,7 @@ final class Steps {
     }
 
     private void refuse(SpawnRequest request, String why) {
-        if (!parts().ending().hasCause()) {
+        if (!parts().termination().hasCause()) {
             String program =
                     ByteStrings.readable(request.programs().get(0).command().get(0));
             parts().output().announce("rank " + request.parentRank() + " cannot spawn " + program + ": " + why);
@@ -186,11 +186,12 @@ final class Steps {
                 int node = share.getKey();
                 try {
                     if (refusal == null) {
-                        List<List<Tap>> taps = parts().output().tapsOf(number, node, share.getValue());
+                        List<List<StreamRoute>> routes = parts().output().routesOf(number, node, share.getValue());
                         parts().ranks()
                                 .spawn(
                                         node,
-                                        new Launch(number, client.ticket(), places.programs(), share.getValue(), taps),
+                                        new NodeShare(
+                                                number, client.ticket(), places.programs(), share.getValue(), routes),
                                         why -> {
                                             if (why.startsWith(Ranks.NO_DAEMON)) {
                                                 planner().avoid(node);
@@ -213,9 +214,9 @@ final class Steps {
             if (refusal == null) {
                 Cause cause = Cause.of(failure, number, number == 0 ? "" : "in " + name() + ", ");
                 if (cause.kind().equals("fence_timeout") && !concluded) {
-                    parts().witness().beforeTimeout(() -> parts().ending().fail(cause));
+                    parts().witness().beforeTimeout(() -> parts().termination().fail(cause));
                 } else {
-                    parts().ending().fail(cause);
+                    parts().termination().fail(cause);
                 }
             }
         }

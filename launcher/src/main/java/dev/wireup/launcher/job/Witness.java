@@ -2,22 +2,22 @@ package dev.wireup.launcher.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.launcher.control.Cause;
-import dev.wireup.launcher.control.Ending;
-import dev.wireup.launcher.control.Mailbox;
-import dev.wireup.launcher.control.Workers;
-import dev.wireup.launcher.frontend.Premises;
-import dev.wireup.launcher.output.Output;
-import dev.wireup.launcher.report.Hints;
-import dev.wireup.launcher.report.JobRecord;
-import dev.wireup.launcher.spec.JobSpec;
-import dev.wireup.launcher.status.StatusServer;
-import dev.wireup.launcher.status.StatusText;
+import dev.wireup.node.context.JobContext;
+import dev.wireup.node.output.Output;
 import dev.wireup.protocol.ByteStrings;
-import dev.wireup.stepd.watch.Observatory;
+import dev.wireup.stepd.watch.RankStateCollector;
 import dev.wireup.stepd.watch.RankView;
 import dev.wireup.stepd.watch.StepView;
-import dev.wireup.tree.site.RootSite;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.report.Hints;
+import dev.wireup.supervisor.report.JobRecord;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.status.StatusServer;
+import dev.wireup.supervisor.status.StatusText;
+import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.supervisor.threads.Workers;
+import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -25,41 +25,41 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the user what a job is doing, and what it did. Main thread only, but for the observatory's calls. */
-final class Witness implements Observatory.Listener {
+final class Witness implements RankStateCollector.Listener {
     private static final Duration SLOW_LAUNCH = Duration.ofSeconds(2);
     private static final Duration PROGRESS_PERIOD = Duration.ofMillis(500);
 
     private final JobSpec spec;
-    private final Premises premises;
+    private final JobContext context;
     private final Mailbox mailbox;
-    private final Observatory observatory;
+    private final RankStateCollector collector;
     private volatile Steps.@Nullable Parts parts;
     private final Path statusSocket;
     private volatile String hint = "";
 
-    Witness(JobSpec spec, Premises premises, RootSite site, Mailbox mailbox) throws IOException {
+    Witness(JobSpec spec, JobContext context, RootService service, Mailbox mailbox) throws IOException {
         this.spec = spec;
-        this.premises = premises;
+        this.context = context;
         this.mailbox = mailbox;
-        statusSocket = Path.of(premises.caller().mark().statusSocket());
-        observatory = Observatory.at(site, this);
+        statusSocket = Path.of(context.caller().mark().statusSocket());
+        collector = RankStateCollector.at(service, this);
     }
 
-    Observatory observatory() {
-        return observatory;
+    RankStateCollector collector() {
+        return collector;
     }
 
-    void begin(RootSite site, Steps.Parts given, Runnable kill) {
+    void begin(RootService service, Steps.Parts given, Runnable kill) {
         parts = given;
         String command = ByteStrings.readable(
-                String.join(" ", spec.work().programs().get(0).arguments()));
+                String.join(" ", spec.launch().programs().get(0).arguments()));
 
         var subject = new StatusServer.Subject(
-                premises.caller().mark().pid(), command, spec.work().size(), observatory, kill);
+                context.caller().mark().pid(), command, spec.launch().size(), collector, kill);
         // The ranks need not wait for it.
-        site.loop().post(() -> StatusServer.open(site, statusSocket, subject));
+        service.loop().post(() -> StatusServer.open(service, statusSocket, subject));
         if (!spec.diagnostics().fenceWarning().isZero()) {
-            observatory.warnAfter(spec.diagnostics().fenceWarning());
+            collector.warnAfter(spec.diagnostics().fenceWarning());
         }
         if (given.output().isStderrATerminal()) {
             mailbox.after(SLOW_LAUNCH, this::showProgress);
@@ -78,7 +78,7 @@ final class Witness implements Observatory.Listener {
 
     /** On a pump's thread, once the culprit's last words are out. */
     String withHint(Cause cause, String message) {
-        hint = observatory
+        hint = collector
                 .hintAbout(cause.step(), cause.rank())
                 .or(() -> Hints.from(output().lastLinesOf(cause.step(), cause.rank())))
                 .orElse("");
@@ -92,7 +92,7 @@ final class Witness implements Observatory.Listener {
             return;
         }
         Workers.start(() -> {
-            String stacks = StatusText.ofStacks(observatory, false);
+            String stacks = StatusText.ofStacks(collector, false);
             mailbox.post(() -> {
                 output().announce("the stacks at the timeout:\n" + stacks.stripTrailing());
                 action.run();
@@ -103,9 +103,9 @@ final class Witness implements Observatory.Listener {
     /** Once the site has stopped and the output is out. */
     void end() {
         statusSocket.toFile().delete();
-        Ending ending = requireNonNull(parts).ending();
+        Termination termination = requireNonNull(parts).termination();
 
-        Cause cause = ending.cause();
+        Cause cause = termination.cause();
         List<String> lastLines = cause == null || !spec.diagnostics().files().any()
                 ? List.of()
                 : output().lastLinesOf(cause.step(), cause.rank());
@@ -114,27 +114,27 @@ final class Witness implements Observatory.Listener {
                 spec.diagnostics()
                         .files()
                         .write(
-                                premises.caller().surroundings().directory(),
+                                context.caller().shell().directory(),
                                 new JobRecord(
-                                        premises.caller().mark().startNanos(),
+                                        context.caller().mark().startNanos(),
                                         cause,
                                         lastLines,
                                         hint,
-                                        spec.work().size(),
-                                        observatory.lives()));
+                                        spec.launch().size(),
+                                        collector.records()));
             }
         } catch (IOException e) {
-            if (ending.hasCause()) {
+            if (termination.hasCause()) {
                 output().announce(String.valueOf(e.getMessage()));
             }
-            ending.fail(Ending.FAILURE, String.valueOf(e.getMessage()));
+            termination.fail(Termination.FAILURE, String.valueOf(e.getMessage()));
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A census never fails.
     private void showProgress() {
-        observatory
-                .census(false)
+        collector
+                .snapshot(false)
                 .thenAccept(steps -> mailbox.post(() -> {
                     List<RankView> ranks =
                             steps.isEmpty() ? List.of() : steps.get(0).ranks();
@@ -144,10 +144,10 @@ final class Witness implements Observatory.Listener {
                     long joined = ranks.stream()
                             .filter(rank -> rank.state().compareTo(RankView.State.INITIALISED) >= 0)
                             .count();
-                    int size = spec.work().size();
+                    int size = spec.launch().size();
                     // Ranks of which none has spoken may be no MPI program, and nothing is known to wait for them.
                     boolean over = steps.isEmpty()
-                            || requireNonNull(parts).ending().hasCause()
+                            || requireNonNull(parts).termination().hasCause()
                             || joined == size
                             || (started == size && steps.get(0).awaited().isEmpty());
                     int nodes = spec.cluster().nodes().size();

@@ -1,15 +1,16 @@
 package dev.wireup.launcher.names;
 
-import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
-import dev.wireup.launcher.hosts.Endpoint;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.process.Signal;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.context.SignalListener;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.names.NameServer;
 import dev.wireup.stepd.names.RemoteNames;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.hosts.Endpoint;
+import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.tree.link.Entropy;
-import dev.wireup.tree.site.RootSite;
+import dev.wireup.tree.service.RootService;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,7 +32,7 @@ public final class NameserverCommand {
     public static int serve(Endpoint endpoint, FrontEnd frontEnd)
             throws IOException, UsageException, InterruptedException {
         var ended = new CountDownLatch(1);
-        frontEnd.listen(new FrontEnd.Listener() {
+        frontEnd.listen(new SignalListener() {
             @Override
             public void onSignal(Signal signal) {
                 if (signal.endsJob()) {
@@ -44,30 +45,30 @@ public final class NameserverCommand {
                 ended.countDown();
             }
         });
-        RootSite site = NameServer.start(endpoint.resolve().get(0));
+        RootService service = NameServer.start(endpoint.resolve().get(0));
         // Servers on several hosts may share a port number and a home folder.
-        Path file = homeOf(frontEnd.caller()).resolve(PREFIX + site.address().getPort() + "-" + Entropy.hex(4));
+        Path file = homeOf(frontEnd.caller()).resolve(PREFIX + service.address().getPort() + "-" + Entropy.hex(4));
         try {
             Files.createFile(file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-            Files.writeString(file, site.secret());
+            Files.writeString(file, service.secret());
         } catch (IOException e) {
             throw new IOException("cannot write the nameserver's secret to " + file, e);
         }
-        System.out.println(new Endpoint(endpoint.host(), site.address().getPort()));
+        System.out.println(new Endpoint(endpoint.host(), service.address().getPort()));
         ended.await();
         Files.deleteIfExists(file);
-        site.stop();
+        service.stop();
         return 0;
     }
 
-    public static RemoteNames connect(Endpoint endpoint, RootSite site, Caller caller)
+    public static RemoteNames connect(Endpoint endpoint, RootService service, Caller caller)
             throws IOException, UsageException {
         Path home = homeOf(caller);
         String trouble = "you run no nameserver at " + endpoint + ": its secret would be in " + home;
         for (File file : Objects.requireNonNullElse(home.toFile().listFiles(), new File[0])) {
             try {
                 if (file.getName().startsWith(PREFIX + endpoint.port() + "-")) {
-                    return RemoteNames.connect(site, endpoint.resolve(), Files.readString(file.toPath()));
+                    return RemoteNames.connect(service, endpoint.resolve(), Files.readString(file.toPath()));
                 }
             } catch (IOException e) {
                 trouble = "cannot reach the nameserver at " + endpoint + ": " + e.getMessage();

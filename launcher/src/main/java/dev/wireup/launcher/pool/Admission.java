@@ -1,23 +1,23 @@
 package dev.wireup.launcher.pool;
 
-import dev.wireup.launcher.binding.Topology;
+import dev.wireup.cluster.bootstrap.PoolDaemons;
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
 import dev.wireup.launcher.cli.Context;
 import dev.wireup.launcher.cli.PoolOptions;
-import dev.wireup.launcher.cluster.Fleet;
-import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.frontend.Handover;
-import dev.wireup.launcher.input.OwnEntries;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.UserFiles;
-import dev.wireup.launcher.node.Protocols;
-import dev.wireup.launcher.process.Allowance;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.FilePattern;
-import dev.wireup.launcher.spec.JobSpec;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.process.ResourceLimits;
+import dev.wireup.node.ranks.Protocols;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.input.OwnEntries;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.UserFiles;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.FilePattern;
+import dev.wireup.supervisor.spec.JobSpec;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -34,12 +34,12 @@ final class Admission {
     private final Caller founder;
     private final String circumstances;
     private final String tuning;
-    private final @Nullable Fleet fleet;
+    private final @Nullable PoolDaemons daemons;
     private final int cores = Runtime.getRuntime().availableProcessors();
 
-    Admission(Command.StartPool pool, FrontEnd frontEnd, @Nullable Fleet fleet) {
+    Admission(Command.StartPool pool, FrontEnd frontEnd, @Nullable PoolDaemons daemons) {
         this.pool = pool;
-        this.fleet = fleet;
+        this.daemons = daemons;
         founder = frontEnd.caller();
         circumstances = frontEnd.handover().circumstances();
         tuning = frontEnd.handover().tuning();
@@ -61,7 +61,7 @@ final class Admission {
         require(handover.circumstances().equals(circumstances), "it had another cgroup, namespace or privilege");
         JobSpec job = parse(caller);
         require(job.dynamics().singleton().isEmpty(), "it was a singleton");
-        require(!Protocols.mayNeedMoreThanPmi(job.work(), caller), "it may need PMIx, unless WIREUP_PMI=pmi");
+        require(!Protocols.mayNeedMoreThanPmi(job.launch(), caller), "it may need PMIx, unless WIREUP_PMI=pmi");
         checkFiles(job, caller);
         if (job.cluster().launcher() != ClusterSpec.Launcher.NONE) {
             checkHosts(job.cluster(), caller);
@@ -85,9 +85,9 @@ final class Admission {
         int usable =
                 caller.cpus().equals(founder.cpus()) ? cores : caller.cpus().size();
         try {
-            var context = new Context(
+            var where = new Context(
                     caller.environment(), caller.host(), files, usable, Topology.ofThisMachine(caller.cpus()));
-            if (CommandLine.parse(caller.arguments(), context, pool.options()) instanceof Command.Run run) {
+            if (CommandLine.parse(caller.arguments(), where, pool.options()) instanceof Command.Run run) {
                 return run.job();
             }
             throw ColdStart.quietly("it asked for no job");
@@ -108,28 +108,26 @@ final class Admission {
         paths.removeIf(path -> path.isEmpty() || path.equals("/dev/null"));
         for (String path : paths) {
             require(isOrdinary(caller, path), "it wrote to a pipe or device by name");
-            require(
-                    caller.surroundings().umask() == founder.surroundings().umask(),
-                    "it wrote files under another umask");
+            require(caller.shell().umask() == founder.shell().umask(), "it wrote files under another umask");
         }
         require(fileSizeOf(caller) == fileSizeOf(founder), "it had another limit on file size");
     }
 
     private void checkHosts(ClusterSpec cluster, Caller caller) throws ColdStart {
-        if (fleet == null || !fleet.canStandIn(cluster)) {
+        if (daemons == null || !daemons.canStandIn(cluster)) {
             throw ColdStart.quietly("it had other hosts, or another launcher");
         }
-        List<String> lost = fleet.lostAmong(cluster.nodes());
+        List<String> lost = daemons.lostAmong(cluster.nodes());
         if (!lost.isEmpty()) {
             throw ColdStart.withNotice("has lost " + lost.get(0) + " (stop and start it to mend that)");
         }
         require(
-                founder.surroundings().allowance().covers(caller.surroundings().allowance()),
+                founder.shell().resources().covers(caller.shell().resources()),
                 "it had a higher hard limit or priority");
     }
 
     private static long fileSizeOf(Caller caller) {
-        return caller.surroundings().allowance().limitOn(Allowance.FILE_SIZE).soft();
+        return caller.shell().resources().limitOn(ResourceLimits.FILE_SIZE).soft();
     }
 
     /** Whether a path means to this JVM what it means to the caller. */

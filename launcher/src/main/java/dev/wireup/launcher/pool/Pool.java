@@ -1,30 +1,32 @@
 package dev.wireup.launcher.pool;
 
+import dev.wireup.cluster.bootstrap.JobTree;
+import dev.wireup.cluster.bootstrap.PoolDaemons;
 import dev.wireup.launcher.cli.Command;
-import dev.wireup.launcher.cluster.Fleet;
-import dev.wireup.launcher.cluster.Recruiter;
-import dev.wireup.launcher.control.Belongings;
-import dev.wireup.launcher.control.Cause;
-import dev.wireup.launcher.control.Control;
-import dev.wireup.launcher.control.Ending;
-import dev.wireup.launcher.control.Mailbox;
-import dev.wireup.launcher.control.Offspring;
-import dev.wireup.launcher.control.Tenancy;
-import dev.wireup.launcher.frontend.Caller;
 import dev.wireup.launcher.frontend.FrontEnd;
-import dev.wireup.launcher.frontend.Premises;
-import dev.wireup.launcher.frontend.Scratch;
-import dev.wireup.launcher.hosts.Placement;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.posix.Descriptors;
-import dev.wireup.launcher.process.Allowance;
-import dev.wireup.launcher.process.Parent;
-import dev.wireup.launcher.process.Signal;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.Version;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.context.JobContext;
+import dev.wireup.node.context.Scratch;
+import dev.wireup.node.context.SignalListener;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.process.ChildTracker;
+import dev.wireup.node.process.JobControl;
+import dev.wireup.node.process.Parent;
+import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.watch.Recording;
-import dev.wireup.stepd.watch.Watchers;
+import dev.wireup.stepd.watch.StepMonitoring;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.Version;
+import dev.wireup.supervisor.threads.CleanupStack;
+import dev.wireup.supervisor.threads.JobThreadGuard;
+import dev.wireup.supervisor.threads.Mailbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,16 +36,16 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A pool from its start to its end. {@link #run} is the main thread's, and the rest any thread's. */
-public final class Pool implements FrontEnd.Listener, Ending.Listener {
+public final class Pool implements SignalListener, Termination.Listener {
     /** For the jobs that are ended with the pool. */
     private static final Duration JOBS_PATIENCE = Duration.ofSeconds(30);
 
     private final Command.StartPool spec;
     private final FrontEnd frontEnd;
     private final Mailbox mailbox = new Mailbox();
-    private final Control control;
-    private final Ledger ledger;
-    private final @Nullable Fleet fleet;
+    private final JobControl control;
+    private final PoolCapacity capacity;
+    private final @Nullable PoolDaemons daemons;
     private final Admission admission;
     private final Path folder;
     private final PoolSocket socket;
@@ -52,15 +54,17 @@ public final class Pool implements FrontEnd.Listener, Ending.Listener {
     public Pool(Command.StartPool spec, FrontEnd frontEnd) throws IOException, UsageException {
         this.spec = spec;
         this.frontEnd = frontEnd;
-        Premises premises = frontEnd.premises();
-        var watchers = new Watchers(() -> new Recording(false, Recording.Trace.NONE), null);
-        control = new Control(
-                mailbox, new Offspring(premises.parent(), mailbox, watchers), new Ending(mailbox, Duration.ZERO, this));
-        ledger = new Ledger(premises.descriptorLimit(), () -> mailbox.post(() -> {}));
+        JobContext context = frontEnd.context();
+        var monitoring = new StepMonitoring(() -> new Recording(false, Recording.Trace.NONE), null);
+        control = new JobControl(
+                mailbox,
+                new ChildTracker(context.parent(), mailbox, monitoring),
+                new Termination(mailbox, Duration.ZERO, this));
+        capacity = new PoolCapacity(context.descriptorLimit(), () -> mailbox.post(() -> {}));
         boolean alone = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
-        fleet = alone ? null : new Fleet(spec.cluster(), premises, control);
-        admission = new Admission(spec, frontEnd, fleet);
-        folder = Path.of(ByteStrings.text(premises.scratch().keepFolder()));
+        daemons = alone ? null : new PoolDaemons(spec.cluster(), context, control);
+        admission = new Admission(spec, frontEnd, daemons);
+        folder = Path.of(ByteStrings.text(context.scratch().keepFolder()));
         // The keeper follows this to remove the socket of a JVM that has been killed.
         Files.createSymbolicLink(folder.resolve("pool"), PoolSocket.pathOf(spec.name()));
         socket = PoolSocket.claim(spec.name());
@@ -68,35 +72,35 @@ public final class Pool implements FrontEnd.Listener, Ending.Listener {
 
     /** Returns why it ended, if that was before it was ready. */
     public Optional<Cause> run() throws IOException, InterruptedException {
-        Ending ending = control.ending();
+        Termination termination = control.termination();
         try {
             frontEnd.listen(this);
-            Tenancy.start(this::receive);
-            if (fleet != null) {
-                fleet.start();
+            JobThreadGuard.start(this::receive);
+            if (daemons != null) {
+                daemons.start();
             }
-            if (!ending.hasCause()) {
-                ledger.open();
+            if (!termination.hasCause()) {
+                capacity.open();
                 new WarmUp(spec.name(), frontEnd.caller(), control).run(spec.warmUp());
             }
-            if (ending.hasCause()) {
-                return Optional.ofNullable(ending.cause());
+            if (termination.hasCause()) {
+                return Optional.ofNullable(termination.cause());
             }
-            ledger.open();
+            capacity.open();
             // See pool.c. It throws if nobody waits for it any more.
             Descriptors.write(frontEnd.caller().streams().stderr(), Descriptors.cString(""));
             if (!spec.idleTimeout().isZero()) {
                 endIfIdle();
             }
-            mailbox.await(ending::hasCause);
+            mailbox.await(termination::hasCause);
             return Optional.empty();
         } finally {
             shutDown();
         }
     }
 
-    Ledger ledger() {
-        return ledger;
+    PoolCapacity capacity() {
+        return capacity;
     }
 
     void requireFit() throws ColdStart {
@@ -106,9 +110,9 @@ public final class Pool implements FrontEnd.Listener, Ending.Listener {
         }
         // The limit is on the sum over all jobs, and the kernel would kill those that run when it is reached.
         long limit = frontEnd.caller()
-                .surroundings()
-                .allowance()
-                .limitOn(Allowance.CPU_SECONDS)
+                .shell()
+                .resources()
+                .limitOn(ResourceLimits.CPU_SECONDS)
                 .hard();
         if (limit >= 0
                 && ProcessHandle.current()
@@ -130,29 +134,28 @@ public final class Pool implements FrontEnd.Listener, Ending.Listener {
         return frontEnd.handover().build();
     }
 
-    Premises premisesFor(Caller caller, Parent parent, Belongings belongings) {
-        Scratch scratch = frontEnd.premises().scratch().lend();
-        belongings.atEnd(scratch::remove);
-        return new Premises(caller, scratch, parent, frontEnd.premises().descriptorLimit(), belongings);
+    JobContext contextFor(Caller caller, Parent parent, CleanupStack cleanup) {
+        Scratch scratch = frontEnd.context().scratch().lend();
+        cleanup.atEnd(scratch::remove);
+        return new JobContext(caller, scratch, parent, frontEnd.context().descriptorLimit(), cleanup);
     }
 
-    @Nullable
-    Recruiter recruiterFor(Belongings belongings) {
-        return fleet == null ? null : fleet.recruiter(belongings);
+    JobTree openTree(JobSpec job, JobContext context) throws IOException, UsageException, InterruptedException {
+        return JobTree.open(job, context.caller(), daemons == null ? null : daemons.source(context.cleanup()));
     }
 
     /** As a byte string. */
     String describe() {
         List<Placement.Node> nodes = spec.cluster().nodes();
-        List<String> lost = fleet == null ? List.of() : fleet.lostAmong(nodes);
+        List<String> lost = daemons == null ? List.of() : daemons.lostAmong(nodes);
         return frontEnd.caller().mark().pid() + " Wireup " + Version.current() + ", " + nodes.size()
                 + (nodes.size() == 1 ? " node" : " nodes")
                 + (lost.isEmpty() ? "" : " (" + lost.size() + " lost, such as " + lost.get(0) + ")")
-                + "; jobs: " + ledger.describe() + "\n";
+                + "; jobs: " + capacity.describe() + "\n";
     }
 
     void stop() {
-        mailbox.post(() -> control.ending().fail(Ending.FAILURE, "the pool " + spec.name() + " was stopped"));
+        mailbox.post(() -> control.termination().fail(Termination.FAILURE, "the pool " + spec.name() + " was stopped"));
     }
 
     @Override
@@ -175,27 +178,27 @@ public final class Pool implements FrontEnd.Listener, Ending.Listener {
 
     /** The thread that accepts a job runs it, which saves waking another. */
     private void receive() {
-        socket.accept().ifPresent(connection -> {
+        socket.accept().ifPresent(accepted -> {
             try {
-                Tenancy.start(this::receive);
+                JobThreadGuard.start(this::receive);
             } catch (OutOfMemoryError noThread) {
                 stop();
             }
-            new Visit(this, connection).serve();
+            new PoolConnection(this, accepted).serve();
         });
     }
 
     private void endIfIdle() {
-        ledger.closeIfIdleFor(spec.idleTimeout())
+        capacity.closeIfIdleFor(spec.idleTimeout())
                 .ifPresentOrElse(left -> mailbox.after(left, this::endIfIdle), this::stop);
     }
 
     private void shutDown() throws InterruptedException {
         socket.close();
-        ledger.close().forEach(visit -> visit.end("the stop of the pool " + spec.name()));
-        mailbox.await(ledger::isEmpty, JOBS_PATIENCE);
-        if (fleet != null) {
-            fleet.stop();
+        capacity.close().forEach(connection -> connection.end("the stop of the pool " + spec.name()));
+        mailbox.await(capacity::isEmpty, JOBS_PATIENCE);
+        if (daemons != null) {
+            daemons.stop();
         }
     }
 }

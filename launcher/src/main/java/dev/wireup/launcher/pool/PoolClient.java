@@ -1,8 +1,8 @@
 package dev.wireup.launcher.pool;
 
-import dev.wireup.launcher.posix.Descriptors;
-import dev.wireup.launcher.posix.SystemError;
-import dev.wireup.launcher.posix.UnixSockets;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.posix.UnixSockets;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.tree.Timers;
 import java.io.IOException;

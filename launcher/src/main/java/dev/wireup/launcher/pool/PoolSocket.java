@@ -1,9 +1,9 @@
 package dev.wireup.launcher.pool;
 
-import dev.wireup.launcher.posix.Descriptors;
-import dev.wireup.launcher.posix.Libc;
-import dev.wireup.launcher.posix.SystemError;
-import dev.wireup.launcher.posix.UnixSockets;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.Libc;
+import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.posix.UnixSockets;
 import dev.wireup.tree.link.Entropy;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;

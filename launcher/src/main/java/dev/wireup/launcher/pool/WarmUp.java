@@ -1,11 +1,11 @@
 package dev.wireup.launcher.pool;
 
-import dev.wireup.launcher.control.Control;
-import dev.wireup.launcher.control.Ending;
-import dev.wireup.launcher.frontend.Caller;
-import dev.wireup.launcher.posix.Descriptors;
-import dev.wireup.launcher.posix.SystemError;
-import dev.wireup.launcher.start.Helpers;
+import dev.wireup.cluster.start.LaunchProcesses;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.process.JobControl;
+import dev.wireup.supervisor.ending.Termination;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,14 +20,14 @@ final class WarmUp {
     private static final int LONG_ROUNDS = 30;
 
     private final Caller founder;
-    private final Control control;
-    private final Helpers helpers;
+    private final JobControl control;
+    private final LaunchProcesses helpers;
     private final Map<String, String> environment = new HashMap<>();
 
-    WarmUp(String pool, Caller founder, Control control) throws SystemError {
+    WarmUp(String pool, Caller founder, JobControl control) throws SystemError {
         this.founder = founder;
         this.control = control;
-        helpers = new Helpers(founder, control.mailbox(), control.offspring());
+        helpers = new LaunchProcesses(founder, control.mailbox(), control.children());
         environment.putAll(founder.environment());
         // These are meant for the user's own jobs.
         environment
@@ -49,7 +49,7 @@ final class WarmUp {
         for (int job = 0;
                 job < jobs
                         && System.nanoTime() - deadline < 0
-                        && !control.ending().hasCause();
+                        && !control.termination().hasCause();
                 job++) {
             var command = new ArrayList<>(List.of(founder.product() + "/bin/wireup", "run", "--pmi", "pmi"));
             command.addAll(List.of("-wdir", "/", "--timeout", "60", "--bind-to", "none"));
@@ -57,12 +57,13 @@ final class WarmUp {
             command.addAll(List.of(founder.product() + "/lib/wireup-probe", "" + (1 + job % 2), "" + rounds));
             var ended = new AtomicBoolean();
             helpers.run(command, environment, failure -> {
-                failure.ifPresent(why -> control.ending().fail(Ending.FAILURE, "the pool's first jobs fail: " + why));
+                failure.ifPresent(
+                        why -> control.termination().fail(Termination.FAILURE, "the pool's first jobs fail: " + why));
                 ended.set(true);
             });
-            control.mailbox().await(() -> ended.get() || control.ending().hasCause());
+            control.mailbox().await(() -> ended.get() || control.termination().hasCause());
             if (Descriptors.awaitNoReader(founder.streams().stderr(), Duration.ZERO)) {
-                control.ending().fail(Ending.FAILURE, "whoever started the pool has been killed");
+                control.termination().fail(Termination.FAILURE, "whoever started the pool has been killed");
             }
         }
     }

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonParser;
 import dev.wireup.launcher.cli.Command;
+import dev.wireup.supervisor.report.Json;
+import dev.wireup.supervisor.status.StatusServer;
 import dev.wireup.tree.io.Closeables;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;

@@ -1,4 +1,4 @@
-/** Looking at a running job from another command: each job has a socket in /tmp. */
+/** The commands that ask running jobs about themselves. */
 @NullMarked
 package dev.wireup.launcher.status;
 

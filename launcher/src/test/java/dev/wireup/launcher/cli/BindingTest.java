@@ -3,8 +3,8 @@ package dev.wireup.launcher.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.wireup.launcher.binding.Binder;
-import dev.wireup.launcher.binding.Binding;
+import dev.wireup.supervisor.binding.Binder;
+import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.RangeSet;
@@ -99,7 +99,7 @@ class BindingTest extends ParserFixture {
     @Test
     void spawnedRanksGoOnWhereTheOthersStopped() throws Exception {
         var binder = new Binder(
-                job("--map-by socket:PE=2 p").work().binding(),
+                job("--map-by socket:PE=2 p").launch().binding(),
                 topology,
                 RangeSet.below(3).toBits(),
                 1);
@@ -108,8 +108,8 @@ class BindingTest extends ParserFixture {
 
     @Test
     void aHostThatIsNotLikeTheLaunchersRefusesCountedRanks() throws Exception {
-        Binding counted = job("-hosts a,b -npersocket 2 p").work().binding();
-        Binding told = job("-hosts a,b -npersocket 2 -ppn 2 p").work().binding();
+        Binding counted = job("-hosts a,b -npersocket 2 p").launch().binding();
+        Binding told = job("-hosts a,b -npersocket 2 -ppn 2 p").launch().binding();
         topology = Machines.within(folder.resolve("plain"), "0-3");
 
         assertThatThrownBy(() -> new Binder(counted, topology, new BitSet(), 4))
@@ -120,7 +120,7 @@ class BindingTest extends ParserFixture {
     @ParameterizedTest
     @ValueSource(strings = {"p", "--map-by ppr:2:socket:PE=2 --rank-by numa --display map p", "-bind-to user:1+3,2 p"})
     void aBindingReachesADaemonWhole(String line) throws Exception {
-        Binding binding = job(line).work().binding();
+        Binding binding = job(line).launch().binding();
         var out = new PayloadWriter();
         binding.writeTo(out);
         assertThat(Binding.read(new PayloadReader(out.toBytes())))

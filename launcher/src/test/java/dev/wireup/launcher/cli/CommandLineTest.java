@@ -3,14 +3,14 @@ package dev.wireup.launcher.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.wireup.launcher.binding.Binding;
-import dev.wireup.launcher.binding.Topology;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.FilePattern;
-import dev.wireup.launcher.spec.JobSpec;
-import dev.wireup.launcher.spec.Work;
 import dev.wireup.stepd.watch.Recording;
+import dev.wireup.supervisor.binding.Binding;
+import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.FilePattern;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.RangeSet;
 import java.time.Duration;
 import java.util.HashMap;
@@ -49,20 +49,20 @@ class CommandLineTest {
     @Test
     void theDefaultIsOneUnboundRankThatReadsStdin() throws UsageException {
         JobSpec job = job("a.out -n 2");
-        var program = new Work.Program(1, List.of("a.out", "-n", "2"), "", "", Optional.empty(), Map.of());
+        var program = new LaunchSpec.Program(1, List.of("a.out", "-n", "2"), "", "", Optional.empty(), Map.of());
 
-        assertThat(job.work())
-                .isEqualTo(new Work(
+        assertThat(job.launch())
+                .isEqualTo(new LaunchSpec(
                         List.of(program),
                         environment,
                         0,
                         Binding.NONE,
-                        new Work.Wiring(
-                                Work.Protocol.AUTO,
+                        new LaunchSpec.Wiring(
+                                LaunchSpec.Protocol.AUTO,
                                 false,
                                 false,
                                 new Recording(false, Recording.Trace.NONE),
-                                Work.Buffering.AUTO),
+                                LaunchSpec.Buffering.AUTO),
                         Duration.ofSeconds(10)));
         assertThat(job.streams())
                 .isEqualTo(
@@ -90,18 +90,18 @@ class CommandLineTest {
     void aProgramsOwnOptionsWinAndGlobalOnesHoldWhereverTheyStand() throws UsageException {
         JobSpec job = job("-genvnone -env A own -wdir d one : -n 2 -genv A : -x KEPT -x UNSET -envlist HOME two");
 
-        assertThat(job.work().programs())
+        assertThat(job.launch().programs())
                 .containsExactly(
-                        new Work.Program(
+                        new LaunchSpec.Program(
                                 1, List.of("one"), "d", "", Optional.of(Set.of()), Map.of("A", "own", "KEPT", "yes")),
-                        new Work.Program(
+                        new LaunchSpec.Program(
                                 2,
                                 List.of("two"),
                                 "",
                                 "",
                                 Optional.of(Set.of("HOME")),
                                 Map.of("A", ":", "KEPT", "yes")));
-        assertThat(job.work().appnumsOf(RangeSet.below(3))).containsExactly(0, 1, 1);
+        assertThat(job.launch().appnumsOf(RangeSet.below(3))).containsExactly(0, 1, 1);
     }
 
     @Test
@@ -174,7 +174,7 @@ class CommandLineTest {
     void optionsBesideAConfigFileAreItsProgramsDefaults() throws UsageException {
         file = "-genv A 1\none\n-wdir own two";
 
-        assertThat(job("-configfile f -wdir shared").work().programs())
+        assertThat(job("-configfile f -wdir shared").launch().programs())
                 .extracting(program -> program.directory() + program.assigned())
                 .containsExactly("shared{A=1}", "own{A=1}");
     }

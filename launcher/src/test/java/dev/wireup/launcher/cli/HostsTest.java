@@ -3,9 +3,9 @@ package dev.wireup.launcher.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.wireup.launcher.binding.Topology;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.spec.ClusterSpec;
+import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.tree.Shape;
 import java.util.HashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.binding.Topology;
+import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,9 +3,9 @@ package dev.wireup.launcher.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.spec.OutputFolder;
-import dev.wireup.launcher.spec.Work;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.spec.OutputFolder;
 import dev.wireup.tree.Shape;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -120,7 +120,7 @@ class OtherLaunchersTest extends ParserFixture {
         for (String line : new String[] {open, hydra}) {
             assertThat(layout(line)).isEqualTo("a=0-1 b=2-3");
             assertThat(launcher(line)).endsWith(" ssh [-p, 12345]");
-            assertThat(job(line).work().programs().get(0).assigned()).containsEntry("NCCL_SOCKET_IFNAME", "eth0");
+            assertThat(job(line).launch().programs().get(0).assigned()).containsEntry("NCCL_SOCKET_IFNAME", "eth0");
         }
         assertThat(job("-H n[1-64] --tree-crossover 2,4 -mca plm_rsh_no_tree_spawn true p")
                         .cluster()
@@ -156,15 +156,15 @@ class OtherLaunchersTest extends ParserFixture {
 
     @Test
     void eachProgramKeepsItsOwnExport() throws UsageException {
-        assertThat(job("-x A=1 -x B=0 -genv B 1 p : -x A=2 q").work().programs())
-                .extracting(Work.Program::assigned)
+        assertThat(job("-x A=1 -x B=0 -genv B 1 p : -x A=2 q").launch().programs())
+                .extracting(LaunchSpec.Program::assigned)
                 .containsExactly(Map.of("A", "1", "B", "1"), Map.of("A", "2", "B", "1"));
     }
 
     @Test
     void aPrefixAndAListOfVariablesReachTheRanks() throws UsageException {
-        Work.Program program = job("PATH=/bin B=2 --prefix /mpi --path /own -mca mca_base_env_list 'A=1;B' p")
-                .work()
+        LaunchSpec.Program program = job("PATH=/bin B=2 --prefix /mpi --path /own -mca mca_base_env_list 'A=1;B' p")
+                .launch()
                 .programs()
                 .get(0);
         assertThat(program.path()).isEqualTo("/own");

@@ -1,12 +1,12 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.launcher.binding.Binder;
-import dev.wireup.launcher.binding.Topology;
-import dev.wireup.launcher.input.UsageException;
-import dev.wireup.launcher.input.Values;
-import dev.wireup.launcher.spec.ClusterSpec;
-import dev.wireup.launcher.spec.JobSpec;
-import dev.wireup.launcher.spec.LauncherCommand;
+import dev.wireup.supervisor.binding.Binder;
+import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.LauncherCommand;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -58,7 +58,7 @@ abstract class ParserFixture {
     String cpus(String line) throws UsageException, IOException {
         JobSpec job = job(line);
         int ranks = job.cluster().nodes().get(0).ranks().size();
-        var binder = new Binder(job.work().binding(), topology, new BitSet(), ranks);
+        var binder = new Binder(job.launch().binding(), topology, new BitSet(), ranks);
         var cpus = new StringJoiner(" ");
         for (int local = 0; local < ranks; local++) {
             cpus.add(

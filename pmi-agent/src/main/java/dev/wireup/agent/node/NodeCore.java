@@ -37,7 +37,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     private final String host;
     private final List<LocalRank> ranks;
     private final Observer observer;
-    private final TreeMember.Step tree;
+    private final TreeMember.Channel tree;
     private final KeyValueStore store;
     private final Gets gets;
     private final NodeAttributes nodeAttributes;

@@ -26,7 +26,7 @@ import java.util.function.Consumer;
 /** One step as its root sees it. Events come from the tree and from timers. Agent thread only. */
 public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
     private final Observer observer;
-    private final TreeRoot.Step tree;
+    private final TreeRoot.Channel tree;
     private final Roster roster;
     private final String name;
     private final Heritage heritage;
@@ -113,6 +113,11 @@ public final class RootCore implements TreeRoot.Listener, RootGathers.Listener {
 
     public boolean isRunning(Layout.Node node) {
         return roster.isRunning(node);
+    }
+
+    /** The ranks that have a node, and have not ended. */
+    public RangeSet running() {
+        return roster.running();
     }
 
     public boolean isInitialised() {

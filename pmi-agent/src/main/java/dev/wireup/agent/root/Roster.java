@@ -134,6 +134,10 @@ final class Roster {
         return nodes.size();
     }
 
+    RangeSet running() {
+        return RangeSet.of(running);
+    }
+
     boolean isAnyRunning() {
         return !running.isEmpty();
     }

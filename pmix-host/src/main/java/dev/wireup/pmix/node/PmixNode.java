@@ -12,13 +12,13 @@ import dev.wireup.pmix.memo.Proc;
 import dev.wireup.pmix.memo.Status;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
-import dev.wireup.tree.GuestIds;
+import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.member.TreeMember;
-import dev.wireup.tree.site.MemberSite;
+import dev.wireup.tree.service.MemberService;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,8 +39,8 @@ import java.util.function.Consumer;
 public final class PmixNode implements TreeMember.Listener {
     private final EventLoop loop;
     private final String host;
-    private final Hosting hosting;
-    private final TreeMember.Step tree;
+    private final PmixSettings pmixSettings;
+    private final TreeMember.Channel tree;
     private final ChildServer server;
     private final Line library;
     private final Line root;
@@ -51,28 +51,28 @@ public final class PmixNode implements TreeMember.Listener {
     private String trouble = "";
 
     /** Starts the server, and does not wait for it. {@code folder} is for a server that has none from its hosting. */
-    public PmixNode(MemberSite site, String host, Hosting hosting, String folder) throws IOException {
+    public PmixNode(MemberService service, String host, PmixSettings pmixSettings, String folder) throws IOException {
         this.host = host;
-        this.hosting = hosting;
-        loop = site.loop();
+        this.pmixSettings = pmixSettings;
+        loop = service.loop();
         server = new ChildServer(memo -> loop.post(() -> onLibrary(memo)), () -> loop.post(this::onServerGone));
-        hosting.onStarted().accept(server.process());
+        pmixSettings.onStarted().accept(server.process());
         library = new Line(server::send, this::fail);
-        tree = site.tree().open(GuestIds.PMIX, this);
+        tree = service.tree().open(ChannelIds.PMIX, this);
         root = new Line(memo -> tree.sendToRoot(Lane.CONTROL, memo.encode()), this::fail);
-        String home = hosting.folder().isEmpty() ? folder : hosting.folder();
+        String home = pmixSettings.folder().isEmpty() ? folder : pmixSettings.folder();
         var settings = new ArrayList<>(List.of(
                 Info.array(
                         "",
                         Info.INFO,
-                        hosting.libraries().stream()
+                        pmixSettings.libraries().stream()
                                 .map(file -> Info.text("", file))
                                 .toList()),
                 Info.text("pmix.hname", host),
                 Info.text("pmix.srvr.tmpdir", home),
                 Info.text("pmix.sys.tmpdir", home),
                 Info.flag("pmix.srvr.share")));
-        if (hosting.features().contains(Hosting.Feature.TOOLS)) {
+        if (pmixSettings.features().contains(PmixSettings.Feature.TOOLS)) {
             settings.add(Info.flag("pmix.srvr.tool"));
         }
         library.ask(Memo.of(Memo.Kind.START, Proc.NOBODY, settings), this::noteTrouble);
@@ -85,7 +85,7 @@ public final class PmixNode implements TreeMember.Listener {
                 .mapToInt(each -> each.ranks().size())
                 .sum();
         namespaces.put(namespace.step().name(), namespace);
-        if (hosting.features().contains(Hosting.Feature.NO_PMI)) {
+        if (pmixSettings.features().contains(PmixSettings.Feature.NO_PMI)) {
             namespace.core().pmix().withholdPmi();
         }
         namespace.core().pmix().offer(layout -> {
@@ -120,7 +120,7 @@ public final class PmixNode implements TreeMember.Listener {
             root.tell(Memo.of(Memo.Kind.FORGET, new Proc(name, Proc.ALL), List.of()));
         }
         served.remove(name);
-        boolean ends = namespaces.isEmpty() && hosting.folder().isEmpty();
+        boolean ends = namespaces.isEmpty() && pmixSettings.folder().isEmpty();
         if (ends) {
             server.stop();
         }
@@ -263,7 +263,7 @@ public final class PmixNode implements TreeMember.Listener {
             case "pmix.qry.spawn" ->
                 next.accept(List.of(Info.text(
                         question.key(),
-                        hosting.features().contains(Hosting.Feature.SPAWN)
+                        pmixSettings.features().contains(PmixSettings.Feature.SPAWN)
                                 ? String.join(",", new TreeSet<>(Spawns.KEYS.keySet()))
                                 : "")));
             case "pmix.qry.debug" -> next.accept(List.of(Info.text(question.key(), "")));

@@ -10,7 +10,7 @@ import dev.wireup.pmix.memo.Memo;
 import dev.wireup.pmix.memo.Proc;
 import dev.wireup.pmix.memo.Status;
 import dev.wireup.pmix.memo.StepFacts;
-import dev.wireup.tree.GuestIds;
+import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.TreeRoot;
@@ -30,7 +30,7 @@ public final class PmixRoot implements TreeRoot.Listener {
     private static final Set<Long> LOCAL_RANGES = Set.of(1L, 2L, 7L);
 
     private final Family family;
-    private final TreeRoot.Step tree;
+    private final TreeRoot.Channel tree;
     private final Map<Integer, Line> servers = new HashMap<>();
     private final Map<String, Set<Integer>> hostsByNamespace = new LinkedHashMap<>();
     private final Meetings meetings;
@@ -43,7 +43,7 @@ public final class PmixRoot implements TreeRoot.Listener {
 
     public PmixRoot(TreeRoot root, Timers timers, Family family, Printer printer) {
         this.family = family;
-        tree = root.open(GuestIds.PMIX, this);
+        tree = root.open(ChannelIds.PMIX, this);
         meetings = new Meetings(family, timers);
         logs = new Logs(printer, timers);
     }

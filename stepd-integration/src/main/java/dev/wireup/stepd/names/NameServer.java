@@ -10,7 +10,7 @@ import dev.wireup.tree.Shape;
 import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.root.TreeSettings;
-import dev.wireup.tree.site.RootSite;
+import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -27,18 +27,18 @@ public final class NameServer implements TreeRoot.Listener {
 
     private final NameTable table = new NameTable();
     private final Map<Integer, Set<String>> publishersByJob = new HashMap<>();
-    private final TreeRoot.Step line;
+    private final TreeRoot.Channel line;
 
     private NameServer(TreeRoot root) {
         line = root.open(STEP, this);
     }
 
     /** From any thread. It serves until the site is stopped. */
-    public static RootSite start(InetSocketAddress address) throws IOException {
-        RootSite site = RootSite.start(
+    public static RootService start(InetSocketAddress address) throws IOException {
+        RootService service = RootService.start(
                 address, Entropy.hex(32), new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of()));
-        site.loop().call(() -> new NameServer(site.tree()));
-        return site;
+        service.loop().call(() -> new NameServer(service.tree()));
+        return service;
     }
 
     /** A payload is a publisher, and then its query or, if it has ended, nothing. */

@@ -12,7 +12,7 @@ import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.io.Waits;
 import dev.wireup.tree.link.TcpNetwork;
 import dev.wireup.tree.member.TreeMember;
-import dev.wireup.tree.site.RootSite;
+import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -28,7 +28,7 @@ import java.util.function.Consumer;
 public final class RemoteNames implements NameService, TreeMember.Listener {
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
-    private final TreeMember.Step line;
+    private final TreeMember.Channel line;
     private final Map<Integer, Consumer<Message.Answer>> pending = new HashMap<>();
     private final Set<String> publishers = new HashSet<>();
     private final CompletableFuture<Boolean> reached = new CompletableFuture<>();
@@ -43,8 +43,9 @@ public final class RemoteNames implements NameService, TreeMember.Listener {
     }
 
     /** From another thread. Returns once the server has answered. */
-    public static RemoteNames connect(RootSite site, List<InetSocketAddress> server, String secret) throws IOException {
-        RemoteNames names = site.loop().call(() -> new RemoteNames(site.loop(), server, secret));
+    public static RemoteNames connect(RootService service, List<InetSocketAddress> server, String secret)
+            throws IOException {
+        RemoteNames names = service.loop().call(() -> new RemoteNames(service.loop(), server, secret));
         Waits.result(names.reached, PATIENCE.multipliedBy(2), "the nameserver");
         return names;
     }

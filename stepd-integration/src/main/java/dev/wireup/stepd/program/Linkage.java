@@ -3,7 +3,6 @@ package dev.wireup.stepd.program;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.wireup.protocol.ByteStrings;
-import dev.wireup.stepd.NodeSpec;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -107,16 +106,6 @@ public enum Linkage {
 
     public boolean mayUsePmix() {
         return this != MPICH && this != PLAIN;
-    }
-
-    /** With PMIx if the program may use it, and as a must if it surely does. */
-    public NodeSpec offerTo(NodeSpec spec) {
-        return mayUsePmix() ? spec.withPmix(this == OPEN_MPI) : spec;
-    }
-
-    /** With no PMIx, and with this reason if the program turns out to need it. */
-    public NodeSpec withholdFrom(NodeSpec spec, String reason) {
-        return mayUsePmix() ? spec.withoutPmix(reason) : spec;
     }
 
     public String describe() {

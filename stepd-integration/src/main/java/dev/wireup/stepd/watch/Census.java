@@ -23,17 +23,17 @@ final class Census {
     private Census() {}
 
     static StepView of(int number, int size, RootCore core, Map<Integer, PayloadReader> answers) {
-        var census = new Census();
+        var snapshot = new Census();
         Optional<RootCore.Wait> wait = core.oldestWait();
         for (Layout.Node node : core.nodes()) {
-            census.add(node, answers.get(node.member()), core.isRunning(node));
+            snapshot.add(node, answers.get(node.member()), core.isRunning(node));
             if (wait.isPresent() && wait.get().nodes().contains(node.member())) {
-                census.onAwaitedNodes.or(
+                snapshot.onAwaitedNodes.or(
                         node.ranks().within(wait.get().collective().members()).toBits());
             }
         }
-        census.ranks.sort(Comparator.comparingInt(RankView::rank));
-        return census.view(number, size, wait.map(RootCore.Wait::collective).orElse(null));
+        snapshot.ranks.sort(Comparator.comparingInt(RankView::rank));
+        return snapshot.view(number, size, wait.map(RootCore.Wait::collective).orElse(null));
     }
 
     private void add(Layout.Node node, @Nullable PayloadReader answer, boolean running) {

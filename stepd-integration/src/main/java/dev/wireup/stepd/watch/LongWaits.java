@@ -16,15 +16,15 @@ final class LongWaits {
 
     private final Duration patience;
     private final Timers timers;
-    private final Observatory observatory;
-    private final Observatory.Listener listener;
+    private final RankStateCollector collector;
+    private final RankStateCollector.Listener listener;
     private final Set<List<Object>> reported = new HashSet<>();
     private Map<List<Object>, Integer> looksByWait = Map.of();
 
-    LongWaits(Duration patience, Timers timers, Observatory observatory, Observatory.Listener listener) {
+    LongWaits(Duration patience, Timers timers, RankStateCollector collector, RankStateCollector.Listener listener) {
         this.patience = patience;
         this.timers = timers;
-        this.observatory = observatory;
+        this.collector = collector;
         this.listener = listener;
     }
 
@@ -36,7 +36,7 @@ final class LongWaits {
     private void look() {
         start();
         var looks = new HashMap<List<Object>, Integer>();
-        for (RootCore core : observatory.cores()) {
+        for (RootCore core : collector.cores()) {
             Optional<RootCore.Wait> wait = core.oldestWait();
             if (wait.isPresent() || !core.isInitialised()) {
                 List<Object> key =
@@ -51,8 +51,8 @@ final class LongWaits {
                 .filter(key -> !reported.contains(key) && isDue(looks.getOrDefault(key, 0)))
                 .toList();
         if (!due.isEmpty()) {
-            observatory
-                    .census(false)
+            collector
+                    .snapshot(false)
                     .thenAccept(steps -> steps.stream()
                             .filter(step -> !step.awaited().isEmpty() && step.waitedMillis() >= patience.toMillis())
                             .forEach(step -> {

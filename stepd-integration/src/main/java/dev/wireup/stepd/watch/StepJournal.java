@@ -27,22 +27,27 @@ final class StepJournal implements Journal {
     private final String host;
     private final NodeCore core;
     private final Recording recording;
-    private final Inspector inspector;
+    private final RankStateReporter reporter;
     private final Map<LocalRank, Entry> entries = new LinkedHashMap<>();
 
     private static final class Entry {
-        private final List<RankLife.Event> events = new ArrayList<>(0);
+        private final List<RankRecord.Event> events = new ArrayList<>(0);
         private RankView.State state = RankView.State.NOT_STARTED;
         private long since = System.nanoTime();
     }
 
     StepJournal(
-            String step, String host, NodeCore core, List<LocalRank> ranks, Recording recording, Inspector inspector) {
+            String step,
+            String host,
+            NodeCore core,
+            List<LocalRank> ranks,
+            Recording recording,
+            RankStateReporter reporter) {
         this.step = step;
         this.host = host;
         this.core = core;
         this.recording = recording;
-        this.inspector = inspector;
+        this.reporter = reporter;
         ranks.forEach(rank -> entries.put(rank, new Entry()));
     }
 
@@ -94,9 +99,9 @@ final class StepJournal implements Journal {
     public void onSilentHangUp(LocalRank rank) {
         Entry entry = entryOf(rank);
 
-        inspector.later(Duration.ofNanos(CLOSED_ON_PURPOSE_NANOS), () -> {
+        reporter.later(Duration.ofNanos(CLOSED_ON_PURPOSE_NANOS), () -> {
             if (entry.state == RankView.State.STARTED && ProcFiles.isRunning(rank.pid())) {
-                inspector.hint(
+                reporter.hint(
                         step,
                         rank.rank(),
                         "it closed PMI_FD before it used it, as some wrappers do; -pmi-port needs no descriptor");
@@ -111,14 +116,14 @@ final class StepJournal implements Journal {
             move(entry, RankView.State.EXITED, "fence", entry.since);
         }
         mark(entry, RankView.State.EXITED, "exit");
-        if (exit.status() == ProcFiles.KILLED && inspector.hasRunOutOfMemory()) {
-            inspector.hint(step, rank.rank(), "the kernel has killed a process of its cgroup for lack of memory");
+        if (exit.status() == ProcFiles.KILLED && reporter.hasRunOutOfMemory()) {
+            reporter.hint(step, rank.rank(), "the kernel has killed a process of its cgroup for lack of memory");
         }
         if (recording.records()) {
-            long[] usage = inspector.usageOf(rank.pid());
-            inspector.record(
+            long[] usage = reporter.usageOf(rank.pid());
+            reporter.record(
                     step,
-                    new RankLife(
+                    new RankRecord(
                             0, rank.rank(), host, exit.code(), exit.signal(), usage[0], usage[1], entry.events, false));
         }
     }
@@ -142,15 +147,15 @@ final class StepJournal implements Journal {
     private void note(Entry entry, String event, long from) {
         if (recording.records()
                 && (entry.events.size() < MAX_EVENTS || entry.state.compareTo(RankView.State.FINALIZED) >= 0)) {
-            entry.events.add(new RankLife.Event(event, from, entry.since));
+            entry.events.add(new RankRecord.Event(event, from, entry.since));
         }
     }
 
     private Consumer<Reply> trace(LocalRank rank, Request request, Consumer<Reply> answer) {
         boolean values = recording.trace() == Recording.Trace.WITH_VALUES;
-        inspector.trace(step, rank.rank(), "> " + Wording.of(request, values));
+        reporter.trace(step, rank.rank(), "> " + Wording.of(request, values));
         return reply -> {
-            inspector.trace(step, rank.rank(), "< " + Wording.of(reply, values || request instanceof Request.Simple));
+            reporter.trace(step, rank.rank(), "< " + Wording.of(reply, values || request instanceof Request.Simple));
             answer.accept(reply);
         };
     }

@@ -3,10 +3,10 @@ package dev.wireup.harness.fuzz;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.wireup.launcher.hosts.Allocation;
-import dev.wireup.launcher.hosts.HostList;
-import dev.wireup.launcher.hosts.HostSyntax;
-import dev.wireup.launcher.input.UsageException;
+import dev.wireup.supervisor.hosts.Allocation;
+import dev.wireup.supervisor.hosts.HostList;
+import dev.wireup.supervisor.hosts.HostSyntax;
+import dev.wireup.supervisor.input.UsageException;
 import java.util.Map;
 
 /** The same text as a hostfile, as a list with ranges, and as Slurm's counts. A refusal is one printable line. */

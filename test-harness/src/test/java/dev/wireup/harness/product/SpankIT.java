@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The plugin in a real Slurm. */
 class SpankIT extends SlurmFixture {
     private static final String SRUN = "srun -Q --wireup ";
-    private static final String AGENTS = "dev.wireup.launcher.slurm.SlurmMain";
+    private static final String AGENTS = "dev.wireup.slurm.SlurmMain";
 
     @BeforeEach
     void loadPlugin() throws Exception {

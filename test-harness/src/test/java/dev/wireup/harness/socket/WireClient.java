@@ -3,8 +3,8 @@ package dev.wireup.harness.socket;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.wireup.launcher.posix.Descriptors;
-import dev.wireup.launcher.posix.Libc;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.Libc;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;

@@ -2,9 +2,9 @@ package dev.wireup.tree.member;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
-import dev.wireup.tree.GuestIds;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.Letter;
 import dev.wireup.tree.MalformedFrame;
@@ -31,7 +31,7 @@ public final class TreeMember {
     private final Upstream upstream;
     private final Mail control;
     private final Mail bulk;
-    private final Map<Integer, Step> steps = new LinkedHashMap<>();
+    private final Map<Integer, Channel> channels = new LinkedHashMap<>();
     private int id;
 
     private Shape shape = Shape.FLAT;
@@ -64,14 +64,14 @@ public final class TreeMember {
     }
 
     /** Frames for a step that is not open are dropped. */
-    public Step open(int stepId, Listener listener) {
-        var step = new Step(stepId, listener);
-        steps.put(stepId, step);
+    public Channel open(int channelId, Listener listener) {
+        var channel = new Channel(channelId, listener);
+        channels.put(channelId, channel);
         String reason = lostBecause;
         if (reason != null) {
             timers.schedule(Duration.ZERO, () -> listener.onRootLost(reason));
         }
-        return step;
+        return channel;
     }
 
     /** How long this member may be silent before it is given up. */
@@ -120,14 +120,14 @@ public final class TreeMember {
     }
 
     private void deliver(Letter letter) {
-        Step step = steps.get(letter.step());
-        if (letter.step() == GuestIds.NOTICES) {
+        Channel channel = channels.get(letter.step());
+        if (letter.step() == ChannelIds.NOTICES) {
             int member = Notice.read(letter).member();
             batches.prune(member);
             children.remove(member);
             checkChildless();
-        } else if (step != null) {
-            step.listener.onMessage(letter.payload());
+        } else if (channel != null) {
+            channel.listener.onMessage(letter.payload());
         }
     }
 
@@ -138,13 +138,13 @@ public final class TreeMember {
     }
 
     /** One step's use of the tree. */
-    public final class Step {
-        private final int stepId;
+    public final class Channel {
+        private final int channelId;
         private final Listener listener;
         private @Nullable MemberGathers gathers;
 
-        private Step(int stepId, Listener listener) {
-            this.stepId = stepId;
+        private Channel(int channelId, Listener listener) {
+            this.channelId = channelId;
             this.listener = listener;
         }
 
@@ -155,16 +155,16 @@ public final class TreeMember {
         }
 
         public void sendToRoot(Lane lane, byte[] payload) {
-            send(new Letter(stepId, lane, payload));
+            send(new Letter(channelId, lane, payload));
         }
 
         public void close() {
-            steps.remove(stepId, this);
+            channels.remove(channelId, this);
         }
 
         private void contribute(GatherId gather, RangeSet participants, byte @Nullable [] part, boolean repeated) {
             List<Frame.Part> parts = part == null ? List.of() : List.of(new Frame.Part(id, part));
-            batches.add(new Frame.Contribution(stepId, gather, participants, id, parts, repeated));
+            batches.add(new Frame.Contribution(channelId, gather, participants, id, parts, repeated));
         }
     }
 
@@ -188,9 +188,9 @@ public final class TreeMember {
                     upstream.send(new Frame.Up(id, kept.sequence(), kept.letter()));
                 }
             }
-            for (Step step : steps.values()) {
-                if (step.gathers != null) {
-                    step.gathers.repeatOffers();
+            for (Channel channel : channels.values()) {
+                if (channel.gathers != null) {
+                    channel.gathers.repeatOffers();
                 }
             }
             children.sendToAll(RESUME);
@@ -219,9 +219,11 @@ public final class TreeMember {
         private void onResult(Frame.Result result) {
             children.spread(result);
             batches.onResult(result);
-            Step step = steps.get(result.step());
-            if (step != null && step.gathers != null && result.recipients().contains(id)) {
-                step.gathers.receive(result.id(), result.data());
+            Channel channel = channels.get(result.step());
+            if (channel != null
+                    && channel.gathers != null
+                    && result.recipients().contains(id)) {
+                channel.gathers.receive(result.id(), result.data());
             }
         }
 
@@ -229,8 +231,8 @@ public final class TreeMember {
         public void onRootLost(String reason) {
             lostBecause = reason;
             leave();
-            for (Step step : List.copyOf(steps.values())) {
-                step.listener.onRootLost(reason);
+            for (Channel channel : List.copyOf(channels.values())) {
+                channel.listener.onRootLost(reason);
             }
         }
     }

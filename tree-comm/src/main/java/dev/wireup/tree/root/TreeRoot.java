@@ -1,7 +1,7 @@
 package dev.wireup.tree.root;
 
+import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Frame;
-import dev.wireup.tree.GuestIds;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.Letter;
 import dev.wireup.tree.Link;
@@ -25,7 +25,7 @@ public final class TreeRoot {
     private final Timers timers;
     private final Children children;
     private final Membership membership;
-    private final Map<Integer, Step> steps = new LinkedHashMap<>();
+    private final Map<Integer, Channel> channels = new LinkedHashMap<>();
 
     /** Hears from the members about one step. */
     public interface Listener {
@@ -47,10 +47,10 @@ public final class TreeRoot {
     }
 
     /** Frames for a step that is not open are dropped. */
-    public Step open(int id, Listener listener) {
-        var step = new Step(id, listener);
-        steps.put(id, step);
-        return step;
+    public Channel open(int id, Listener listener) {
+        var channel = new Channel(id, listener);
+        channels.put(id, channel);
+        return channel;
     }
 
     /** Takes a link whose other end has proved the secret. */
@@ -105,21 +105,21 @@ public final class TreeRoot {
     }
 
     private void deliver(Member member, Letter letter) {
-        Step step = steps.get(letter.step());
-        if (letter.step() == GuestIds.NOTICES) {
+        Channel channel = channels.get(letter.step());
+        if (letter.step() == ChannelIds.NOTICES) {
             membership.onNotice(member, Notice.read(letter));
-        } else if (step != null) {
-            step.listener.onMessage(member.id, letter.payload());
+        } else if (channel != null) {
+            channel.listener.onMessage(member.id, letter.payload());
         }
     }
 
     /** One step's use of the tree. */
-    public final class Step {
+    public final class Channel {
         private final int id;
         private final Listener listener;
         private @Nullable RootGathers gathers;
 
-        private Step(int id, Listener listener) {
+        private Channel(int id, Listener listener) {
             this.id = id;
             this.listener = listener;
         }
@@ -145,7 +145,7 @@ public final class TreeRoot {
         }
 
         public void close() {
-            steps.remove(id, this);
+            channels.remove(id, this);
         }
     }
 
@@ -156,9 +156,9 @@ public final class TreeRoot {
         @Override
         public void onFrame(Peer peer, Frame frame) {
             if (frame instanceof Frame.Contribution contribution) {
-                Step step = steps.get(contribution.step());
-                if (step != null && step.gathers != null) {
-                    step.gathers.receive(contribution);
+                Channel channel = channels.get(contribution.step());
+                if (channel != null && channel.gathers != null) {
+                    channel.gathers.receive(contribution);
                 }
             } else if (frame instanceof Frame.Up up) {
                 Member sender = membership.living(up.member());
@@ -191,8 +191,8 @@ public final class TreeRoot {
     private final class Changes implements Membership.Observer {
         @Override
         public void onAttached(Member member) {
-            for (Step step : List.copyOf(steps.values())) {
-                step.listener.onMemberAttached(member.id);
+            for (Channel channel : List.copyOf(channels.values())) {
+                channel.listener.onMemberAttached(member.id);
             }
         }
 
@@ -215,8 +215,8 @@ public final class TreeRoot {
             for (Lane lane : Lane.values()) {
                 member.mail(lane).unreceipted(false);
             }
-            for (Step step : List.copyOf(steps.values())) {
-                step.listener.onMemberGone(member.id, reason);
+            for (Channel channel : List.copyOf(channels.values())) {
+                channel.listener.onMemberGone(member.id, reason);
             }
         }
     }

@@ -1,6 +1,6 @@
 package dev.wireup.tree.route;
 
-import dev.wireup.tree.GuestIds;
+import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.Letter;
 import dev.wireup.tree.PayloadReader;
@@ -25,7 +25,7 @@ public record Notice(Kind kind, int member, byte[] detail) {
 
     public Letter toLetter() {
         return new Letter(
-                GuestIds.NOTICES,
+                ChannelIds.NOTICES,
                 Lane.CONTROL,
                 new PayloadWriter().choice(kind).number(member).bytes(detail).toBytes());
     }

@@ -1,0 +1,272 @@
+package dev.wireup.cluster.daemon;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.cluster.orders.DaemonEvent;
+import dev.wireup.cluster.orders.DaemonEventCodec;
+import dev.wireup.cluster.orders.Order;
+import dev.wireup.cluster.orders.OrderCodec;
+import dev.wireup.cluster.start.DaemonJoinInfo;
+import dev.wireup.cluster.start.LaunchProcesses;
+import dev.wireup.node.context.JobContext;
+import dev.wireup.node.context.SignalListener;
+import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.process.ChildTracker;
+import dev.wireup.node.ranks.Protocols;
+import dev.wireup.node.ranks.StepJoiner;
+import dev.wireup.stepd.MpiPlugin;
+import dev.wireup.stepd.embedding.Embeddings;
+import dev.wireup.stepd.watch.StepMonitoring;
+import dev.wireup.supervisor.batch.SlurmCancellation;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.tree.ChannelIds;
+import dev.wireup.tree.member.TreeMember;
+import dev.wireup.tree.service.MemberService;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A step daemon from its invitation to its end. It outlives its ranks, since its children's links pass through it. */
+public final class Daemon {
+    public static final Duration INVITATION_PATIENCE = Duration.ofSeconds(60);
+    private static final Duration HEARTBEAT = Duration.ofSeconds(1);
+
+    /** Less than the launcher waits, so that a parent outwaits nobody but a child that is stuck. */
+    private static final Duration CHILDREN_PATIENCE = Duration.ofSeconds(3);
+
+    private final DaemonJoinInfo joinInfo;
+    private final Consumer<Duration> watchdog;
+    private final Mailbox mailbox = new Mailbox();
+    private final Events events = new Events();
+    private final Node node;
+    private final MemberService service;
+    private final TreeMember.Channel line;
+    private @Nullable LaunchProcesses helpers;
+    private @Nullable PooledJobs pooledJobs;
+    private volatile Order.@Nullable Plan plan;
+    private volatile @Nullable NodeJob job;
+    private boolean quitting;
+    private @Nullable String lostBecause;
+
+    /** Whose JVM it runs in. */
+    public enum Role {
+        OWNER,
+        /** A pool's. */
+        GUEST,
+        /** A pool's, on the machine where the caller's limits, CPU set and priority hold. */
+        GUEST_BESIDE_CALLER
+    }
+
+    /** What a job needs of its daemon. */
+    record Node(
+            String name,
+            boolean startedBySlurm,
+            Role role,
+            JobContext context,
+            Mailbox mailbox,
+            ChildTracker children,
+            StepJoiner joiner) {}
+
+    /** The watchdog kills the JVM unless it is called again in time. */
+    public Daemon(JobContext context, DaemonJoinInfo joinInfo, Role role, Consumer<Duration> watchdog)
+            throws IOException {
+        this.joinInfo = joinInfo;
+        this.watchdog = watchdog;
+        boolean bySlurm = joinInfo.host().equals(DaemonJoinInfo.NAMED_BY_SLURM);
+        String name = bySlurm ? context.caller().environment().getOrDefault("SLURMD_NODENAME", "") : joinInfo.host();
+
+        service = MemberService.remote(joinInfo.launcher(), joinInfo.secret());
+        context.cleanup().atEnd(service::stop);
+        var monitoring =
+                new StepMonitoring(() -> requireNonNull(plan).launch().wiring().recording(), null);
+        var children = new ChildTracker(context.parent(), mailbox, monitoring);
+        var protocols = new Protocols(context, mailbox, children);
+        MpiPlugin plugin = new MpiPlugin(Embeddings.at(
+                service, () -> protocols.pmixSettings(requireNonNull(plan).launch()), monitoring));
+        node = new Node(
+                name,
+                bySlurm,
+                role,
+                context,
+                mailbox,
+                children,
+                new StepJoiner(plugin, context.scratch(), protocols, mailbox, children));
+        line = service.loop().call(() -> service.tree().open(ChannelIds.ORDERS, events));
+    }
+
+    /** Throws if the launcher could not be reached, or was lost before the job had ended here. */
+    public void run(Consumer<SignalListener> frontEnd) throws IOException, InterruptedException {
+        service.loop().onCrash(error -> fail(Termination.FAILURE, "failed: " + error));
+        service.join(node.name(), joinInfo.patience());
+        service.loop().post(this::beat);
+        frontEnd.accept(events);
+        mailbox.await(() -> job != null || quitting);
+        NodeJob started = job;
+        if (started != null) {
+            started.run();
+            report(DaemonEvent.Simple.DONE);
+        }
+        String reason = lostBecause;
+        mailbox.await(() -> quitting);
+        leave();
+        if (reason != null) {
+            throw new IOException("cannot reach mpiexec: " + reason);
+        }
+    }
+
+    /** If this JVM freezes, nobody else on the node would end its ranks. */
+    private void beat() {
+        watchdog.accept(service.tree().timeout().plus(HEARTBEAT));
+        service.loop().schedule(HEARTBEAT, this::beat);
+    }
+
+    private void leave() throws InterruptedException {
+        var childless = new AtomicBoolean();
+        service.loop().post(() -> service.tree().whenChildless(() -> mailbox.post(() -> childless.set(true))));
+        LaunchProcesses started = helpers;
+        mailbox.await(
+                () -> childless.get()
+                        && (pooledJobs == null || pooledJobs.isEmpty())
+                        && (started == null || !started.isAnyRunning(id -> true)),
+                CHILDREN_PATIENCE);
+        service.stop();
+        watchdog.accept(INVITATION_PATIENCE);
+        if (started != null) {
+            started.endAll(id -> true);
+        }
+        node.children().seal();
+    }
+
+    private void onOrder(Order order) {
+        NodeJob current = job;
+        try {
+            if (order instanceof Order.StartDaemon start) {
+                startDaemon(start);
+            } else if (order instanceof Order.Lend lend) {
+                lend(lend);
+            } else if (order instanceof Order.Plan given) {
+                plan = given;
+            } else if (order instanceof Order.Start start && current == null && !quitting) {
+                job = new NodeJob(node, requireNonNull(plan), start.share(), this::report);
+            } else if (order == Order.Simple.QUIT) {
+                quit();
+            } else if (current != null) {
+                current.onOrder(order);
+            }
+        } catch (IOException e) {
+            fail(Termination.FAILURE, "cannot set the job up: " + e.getMessage());
+            report(DaemonEvent.Simple.DONE);
+        }
+    }
+
+    private void lend(Order.Lend lend) {
+        try {
+            pooledJobs = pooledJobs == null ? new PooledJobs(node.context(), mailbox, node.children()) : pooledJobs;
+            var root = new InetSocketAddress(service.rootAddress(), lend.port());
+            pooledJobs.receive(
+                    new DaemonJoinInfo(
+                            joinInfo.secret() + lend.nonce(), joinInfo.host(), List.of(root), lend.patience()),
+                    lend.besideCaller());
+        } catch (IOException e) {
+            report(new DaemonEvent.Refused(lend.id(), String.valueOf(e.getMessage())));
+        }
+    }
+
+    private void startDaemon(Order.StartDaemon start) throws SystemError {
+        helpers = helpers == null ? new LaunchProcesses(node.context().caller(), mailbox, node.children()) : helpers;
+        // The user's variables serve a stand-in for ssh, but this login's, such as its agent's socket, are truer here.
+        var environment = new LinkedHashMap<>(start.environment());
+        environment.putAll(node.context().caller().environment());
+        environment.computeIfPresent("PATH", (name, own) -> start.environment().getOrDefault(name, own) + ":" + own);
+        helpers.start(
+                start.member(),
+                start.command(),
+                environment,
+                joinInfo.forHost(start.host()),
+                why -> report(new DaemonEvent.HelperEnded(start.member(), why)));
+        LaunchProcesses started = helpers;
+        mailbox.after(
+                joinInfo.patience(),
+                () -> report(new DaemonEvent.HelperSaid(start.member(), started.lastWordsOf(start.member()))));
+    }
+
+    private void onEndedBySlurm(Signal signal) {
+        NodeJob current = job;
+        if (current == null) {
+            quitting = true;
+        } else {
+            current.onRanksSignalled(signal);
+        }
+    }
+
+    private void quit() {
+        quitting = true;
+        NodeJob current = job;
+        if (current != null) {
+            current.onOrder(Order.Simple.HURRY);
+        }
+    }
+
+    private void fail(int status, String what) {
+        report(new DaemonEvent.Failed(status, "the daemon on " + node.name() + " " + what));
+    }
+
+    /** From any thread. */
+    private void report(DaemonEvent report) {
+        byte[] payload = DaemonEventCodec.encode(report);
+        service.loop().post(() -> line.sendToRoot(report.lane(), payload));
+    }
+
+    private final class Events implements TreeMember.Listener, SignalListener {
+        @Override
+        public void onMessage(byte[] payload) {
+            Order order = OrderCodec.decode(payload);
+            NodeJob current = job;
+            if (order == Order.Simple.PROBE) {
+                report(DaemonEvent.Simple.ALIVE);
+            } else if (current == null || !current.onStreamOrder(order)) {
+                mailbox.post(() -> onOrder(order));
+            }
+        }
+
+        @Override
+        public void onRootLost(String reason) {
+            mailbox.post(() -> {
+                lostBecause = quitting ? null : reason;
+                quit();
+            });
+        }
+
+        @Override
+        public void onSignal(Signal signal) {
+            // What Slurm sends to a step reaches its ranks too, and a second signal could break a checkpoint.
+            if (signal.endsJob() && node.startedBySlurm()) {
+                mailbox.post(() -> onEndedBySlurm(signal));
+                report(
+                        signal == Signal.TERM
+                                ? new DaemonEvent.Failed(SlurmCancellation.CAUSE)
+                                : new DaemonEvent.Failed(
+                                        signal.exitStatus(),
+                                        "Slurm ended the job with SIG" + signal + " on " + node.name()));
+            } else if (signal.endsJob()) {
+                fail(signal.exitStatus(), "was ended by SIG" + signal);
+                mailbox.post(() -> quitting |= job == null);
+            } else if ((signal == Signal.USR1 || signal == Signal.USR2) && !node.startedBySlurm()) {
+                mailbox.post(() -> onOrder(new Order.Deliver(signal)));
+            }
+        }
+
+        @Override
+        public void onGone() {
+            fail(Termination.FAILURE, "was killed");
+            mailbox.post(Daemon.this::quit);
+        }
+    }
+}

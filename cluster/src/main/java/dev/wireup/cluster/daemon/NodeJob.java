@@ -1,0 +1,249 @@
+package dev.wireup.cluster.daemon;
+
+import dev.wireup.cluster.orders.DaemonEvent;
+import dev.wireup.cluster.orders.Order;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.context.ShellState;
+import dev.wireup.node.context.Streams;
+import dev.wireup.node.output.OutputSender;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.process.JobControl;
+import dev.wireup.node.process.RankStarter;
+import dev.wireup.node.process.ResourceLimits;
+import dev.wireup.node.ranks.JoinedStep;
+import dev.wireup.node.ranks.LocalRanks;
+import dev.wireup.node.ranks.Machine;
+import dev.wireup.node.ranks.NodeShare;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.NodeStep;
+import dev.wireup.supervisor.batch.SlurmCancellation;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.input.UserFiles;
+import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.threads.CleanupStack;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One job on a daemon's node. The launcher decides when it ends and why; this reports and obeys. */
+final class NodeJob implements LocalRanks.Listener, Termination.Listener {
+    /** Slurm sets these for each node, and the launcher's own would be wrong here. */
+    private static final List<String> SLURM_NODE_VARIABLES = List.of(
+            "SLURMD_NODENAME",
+            "SLURM_NODEID",
+            "SLURM_CPUS_ON_NODE",
+            "SLURM_GPUS_ON_NODE",
+            "SLURM_TOPOLOGY_ADDR",
+            "SLURM_TOPOLOGY_ADDR_PATTERN",
+            "CUDA_VISIBLE_DEVICES",
+            "ROCR_VISIBLE_DEVICES",
+            "GPU_DEVICE_ORDINAL",
+            "ZE_AFFINITY_MASK");
+
+    private final Daemon.Node node;
+    private final Order.Plan plan;
+    private final Machine machine;
+    private final NodeShare first;
+    private final Consumer<DaemonEvent> report;
+    private final JobControl control;
+    private final OutputSender sender;
+    private final @Nullable InputReceiver input;
+    private final LocalRanks ranks;
+    private final SlurmCancellation cancellation;
+    private boolean finished;
+    private @Nullable Signal alreadySent;
+
+    /** On a node that was summoned for a spawn, the first launch is not of step 0. */
+    NodeJob(Daemon.Node node, Order.Plan plan, NodeShare first, Consumer<DaemonEvent> report) throws IOException {
+        this.first = first;
+        this.plan = plan;
+        this.report = report;
+        this.node = node;
+        cancellation = new SlurmCancellation(node.context().caller().environment());
+        CleanupStack cleanup = node.context().cleanup();
+
+        control = new JobControl(
+                node.mailbox(),
+                node.children(),
+                new Termination(node.mailbox(), plan.launch().grace(), this));
+        sender = new OutputSender(plan.window(), batch -> report.accept(new DaemonEvent.Written(batch)));
+        cleanup.atEnd(sender::close);
+        boolean readsInput =
+                first.step() == 0 && first.ranks().contains(plan.launch().stdinRank());
+        input = readsInput ? new InputReceiver(() -> report.accept(DaemonEvent.Simple.WANT_INPUT)) : null;
+        if (input != null) {
+            cleanup.atEnd(input::close);
+        }
+        machine =
+                new Machine(node.name(), workHere(), callerOfRanks(), node.joiner(), sender.capture(), node.context());
+        ranks = new LocalRanks(machine, control, this);
+        sender.capture().start();
+        if (first.step() > 0) {
+            onOrder(new Order.Start(first));
+        }
+    }
+
+    /** Returns when every process has gone and the output is out. */
+    void run() throws InterruptedException {
+        NodeStep step = null;
+        try {
+            if (first.step() == 0) {
+                JoinedStep share = machine.joiner()
+                        .join(first.ticket(), machine.launch(), machine.name(), first.ranks(), machine.caller());
+                step = share.node();
+                ranks.prepare(share, first.routes());
+                report.accept(DaemonEvent.Simple.JOINED);
+            }
+        } catch (IOException e) {
+            control.termination()
+                    .fail(Termination.FAILURE, "cannot set the job up on " + machine.name() + ": " + e.getMessage());
+        }
+        ranks.run(() -> !finished);
+        if (step != null) {
+            step.close();
+        }
+        control.awaitOutput(sender::drain);
+        sender.stop();
+    }
+
+    /** On the agent's thread. Returns false for an order that is the main thread's. */
+    boolean onStreamOrder(Order order) {
+        if (order instanceof Order.Credit credit) {
+            sender.onCredit(credit.pump(), credit.weight());
+        } else if (order instanceof Order.Input piece && input != null) {
+            input.onInput(piece.bytes());
+        }
+        return order instanceof Order.Credit || order instanceof Order.Input;
+    }
+
+    /** Somebody else has sent the ranks this ending signal. */
+    void onRanksSignalled(Signal signal) {
+        alreadySent = signal;
+    }
+
+    void onOrder(Order order) {
+        if (order instanceof Order.Deliver deliver) {
+            deliver(deliver.signal());
+        } else if (order instanceof Order.Flush flush) {
+            sender.flush(flush.pump(), () -> report.accept(DaemonEvent.Simple.FLUSHED));
+        } else if (order instanceof Order.Start start) {
+            ranks.spawn(
+                    0,
+                    start.share(),
+                    why -> report.accept(new DaemonEvent.Refused(start.share().step(), why)));
+        } else if (order instanceof Order.Confirm confirm) {
+            ranks.confirm(0, confirm.step());
+        } else if (order instanceof Order.Clear clear) {
+            ranks.clear(0, clear.step(), () -> report.accept(new DaemonEvent.Cleared(clear.step())));
+        } else if (order == Order.Simple.FINISH) {
+            finished = true;
+        } else if (order == Order.Simple.HURRY) {
+            control.termination().orphan();
+        }
+    }
+
+    @Override
+    public void onStarted() {
+        if (input != null) {
+            input.start();
+        }
+    }
+
+    @Override
+    public void onReaped(int waitStatus) {
+        if (!control.termination().hasCause()) {
+            cancellation.behindExit(waitStatus).ifPresent(control.termination()::fail);
+        }
+    }
+
+    @Override
+    public void onExited(int rank) {
+        report.accept(new DaemonEvent.Exited(rank));
+    }
+
+    @Override
+    public void onCause(Cause cause) {
+        report.accept(new DaemonEvent.Failed(cause));
+    }
+
+    /** The launcher will ask, once it has heard the cause. */
+    @Override
+    public void askRanksToEnd(Signal signal) {}
+
+    private void deliver(Signal signal) {
+        if (signal.endsJob()) {
+            control.termination().follow(signal);
+        } else if (signal == Signal.TSTP || signal == Signal.CONT) {
+            control.mailbox().setClockStopped(signal == Signal.TSTP);
+        }
+        if (signal == alreadySent) {
+            return;
+        } else if (signal.endsJob()) {
+            ranks.askToEnd(signal);
+        } else {
+            ranks.signal(signal);
+        }
+    }
+
+    private LaunchSpec workHere() {
+        Caller own = node.context().caller();
+        var environment = new LinkedHashMap<>(plan.launch().environment());
+        environment.replace("HOSTNAME", own.host());
+        for (String name : node.startedBySlurm() ? SLURM_NODE_VARIABLES : List.<String>of()) {
+            environment.compute(name, (key, launchers) -> own.environment().get(name));
+        }
+        return plan.launch().withEnvironment(environment);
+    }
+
+    /** The user's shell, as far as it can be had here. */
+    private Caller callerOfRanks() throws IOException {
+        Caller own = node.context().caller();
+        ShellState theirs = plan.shell();
+        int directory = own.origin().directory();
+        // A spawned program's directory is always absolute.
+        if (first.step() == 0
+                && plan.launch().appnumsOf(first.ranks()).stream()
+                        .anyMatch(appnum -> !plan.launch()
+                                .programs()
+                                .get(appnum)
+                                .directory()
+                                .startsWith("/"))) {
+            if (theirs.directory().isEmpty()) {
+                throw new IOException(UserFiles.DELETED + "; -wdir names another");
+            }
+            try {
+                int opened = Descriptors.openDirectory(theirs.directory());
+                node.context().cleanup().atEnd(() -> Descriptors.close(opened));
+                directory = opened;
+            } catch (SystemError e) {
+                throw new IOException(
+                        "cannot change to " + ByteStrings.readable(theirs.directory()) + ": " + e.getMessage()
+                                + "; -wdir names another directory",
+                        e);
+            }
+        }
+        return own.with(originOfRanks(directory), new Streams(input == null ? -1 : input.descriptor(), -1, -1));
+    }
+
+    private RankStarter.Origin originOfRanks(int directory) {
+        int umask = plan.shell().umask();
+        ResourceLimits theirs = plan.shell().resources();
+        if (node.role() == Daemon.Role.GUEST_BESIDE_CALLER) {
+            return new RankStarter.Origin(
+                    directory, umask, theirs.limits(), theirs.cpus(), OptionalInt.of(theirs.nice()));
+        }
+        var limits = new HashMap<>(node.context().caller().origin().limits());
+        for (int resource : List.of(ResourceLimits.STACK, ResourceLimits.CORE_FILES)) {
+            limits.put(
+                    resource, new ResourceLimits.Limit(theirs.limitOn(resource).soft(), -1));
+        }
+        return new RankStarter.Origin(directory, umask, limits, List.of(), OptionalInt.empty());
+    }
+}

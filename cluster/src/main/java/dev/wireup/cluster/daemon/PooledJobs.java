@@ -1,0 +1,123 @@
+package dev.wireup.cluster.daemon;
+
+import dev.wireup.cluster.start.DaemonJoinInfo;
+import dev.wireup.node.context.JobContext;
+import dev.wireup.node.context.Scratch;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.posix.UnixSockets;
+import dev.wireup.node.process.ChildTracker;
+import dev.wireup.node.process.RankCommand;
+import dev.wireup.node.process.RankStarter;
+import dev.wireup.node.process.Shepherd;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.threads.CleanupStack;
+import dev.wireup.supervisor.threads.JobThreadGuard;
+import dev.wireup.supervisor.threads.Mailbox;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.slf4j.LoggerFactory;
+
+/** The jobs that a pool's daemon serves. Each gets a {@link Daemon} on a thread, and a shepherd. Main thread only. */
+final class PooledJobs {
+    private static final int MOST_IDLE_SHEPHERDS = 4;
+    private static final int KILL_ROUNDS = 5;
+    private static final Duration KILL_ROUND = Duration.ofMillis(50);
+
+    private final JobContext context;
+    private final Mailbox mailbox;
+    private final ChildTracker children;
+    private final RankStarter starter;
+    private final Deque<Shepherd> idle = new ArrayDeque<>();
+    private int running;
+
+    PooledJobs(JobContext context, Mailbox mailbox, ChildTracker children) throws IOException {
+        this.context = context;
+        this.mailbox = mailbox;
+        this.children = children;
+        starter = new RankStarter(children.parent(), context.caller().origin());
+        context.scratch().keepFolder();
+    }
+
+    boolean isEmpty() {
+        return running == 0;
+    }
+
+    void receive(DaemonJoinInfo joinInfo, boolean besideCaller) throws IOException {
+        Shepherd shepherd = freeShepherd();
+        Scratch scratch = context.scratch().lend();
+        running++;
+        JobThreadGuard.start(() -> {
+            try (var cleanup = new CleanupStack()) {
+                cleanup.atEnd(scratch::remove);
+                var lent = new JobContext(context.caller(), scratch, shepherd, context.descriptorLimit(), cleanup);
+                Daemon.Role role = besideCaller ? Daemon.Role.GUEST_BESIDE_CALLER : Daemon.Role.GUEST;
+                new Daemon(lent, joinInfo, role, patience -> {}).run(listener -> {});
+            } catch (IOException | InterruptedException e) {
+                // The job's root sees this node go, and says so.
+                LoggerFactory.getLogger(PooledJobs.class).warn("A job has ended early: {}", e.toString());
+            } finally {
+                mailbox.post(() -> onEnded(shepherd));
+            }
+        });
+    }
+
+    private void onEnded(Shepherd shepherd) {
+        running--;
+        if (shepherd.isFree() && idle.size() < MOST_IDLE_SHEPHERDS) {
+            idle.push(shepherd);
+        } else {
+            shepherd.close();
+        }
+    }
+
+    private Shepherd freeShepherd() throws IOException {
+        for (Shepherd known = idle.poll(); known != null; known = idle.poll()) {
+            if (known.isFree()) {
+                return known;
+            }
+            known.close();
+        }
+        try (var theirs = new CleanupStack()) {
+            Descriptors.Ends orders = UnixSockets.pair();
+            theirs.atEnd(() -> Descriptors.close(orders.reading()));
+            Descriptors.Ends news;
+            try {
+                news = Descriptors.pipe();
+            } catch (SystemError e) {
+                Descriptors.close(orders.writing());
+                throw e;
+            }
+            theirs.atEnd(() -> Descriptors.close(news.writing()));
+            return start(
+                    new Shepherd(orders.writing(), news.reading(), false),
+                    Map.of(0, orders.reading(), 1, news.writing()));
+        }
+    }
+
+    private Shepherd start(Shepherd shepherd, Map<Integer, Integer> descriptors) throws IOException {
+        List<String> command = List.of(context.caller().product() + "/bin/wireup", "shepherd");
+        try {
+            int pid = starter.start(new RankCommand(command, Map.of(), "", "", List.of(), descriptors, Set.of()));
+            children.tree().spare(pid);
+            children.watch(pid, status -> killOrphans(status == 0 ? 0 : KILL_ROUNDS));
+            return shepherd;
+        } catch (IOException e) {
+            shepherd.close();
+            throw e;
+        }
+    }
+
+    /** What a killed shepherd's ranks had started comes to this JVM. */
+    private void killOrphans(int rounds) {
+        if (rounds > 0) {
+            children.tree().signalAll(Signal.KILL);
+            mailbox.after(KILL_ROUND, () -> killOrphans(rounds - 1));
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package dev.wireup.cluster.orders;
+
+import dev.wireup.node.output.OutputBatch;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+
+/** Reports as payloads. A daemon serves only a launcher of its own version. */
+public final class DaemonEventCodec {
+    private DaemonEventCodec() {}
+
+    public static byte[] encode(DaemonEvent report) {
+        var out = new PayloadWriter();
+        if (report instanceof DaemonEvent.Written written) {
+            out.text("written").number(written.batch().pump());
+            out.list(written.batch().pieces(), piece -> piece.writeTo(out));
+        } else if (report instanceof DaemonEvent.HelperEnded ended) {
+            out.text("helper").number(ended.member()).text(ended.why());
+        } else if (report instanceof DaemonEvent.HelperSaid said) {
+            out.text("said").number(said.member()).text(said.words());
+        } else if (report instanceof DaemonEvent.Failed failed) {
+            Cause cause = failed.cause();
+            out.text("failed").text(cause.kind()).number(cause.status()).text(cause.message());
+            out.number(cause.step()).number(cause.rank()).text(cause.host()).number(cause.signal());
+        } else if (report instanceof DaemonEvent.Refused refused) {
+            out.text("refused").number(refused.step()).text(refused.why());
+        } else if (report instanceof DaemonEvent.Cleared cleared) {
+            out.text("cleared").number(cleared.step());
+        } else if (report instanceof DaemonEvent.Exited exited) {
+            out.text("exited").number(exited.rank());
+        } else if (report instanceof DaemonEvent.Simple simple) {
+            out.text("simple").choice(simple);
+        }
+        return out.toBytes();
+    }
+
+    public static DaemonEvent decode(byte[] payload) {
+        var in = new PayloadReader(payload);
+        return switch (in.text()) {
+            case "written" ->
+                new DaemonEvent.Written(new OutputBatch(in.number(), in.list(() -> OutputBatch.Piece.read(in))));
+            case "helper" -> new DaemonEvent.HelperEnded(in.number(), in.text());
+            case "said" -> new DaemonEvent.HelperSaid(in.number(), in.text());
+            case "failed" ->
+                new DaemonEvent.Failed(
+                        new Cause(in.text(), in.number(), in.text(), in.number(), in.number(), in.text(), in.number()));
+            case "refused" -> new DaemonEvent.Refused(in.number(), in.text());
+            case "cleared" -> new DaemonEvent.Cleared(in.number());
+            case "exited" -> new DaemonEvent.Exited(in.number());
+            case "simple" -> in.choice(DaemonEvent.Simple.values());
+            default -> throw new MalformedFrame("it sent an unknown report");
+        };
+    }
+}

@@ -1,0 +1,100 @@
+package dev.wireup.cluster.start;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.SharedSecret;
+import dev.wireup.supervisor.spec.Version;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.link.Addresses;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+
+/**
+ * All that a daemon needs to join the tree. It holds the secret, so it goes down the daemon's stdin, as one line.
+ * With {@code --secret-file} it goes on the command line instead, and holds only what follows that file's key in the
+ * secret.
+ *
+ * @param host the name to join under, or {@link #NAMED_BY_SLURM}
+ * @param launcher every address that the launcher may be reached at, the likeliest first
+ * @param patience how long to try them
+ */
+public record DaemonJoinInfo(String secret, String host, List<InetSocketAddress> launcher, Duration patience) {
+    public static final String NAMED_BY_SLURM = "";
+
+    static final String FORMAT = "wireup-invitation";
+    private static final String SECRET_FILE = "--secret-file";
+    private static final int MAX_BYTES = 60_000;
+
+    /** In a daemon that was started with these arguments. */
+    public static DaemonJoinInfo of(List<String> arguments, Caller caller) throws IOException, UsageException {
+        int option = arguments.indexOf(SECRET_FILE);
+        if (option < 0 || option + 1 == arguments.size()) {
+            return read(caller.streams().stdin());
+        }
+        DaemonJoinInfo open = parse(String.join(" ", arguments.subList(option + 2, arguments.size())));
+        String key =
+                SharedSecret.read(caller::readFile, arguments.get(option + 1)).key();
+        return new DaemonJoinInfo(key + open.secret, open.host, open.launcher, open.patience);
+    }
+
+    /** Reads up to the end of the line, since the remote shell may keep stdin open. Errors never quote it. */
+    private static DaemonJoinInfo read(int descriptor) throws IOException {
+        ByteBuffer line = ByteBuffer.allocate(MAX_BYTES);
+        int count = 1;
+        while (count != 0 && line.hasRemaining() && (line.position() == 0 || line.get(line.position() - 1) != '\n')) {
+            count = Descriptors.read(descriptor, line);
+        }
+        return parse(ISO_8859_1.decode(line.flip()).toString());
+    }
+
+    static DaemonJoinInfo parse(String line) throws IOException {
+        String[] fields = line.strip().split(" ", -1);
+        if (fields.length < 2 || !fields[0].equals(FORMAT)) {
+            throw new IOException("no invitation came on stdin; the remote shell must pass its stdin on, as"
+                    + " kubectl exec -i does, or else give mpiexec a --secret-file that every host has");
+        } else if (!fields[1].equals(Version.withBuild())) {
+            throw new IOException("this host has Wireup " + Version.withBuild() + ", and mpiexec is of version "
+                    + ByteStrings.readable(fields[1]));
+        }
+        try {
+            var in = new PayloadReader(HexFormat.of().parseHex(fields[fields.length - 1]));
+            return new DaemonJoinInfo(in.text(), in.text(), in.list(() -> Addresses.read(in)), in.duration());
+        } catch (IllegalArgumentException | MalformedFrame e) {
+            throw new IOException("the invitation on stdin is damaged");
+        }
+    }
+
+    public DaemonJoinInfo forHost(String name) {
+        return new DaemonJoinInfo(secret, name, launcher, patience);
+    }
+
+    /** For a daemon's command line. {@code path} is where the daemon finds the file that the secret starts from. */
+    List<String> asArguments(SharedSecret shared, String path) {
+        var open = new DaemonJoinInfo(secret.substring(shared.key().length()), host, launcher, patience);
+        var words = new ArrayList<>(List.of(SECRET_FILE, path));
+        words.addAll(List.of(open.encode().strip().split(" ", -1)));
+        return words;
+    }
+
+    String encode() {
+        var out = new PayloadWriter().text(secret).text(host);
+        out.list(launcher, address -> Addresses.write(out, address)).duration(patience);
+        return FORMAT + " " + Version.withBuild() + " " + HexFormat.of().formatHex(out.toBytes()) + "\n";
+    }
+
+    @Override
+    public String toString() {
+        return "the invitation of " + host;
+    }
+}

@@ -1,0 +1,157 @@
+package dev.wireup.cluster.start;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.output.ProcessTails;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.Libc;
+import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.process.ChildTracker;
+import dev.wireup.node.process.RankCommand;
+import dev.wireup.node.process.RankStarter;
+import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.ExitStatus;
+import dev.wireup.stepd.program.SearchPath;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.threads.Mailbox;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+
+/**
+ * The processes through which this one has started daemons: ssh, srun, or a daemon itself. What they print is shown
+ * only to explain a failure. Main thread only.
+ */
+public final class LaunchProcesses {
+    private static final int LINES_SHOWN = 4;
+    private static final int CHARS_SHOWN = 2000;
+    private static final Duration TERM_PATIENCE = Duration.ofSeconds(2);
+
+    private final Caller caller;
+    private final Mailbox mailbox;
+    private final ChildTracker children;
+    private final RankStarter starter;
+    private final ProcessTails tails = new ProcessTails();
+    private final Map<Integer, Integer> pids = new HashMap<>();
+
+    public LaunchProcesses(Caller caller, Mailbox mailbox, ChildTracker children) throws SystemError {
+        this.caller = caller;
+        this.mailbox = mailbox;
+        this.children = children;
+        starter = new RankStarter(children.parent(), caller.origin());
+    }
+
+    /** {@code onEnded} is told why, also if the process cannot be started. */
+    public void start(
+            int id,
+            List<String> command,
+            Map<String, String> environment,
+            DaemonJoinInfo joinInfo,
+            Consumer<String> onEnded) {
+        start(id, command, environment, joinInfo.encode(), (succeeded, why) -> onEnded.accept(why));
+    }
+
+    /** One command at a time, with no input. {@code onEnded} is told why, if it failed. */
+    public void run(List<String> command, Map<String, String> environment, Consumer<Optional<String>> onEnded) {
+        start(
+                0,
+                command,
+                environment,
+                "",
+                (succeeded, why) -> onEnded.accept(succeeded ? Optional.empty() : Optional.of(why)));
+    }
+
+    /** Leaves its processes alone. */
+    public void close() {
+        tails.stop();
+        starter.close();
+    }
+
+    private void start(
+            int id,
+            List<String> command,
+            Map<String, String> environment,
+            String input,
+            BiConsumer<Boolean, String> onEnded) {
+        try {
+            int pid = spawn(id, command, environment, input);
+            pids.put(id, pid);
+            children.tree().spare(pid);
+            children.watch(pid, status -> {
+                pids.remove(id);
+                tails.catchUp(() ->
+                        mailbox.post(() -> onEnded.accept(status == 0, explain(id, pid, command.get(0), status))));
+            });
+        } catch (IOException e) {
+            onEnded.accept(false, "cannot start " + ByteStrings.readable(command.get(0)) + ": " + e.getMessage());
+        }
+    }
+
+    public boolean isAnyRunning(IntPredicate ids) {
+        return pids.keySet().stream().anyMatch(ids::test);
+    }
+
+    /** All that is kept of what a helper has printed, as a byte string. */
+    public String printedBy(int id) {
+        return tails.of(id);
+    }
+
+    /** The end of that, as one line for a person. A stand-in for ssh may have echoed the invitation. */
+    public String lastWordsOf(int id) {
+        List<String> lines = tails.of(id)
+                .lines()
+                .filter(line -> !line.isBlank() && !line.contains(DaemonJoinInfo.FORMAT))
+                .map(line -> line.strip().replaceFirst("^wireup: ", ""))
+                .distinct()
+                .toList();
+        String last = String.join("; ", lines.subList(Math.max(0, lines.size() - LINES_SHOWN), lines.size()));
+        return ByteStrings.readable(last, CHARS_SHOWN);
+    }
+
+    /** Ends the helpers that are left, and waits a little for those that {@code responsive} says may listen. */
+    public void endAll(IntPredicate responsive) throws InterruptedException {
+        for (int pid : pids.values()) {
+            // Only so does srun end its step.
+            Libc.KILLPG.call(pid, Signal.TERM.number());
+        }
+        mailbox.await(() -> !isAnyRunning(responsive), TERM_PATIENCE);
+        children.tree().spareNone();
+        children.seal();
+        children.killAll();
+        tails.stop();
+    }
+
+    private int spawn(int id, List<String> command, Map<String, String> environment, String text) throws IOException {
+        int printing = tails.open(id);
+        try {
+            Descriptors.Ends input = Descriptors.pipe();
+            try {
+                Descriptors.write(input.writing(), ByteBuffer.wrap(text.getBytes(UTF_8)));
+                Map<Integer, Integer> streams = Map.of(0, input.reading(), 1, printing, 2, printing);
+                String path = SearchPath.of(environment, caller.environment());
+                return starter.start(new RankCommand(command, environment, "", path, List.of(), streams, Set.of()));
+            } finally {
+                Descriptors.close(input.writing());
+                Descriptors.close(input.reading());
+            }
+        } finally {
+            Descriptors.close(printing);
+        }
+    }
+
+    private String explain(int id, int pid, String program, int waitStatus) {
+        String name = ByteStrings.readable(program.substring(program.lastIndexOf('/') + 1));
+        String end = name + " " + ExitStatus.fromWaitStatus(waitStatus);
+        String words = lastWordsOf(id);
+        return starter.whyNot(pid, program, "").orElse(words.isEmpty() ? end : words + " (" + end + ")");
+    }
+}

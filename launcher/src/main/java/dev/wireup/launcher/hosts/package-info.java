@@ -1,5 +1,0 @@
-/** Which hosts a job has, from lists, hostfiles and batch systems, and which ranks go where. */
-@NullMarked
-package dev.wireup.launcher.hosts;
-
-import org.jspecify.annotations.NullMarked;

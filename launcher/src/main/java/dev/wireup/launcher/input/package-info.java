@@ -1,5 +1,0 @@
-/** What every reader of the user's words and files shares: values, lines and errors. */
-@NullMarked
-package dev.wireup.launcher.input;
-
-import org.jspecify.annotations.NullMarked;

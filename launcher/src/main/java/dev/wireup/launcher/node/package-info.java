@@ -1,5 +1,0 @@
-/** The ranks on this machine, whether the launcher starts them itself or a daemon does. */
-@NullMarked
-package dev.wireup.launcher.node;
-
-import org.jspecify.annotations.NullMarked;

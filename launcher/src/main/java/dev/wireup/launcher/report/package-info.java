@@ -1,5 +1,0 @@
-/** What a job leaves for its user to read: the report, the timeline and hints. */
-@NullMarked
-package dev.wireup.launcher.report;
-
-import org.jspecify.annotations.NullMarked;

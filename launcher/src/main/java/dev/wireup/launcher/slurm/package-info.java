@@ -1,5 +1,0 @@
-/** The programs that the SPANK plugin starts. For PMI they are hosts of the public hooks, like any other. */
-@NullMarked
-package dev.wireup.launcher.slurm;
-
-import org.jspecify.annotations.NullMarked;

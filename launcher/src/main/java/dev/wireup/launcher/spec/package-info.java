@@ -1,5 +1,0 @@
-/** A job as it was asked for, whatever options or variables said so. */
-@NullMarked
-package dev.wireup.launcher.spec;
-
-import org.jspecify.annotations.NullMarked;

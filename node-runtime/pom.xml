@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.wireup</groupId>
+    <artifactId>wireup</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>node-runtime</artifactId>
+  <description>One machine's ranks: their processes and their output.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.wireup</groupId>
+      <artifactId>supervisor</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.jnr</groupId>
+      <artifactId>jnr-posix</artifactId>
+      <version>${jnr-posix.version}</version>
+    </dependency>
+  </dependencies>
+</project>

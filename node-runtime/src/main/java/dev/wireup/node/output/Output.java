@@ -1,0 +1,227 @@
+package dev.wireup.node.output;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.node.context.JobContext;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.posix.Terminals;
+import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.text.Backlog;
+import dev.wireup.tree.RangeSet;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Decides how each stream of each rank is read, and writes what comes from this machine's ranks or from daemons. */
+public final class Output {
+    private static final int STDOUT = 1;
+    private static final int STDERR = 2;
+
+    /** Too short to notice in a prompt. */
+    private static final Duration PLAIN_TERMINAL_PATIENCE = Duration.ofMillis(50);
+
+    /** Long enough to join the pieces of one print statement, even on a machine with more ranks than cores. */
+    private static final Duration PLAIN_PATIENCE = Duration.ofMillis(500);
+
+    private static final Duration LABELLED_TERMINAL_PATIENCE = Duration.ofSeconds(1);
+    private static final Duration UNTIL_IT_ENDS = Duration.ofDays(36_500);
+
+    private final Backlog backlog = new Backlog();
+    private final JobSpec job;
+    private final JobSpec.Streams streams;
+    private final Destinations destinations;
+    private final Listener listener;
+    private final LastLines lastLines = new LastLines();
+    private final Capture capture;
+    private final List<Writer> writers = new ArrayList<>();
+    private final Sink stdout;
+    private final Sink stderr;
+
+    /** Called on a pump's thread. */
+    public interface Listener {
+        void onWriteFailed(String destination, SystemError error);
+
+        /** Nothing has been lost yet, but the next write there will fail. */
+        void onReaderGone(String destination);
+    }
+
+    /** Creates the files that the patterns name, relative to the caller's directory. */
+    public Output(JobSpec job, JobContext context, Listener listener) throws IOException {
+        this.listener = listener;
+        this.job = job;
+        streams = job.streams();
+        destinations = new Destinations(job, context);
+        stdout = destinations.stdout();
+        stderr = destinations.stderr();
+        var labels = new Labels(streams.labelled(), streams.stamped());
+        try {
+            capture = new Capture((pump, meter) -> {
+                writers.add(new Writer(destinations, labels, meter, lastLines, listener));
+                return writers.get(pump);
+            });
+        } catch (SystemError e) {
+            destinations.closeQuietly();
+            throw e;
+        }
+        context.cleanup().atEnd(this::close);
+        if (streams.hasFiles()) {
+            for (int node = 0; node < job.cluster().nodes().size(); node++) {
+                routesOf(0, node, job.cluster().nodes().get(node).ranks());
+            }
+        }
+    }
+
+    public Capture capture() {
+        return capture;
+    }
+
+    /** Just before the ranks start. The files are emptied only now, so that a launch that is refused does not. */
+    public void open() throws SystemError {
+        for (Sink file : destinations.heldFiles()) {
+            Descriptors.truncate(file.descriptor());
+        }
+        for (Sink sink : destinations.used()) {
+            if (!sink.isTerminal()) {
+                capture.pump(sink.pump()).watch(sink.descriptor(), () -> listener.onReaderGone(sink.name()));
+            }
+        }
+    }
+
+    /** For each rank in order. Creates the files that they need. */
+    public List<List<StreamRoute>> routesOf(int step, int node, RangeSet ranks) throws IOException {
+        var routes = new ArrayList<List<StreamRoute>>();
+        for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+            List<Destinations.Target> targets = destinations.prepare(step, rank, node);
+            boolean same = targets.get(0).isSameFileAs(targets.get(1));
+            // One tap keeps a rank's two streams in order, as in a shell. With labels, one could cut the other's line.
+            boolean oneTap = streams.merged()
+                    || (same && !isLabelled() && streams.folder().isEmpty());
+            boolean alone = step == 0 && job.launch().size() == 1 && (oneTap || !same);
+            var ofRank = new ArrayList<StreamRoute>();
+            for (int stream : oneTap ? List.of(StreamRoute.BOTH) : List.of(STDOUT, STDERR)) {
+                Destinations.Target target = targets.get(stream == STDERR ? 1 : 0);
+                Duration patience = alone ? Duration.ZERO : patience(target.terminal() != Terminals.NONE);
+                ofRank.add(new StreamRoute(
+                        step,
+                        rank,
+                        node,
+                        stream,
+                        target.sink(),
+                        target.pump(),
+                        isLabelled(),
+                        patience,
+                        target.terminal()));
+            }
+            routes.add(ofRank);
+        }
+        return routes;
+    }
+
+    /** The pump that our own messages go through. */
+    public int messagePump() {
+        return stderr.pump();
+    }
+
+    /** From any thread: writes what a daemon has sent, and then runs {@code written} on the pump's thread. */
+    public void write(OutputBatch batch, Runnable written) {
+        capture.pump(batch.pump()).post(() -> {
+            Writer writer = writers.get(batch.pump());
+            for (OutputBatch.Piece piece : batch.pieces()) {
+                writer.add(piece.route(), piece.bytes(), piece.from(), piece.to());
+            }
+            writer.flush();
+            written.run();
+        });
+    }
+
+    /** Writes a message of ours to stderr, after the ranks' last words there. */
+    public void announce(String message) {
+        announce(() -> message);
+    }
+
+    /** The same, for a message that depends on those words. It is made on the pump's thread. */
+    public void announce(Supplier<String> message) {
+        capture.pump(stderr.pump()).flush(() -> writers.get(stderr.pump()).announce(stderr, message.get()));
+    }
+
+    /** From any thread. */
+    public void trace(String line) {
+        write(stderr, ("wireup: " + line + "\n").getBytes(UTF_8));
+    }
+
+    public boolean isStderrATerminal() {
+        return stderr.isTerminal();
+    }
+
+    /** A line that the next output, or an empty text, erases. */
+    public void showProgress(String text) {
+        capture.pump(stderr.pump()).post(() -> writers.get(stderr.pump()).showProgress(stderr, text));
+    }
+
+    /** Of its stderr, or of both its streams where they are one. */
+    public List<String> lastLinesOf(int step, int rank) {
+        return lastLines.of(step, rank);
+    }
+
+    /** From any thread: writes a rank's text that came by another way than its streams. It has one char per byte. */
+    public void print(boolean toStderr, String text) {
+        write(toStderr ? stderr : stdout, (text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1));
+    }
+
+    /** No pipe slows the ranks that cause these lines, so a reader that stays away ends the job. */
+    private void write(Sink sink, byte[] lines) {
+        if (!backlog.admit(lines, () -> listener.onWriteFailed(sink.name(), new SystemError(SystemError.ENOBUFS)))) {
+            return;
+        }
+        capture.pump(sink.pump()).post(() -> {
+            writers.get(sink.pump()).writeLines(sink, lines);
+            backlog.release(lines);
+        });
+    }
+
+    /** When the ranks have gone: writes what they left and closes the files. {@code done} runs on a pump's thread. */
+    public void drain(Runnable done) {
+        capture.drain(() -> {
+            for (Sink file : destinations.heldFiles()) {
+                try {
+                    file.close();
+                } catch (SystemError e) {
+                    listener.onWriteFailed(file.name(), e);
+                }
+            }
+            done.run();
+        });
+    }
+
+    /** Ends the pumps. {@code done} runs when our own messages are out. */
+    public void stop(Runnable done) {
+        if (stderr.isTerminal()) {
+            showProgress("");
+        }
+        capture.pump(stderr.pump()).post(done);
+        capture.stop();
+    }
+
+    /** Drops what nobody has read, so that a pool is left with no thread or descriptor of the job's. */
+    private void close() {
+        destinations.abandon();
+        if (capture.close()) {
+            destinations.closeQuietly();
+        }
+    }
+
+    private boolean isLabelled() {
+        return streams.labelled() || streams.stamped();
+    }
+
+    private Duration patience(boolean onTerminal) {
+        if (isLabelled()) {
+            return onTerminal ? LABELLED_TERMINAL_PATIENCE : UNTIL_IT_ENDS;
+        }
+        return onTerminal ? PLAIN_TERMINAL_PATIENCE : PLAIN_PATIENCE;
+    }
+}

@@ -1,0 +1,16 @@
+package dev.wireup.node.ranks;
+
+import dev.wireup.node.output.StreamRoute;
+import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.tree.RangeSet;
+import java.util.List;
+
+/**
+ * One node's share of a step.
+ *
+ * @param step 0 for the one that the user asked for, and counting up for those that are spawned
+ * @param programs of a spawned step; those of step 0 are the job's
+ * @param routes for each rank in order, how its output is read
+ */
+public record NodeShare(
+        int step, String ticket, List<LaunchSpec.Program> programs, RangeSet ranks, List<List<StreamRoute>> routes) {}

@@ -1,0 +1,68 @@
+package dev.wireup.node.ranks;
+
+import dev.wireup.node.context.Caller;
+import dev.wireup.stepd.TaskSetup;
+import dev.wireup.stepd.program.OpenMpiVariables;
+import dev.wireup.supervisor.spec.LaunchSpec;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** The variables of one step's ranks on this machine, {@code PMI_FD} aside. */
+final class RankEnvironment {
+    private static final String UNBUFFERING_LIBRARY = "libwireup-unbuffered.so";
+
+    private final JoinedStep share;
+    private final LaunchSpec launch;
+    private final String preloadFolder;
+
+    RankEnvironment(JoinedStep share, Caller caller) {
+        this.share = share;
+        launch = share.launch();
+        preloadFolder = caller.product() + "/lib/preload";
+    }
+
+    /** {@code onTerminal} is whether the rank's stdout is one. */
+    Map<String, String> of(int local, int numberOnMachine, LaunchSpec.Program program, boolean onTerminal) {
+        TaskSetup task = share.node().stepdTask(local);
+        Map<String, String> environment = launch.inheritedBy(program);
+        var unwanted = new HashSet<>(OpenMpiVariables.LINE_BUFFERING.keySet());
+        if (launch.wiring().buffering() == LaunchSpec.Buffering.AUTO) {
+            // Only the option wins over the user's own variables.
+            unwanted.removeIf(name -> !onTerminal || environment.containsKey(name));
+        }
+        task.applyTo(environment);
+        share.extraVariables().forEach(environment::putIfAbsent);
+        environment.keySet().removeAll(unwanted);
+        if (environment.containsKey("SLURM_JOB_ID")) {
+            // Slurm's are those of a daemon or of the batch step, and sites pick a rank's GPU by them.
+            environment.put("SLURM_PROCID", Integer.toString(task.rank()));
+            environment.put("SLURM_LOCALID", Integer.toString(numberOnMachine));
+        }
+        environment.putAll(program.assigned());
+        environment.putAll(task.variables());
+        if (launch.wiring().buffering() == LaunchSpec.Buffering.NONE) {
+            unbuffer(environment);
+        }
+        if (launch.wiring().protocol() == LaunchSpec.Protocol.PMIX) {
+            Set<String> kept = launch.size() > 1 ? Set.of("PMI_PORT", "PMI_ID") : Set.of();
+            environment.keySet().removeIf(name -> name.startsWith("PMI_") && !kept.contains(name));
+        }
+        return environment;
+    }
+
+    private void unbuffer(Map<String, String> environment) {
+        environment.put("PYTHONUNBUFFERED", "1");
+        // The loader cuts LD_PRELOAD at spaces too.
+        boolean searched = preloadFolder.contains(" ");
+        if (searched) {
+            append(environment, "LD_LIBRARY_PATH", preloadFolder);
+        }
+        append(environment, "LD_PRELOAD", (searched ? "" : preloadFolder + "/") + UNBUFFERING_LIBRARY);
+    }
+
+    private static void append(Map<String, String> environment, String name, String item) {
+        String list = environment.getOrDefault(name, "");
+        environment.put(name, list.isEmpty() ? item : list + ":" + item);
+    }
+}

@@ -1,0 +1,117 @@
+package dev.wireup.slurm;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.LaunchSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** What the plugin tells a program that it starts: fields of one letter and an operand, as byte strings. */
+final class PluginArguments {
+    private final List<String> fields;
+
+    private PluginArguments(List<String> fields) {
+        this.fields = fields;
+    }
+
+    static PluginArguments read() throws IOException {
+        return new PluginArguments(
+                List.of(Files.readString(Path.of("/proc/self/fd/3"), ISO_8859_1).split("\0", -1)));
+    }
+
+    String role() {
+        return one("m");
+    }
+
+    /** The words after the plugin's path in plugstack.conf. */
+    List<String> arguments() {
+        return all("a");
+    }
+
+    int size() {
+        return Integer.parseInt(one("s"));
+    }
+
+    int nodeCount() {
+        return Integer.parseInt(one("n"));
+    }
+
+    long srunPid() {
+        return Long.parseLong(one("p"));
+    }
+
+    /** Whether the admin's default, and not the user, asked for Wireup. */
+    boolean isByDefault() {
+        return one("d").equals("1");
+    }
+
+    String ticket() {
+        return one("t");
+    }
+
+    /** When the step began on this node. */
+    long startMillis() {
+        return 1000 * Long.parseLong(one("b"));
+    }
+
+    String nodeName() {
+        return one("h");
+    }
+
+    String program() {
+        return one("c");
+    }
+
+    String directory() {
+        return one("w");
+    }
+
+    List<Integer> ranks() {
+        var ranks = new ArrayList<Integer>();
+        for (String rank : all("r")) {
+            ranks.add(Integer.parseInt(rank));
+        }
+        return ranks;
+    }
+
+    /** The step's variables, before Slurm adds each task's own. */
+    Map<String, String> environment() {
+        var environment = new HashMap<String, String>();
+        for (String entry : all("e")) {
+            String[] parts = entry.split("=", 2);
+            environment.putIfAbsent(parts[0], parts[parts.length - 1]);
+        }
+        return environment;
+    }
+
+    LaunchSpec.Protocol protocol() throws UsageException {
+        String asked = environment().getOrDefault("WIREUP_PMI", "");
+        return switch (asked.strip().toLowerCase(Locale.ROOT)) {
+            case "", "auto" -> LaunchSpec.Protocol.AUTO;
+            case "pmi" -> LaunchSpec.Protocol.PMI;
+            case "pmix" -> LaunchSpec.Protocol.PMIX;
+            default -> throw UsageException.badValue("under srun, WIREUP_PMI", "'auto', 'pmi' or 'pmix'", asked);
+        };
+    }
+
+    private String one(String letter) {
+        return all(letter).get(0);
+    }
+
+    private List<String> all(String letter) {
+        var operands = new ArrayList<String>();
+        for (String field : fields) {
+            if (field.startsWith(letter)) {
+                operands.add(field.substring(1));
+            }
+        }
+        return operands;
+    }
+}

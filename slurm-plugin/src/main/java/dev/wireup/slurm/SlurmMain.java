@@ -1,0 +1,46 @@
+package dev.wireup.slurm;
+
+import dev.wireup.stepd.files.AbandonedSharedMemory;
+import dev.wireup.stepd.files.Leftovers;
+import dev.wireup.supervisor.input.UsageException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/** The JVM that wireup-slurm starts. */
+public final class SlurmMain {
+    /** The plugin's copy of stderr. On a node, the JDK replaces the real one when it hands over the listener. */
+    static final Path MESSAGES = Path.of("/proc/self/fd/4");
+
+    private static final int EXPLAINED = 99;
+
+    private SlurmMain() {}
+
+    public static void main(String[] ignored) throws IOException {
+        System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
+        System.setProperty("jffi.boot.library.path", System.getProperty("wireup.lib"));
+        PluginArguments arguments = PluginArguments.read();
+        int status = 0;
+        try {
+            switch (arguments.role()) {
+                case "root" -> new SlurmRoot(arguments).run();
+                case "node" -> new SlurmNode().run(arguments);
+                case "resign" -> SlurmNode.resign(arguments);
+                default -> {
+                    Leftovers.removeOf(arguments.ticket());
+                    AbandonedSharedMemory.removeSince(arguments.startMillis());
+                }
+            }
+        } catch (IOException | UsageException | RuntimeException e) {
+            String message = "wireup: " + Objects.requireNonNullElse(e.getMessage(), e) + "\n";
+            if (arguments.role().equals("node")) {
+                Files.writeString(MESSAGES, message);
+            } else {
+                System.err.print(message);
+            }
+            status = EXPLAINED;
+        }
+        Runtime.getRuntime().halt(status);
+    }
+}

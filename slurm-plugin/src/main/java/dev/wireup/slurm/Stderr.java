@@ -1,0 +1,49 @@
+package dev.wireup.slurm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.supervisor.text.Backlog;
+import dev.wireup.tree.io.Waits;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
+/** The root's stderr. A thread of its own writes it, so that a reader who pauses holds up no rank. Any thread. */
+final class Stderr {
+    private final ExecutorService writer = Executors.newSingleThreadExecutor();
+    private final Backlog backlog = new Backlog();
+    private final Runnable onOverrun;
+
+    /** The action runs when text is dropped, because the reader has stayed away too long. */
+    Stderr(Runnable onOverrun) {
+        this.onOverrun = onOverrun;
+    }
+
+    void say(String message) {
+        write(("wireup: " + message + "\n").getBytes(UTF_8));
+    }
+
+    void write(byte[] lines) {
+        if (backlog.admit(lines, this::reportOverrun)) {
+            writer.execute(() -> {
+                System.err.writeBytes(lines);
+                System.err.flush();
+                backlog.release(lines);
+            });
+        }
+    }
+
+    /** Returns whether all that was ever given has been written by then. */
+    boolean flush(Duration patience) {
+        var written = new CountDownLatch(1);
+        writer.execute(written::countDown);
+        return Waits.latch(written, patience) && !backlog.hasDropped();
+    }
+
+    private void reportOverrun() {
+        writer.execute(() -> System.err.print(
+                "wireup: more than " + Backlog.MAX_BYTES.describeBytes() + " waited for the reader of stderr\n"));
+        onOverrun.run();
+    }
+}

@@ -1,0 +1,51 @@
+package dev.wireup.stepd.embedding;
+
+import dev.wireup.agent.root.NameService;
+import dev.wireup.agent.root.NameTable;
+import dev.wireup.pmix.node.PmixSettings;
+import dev.wireup.stepd.watch.StepMonitoring;
+import dev.wireup.tree.root.TreeSettings;
+import dev.wireup.tree.service.MemberService;
+import dev.wireup.tree.service.RootService;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Where a plugin gets the tree for a step. By default each step has its own, which ends with it. Any thread. */
+public class Embedding {
+    static final Duration DIAL_PATIENCE = Duration.ofSeconds(20);
+
+    /** A site, and what to do with it when the step is over, which must be harmless twice. */
+    public record Lease<T>(T service, Runnable release) {}
+
+    public Lease<RootService> root(InetAddress address, TreeSettings settings) throws IOException {
+        RootService service = RootService.start(address, settings);
+        return new Lease<>(service, service::stop);
+    }
+
+    /** {@code localRoot} is the step's root, if the same plugin started that. */
+    public Lease<MemberService> member(
+            String name, InetSocketAddress address, String secret, @Nullable RootService localRoot) throws IOException {
+        MemberService service =
+                localRoot == null ? MemberService.remote(List.of(address), secret) : localRoot.localMember();
+        service.join(name, DIAL_PATIENCE);
+        return new Lease<>(service, service::stop);
+    }
+
+    public Optional<StepMonitoring> monitoring() {
+        return Optional.empty();
+    }
+
+    public PmixSettings pmixSettings() throws IOException {
+        return PmixSettings.byDefault();
+    }
+
+    /** For a step that no other has spawned. */
+    public NameService names() {
+        return new NameTable();
+    }
+}

@@ -1,0 +1,93 @@
+package dev.wireup.stepd.embedding;
+
+import dev.wireup.agent.root.NameService;
+import dev.wireup.agent.step.Failure;
+import dev.wireup.pmix.node.PmixSettings;
+import dev.wireup.stepd.names.RemoteNames;
+import dev.wireup.stepd.watch.StepMonitoring;
+import dev.wireup.tree.root.TreeSettings;
+import dev.wireup.tree.service.MemberService;
+import dev.wireup.tree.service.RootService;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Embeddings whose steps use a tree that outlives them, or have settings of their own. */
+public final class Embeddings {
+    private Embeddings() {}
+
+    /** Asked when a step first wants PMIx. */
+    public interface PmixSource {
+        PmixSettings get() throws IOException;
+    }
+
+    /** Its steps share one member beside the root, if they need one. Without a nameserver, names stay in the job. */
+    public static Embedding at(
+            RootService service, @Nullable RemoteNames nameserver, PmixSource pmix, StepMonitoring monitoring) {
+        return new Monitored(pmix, monitoring) {
+            private @Nullable MemberService beside;
+
+            @Override
+            public Lease<RootService> root(InetAddress address, TreeSettings settings) {
+                return new Lease<>(service, () -> {});
+            }
+
+            @Override
+            public synchronized Lease<MemberService> member(
+                    String name, InetSocketAddress address, String secret, @Nullable RootService localRoot) {
+                if (beside == null) {
+                    beside = service.localMember();
+                    beside.join(name, DIAL_PATIENCE);
+                }
+                return new Lease<>(beside, () -> {});
+            }
+
+            @Override
+            public NameService names() {
+                return nameserver == null ? super.names() : nameserver;
+            }
+        };
+    }
+
+    public static Embedding at(MemberService service, PmixSource pmix, StepMonitoring monitoring) {
+        return new Monitored(pmix, monitoring) {
+            @Override
+            public Lease<MemberService> member(
+                    String name, InetSocketAddress address, String secret, @Nullable RootService localRoot) {
+                return new Lease<>(service, () -> {});
+            }
+        };
+    }
+
+    /** For a node that has no tree yet, and joins the one in its ticket. */
+    public static Embedding with(PmixSource pmix, StepMonitoring monitoring) {
+        return new Monitored(pmix, monitoring);
+    }
+
+    /** Whether a hook threw only because the step had failed before, which its root has told already. */
+    public static boolean cameTooLate(IOException error) {
+        return String.valueOf(error.getMessage()).contains(Failure.ALREADY);
+    }
+
+    private static class Monitored extends Embedding {
+        private final PmixSource source;
+        private final StepMonitoring monitoring;
+
+        Monitored(PmixSource source, StepMonitoring monitoring) {
+            this.monitoring = monitoring;
+            this.source = source;
+        }
+
+        @Override
+        public PmixSettings pmixSettings() throws IOException {
+            return source.get();
+        }
+
+        @Override
+        public Optional<StepMonitoring> monitoring() {
+            return Optional.of(monitoring);
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** Lets Wireup's own daemons run steps on the tree that they already have. Internal. */
-@NullMarked
-package dev.wireup.stepd.tree;
-
-import org.jspecify.annotations.NullMarked;

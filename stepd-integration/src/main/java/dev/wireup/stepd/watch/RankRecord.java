@@ -1,0 +1,59 @@
+package dev.wireup.stepd.watch;
+
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The record of a rank that has ended. Times are nanoseconds, of its node's clock until the root has shifted them to
+ * its own.
+ *
+ * @param cpuMicros -1 if the host does not know, as is {@code peakKibibytes}
+ * @param endedByUs whether the job was being ended already, and the rank did not crash
+ */
+public record RankRecord(
+        int step,
+        int rank,
+        String host,
+        int exitCode,
+        int signal,
+        long cpuMicros,
+        long peakKibibytes,
+        List<Event> events,
+        boolean endedByUs) {
+    /** SIGILL, TRAP, ABRT, BUS, FPE, SEGV and SYS, which no launcher sends. A shell adds 128 and exits with them. */
+    private static final Set<Integer> CRASHES = Set.of(4, 5, 6, 7, 8, 11, 31);
+
+    /** Named launch, init, fence, finalize or exit. Only a launch and a fence take time. */
+    public record Event(String name, long from, long to) {}
+
+    static RankRecord read(PayloadReader in, int step, String host, boolean ending) {
+        int rank = in.number();
+        int exitCode = in.number();
+        int signal = in.number();
+        return new RankRecord(
+                step,
+                rank,
+                host,
+                exitCode,
+                signal,
+                in.wide(),
+                in.wide(),
+                in.list(() -> new Event(in.text(), in.wide(), in.wide())),
+                ending && !CRASHES.contains(signal == 0 ? exitCode - 128 : signal));
+    }
+
+    PayloadWriter writeTo(PayloadWriter out) {
+        out.number(rank).number(exitCode).number(signal).wide(cpuMicros).wide(peakKibibytes);
+        return out.list(
+                events, event -> out.text(event.name()).wide(event.from()).wide(event.to()));
+    }
+
+    RankRecord shifted(long nanos) {
+        List<Event> moved = events.stream()
+                .map(event -> new Event(event.name(), event.from() + nanos, event.to() + nanos))
+                .toList();
+        return new RankRecord(step, rank, host, exitCode, signal, cpuMicros, peakKibibytes, moved, endedByUs);
+    }
+}

@@ -1,0 +1,142 @@
+package dev.wireup.supervisor.hosts;
+
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.tree.HeapLimit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Slots on hosts, in the order given. A host may come more than once. */
+public final class HostList {
+    static final int MAX_HOSTS = 65_536;
+    static final int MAX_NAME_BYTES = 255;
+    public static final int MAX_SLOTS = 1 << 20;
+    static final int NOT_GIVEN = -1;
+    private static final HeapLimit HOSTS = HeapLimit.of(MAX_HOSTS, 2000);
+    private static final HeapLimit ENTRIES = HeapLimit.of(1 << 20, 100);
+
+    private final List<Entry> entries = new ArrayList<>();
+    private final Map<String, Host> hosts = new LinkedHashMap<>();
+    private int added;
+
+    /** Both counts may be {@link #NOT_GIVEN}. */
+    record Entry(Host host, int given, int maxSlots) {
+        int slots() {
+            return given == NOT_GIVEN ? 1 : given;
+        }
+    }
+
+    public static HostList of(String name) {
+        var list = new HostList();
+        var host = new Host(name, "");
+        list.hosts.put(host.key(), host);
+        list.entries.add(new Entry(host, NOT_GIVEN, NOT_GIVEN));
+        return list;
+    }
+
+    /** How many hosts it names. */
+    public int hostCount() {
+        return hosts.size();
+    }
+
+    public boolean isEmpty() {
+        return entries.isEmpty();
+    }
+
+    /** The host as this list first spelled it. */
+    public String spellingOf(Host host) {
+        return hosts.getOrDefault(host.key(), host).name();
+    }
+
+    public boolean contains(Host host) {
+        return hosts.containsKey(host.key());
+    }
+
+    /**
+     * The same hosts, with the users and caps of {@code file}. One without a count takes the file's, as in Open MPI.
+     */
+    public HostList withCountsFrom(HostList file) throws UsageException {
+        var inFile = new HashMap<String, Entry>();
+        for (Entry entry : file.merged()) {
+            inFile.put(entry.host().key(), entry);
+        }
+        var list = new HostList();
+        for (Entry entry : entries) {
+            Entry filed = inFile.get(entry.host().key());
+            if (filed == null) {
+                list.add(entry);
+                continue;
+            }
+            Host host = entry.host().user().isEmpty() ? filed.host() : entry.host();
+            boolean takesCount = entry.given() == NOT_GIVEN && !list.contains(host);
+            list.add(new Entry(
+                    host, takesCount || filed.given() == 0 ? filed.given() : entry.given(), filed.maxSlots()));
+        }
+        return list;
+    }
+
+    /** Whether {@link #withDefaultSlots} would give any host a count. */
+    public boolean lacksCounts() {
+        return merged().stream().anyMatch(entry -> entry.given() == NOT_GIVEN);
+    }
+
+    /** A host that is named several times has been counted that way. */
+    public HostList withDefaultSlots(int slots) throws UsageException {
+        var uncounted = new HashSet<>(merged());
+        var list = new HostList();
+        for (Entry entry : entries) {
+            boolean takesDefault = entry.given() == NOT_GIVEN && uncounted.contains(entry);
+            list.add(takesDefault ? new Entry(entry.host(), slots, entry.maxSlots()) : entry);
+        }
+        return list;
+    }
+
+    /** Each host once, with so many slots whatever it had. One without a slot stays so, and a cap holds. */
+    public HostList withSlots(int slots) throws UsageException {
+        var list = new HostList();
+        for (Entry entry : merged()) {
+            int capped = entry.maxSlots() == NOT_GIVEN ? slots : Math.min(slots, entry.maxSlots());
+            list.add(new Entry(entry.host(), entry.slots() == 0 ? 0 : capped, entry.maxSlots()));
+        }
+        return list;
+    }
+
+    List<Entry> entries() {
+        return entries;
+    }
+
+    /** One entry for each host, with all of its slots. */
+    List<Entry> merged() {
+        var byHost = new LinkedHashMap<String, Entry>();
+        for (Entry entry : entries) {
+            byHost.merge(entry.host().key(), entry, HostList::sum);
+        }
+        return List.copyOf(byHost.values());
+    }
+
+    void add(Entry entry) throws UsageException {
+        Host host = hosts.computeIfAbsent(entry.host().key(), key -> entry.host());
+        if (HOSTS.isPassedBy(hosts.size())) {
+            throw new UsageException("more hosts than " + HOSTS.describeCount());
+        } else if (ENTRIES.isPassedBy(++added)) {
+            throw new UsageException("more entries than " + ENTRIES.describeCount());
+        } else if (!entry.host().user().isEmpty() && !entry.host().user().equals(host.user())) {
+            throw new UsageException(host.name() + " is named twice, with different users");
+        }
+        // A list is copied several times on its way to a placement, and the copies share their entries.
+        @SuppressWarnings("ReferenceEquality")
+        boolean shared = entry.host() == host;
+        entries.add(shared ? entry : new Entry(host, entry.given(), entry.maxSlots()));
+    }
+
+    private static Entry sum(Entry one, Entry other) {
+        // A cap is the host's, on whichever of its lines it stands.
+        return new Entry(
+                one.host(),
+                Math.min(MAX_SLOTS, one.slots() + other.slots()),
+                Math.max(one.maxSlots(), other.maxSlots()));
+    }
+}

@@ -1,0 +1,70 @@
+package dev.wireup.supervisor.hosts;
+
+import dev.wireup.supervisor.input.UsageException;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** How full a job's hosts are, which decides where spawned ranks go. Nodes are indices into the job's hosts. */
+public final class Occupancy {
+    private final List<Seat> seats;
+    private final Map<String, Integer> nodeByKey = new HashMap<>();
+    private final BitSet avoided = new BitSet();
+    private final int[] used;
+
+    /** A host of the job. One with no slot gets a rank only by name. */
+    public record Seat(Host host, int slots, int cap) {}
+
+    public Occupancy(List<Seat> seats) {
+        this.seats = seats;
+        used = new int[seats.size()];
+        for (Seat seat : seats) {
+            nodeByKey.put(seat.host().key(), nodeByKey.size());
+        }
+    }
+
+    public void add(int node, int ranks) {
+        used[node] += ranks;
+    }
+
+    /** From now on the host gets a rank only by name. */
+    public void avoid(int node) {
+        avoided.set(node);
+    }
+
+    /** Takes a free slot, or one on the host that has been round least often. */
+    public int takeAny() throws UsageException {
+        int best = -1;
+        for (int node = 0; node < used.length; node++) {
+            if (!avoided.get(node)
+                    && seats.get(node).slots() > 0
+                    && used[node] < seats.get(node).cap()
+                    && (best < 0 || roundOf(node) < roundOf(best))) {
+                best = node;
+            }
+        }
+        if (best < 0) {
+            throw new UsageException("every host is at its limit of ranks");
+        }
+        used[best]++;
+        return best;
+    }
+
+    /** Takes a slot on a named host. {@code otherwise} is the node for a name that the job lacks, or -1. */
+    public int take(Host host, int otherwise) throws UsageException {
+        int node = nodeByKey.getOrDefault(host.key(), otherwise);
+        if (node < 0) {
+            throw new UsageException(host.name() + " is not one of the job's hosts");
+        } else if (used[node] >= seats.get(node).cap()) {
+            throw new UsageException(
+                    host.name() + " is at its limit of " + seats.get(node).cap() + " ranks");
+        }
+        used[node]++;
+        return node;
+    }
+
+    private int roundOf(int node) {
+        return used[node] / seats.get(node).slots();
+    }
+}

@@ -1,0 +1,133 @@
+package dev.wireup.supervisor.report;
+
+import dev.wireup.stepd.watch.RankRecord;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.apache.commons.text.StringEscapeUtils;
+
+/** {@code --timeline}: Chrome's trace format, or one page with no script and nothing to fetch. */
+final class Timeline {
+    private static final int VERSION = 1;
+    private static final int MOST_ROWS = 2000;
+    private static final int MOST_FENCES_A_ROW = 200;
+
+    @SuppressWarnings("InlineFormatString") // It would bury the method.
+    private static final String PAGE = """
+            <!doctype html>
+            <html lang="en"><meta charset="utf-8"><meta name="wireup-timeline" content="%d">
+            <title>Wireup timeline</title>
+            <style>
+            body { font: 14px system-ui, sans-serif; margin: 20px; color: #222; background: #fff }
+            h1 { font-size: 18px } .row { display: flex; height: 18px; margin: 2px 0 }
+            .name { width: 180px; overflow: hidden; white-space: nowrap } .track { flex: 1; position: relative }
+            .track i { position: absolute; height: 100%%; min-width: 1px } b { padding: 1px 8px; font-weight: normal }
+            .launch { background: #ccc } .silent { background: #e8a33d } .running { background: #7fb8e6 }
+            .fence { background: #3b4a5c; color: #fff } .straggler { font-weight: bold; color: #b3261e }
+            .axis { justify-content: space-between; margin-left: 180px; border-top: 1px solid #999 }
+            </style>
+            <h1>%s</h1>
+            <p><b class="launch">launch</b><b class="silent">before init</b><b class="running">running</b>\
+            <b class="fence">waiting in a fence</b></p>
+            %s<div class="row axis"><span>0</span><span>%.0f ms</span><span>%.0f ms</span></div></html>
+            """;
+
+    private Timeline() {}
+
+    public static String of(JobRecord job, String fileName) {
+        return fileName.toLowerCase(Locale.ROOT).endsWith(".html") ? page(job) : trace(job);
+    }
+
+    private static String trace(JobRecord job) {
+        var events = new ArrayList<Object>();
+        for (RankRecord rankRecord : job.records()) {
+            events.add(Json.object(
+                    "name",
+                    "thread_name",
+                    "ph",
+                    "M",
+                    "pid",
+                    rankRecord.step(),
+                    "tid",
+                    rankRecord.rank(),
+                    "args",
+                    Map.of("name", nameOf(rankRecord))));
+            for (RankRecord.Event event : rankRecord.events()) {
+                events.add(Json.object(
+                        "name",
+                        event.name(),
+                        "ph",
+                        "X",
+                        "pid",
+                        rankRecord.step(),
+                        "tid",
+                        rankRecord.rank(),
+                        "ts",
+                        (event.from() - job.startNanos()) / 1e3,
+                        "dur",
+                        (event.to() - event.from()) / 1e3));
+            }
+        }
+        return Json.of(Json.object("version", VERSION, "traceEvents", events));
+    }
+
+    private static String page(JobRecord job) {
+        double end = job.records().stream()
+                .flatMap(rankRecord -> rankRecord.events().stream())
+                .mapToDouble(event -> job.millisAt(event.to()))
+                .max()
+                .orElse(1);
+        Optional<Straggler> straggler = Straggler.among(job.records());
+        RankRecord slowest = straggler.map(Straggler::rankRecord).orElse(null);
+        var rows = new StringBuilder();
+        for (int index = 0; index < job.records().size(); index++) {
+            RankRecord rankRecord = job.records().get(index);
+            if (index < MOST_ROWS || rankRecord.equals(slowest)) {
+                rows.append("<div class=\"row\"><span class=\"name%s\">%s</span><span class=\"track\">%s</span></div>\n"
+                        .formatted(
+                                rankRecord.equals(slowest) ? " straggler" : "",
+                                StringEscapeUtils.escapeHtml4(nameOf(rankRecord)),
+                                bars(job, rankRecord, end)));
+            }
+        }
+        String headline = straggler
+                .map(each -> "The others waited " + each.nanos() / 1_000_000 + " ms for " + nameOf(each.rankRecord()))
+                .orElse("No rank kept the others waiting");
+        return String.format(Locale.ROOT, PAGE, VERSION, StringEscapeUtils.escapeHtml4(headline), rows, end / 2, end);
+    }
+
+    /** A later bar is drawn over an earlier one. */
+    private static String bars(JobRecord job, RankRecord rankRecord, double end) {
+        long exit = rankRecord.events().get(rankRecord.events().size() - 1).to();
+        var bars = new StringBuilder();
+        BiConsumer<String, RankRecord.Event> bar = (style, span) -> bars.append(String.format(
+                Locale.ROOT,
+                "<i class=\"%s\" style=\"left:%.2f%%;width:%.2f%%\"></i>",
+                style,
+                100 * job.millisAt(span.from()) / end,
+                (span.to() - span.from()) / 1e4 / end));
+        for (RankRecord.Event event : rankRecord.events()) {
+            if (event.name().equals("launch")) {
+                bar.accept("launch", event);
+            }
+            if (event.name().equals("launch") || event.name().equals("init")) {
+                bar.accept(
+                        event.name().equals("init") ? "running" : "silent", new RankRecord.Event("", event.to(), exit));
+            }
+        }
+        rankRecord.events().stream()
+                .filter(event -> event.name().equals("fence"))
+                .sorted(Comparator.comparingLong(event -> event.from() - event.to()))
+                .limit(MOST_FENCES_A_ROW)
+                .forEach(fence -> bar.accept("fence", fence));
+        return bars.toString();
+    }
+
+    private static String nameOf(RankRecord rankRecord) {
+        return (rankRecord.step() == 0 ? "" : "step " + rankRecord.step() + ", ") + "rank " + rankRecord.rank() + " on "
+                + rankRecord.host();
+    }
+}

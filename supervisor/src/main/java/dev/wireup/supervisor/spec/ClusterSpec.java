@@ -1,0 +1,54 @@
+package dev.wireup.supervisor.spec;
+
+import dev.wireup.supervisor.hosts.Endpoint;
+import dev.wireup.supervisor.hosts.Host;
+import dev.wireup.supervisor.hosts.Occupancy;
+import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.tree.Shape;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Where a job's ranks go, and how its daemons are started and watched.
+ *
+ * @param nodes the daemon of the first is member 1 of the tree, and so on
+ * @param seats every host that a spawn may use, starting with those of {@code nodes}
+ * @param launcherProgram what stands for ssh or srun, with the user's options
+ * @param networkInterface where the daemons find the launcher, or empty to let them try each
+ * @param listen where daemons that something else starts are awaited
+ * @param secret one that the daemons read from a file of their own
+ */
+public record ClusterSpec(
+        List<Placement.Node> nodes,
+        List<Occupancy.Seat> seats,
+        Launcher launcher,
+        LauncherCommand launcherProgram,
+        String networkInterface,
+        Shape shape,
+        Duration nodeTimeout,
+        Duration joinTimeout,
+        Optional<Endpoint> listen,
+        Optional<SharedSecret> secret) {
+
+    /** The word after {@code wireup} on the command line of a daemon that a launcher starts. */
+    public static final String DAEMON_COMMAND = "stepd";
+
+    /** What starts the daemons. */
+    public enum Launcher {
+        /** The one host is this machine, and the launcher starts the ranks itself. */
+        NONE,
+        FORK,
+        SSH,
+        /** As {@link #FORK} for this machine, and as {@link #SSH} for the others. */
+        SSH_WHERE_NEEDED,
+        SLURM,
+        /** Something else does. */
+        MANUAL
+    }
+
+    /** Whether a node's daemon is simply a child of the launcher. */
+    public boolean isForked(Host host, String ownName) {
+        return launcher == Launcher.FORK || (launcher == Launcher.SSH_WHERE_NEEDED && host.isThisMachine(ownName));
+    }
+}

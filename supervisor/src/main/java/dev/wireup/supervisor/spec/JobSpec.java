@@ -1,0 +1,57 @@
+package dev.wireup.supervisor.spec;
+
+import dev.wireup.supervisor.hosts.Endpoint;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * A job, as the user described it.
+ *
+ * @param timeout zero for none, as is {@code fenceTimeout}
+ */
+public record JobSpec(
+        LaunchSpec launch,
+        Streams streams,
+        ClusterSpec cluster,
+        boolean directModex,
+        Duration timeout,
+        Duration fenceTimeout,
+        Dynamics dynamics,
+        Diagnostics diagnostics) {
+    public static final int MAX_RANKS = 1 << 20;
+    public static final int MAX_RANKS_PER_HOST = 16_384;
+    public static final int MAX_NODES = 16_384;
+
+    /**
+     * What matters to spawn and connect.
+     *
+     * @param universeSize or -1 for no bound
+     */
+    public record Dynamics(int universeSize, Optional<Endpoint> nameserver, Optional<Adoption> singleton) {}
+
+    /** A program that runs already, and waits for us at a port on this machine. */
+    public record Adoption(int port, int pid) {}
+
+    /**
+     * Where output goes. With no pattern, to our own stream.
+     *
+     * @param labelled whether lines start with their rank
+     * @param stamped whether they start with the time
+     * @param merged whether stderr goes where stdout does
+     */
+    public record Streams(
+            boolean labelled,
+            boolean stamped,
+            boolean merged,
+            Optional<FilePattern> stdoutFiles,
+            Optional<FilePattern> stderrFiles,
+            Optional<OutputFolder> folder) {
+        public boolean hasFiles() {
+            return mostFilesOfRank() > 0;
+        }
+
+        public int mostFilesOfRank() {
+            return (stdoutFiles.isPresent() ? 1 : 0) + (stderrFiles.isPresent() ? 1 : 0) + (folder.isPresent() ? 2 : 0);
+        }
+    }
+}

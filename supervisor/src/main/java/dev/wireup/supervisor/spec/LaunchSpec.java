@@ -1,0 +1,112 @@
+package dev.wireup.supervisor.spec;
+
+import dev.wireup.stepd.program.SearchPath;
+import dev.wireup.stepd.watch.Recording;
+import dev.wireup.supervisor.binding.Binding;
+import dev.wireup.tree.RangeSet;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What every node must know to start and end its ranks.
+ *
+ * @param environment all of the caller's variables
+ * @param stdinRank the rank that reads our standard input, or -1
+ */
+public record LaunchSpec(
+        List<Program> programs,
+        Map<String, String> environment,
+        int stdinRank,
+        Binding binding,
+        Wiring wiring,
+        Duration grace) {
+    /** What {@code --pmi} chooses. */
+    public enum Protocol {
+        AUTO,
+        PMI,
+        PMIX,
+        LIBPMI
+    }
+
+    /** What {@code --stream-buffering} chooses for the ranks' stdout. */
+    public enum Buffering {
+        AUTO,
+        NONE,
+        LINE,
+        FULL
+    }
+
+    /** How the ranks reach us. With {@code tools}, PMIx's own tools may too. */
+    public record Wiring(Protocol protocol, boolean pmiPort, boolean tools, Recording recording, Buffering buffering) {}
+
+    /**
+     * One of the job's programs.
+     *
+     * @param directory empty for the caller's
+     * @param path folders to find the program in, before those of PATH; or empty
+     * @param passed the names of the caller's variables that it gets, if not all
+     * @param assigned the variables that options set
+     */
+    public record Program(
+            int ranks,
+            List<String> arguments,
+            String directory,
+            String path,
+            Optional<Set<String>> passed,
+            Map<String, String> assigned) {}
+
+    public int size() {
+        int size = 0;
+        for (Program program : programs) {
+            size += program.ranks();
+        }
+        return size;
+    }
+
+    /** The index of each of these ranks' programs. */
+    public List<Integer> appnumsOf(RangeSet ranks) {
+        return appnumsOf(programs, ranks);
+    }
+
+    public static List<Integer> appnumsOf(List<Program> programs, RangeSet ranks) {
+        var appnums = new ArrayList<Integer>();
+        int appnum = -1;
+        int end = 0;
+        for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
+            while (rank >= end) {
+                end += programs.get(++appnum).ranks();
+            }
+            appnums.add(appnum);
+        }
+        return appnums;
+    }
+
+    /** A copy that the caller may change. */
+    public Map<String, String> inheritedBy(Program program) {
+        var inherited = new LinkedHashMap<>(environment);
+        if (program.passed().isPresent()) {
+            inherited.keySet().retainAll(program.passed().get());
+        }
+        return inherited;
+    }
+
+    /** Where the program is looked for. */
+    public String searchPathOf(Program program) {
+        String path = SearchPath.of(program.assigned(), environment);
+        return program.path().isEmpty() ? path : program.path() + ":" + path;
+    }
+
+    /** For a spawned step, none of whose ranks reads stdin. */
+    public LaunchSpec ofChildren(List<Program> children) {
+        return new LaunchSpec(children, environment, -1, binding, wiring, grace);
+    }
+
+    public LaunchSpec withEnvironment(Map<String, String> changed) {
+        return new LaunchSpec(programs, changed, stdinRank, binding, wiring, grace);
+    }
+}

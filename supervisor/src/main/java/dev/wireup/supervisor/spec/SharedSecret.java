@@ -1,0 +1,56 @@
+package dev.wireup.supervisor.spec;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.UserFiles;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+
+/** The secret of {@code --secret-file}. Its text is the file's name, so that no message can show it. */
+public final class SharedSecret {
+    private static final int MIN_BYTES = 16;
+    private static final int MAX_MEBIBYTES = 1;
+
+    private final String file;
+    private final String key;
+
+    private SharedSecret(String file, String key) {
+        this.file = file;
+        this.key = key;
+    }
+
+    /** Two copies that differ only in line ends, or in blanks around the text, are the same secret. */
+    public static SharedSecret read(UserFiles files, String path) throws UsageException {
+        String text = String.join("\n", files.lines(path, MAX_MEBIBYTES)).strip();
+        if (text.length() < MIN_BYTES) {
+            throw new UsageException("the secret in " + UsageException.quoted(path) + " has " + text.length()
+                    + " bytes, and needs " + MIN_BYTES + " or more");
+        }
+        try {
+            byte[] both = (Version.withBuild() + "\n" + text).getBytes(ISO_8859_1);
+            return new SharedSecret(
+                    path,
+                    HexFormat.of()
+                            .formatHex(MessageDigest.getInstance("SHA-256").digest(both)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every JDK has SHA-256", e);
+        }
+    }
+
+    /** The file's name, as the user gave it. */
+    public String file() {
+        return file;
+    }
+
+    /** As the tree takes it. */
+    public String key() {
+        return key;
+    }
+
+    @Override
+    public String toString() {
+        return UsageException.quoted(file);
+    }
+}

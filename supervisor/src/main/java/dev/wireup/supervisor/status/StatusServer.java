@@ -1,0 +1,161 @@
+package dev.wireup.supervisor.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.stepd.watch.RankStateCollector;
+import dev.wireup.stepd.watch.StepView;
+import dev.wireup.supervisor.report.Json;
+import dev.wireup.tree.io.Acceptor;
+import dev.wireup.tree.io.Closeables;
+import dev.wireup.tree.service.RootService;
+import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A job's socket, which answers only the job's user. A question is one line. The answer is text or JSON, up to the end
+ * of the stream, so that a {@code wireup} of any version can show it.
+ */
+public final class StatusServer implements Acceptor.Handler {
+    public static final Path FOLDER = Path.of("/tmp");
+
+    /** The job's id and a random word follow. */
+    public static final String PREFIX = "wireup-job-";
+
+    private static final int MAX_CLIENTS = 8;
+    private static final int PATIENCE_SECONDS = 60;
+    private static final int MAX_QUESTION_BYTES = 64;
+
+    private final Path socket;
+    private final Subject job;
+    private final long started = System.nanoTime();
+    private final Semaphore room = new Semaphore(MAX_CLIENTS);
+
+    /** The id is the pid of mpiexec or srun. {@code kill} is called on a thread of its own. */
+    public record Subject(long id, String command, int size, RankStateCollector collector, Runnable kill) {}
+
+    private StatusServer(Path socket, Subject job) {
+        this.socket = socket;
+        this.job = job;
+    }
+
+    /** Returns what removes the socket. A job runs without one where it cannot be made. */
+    public static Runnable open(RootService service, Path socket, Subject job) {
+        try {
+            ServerSocketChannel listener = Acceptor.bind(UnixDomainSocketAddress.of(socket));
+            Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
+            service.loop().call(() -> new Acceptor(service.loop(), listener, new StatusServer(socket, job)));
+        } catch (IOException e) {
+            LoggerFactory.getLogger(StatusServer.class).warn("This job has no status: {}", e.getMessage());
+        }
+        return () -> socket.toFile().delete();
+    }
+
+    @Override
+    public void onAccepted(SocketChannel channel) throws IOException {
+        if (!channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().equals(Files.getOwner(socket))
+                || !room.tryAcquire()) {
+            throw new IOException("it is another user's, or one too many");
+        }
+        CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .execute(() -> Closeables.closeQuietly(channel));
+        new Thread(() -> serve(channel), "wireup-status").start();
+    }
+
+    @Override
+    public void onBroken(IOException cause) {}
+
+    private void serve(SocketChannel channel) {
+        try (channel) {
+            String question =
+                    new String(Channels.newInputStream(channel).readNBytes(MAX_QUESTION_BYTES), UTF_8).strip();
+            Channels.newOutputStream(channel).write(answer(question).getBytes(UTF_8));
+        } catch (IOException e) {
+            LoggerFactory.getLogger(StatusServer.class).debug("A client has gone: {}", e.getMessage());
+        } finally {
+            room.release();
+        }
+    }
+
+    private String answer(String question) {
+        long seconds = (System.nanoTime() - started) / 1_000_000_000;
+        String summary = "job " + job.id() + ": " + job.size() + (job.size() == 1 ? " rank" : " ranks") + ", " + seconds
+                + " s, " + job.command() + "\n";
+        return switch (question) {
+            case "summary" -> summary;
+            case "status" ->
+                summary + StatusText.ofSteps(job.collector().snapshot(true).join());
+            case "json" -> Json.of(toMap(seconds, job.collector().snapshot(true).join()));
+            case "stacks", "all stacks" -> StatusText.ofStacks(job.collector(), question.startsWith("all"));
+            case "kill" -> {
+                job.kill().run();
+                yield "";
+            }
+            default -> "this job's Wireup does not know that question\n";
+        };
+    }
+
+    private Map<String, @Nullable Object> toMap(long seconds, List<StepView> steps) {
+        var ranks = new ArrayList<Object>();
+        var nodes = new ArrayList<Object>();
+        for (StepView step : steps) {
+            step.ranks()
+                    .forEach(rank -> ranks.add(Json.object(
+                            "step",
+                            step.number(),
+                            "rank",
+                            rank.rank(),
+                            "host",
+                            rank.host(),
+                            "pid",
+                            rank.pid() > 0 ? rank.pid() : null,
+                            "state",
+                            rank.state().words(),
+                            "seconds",
+                            rank.millis() / 1000.0,
+                            "awaited",
+                            step.awaited().contains(rank.rank()))));
+            step.nodes()
+                    .forEach(node -> nodes.add(Json.object(
+                            "step",
+                            step.number(),
+                            "host",
+                            node.host(),
+                            "memory_bytes",
+                            node.answers() ? node.kibibytes() * 1024 : null)));
+        }
+        int[] awaited = steps.stream()
+                .filter(step -> step.number() == 0)
+                .flatMapToInt(step -> step.awaited().toBits().stream())
+                .toArray();
+        return Json.object(
+                "id",
+                job.id(),
+                "command",
+                job.command(),
+                "size",
+                job.size(),
+                "seconds",
+                seconds,
+                "waiting_for",
+                awaited,
+                "ranks",
+                ranks,
+                "nodes",
+                nodes);
+    }
+}

@@ -1,0 +1,52 @@
+package dev.wireup.supervisor.threads;
+
+import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The threads that jobs run on. They are used again, since a pool starts several for each job. */
+public final class Workers {
+    private static final int IDLE_SECONDS = 5;
+
+    /** Any thread that a job's thread makes inherits it, in whichever module that happens. */
+    private static final ThreadLocal<Thread.@Nullable UncaughtExceptionHandler> GUARD = new InheritableThreadLocal<>();
+
+    private static final ExecutorService THREADS = new ThreadPoolExecutor(
+            0, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
+                var thread = new Thread(null, task, "wireup-worker", 0, false);
+                thread.setDaemon(true);
+                return thread;
+            });
+
+    private Workers() {}
+
+    /** The JVM's default handler. It passes a thread's error to its job's guard, or for lack of one to this. */
+    public static Thread.UncaughtExceptionHandler guardOr(Thread.UncaughtExceptionHandler unguarded) {
+        return (thread, error) ->
+                Objects.requireNonNullElse(GUARD.get(), unguarded).uncaughtException(thread, error);
+    }
+
+    /** What the task throws goes to the calling thread's guard. */
+    public static void start(Runnable task) {
+        start(task, GUARD.get());
+    }
+
+    /** The guard also hears of the tasks that this one starts. */
+    public static void start(Runnable task, Thread.@Nullable UncaughtExceptionHandler guard) {
+        THREADS.execute(() -> {
+            GUARD.set(guard);
+            try {
+                task.run();
+            } catch (RuntimeException | Error e) {
+                Thread self = Thread.currentThread();
+                Objects.requireNonNullElse(guard, self.getUncaughtExceptionHandler())
+                        .uncaughtException(self, e);
+            } finally {
+                GUARD.remove();
+            }
+        });
+    }
+}

@@ -1,0 +1,133 @@
+package dev.wireup.tree.service;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.tree.Shape;
+import dev.wireup.tree.Timers;
+import dev.wireup.tree.io.EventLoop;
+import dev.wireup.tree.link.DirectNetwork;
+import dev.wireup.tree.link.Entropy;
+import dev.wireup.tree.link.TreeListener;
+import dev.wireup.tree.member.TreeMember;
+import dev.wireup.tree.root.TreeRoot;
+import dev.wireup.tree.root.TreeSettings;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A tree's root on an agent thread, with its listen socket. Any thread may call it. */
+public final class RootService {
+    private static final String THREAD = "wireup-agent-root";
+
+    private final EventLoop loop;
+    private final TreeRoot tree;
+    private final String secret;
+    private final InetSocketAddress address;
+    private final AtomicInteger nextStep = new AtomicInteger();
+
+    /** Odd while the job is suspended. */
+    private final AtomicInteger suspensions = new AtomicInteger();
+
+    private RootService(EventLoop loop, TreeRoot tree, InetSocketAddress address, String secret) {
+        this.loop = loop;
+        this.tree = tree;
+        this.address = address;
+        this.secret = secret;
+    }
+
+    /** A root that listens nowhere, for a tree whose only member is a {@link #localMember}. */
+    public static RootService startAlone() throws IOException {
+        EventLoop loop = EventLoop.start(THREAD);
+        var tree = new TreeRoot(new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of()), loop);
+        return new RootService(loop, tree, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "none");
+    }
+
+    /** Returns once members can join. */
+    public static RootService start(InetAddress local, TreeSettings settings) throws IOException {
+        return start(new InetSocketAddress(local, 0), Entropy.hex(32), settings);
+    }
+
+    public static RootService start(InetSocketAddress local, String secret, TreeSettings settings) throws IOException {
+        EventLoop loop = EventLoop.start(THREAD);
+        try {
+            var tree = new TreeRoot(settings, loop);
+            int port = loop.call(() -> TreeListener.listen(
+                    loop, local, secret.getBytes(UTF_8), settings.names().size(), tree::adopt));
+            return new RootService(loop, tree, new InetSocketAddress(local.getAddress(), port), secret);
+        } catch (IOException | RuntimeException e) {
+            loop.stop();
+            throw e;
+        }
+    }
+
+    public EventLoop loop() {
+        return loop;
+    }
+
+    /** For the loop's thread. */
+    public TreeRoot tree() {
+        return tree;
+    }
+
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    public String secret() {
+        return secret;
+    }
+
+    public int nextStepId() {
+        return nextStep.getAndIncrement();
+    }
+
+    /** A member beside the root: it shares this thread, and its messages go direct. */
+    public MemberService localMember() {
+        return new MemberService(loop, new TreeMember(new DirectNetwork(loop::post, tree::adopt), loop), null);
+    }
+
+    public void setSuspended(boolean suspended) {
+        suspensions.updateAndGet(count -> (count % 2 == 1) == suspended ? count : count + 1);
+    }
+
+    /** For limits on what ranks do. A delay during which they were suspended starts again. */
+    public Timers rankTimers() {
+        return RankTimer::new;
+    }
+
+    /** Closes the tree and joins the thread. */
+    public void stop() {
+        loop.stop();
+    }
+
+    private final class RankTimer implements Timers.Timer {
+        private final Duration delay;
+        private final Runnable action;
+        private Timers.Timer running;
+
+        RankTimer(Duration delay, Runnable action) {
+            this.delay = delay;
+            this.action = action;
+            running = start();
+        }
+
+        @Override
+        public void cancel() {
+            running.cancel();
+        }
+
+        private Timers.Timer start() {
+            int before = suspensions.get();
+            return loop.schedule(delay, () -> {
+                if (before % 2 == 0 && before == suspensions.get()) {
+                    action.run();
+                } else {
+                    running = start();
+                }
+            });
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** The root or a member of a tree together with the thread and the sockets that it runs on. */
-@NullMarked
-package dev.wireup.tree.site;
-
-import org.jspecify.annotations.NullMarked;
