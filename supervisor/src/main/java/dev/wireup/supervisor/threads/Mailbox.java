@@ -1,13 +1,15 @@
 package dev.wireup.supervisor.threads;
 
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Brings other threads' news to the main thread, which handles it while it waits for something. */
 public final class Mailbox {
@@ -15,13 +17,51 @@ public final class Mailbox {
     private static final int CAPACITY = 1 << 22;
 
     private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>(CAPACITY);
-    private final List<Alarm> alarms = new ArrayList<>();
+    private final Queue<Alarm> alarms = new PriorityQueue<>();
+    private final Clock clock;
+    private long alarmsMade;
     private volatile boolean overflowed;
     private boolean clockStopped;
     private long stoppedAt;
     private long stoppedFor;
 
-    private record Alarm(long due, Runnable action) {}
+    /** Time and threads. A test or a simulation supplies its own, which never waits. */
+    public interface Clock {
+        Clock REAL = new Clock() {};
+
+        default long nanos() {
+            return System.nanoTime();
+        }
+
+        /** Returns the next event, or null once so much time has passed. */
+        default @Nullable Runnable poll(BlockingQueue<Runnable> events, long nanos) throws InterruptedException {
+            return events.poll(nanos, TimeUnit.NANOSECONDS);
+        }
+
+        default void runAside(Runnable work) {
+            Workers.start(work);
+        }
+    }
+
+    private record Alarm(long due, long serial, Runnable action) implements Comparable<Alarm> {
+        @Override
+        public int compareTo(Alarm other) {
+            return due == other.due ? Long.compare(serial, other.serial) : Long.signum(due - other.due);
+        }
+    }
+
+    public Mailbox() {
+        this(Clock.REAL);
+    }
+
+    public Mailbox(Clock clock) {
+        this.clock = clock;
+    }
+
+    /** For work that may block. The main thread goes on, and is given the work's result to run. */
+    public void runAside(Supplier<Runnable> work) {
+        clock.runAside(() -> post(work.get()));
+    }
 
     /** From any thread. It never waits, since the agent's thread calls it. */
     public void post(Runnable event) {
@@ -32,7 +72,7 @@ public final class Mailbox {
 
     /** Runs an action during some later wait. */
     public void after(Duration delay, Runnable action) {
-        alarms.add(new Alarm(now() + delay.toNanos(), action));
+        alarms.add(new Alarm(now() + delay.toNanos(), alarmsMade++, action));
     }
 
     /** While the job is suspended, its timeout and its grace period do not run. */
@@ -40,7 +80,7 @@ public final class Mailbox {
         long now = now();
         clockStopped = stopped;
         stoppedAt = now;
-        stoppedFor = System.nanoTime() - now;
+        stoppedFor = clock.nanos() - now;
     }
 
     public boolean isClockStopped() {
@@ -58,7 +98,7 @@ public final class Mailbox {
             if (event == null && condition.getAsBoolean()) {
                 return;
             }
-            event = event == null ? events.poll(wait, TimeUnit.NANOSECONDS) : event;
+            event = event == null ? clock.poll(events, wait) : event;
             if (event != null) {
                 event.run();
             }
@@ -73,22 +113,18 @@ public final class Mailbox {
     }
 
     private long now() {
-        return clockStopped ? stoppedAt : System.nanoTime() - stoppedFor;
+        return clockStopped ? stoppedAt : clock.nanos() - stoppedFor;
     }
 
     /** Returns the nanoseconds until the next one. */
     private long ringAlarms() {
-        long wait = Long.MAX_VALUE;
-        // An action may add an alarm.
-        for (int index = 0; index < alarms.size(); ) {
-            long left = alarms.get(index).due() - now();
-            if (left <= 0) {
-                alarms.remove(index).action().run();
-            } else {
-                wait = Math.min(wait, left);
-                index++;
+        for (Alarm next = alarms.peek(); next != null; next = alarms.peek()) {
+            long left = next.due() - now();
+            if (left > 0) {
+                return left;
             }
+            alarms.remove().action().run();
         }
-        return wait;
+        return Long.MAX_VALUE;
     }
 }
