@@ -10,7 +10,7 @@ import dev.wireup.stepd.program.ProcFiles;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.Connection;
 import dev.wireup.tree.io.EventLoop;
-import dev.wireup.tree.io.Probation;
+import dev.wireup.tree.io.UnauthenticatedPeers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -43,7 +43,7 @@ final class MissingPmix implements Acceptor.Handler {
     private final List<LocalRank> ranks;
     private final String host;
     private final String reason;
-    private final Probation<Client> clients;
+    private final UnauthenticatedPeers<Client> clients;
 
     /** The reason continues "needs PMIx, and ...". */
     MissingPmix(EventLoop loop, NodeAgent agent, List<LocalRank> ranks, String host, String reason) throws IOException {
@@ -52,7 +52,7 @@ final class MissingPmix implements Acceptor.Handler {
         this.ranks = ranks;
         this.host = host;
         this.reason = reason;
-        clients = new Probation<>(loop, 2 * ranks.size());
+        clients = new UnauthenticatedPeers<>(loop, 2 * ranks.size());
         loop.post(() -> {
             try {
                 new Acceptor(loop, port.listener(), this);

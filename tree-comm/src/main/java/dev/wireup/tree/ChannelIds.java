@@ -1,9 +1,9 @@
 package dev.wireup.tree;
 
-/** The step ids of those on a tree that are no MPI step. They stand together so that no two are the same. */
+/** The channels that are no step's; a step's is its id. They stand together so that no two are the same. */
 public final class ChannelIds {
     /** What the tree says about itself. */
-    public static final int NOTICES = -1;
+    public static final int TOPOLOGY = -1;
 
     /** The launcher's orders to its daemons, and their reports. */
     public static final int ORDERS = -2;
@@ -12,6 +12,9 @@ public final class ChannelIds {
 
     /** Questions about the ranks' state. */
     public static final int RANK_STATE = -4;
+
+    /** The collectives whose ranks may be of several steps. */
+    public static final int CROSS_STEP = -5;
 
     private ChannelIds() {}
 }

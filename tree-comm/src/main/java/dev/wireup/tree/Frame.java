@@ -35,26 +35,26 @@ public sealed interface Frame {
     /** From the root, and on through the subtree: you are in the tree, so repeat what has not been answered. */
     record Resume() implements Frame {}
 
-    /** A member's letter on its way to the root. */
-    record Up(int member, int sequence, Letter letter) implements Frame {
+    /** A member's envelope on its way to the root. */
+    record Up(int member, int sequence, Envelope envelope) implements Frame {
         @Override
         public Lane lane() {
-            return letter.lane();
+            return envelope.lane();
         }
     }
 
-    /** The root's letter on its way to some members. Each parent divides them among its children. */
-    record Down(List<Addressee> addressees, Letter letter) implements Frame {
+    /** The root's envelope on its way to some members. Each parent divides them among its children. */
+    record Down(List<Addressee> addressees, Envelope envelope) implements Frame {
         @Override
         public Lane lane() {
-            return letter.lane();
+            return envelope.lane();
         }
     }
 
-    /** One member, and the letter's number among those that it gets. */
+    /** One member, and the envelope's number among those that it gets. */
     record Addressee(int member, int sequence) {}
 
-    /** Either way, between the root and this member: every letter of that lane before {@code next} has come. */
+    /** Either way, between the root and this member: every envelope of that lane before {@code next} has come. */
     record Receipt(int member, Lane of, int next) implements Frame {}
 
     /**
@@ -62,12 +62,12 @@ public sealed interface Frame {
      *
      * @param repeated sent again after a change of parent, so its result may have been lost too
      */
-    record Contribution(int step, GatherId id, RangeSet participants, int sender, List<Part> parts, boolean repeated)
+    record Contribution(int channel, GatherId id, RangeSet participants, int sender, List<Part> parts, boolean repeated)
             implements Frame {}
 
     /** What one member gives to a gather. */
     record Part(int member, byte[] bytes) {}
 
     /** Down: the parts of a gather, end to end in the order of their members. */
-    record Result(int step, GatherId id, RangeSet recipients, byte[] data) implements Frame {}
+    record Result(int channel, GatherId id, RangeSet recipients, byte[] data) implements Frame {}
 }

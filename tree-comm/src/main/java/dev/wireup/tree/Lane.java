@@ -1,6 +1,6 @@
 package dev.wireup.tree;
 
-/** Letters keep their order within a lane. One lane never waits for the other. */
+/** Envelopes keep their order within a lane. One lane never waits for the other. */
 public enum Lane {
     CONTROL,
     /** A job's streams. A link sends these only when nothing else is waiting. */

@@ -19,5 +19,10 @@ public interface Network {
         Link.Receiver onConnected(Link link);
 
         void onFailed(String reason);
+
+        /** No address would do, and what answered at one of them has another secret. */
+        default void onWrongSecret(String reason) {
+            onFailed(reason);
+        }
     }
 }

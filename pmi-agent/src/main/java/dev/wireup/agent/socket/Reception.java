@@ -5,7 +5,7 @@ import dev.wireup.agent.node.NodeCore;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.EventLoop;
-import dev.wireup.tree.io.Probation;
+import dev.wireup.tree.io.UnauthenticatedPeers;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.util.HashMap;
@@ -23,7 +23,7 @@ public final class Reception implements Acceptor.Handler {
     private final NodeCore core;
     private final Consumer<IOException> onBroken;
     private final Acceptor acceptor;
-    private final Probation<ClientConnection> probation;
+    private final UnauthenticatedPeers<ClientConnection> probation;
     private final Map<Integer, LocalRank> unclaimed = new HashMap<>();
     private final Map<Integer, ClientConnection> byRank = new HashMap<>();
 
@@ -37,7 +37,7 @@ public final class Reception implements Acceptor.Handler {
         for (LocalRank rank : ranks) {
             unclaimed.put(rank.rank(), rank);
         }
-        probation = new Probation<>(loop, ranks.size() + SPARE_CONNECTIONS);
+        probation = new UnauthenticatedPeers<>(loop, ranks.size() + SPARE_CONNECTIONS);
         acceptor = new Acceptor(loop, entrance.listener(), this);
     }
 

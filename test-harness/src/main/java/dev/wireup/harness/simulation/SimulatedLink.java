@@ -11,7 +11,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of a link between two machines. Letters and gathers arrive as the wire likes, out of order or twice. The
+ * One end of a link between two machines. Envelopes and gathers arrive as the wire likes, out of order or twice. The
  * frames that build the tree, and the link's end, rely on TCP's order, and wait for all that was sent before them.
  */
 final class SimulatedLink implements Link {

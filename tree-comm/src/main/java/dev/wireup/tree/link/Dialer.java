@@ -87,12 +87,17 @@ final class Dialer {
         for (Attempt attempt : attempts) {
             tried.add(Addresses.describe(attempt.address) + ": " + attempt.problem);
         }
-        outcome.onFailed(tried.toString());
+        if (attempts.stream().anyMatch(attempt -> attempt.handshake.sawWrongSecret())) {
+            outcome.onWrongSecret(tried.toString());
+        } else {
+            outcome.onFailed(tried.toString());
+        }
     }
 
     /** One address. */
     final class Attempt implements TcpLink.Outcome {
         private final InetSocketAddress address;
+        private final Handshake handshake = new Handshake(secret, true);
         private String problem;
         private boolean failed;
         private @Nullable SocketChannel channel;
@@ -132,7 +137,7 @@ final class Dialer {
 
         private void greet() {
             try {
-                new TcpLink(loop, requireNonNull(channel), new Handshake(secret, true), new FrameRoom(), this);
+                new TcpLink(loop, requireNonNull(channel), handshake, new FrameBudget(), this);
             } catch (IOException e) {
                 fail(e);
             }

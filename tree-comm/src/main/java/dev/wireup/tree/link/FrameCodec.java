@@ -1,9 +1,9 @@
 package dev.wireup.tree.link;
 
+import dev.wireup.tree.Envelope;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.Lane;
-import dev.wireup.tree.Letter;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
@@ -26,14 +26,14 @@ public final class FrameCodec {
         if (frame instanceof Frame.Contribution contribution) {
             write(out.text("C"), contribution);
         } else if (frame instanceof Frame.Result result) {
-            result.id().writeTo(out.text("R").number(result.step())).ranges(result.recipients());
+            result.id().writeTo(out.text("R").number(result.channel())).ranges(result.recipients());
             body = result.data();
         } else if (frame instanceof Frame.Up up) {
-            body = write(out.text("U").number(up.member()).number(up.sequence()), up.letter());
+            body = write(out.text("U").number(up.member()).number(up.sequence()), up.envelope());
         } else if (frame instanceof Frame.Down down) {
             out.text("D")
                     .list(down.addressees(), each -> out.number(each.member()).number(each.sequence()));
-            body = write(out, down.letter());
+            body = write(out, down.envelope());
         } else if (frame instanceof Frame.Receipt receipt) {
             out.text("receipt").number(receipt.member()).choice(receipt.of()).number(receipt.next());
         } else if (frame instanceof Frame.Ping) {
@@ -61,8 +61,9 @@ public final class FrameCodec {
         return switch (in.text()) {
             case "C" -> contribution(in);
             case "R" -> new Frame.Result(in.number(), GatherId.read(in), in.ranges(), body);
-            case "U" -> new Frame.Up(in.number(), in.number(), letter(in, body));
-            case "D" -> new Frame.Down(in.list(() -> new Frame.Addressee(in.number(), in.number())), letter(in, body));
+            case "U" -> new Frame.Up(in.number(), in.number(), envelope(in, body));
+            case "D" ->
+                new Frame.Down(in.list(() -> new Frame.Addressee(in.number(), in.number())), envelope(in, body));
             case "receipt" -> new Frame.Receipt(in.number(), in.choice(Lane.values()), in.number());
             case "ping" -> new Frame.Ping();
             case "register" -> new Frame.Register(in.text());
@@ -76,7 +77,7 @@ public final class FrameCodec {
     }
 
     private static void write(PayloadWriter out, Frame.Contribution contribution) {
-        contribution.id().writeTo(out.number(contribution.step()));
+        contribution.id().writeTo(out.number(contribution.channel()));
         out.ranges(contribution.participants()).number(contribution.sender());
         // The parts come last, so that a large one fills the writer's array exactly and is not copied again.
         out.flag(contribution.repeated());
@@ -84,18 +85,21 @@ public final class FrameCodec {
     }
 
     private static Frame contribution(PayloadReader in) {
-        int step = in.number();
+        int channel = in.number();
         GatherId id = GatherId.read(in);
         RangeSet participants = in.ranges();
         int sender = in.number();
         boolean repeated = in.flag();
         List<Frame.Part> parts = in.list(() -> new Frame.Part(in.number(), in.bytes()));
-        return new Frame.Contribution(step, id, participants, sender, parts, repeated);
+        return new Frame.Contribution(channel, id, participants, sender, parts, repeated);
     }
 
-    private static byte[] write(PayloadWriter out, Letter letter) {
-        out.number(letter.step()).choice(letter.lane());
-        return letter.payload();
+    private static byte[] write(PayloadWriter out, Envelope envelope) {
+        out.number(envelope.channel())
+                .choice(envelope.lane())
+                .choice(envelope.kind())
+                .number(envelope.question());
+        return envelope.payload();
     }
 
     private static Frame welcome(PayloadReader in) {
@@ -107,7 +111,8 @@ public final class FrameCodec {
         return new Frame.Welcome(member, new Shape(fanOut), in.duration());
     }
 
-    private static Letter letter(PayloadReader in, byte[] body) {
-        return new Letter(in.number(), in.choice(Lane.values()), body);
+    private static Envelope envelope(PayloadReader in, byte[] body) {
+        return new Envelope(
+                in.number(), in.choice(Lane.values()), in.choice(Envelope.Kind.values()), in.number(), body);
     }
 }

@@ -18,7 +18,7 @@ final class Framing {
     private static final byte[] NOTHING = {};
 
     private final byte[] lengths = new byte[LENGTHS_BYTES];
-    private final FrameRoom room;
+    private final FrameBudget budget;
     private long reserved;
     private byte[] head = NOTHING;
     private byte[] body = NOTHING;
@@ -26,8 +26,8 @@ final class Framing {
     /** Of the present frame, its lengths included. */
     private int filled;
 
-    Framing(FrameRoom room) {
-        this.room = room;
+    Framing(FrameBudget budget) {
+        this.budget = budget;
     }
 
     static void write(Frame frame, Consumer<byte[]> output) {
@@ -52,7 +52,7 @@ final class Framing {
             var in = new PayloadReader(lengths);
             int headBytes = checked(in.number());
             int bodyBytes = checked(in.number());
-            reserved = room.reserve((long) headBytes + bodyBytes);
+            reserved = budget.reserve((long) headBytes + bodyBytes);
             head = new byte[headBytes];
             body = new byte[bodyBytes];
         }
@@ -66,7 +66,7 @@ final class Framing {
 
     /** Drops the present frame. */
     void reset() {
-        room.release(reserved);
+        budget.release(reserved);
         reserved = 0;
         filled = 0;
         head = NOTHING;

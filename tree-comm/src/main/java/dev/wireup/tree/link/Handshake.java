@@ -17,7 +17,7 @@ import javax.crypto.spec.SecretKeySpec;
  */
 final class Handshake {
     private static final byte[] MAGIC = "WIREUP".getBytes(UTF_8);
-    private static final short VERSION = 3;
+    private static final short VERSION = 4;
     private static final int NONCE_BYTES = 24;
     private static final int GREETING_BYTES = MAGIC.length + Short.BYTES + NONCE_BYTES;
     private static final int PROOF_BYTES = 32;
@@ -27,6 +27,7 @@ final class Handshake {
     private final byte[] greeting;
     private final ByteBuffer peerGreeting = ByteBuffer.allocate(GREETING_BYTES);
     private final ByteBuffer peerProof = ByteBuffer.allocate(PROOF_BYTES);
+    private boolean wrongSecret;
 
     /** Exactly one end of a link has {@code dialled}. */
     Handshake(byte[] secret, boolean dialled) {
@@ -55,10 +56,16 @@ final class Handshake {
         if (!Framing.fill(peerProof, input)) {
             return false;
         }
-        if (!MessageDigest.isEqual(peerProof.array(), proof(!dialled, peerGreeting.array(), greeting))) {
+        wrongSecret = !MessageDigest.isEqual(peerProof.array(), proof(!dialled, peerGreeting.array(), greeting));
+        if (wrongSecret) {
             throw new MalformedFrame(TcpNetwork.WRONG_SECRET);
         }
         return true;
+    }
+
+    /** Whether that is why {@link #advance} threw. */
+    boolean sawWrongSecret() {
+        return wrongSecret;
     }
 
     private void checkGreeting() {

@@ -1,8 +1,8 @@
 package dev.wireup.tree.link;
 
+import dev.wireup.tree.Envelope;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.Lane;
-import dev.wireup.tree.Letter;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.io.Connection;
@@ -41,9 +41,9 @@ final class TcpLink implements Link, Closeable {
         void onRefused(TcpLink link, String reason);
     }
 
-    TcpLink(EventLoop loop, SocketChannel channel, Handshake handshake, FrameRoom room, Outcome outcome)
+    TcpLink(EventLoop loop, SocketChannel channel, Handshake handshake, FrameBudget budget, Outcome outcome)
             throws IOException {
-        framing = new Framing(room);
+        framing = new Framing(budget);
         this.loop = loop;
         this.handshake = handshake;
         this.outcome = outcome;
@@ -74,8 +74,8 @@ final class TcpLink implements Link, Closeable {
     }
 
     private static int weight(Frame bulkFrame) {
-        Letter letter = bulkFrame instanceof Frame.Up up ? up.letter() : ((Frame.Down) bulkFrame).letter();
-        return Framing.LENGTHS_BYTES + letter.payload().length;
+        Envelope envelope = bulkFrame instanceof Frame.Up up ? up.envelope() : ((Frame.Down) bulkFrame).envelope();
+        return Framing.LENGTHS_BYTES + envelope.payload().length;
     }
 
     private void end(String reason) {

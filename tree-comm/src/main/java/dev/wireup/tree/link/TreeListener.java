@@ -3,7 +3,7 @@ package dev.wireup.tree.link;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.EventLoop;
-import dev.wireup.tree.io.Probation;
+import dev.wireup.tree.io.UnauthenticatedPeers;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
@@ -13,19 +13,19 @@ import org.slf4j.LoggerFactory;
 
 /** The tree's listen socket. It yields links whose peers know the secret, and drops the rest. Agent thread only. */
 public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
-    private static final int MAX_STRANGERS = 256;
+    private static final int MAX_UNAUTHENTICATED = 256;
 
     private final EventLoop loop;
     private final byte[] secret;
-    private final FrameRoom room = new FrameRoom();
+    private final FrameBudget budget = new FrameBudget();
     private final Function<Link, Link.Receiver> adopter;
-    private final Probation<TcpLink> unproved;
+    private final UnauthenticatedPeers<TcpLink> unauthenticated;
 
     private TreeListener(EventLoop loop, byte[] secret, int expected, Function<Link, Link.Receiver> adopter) {
         this.loop = loop;
         this.secret = secret;
         this.adopter = adopter;
-        unproved = new Probation<>(loop, MAX_STRANGERS + expected);
+        unauthenticated = new UnauthenticatedPeers<>(loop, MAX_UNAUTHENTICATED + expected);
     }
 
     /**
@@ -46,25 +46,25 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
 
     @Override
     public void onAccepted(SocketChannel channel) throws IOException {
-        unproved.admit(new TcpLink(loop, channel, new Handshake(secret, false), room, this));
+        unauthenticated.admit(new TcpLink(loop, channel, new Handshake(secret, false), budget, this));
     }
 
     @Override
     public void onBroken(IOException cause) {
         // The nodes that have joined are unharmed, and the step's join timeout names any that have not.
-        unproved.expelAll();
+        unauthenticated.expelAll();
         LoggerFactory.getLogger(TreeListener.class).warn("No more nodes can join: {}", cause.getMessage());
     }
 
     @Override
     public Link.Receiver onProved(TcpLink link) {
-        unproved.release(link);
+        unauthenticated.release(link);
         return adopter.apply(link);
     }
 
     @Override
     public void onRefused(TcpLink link, String reason) {
-        unproved.release(link);
+        unauthenticated.release(link);
         LoggerFactory.getLogger(TreeListener.class).debug("Dropped a connection to the tree: {}", reason);
     }
 }

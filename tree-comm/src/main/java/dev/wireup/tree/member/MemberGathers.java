@@ -2,13 +2,13 @@ package dev.wireup.tree.member;
 
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.RangeSet;
-import dev.wireup.tree.route.Turn;
+import dev.wireup.tree.route.RoundOrder;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A step's gathers at one member. Each ends once, and those of one name end in order. Agent thread only. */
+/** A channel's gathers at one member. Each ends once, and those of one name end in order. Agent thread only. */
 public final class MemberGathers {
     private final Outlet outlet;
     private final Listener listener;
@@ -39,12 +39,12 @@ public final class MemberGathers {
     /** Tells the root that this member waits in a gather. Only before {@link #contribute}, which says so too. */
     public void announce(GatherId id, RangeSet participants) {
         offers.put(id, new Offer(participants, null));
-        sendIfInTurn(id, false);
+        sendUnlessTooEarly(id, false);
     }
 
     public void contribute(GatherId id, RangeSet participants, byte[] part) {
         offers.put(id, new Offer(participants, part));
-        sendIfInTurn(id, false);
+        sendUnlessTooEarly(id, false);
     }
 
     /** Once the root has given the part back. The member may contribute to the same gather again. */
@@ -54,21 +54,21 @@ public final class MemberGathers {
 
     void repeatOffers() {
         for (GatherId id : offers.keySet()) {
-            sendIfInTurn(id, true);
+            sendUnlessTooEarly(id, true);
         }
     }
 
     void receive(GatherId id, byte[] data) {
         int due = dueByName.getOrDefault(id.name(), 0);
-        Turn turn = Turn.of(id.sequence(), due);
+        RoundOrder order = RoundOrder.of(id.sequence(), due);
         Offer offer = offers.get(id);
-        if (turn == Turn.STALE) {
+        if (order == RoundOrder.STALE) {
             return;
-        } else if (turn == Turn.OUT_OF_TURN) {
-            listener.onGatherBroken(Turn.complaint(id.sequence(), due));
+        } else if (order == RoundOrder.TOO_EARLY) {
+            listener.onGatherBroken(RoundOrder.complaint(id.sequence(), due));
         } else if (offer == null || offer.part() == null) {
             listener.onGatherBroken("ended round " + id.sequence() + " of a collective without this node");
-        } else if (turn == Turn.NEXT) {
+        } else if (order == RoundOrder.NEXT) {
             heldResults.put(id, data);
         } else {
             deliver(id, data);
@@ -79,7 +79,7 @@ public final class MemberGathers {
         var next = new GatherId(id.name(), id.sequence() + 1);
         offers.remove(id);
         dueByName.put(id.name(), next.sequence());
-        sendIfInTurn(new GatherId(id.name(), id.sequence() + 2), false);
+        sendUnlessTooEarly(new GatherId(id.name(), id.sequence() + 2), false);
         listener.onGathered(id, data);
         byte[] held = heldResults.remove(next);
         if (held != null) {
@@ -87,9 +87,10 @@ public final class MemberGathers {
         }
     }
 
-    private void sendIfInTurn(GatherId id, boolean repeated) {
+    private void sendUnlessTooEarly(GatherId id, boolean repeated) {
         Offer offer = offers.get(id);
-        if (offer != null && Turn.of(id.sequence(), dueByName.getOrDefault(id.name(), 0)) != Turn.OUT_OF_TURN) {
+        if (offer != null
+                && RoundOrder.of(id.sequence(), dueByName.getOrDefault(id.name(), 0)) != RoundOrder.TOO_EARLY) {
             outlet.send(id, offer.participants(), offer.part(), repeated);
         }
     }

@@ -3,67 +3,80 @@ package dev.wireup.tree.member;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.tree.ChannelIds;
+import dev.wireup.tree.Envelope;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.Lane;
-import dev.wireup.tree.Letter;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.Network;
+import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.route.Children;
-import dev.wireup.tree.route.Mail;
-import dev.wireup.tree.route.Notice;
 import dev.wireup.tree.route.Peer;
+import dev.wireup.tree.route.Questions;
+import dev.wireup.tree.route.ReliableLane;
+import dev.wireup.tree.route.TopologyChange;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One node in the tree. It relays for its children, and routes what is its own by step. Agent thread only. */
+/** One node in the tree. It relays for its children, and routes what is its own by channel. Agent thread only. */
 public final class TreeMember {
     private static final Frame RESUME = new Frame.Resume();
+    private static final Listener CLOSED = new Listener() {};
 
     private final Network network;
     private final Timers timers;
     private final Upstream upstream;
-    private final Mail control;
-    private final Mail bulk;
+    private final Questions questions;
+    private final ReliableLane control;
+    private final ReliableLane bulk;
     private final Map<Integer, Channel> channels = new LinkedHashMap<>();
     private int id;
 
     private Shape shape = Shape.FLAT;
     private Children children = new Children(shape);
-    private Batches batches;
+    private ContributionBatches batches;
     private Runnable onChildless = () -> {};
     private @Nullable String lostBecause;
 
-    /** Hears from the root about one step. */
+    /** Hears from the root about one channel. */
     public interface Listener {
         /** If this throws {@link MalformedFrame}, the member leaves the tree. */
-        void onMessage(byte[] payload);
+        default void onMessage(byte[] payload) {}
+
+        /** The same holds. */
+        default void onQuestion(byte[] question, PendingAnswer answer) {
+            answer.decline();
+        }
 
         /** The last call. The root cannot be reached, or will not have this member. */
-        void onRootLost(String reason);
+        default void onRootLost(String reason) {}
     }
 
     public TreeMember(Network network, Timers timers) {
         this.network = network;
         this.timers = timers;
         upstream = new Upstream(network, timers, new FromAbove());
-        control = new Mail(timers);
-        bulk = new Mail(timers);
-        batches = new Batches(id, shape, timers, upstream::send);
+        questions = new Questions(timers);
+        control = new ReliableLane(timers);
+        bulk = new ReliableLane(timers);
+        batches = new ContributionBatches(id, shape, timers, upstream::send);
     }
 
-    /** Steps may be opened and used before this; what they send waits until the member has its place. */
+    /** Channels may be opened and used before this; what they send waits until the member has its place. */
     public void join(String name, Duration dialPatience) {
         upstream.start(name, dialPatience);
     }
 
-    /** Frames for a step that is not open are dropped. */
+    /** While a channel is not open, its frames are dropped and its questions declined. */
     public Channel open(int channelId, Listener listener) {
         var channel = new Channel(channelId, listener);
         channels.put(channelId, channel);
@@ -91,43 +104,50 @@ public final class TreeMember {
         upstream.close();
         children.removeAll();
         checkChildless();
+        timers.schedule(Duration.ZERO, () -> questions.onGone(Shape.ROOT));
     }
 
-    private Mail mail(Lane lane) {
+    private ReliableLane lane(Lane lane) {
         return lane == Lane.CONTROL ? control : bulk;
     }
 
-    private void send(Letter letter) {
+    private void send(Envelope envelope) {
         if (lostBecause == null) {
-            Mail mail = mail(letter.lane());
-            upstream.send(new Frame.Up(id, mail.post(letter, !upstream.isDirect()), letter));
+            ReliableLane lane = lane(envelope.lane());
+            upstream.send(new Frame.Up(id, lane.post(envelope, !upstream.isDirect()), envelope));
             // Later, so that no listener is called from inside its own send.
-            mail.overflow().ifPresent(reason -> timers.schedule(Duration.ZERO, () -> upstream.giveUp(reason)));
+            lane.overflow().ifPresent(reason -> timers.schedule(Duration.ZERO, () -> upstream.giveUp(reason)));
         }
     }
 
-    private void receive(int sequence, Letter letter) {
-        Lane lane = letter.lane();
+    private void receive(int sequence, Envelope envelope) {
+        Lane lane = envelope.lane();
         try {
-            mail(lane).receive(sequence, letter, this::deliver);
+            lane(lane).receive(sequence, envelope, this::deliver);
         } catch (MalformedFrame e) {
             upstream.giveUp(String.valueOf(e.getMessage()));
         }
-        mail(lane).overflow().ifPresent(upstream::giveUp);
+        lane(lane).overflow().ifPresent(upstream::giveUp);
         if (!upstream.isDirect()) {
-            mail(lane).acknowledge(next -> upstream.send(new Frame.Receipt(id, lane, next)));
+            lane(lane).acknowledge(next -> upstream.send(new Frame.Receipt(id, lane, next)));
         }
     }
 
-    private void deliver(Letter letter) {
-        Channel channel = channels.get(letter.step());
-        if (letter.step() == ChannelIds.NOTICES) {
-            int member = Notice.read(letter).member();
+    private void deliver(Envelope envelope) {
+        Channel channel = channels.get(envelope.channel());
+        Listener listener = channel == null ? CLOSED : channel.listener;
+        if (envelope.channel() == ChannelIds.TOPOLOGY) {
+            int member = TopologyChange.read(envelope).member();
             batches.prune(member);
             children.remove(member);
             checkChildless();
-        } else if (channel != null) {
-            channel.listener.onMessage(letter.payload());
+        } else if (envelope.kind() == Envelope.Kind.MESSAGE) {
+            listener.onMessage(envelope.payload());
+        } else if (envelope.kind() == Envelope.Kind.QUESTION) {
+            listener.onQuestion(
+                    envelope.payload(), new PendingAnswer(envelope.channel(), envelope.question(), this::send));
+        } else {
+            questions.onAnswer(Shape.ROOT, envelope);
         }
     }
 
@@ -137,7 +157,7 @@ public final class TreeMember {
         }
     }
 
-    /** One step's use of the tree. */
+    /** One use of the tree, such as a step's. Its frames carry its id. */
     public final class Channel {
         private final int channelId;
         private final Listener listener;
@@ -148,14 +168,26 @@ public final class TreeMember {
             this.listener = listener;
         }
 
-        /** Until this is called, the step has no gathers. Use them only once the root has been heard from. */
+        /** Until this is called, the channel has no gathers. Use them only once the root has been heard from. */
         public MemberGathers gather(MemberGathers.Listener gatherListener) {
             gathers = new MemberGathers(this::contribute, gatherListener);
             return gathers;
         }
 
         public void sendToRoot(Lane lane, byte[] payload) {
-            send(new Letter(channelId, lane, payload));
+            send(Envelope.message(channelId, lane, payload));
+        }
+
+        /** {@code done} runs once, later. It gets nothing if the root declines or is lost, or the member leaves. */
+        public void ask(byte[] question, Consumer<Optional<byte[]>> done) {
+            var awaited = new BitSet();
+            awaited.set(Shape.ROOT, lostBecause == null);
+            send(questions.ask(
+                    channelId,
+                    awaited,
+                    question,
+                    Duration.ZERO,
+                    answers -> done.accept(Optional.ofNullable(answers.get(Shape.ROOT)))));
         }
 
         public void close() {
@@ -175,7 +207,7 @@ public final class TreeMember {
             shape = welcome.shape();
 
             children = new Children(shape);
-            batches = new Batches(id, shape, timers, upstream::send);
+            batches = new ContributionBatches(id, shape, timers, upstream::send);
             return shape.isFlat()
                     ? new byte[0]
                     : network.listen(link -> new Peer(link, timers, welcome.timeout(), new FromBelow()));
@@ -184,8 +216,8 @@ public final class TreeMember {
         @Override
         public void onResume() {
             for (Lane lane : Lane.values()) {
-                for (Mail.Numbered kept : mail(lane).unreceipted(!upstream.isDirect())) {
-                    upstream.send(new Frame.Up(id, kept.sequence(), kept.letter()));
+                for (ReliableLane.Numbered kept : lane(lane).unreceipted(!upstream.isDirect())) {
+                    upstream.send(new Frame.Up(id, kept.sequence(), kept.envelope()));
                 }
             }
             for (Channel channel : channels.values()) {
@@ -201,14 +233,14 @@ public final class TreeMember {
             if (frame instanceof Frame.Result result) {
                 onResult(result);
             } else if (frame instanceof Frame.Down down) {
-                children.send(down.addressees(), down.letter());
+                children.send(down.addressees(), down.envelope());
                 for (Frame.Addressee addressee : down.addressees()) {
                     if (addressee.member() == id) {
-                        receive(addressee.sequence(), down.letter());
+                        receive(addressee.sequence(), down.envelope());
                     }
                 }
             } else if (frame instanceof Frame.Receipt receipt && receipt.member() == id) {
-                mail(receipt.of()).onReceipt(receipt.next());
+                lane(receipt.of()).onReceipt(receipt.next());
             } else if (frame instanceof Frame.Receipt receipt) {
                 children.sendToward(receipt.member(), receipt);
             } else {
@@ -219,7 +251,7 @@ public final class TreeMember {
         private void onResult(Frame.Result result) {
             children.spread(result);
             batches.onResult(result);
-            Channel channel = channels.get(result.step());
+            Channel channel = channels.get(result.channel());
             if (channel != null
                     && channel.gathers != null
                     && result.recipients().contains(id)) {
@@ -250,7 +282,7 @@ public final class TreeMember {
             } else if (frame instanceof Frame.Attach attach && mayAdopt(attach.member())) {
                 child = attach.member();
                 children.add(child, peer);
-                send(new Notice(Notice.Kind.ATTACHED, child, attach.contact()).toLetter());
+                send(new TopologyChange(TopologyChange.Kind.ATTACHED, child, attach.contact()).toEnvelope());
             } else {
                 throw new MalformedFrame("it sent a frame that does not go up the tree");
             }
@@ -261,7 +293,7 @@ public final class TreeMember {
             peer.close();
             if (child != 0) {
                 children.remove(child);
-                send(new Notice(Notice.Kind.DETACHED, child, reason.getBytes(UTF_8)).toLetter());
+                send(new TopologyChange(TopologyChange.Kind.DETACHED, child, reason.getBytes(UTF_8)).toEnvelope());
                 checkChildless();
             }
         }

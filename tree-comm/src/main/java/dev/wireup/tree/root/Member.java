@@ -2,8 +2,8 @@ package dev.wireup.tree.root;
 
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.route.Mail;
 import dev.wireup.tree.route.Peer;
+import dev.wireup.tree.route.ReliableLane;
 
 /** What the root knows of one member. */
 final class Member {
@@ -28,18 +28,18 @@ final class Member {
     /** Its latest link to the root itself. */
     Peer peer;
 
-    private final Mail control;
-    private final Mail bulk;
+    private final ReliableLane control;
+    private final ReliableLane bulk;
 
     Member(int id, String name, Peer peer, Timers timers) {
         this.id = id;
         this.name = name;
         this.peer = peer;
-        control = new Mail(timers);
-        bulk = new Mail(timers);
+        control = new ReliableLane(timers);
+        bulk = new ReliableLane(timers);
     }
 
-    Mail mail(Lane lane) {
+    ReliableLane lane(Lane lane) {
         return lane == Lane.CONTROL ? control : bulk;
     }
 

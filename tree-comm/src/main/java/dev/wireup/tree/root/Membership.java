@@ -8,8 +8,8 @@ import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.route.Children;
-import dev.wireup.tree.route.Notice;
 import dev.wireup.tree.route.Peer;
+import dev.wireup.tree.route.TopologyChange;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -124,17 +124,17 @@ final class Membership {
         return member;
     }
 
-    void onNotice(Member sender, Notice notice) {
-        Member child = living(notice.member());
+    void onTopologyChange(Member sender, TopologyChange change) {
+        Member child = living(change.member());
         if (child == null || child.state == Member.State.BELOW_ROOT) {
             return;
         } else if (shape.parentOf(child.id) != sender.id) {
             throw new MalformedFrame("it spoke for a node that is not its child");
         }
-        if (notice.kind() == Notice.Kind.ATTACHED && child.state == Member.State.PLACED) {
-            attach(child, Member.State.BELOW_PARENT, notice.detail());
-        } else if (notice.kind() == Notice.Kind.DETACHED) {
-            expel(child, new String(notice.detail(), UTF_8));
+        if (change.kind() == TopologyChange.Kind.ATTACHED && child.state == Member.State.PLACED) {
+            attach(child, Member.State.BELOW_PARENT, change.detail());
+        } else if (change.kind() == TopologyChange.Kind.DETACHED) {
+            expel(child, new String(change.detail(), UTF_8));
         }
     }
 

@@ -6,7 +6,7 @@ import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.route.Children;
-import dev.wireup.tree.route.Turn;
+import dev.wireup.tree.route.RoundOrder;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,14 +14,14 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** A step's gathers at the root, which alone decides that one is complete. Agent thread only. */
+/** A channel's gathers at the root, which alone decides that one is complete. Agent thread only. */
 public final class RootGathers {
     private static final int MAX_NAMES_BYTES = 128 << 20;
     private static final int ENTRY_BYTES = 160;
     private static final long MAX_RETAINED_BYTES =
             Math.min(Frame.MAX_PAYLOAD_BYTES, Runtime.getRuntime().maxMemory() / 4);
 
-    private final int step;
+    private final int channel;
     private final Children children;
     private final Listener listener;
     private final Map<String, Integer> dueByName = new HashMap<>();
@@ -44,12 +44,12 @@ public final class RootGathers {
 
         void onGatherClosed(GatherId id);
 
-        /** No gather of the step will end any more. {@code what} continues the member's name. */
+        /** No gather of the channel will end any more. {@code what} continues the member's name. */
         void onGatherBroken(int member, String what);
     }
 
-    RootGathers(int step, Children children, Listener listener) {
-        this.step = step;
+    RootGathers(int channel, Children children, Listener listener) {
+        this.channel = channel;
         this.children = children;
         this.listener = listener;
     }
@@ -91,10 +91,10 @@ public final class RootGathers {
         if (broken) {
             return;
         }
-        switch (Turn.of(id.sequence(), due)) {
+        switch (RoundOrder.of(id.sequence(), due)) {
             case STALE -> repeatResult(contribution);
             case DUE, NEXT -> add(contribution, due);
-            case OUT_OF_TURN -> fail(contribution.sender(), Turn.complaint(id.sequence(), due));
+            case TOO_EARLY -> fail(contribution.sender(), RoundOrder.complaint(id.sequence(), due));
         }
     }
 
@@ -129,7 +129,7 @@ public final class RootGathers {
         open.remove(id);
         dueByName.put(id.name(), id.sequence() + 1);
         byte[] data = gather.data();
-        children.spread(new Frame.Result(step, id, gather.participants(), data));
+        children.spread(new Frame.Result(channel, id, gather.participants(), data));
         retain(id, data, gather.participants());
         listener.onGatherClosed(id);
         release(new GatherId(id.name(), id.sequence() + 1));
@@ -170,7 +170,7 @@ public final class RootGathers {
         int member = contribution.sender();
         byte[] data = retained.get(id);
         if (contribution.repeated() && data != null) {
-            children.sendToward(member, new Frame.Result(step, id, RangeSet.only(member), data));
+            children.sendToward(member, new Frame.Result(channel, id, RangeSet.only(member), data));
         } else if (contribution.repeated() && evicted.contains(id)) {
             fail(member, "missed round " + id.sequence() + " of a collective, which is no longer kept");
         }

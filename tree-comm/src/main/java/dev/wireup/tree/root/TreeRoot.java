@@ -1,42 +1,54 @@
 package dev.wireup.tree.root;
 
 import dev.wireup.tree.ChannelIds;
+import dev.wireup.tree.Envelope;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.Lane;
-import dev.wireup.tree.Letter;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.route.Children;
-import dev.wireup.tree.route.Mail;
-import dev.wireup.tree.route.Notice;
 import dev.wireup.tree.route.Peer;
+import dev.wireup.tree.route.Questions;
+import dev.wireup.tree.route.ReliableLane;
+import dev.wireup.tree.route.TopologyChange;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The top of the tree. It routes by step, so the same links can carry several. Agent thread only. */
+/** The top of the tree. It routes by channel, so the same links can carry several. Agent thread only. */
 public final class TreeRoot {
+    private static final Listener CLOSED = new Listener() {};
+
     private final TreeSettings settings;
     private final Timers timers;
     private final Children children;
     private final Membership membership;
+    private final Questions questions;
     private final Map<Integer, Channel> channels = new LinkedHashMap<>();
 
-    /** Hears from the members about one step. */
+    /** Hears from the members about one channel. */
     public interface Listener {
         /** If this throws {@link MalformedFrame}, the member is expelled. */
-        void onMessage(int member, byte[] payload);
+        default void onMessage(int member, byte[] payload) {}
+
+        /** The same holds. */
+        default void onQuestion(int member, byte[] question, PendingAnswer answer) {
+            answer.decline();
+        }
 
         /** The member has its place in the tree. */
         default void onMemberAttached(int member) {}
 
         /** It has left, died, frozen or been cut off. Its children find a new parent by themselves. */
-        void onMemberGone(int member, String reason);
+        default void onMemberGone(int member, String reason) {}
     }
 
     public TreeRoot(TreeSettings settings, Timers timers) {
@@ -44,9 +56,10 @@ public final class TreeRoot {
         this.timers = timers;
         children = new Children(settings.shape());
         membership = new Membership(settings, timers, children, new Changes());
+        questions = new Questions(timers);
     }
 
-    /** Frames for a step that is not open are dropped. */
+    /** While a channel is not open, its frames are dropped and its questions declined. */
     public Channel open(int id, Listener listener) {
         var channel = new Channel(id, listener);
         channels.put(id, channel);
@@ -55,47 +68,38 @@ public final class TreeRoot {
 
     /** Takes a link whose other end has proved the secret. */
     public Link.Receiver adopt(Link link) {
-        return new Peer(link, timers, settings.timeout(), new Caller());
+        return new Peer(link, timers, settings.timeout(), new FromMember());
     }
 
-    private void send(RangeSet ids, Letter letter) {
+    private void send(RangeSet ids, Envelope envelope) {
         var addressees = new ArrayList<Frame.Addressee>();
         for (int id = ids.lowest(); id >= 0; id = ids.after(id)) {
-            post(membership.living(id), letter, addressees);
+            Member member = membership.living(id);
+            if (member == null) {
+                continue;
+            }
+            ReliableLane lane = member.lane(envelope.lane());
+            int sequence = lane.post(envelope, member.state != Member.State.BELOW_ROOT);
+            if (member.isAttached()) {
+                addressees.add(new Frame.Addressee(id, sequence));
+            }
+            // Later, so that no listener is called from inside its own send.
+            lane.overflow().ifPresent(reason -> timers.schedule(Duration.ZERO, () -> membership.expel(member, reason)));
         }
-        children.send(addressees, letter);
-    }
-
-    private void send(@Nullable Member member, Letter letter) {
-        var addressees = new ArrayList<Frame.Addressee>(1);
-        post(member, letter, addressees);
-        children.send(addressees, letter);
-    }
-
-    private void post(@Nullable Member member, Letter letter, List<Frame.Addressee> addressees) {
-        if (member == null) {
-            return;
-        }
-        Mail mail = member.mail(letter.lane());
-        int sequence = mail.post(letter, member.state != Member.State.BELOW_ROOT);
-        if (member.isAttached()) {
-            addressees.add(new Frame.Addressee(member.id, sequence));
-        }
-        // Later, so that no listener is called from inside its own send.
-        mail.overflow().ifPresent(reason -> timers.schedule(Duration.ZERO, () -> membership.expel(member, reason)));
+        children.send(addressees, envelope);
     }
 
     private void receive(Member member, Frame.Up up) {
-        Mail mail = member.mail(up.lane());
+        ReliableLane lane = member.lane(up.lane());
         try {
-            mail.receive(up.sequence(), up.letter(), letter -> deliver(member, letter));
+            lane.receive(up.sequence(), up.envelope(), envelope -> deliver(member, envelope));
         } catch (MalformedFrame e) {
             membership.expel(member, String.valueOf(e.getMessage()));
         }
-        mail.overflow().ifPresent(reason -> membership.expel(member, reason));
+        lane.overflow().ifPresent(reason -> membership.expel(member, reason));
         if (member.state != Member.State.BELOW_ROOT) {
-            Lane lane = up.lane();
-            mail.acknowledge(next -> children.sendToward(member.id, new Frame.Receipt(member.id, lane, next)));
+            Lane of = up.lane();
+            lane.acknowledge(next -> children.sendToward(member.id, new Frame.Receipt(member.id, of, next)));
         }
     }
 
@@ -104,16 +108,23 @@ public final class TreeRoot {
         return membership.stopWaiting();
     }
 
-    private void deliver(Member member, Letter letter) {
-        Channel channel = channels.get(letter.step());
-        if (letter.step() == ChannelIds.NOTICES) {
-            membership.onNotice(member, Notice.read(letter));
-        } else if (channel != null) {
-            channel.listener.onMessage(member.id, letter.payload());
+    private void deliver(Member member, Envelope envelope) {
+        Channel channel = channels.get(envelope.channel());
+        Listener listener = channel == null ? CLOSED : channel.listener;
+        if (envelope.channel() == ChannelIds.TOPOLOGY) {
+            membership.onTopologyChange(member, TopologyChange.read(envelope));
+        } else if (envelope.kind() == Envelope.Kind.MESSAGE) {
+            listener.onMessage(member.id, envelope.payload());
+        } else if (envelope.kind() == Envelope.Kind.QUESTION) {
+            var answer = new PendingAnswer(
+                    envelope.channel(), envelope.question(), back -> send(RangeSet.only(member.id), back));
+            listener.onQuestion(member.id, envelope.payload(), answer);
+        } else {
+            questions.onAnswer(member.id, envelope);
         }
     }
 
-    /** One step's use of the tree. */
+    /** One use of the tree, such as a step's. Its frames carry its id. */
     public final class Channel {
         private final int id;
         private final Listener listener;
@@ -124,19 +135,33 @@ public final class TreeRoot {
             this.listener = listener;
         }
 
-        /** Until this is called, the step has no gathers. */
+        /** Until this is called, the channel has no gathers. */
         public RootGathers gather(RootGathers.Listener gatherListener) {
             gathers = new RootGathers(id, children, gatherListener);
             return gathers;
         }
 
         public void send(int member, Lane lane, byte[] payload) {
-            TreeRoot.this.send(membership.living(member), new Letter(id, lane, payload));
+            TreeRoot.this.send(RangeSet.only(member), Envelope.message(id, lane, payload));
         }
 
-        /** Keeps its order among the letters of the control lane. */
+        /** Keeps its order among the envelopes of the control lane. */
         public void broadcast(RangeSet members, byte[] payload) {
-            TreeRoot.this.send(members, new Letter(id, Lane.CONTROL, payload));
+            TreeRoot.this.send(members, Envelope.message(id, Lane.CONTROL, payload));
+        }
+
+        /**
+         * Broadcasts a question. {@code done} runs once, later, with the answers in the order of their members. One
+         * that has not come, goes, declines or is late is left out; listeners hear that it has gone before that.
+         *
+         * @param patience zero for no limit but the tree's own on silent members
+         */
+        public void ask(RangeSet members, byte[] question, Duration patience, Consumer<Map<Integer, byte[]>> done) {
+            var awaited = new BitSet();
+            for (int member = members.lowest(); member >= 0; member = members.after(member)) {
+                awaited.set(member, membership.living(member) != null);
+            }
+            TreeRoot.this.send(members, questions.ask(id, awaited, question, patience, done));
         }
 
         /** The name under which the member registered. */
@@ -150,13 +175,13 @@ public final class TreeRoot {
     }
 
     /** One link to the root. */
-    private final class Caller implements Peer.Handler {
+    private final class FromMember implements Peer.Handler {
         private @Nullable Member member;
 
         @Override
         public void onFrame(Peer peer, Frame frame) {
             if (frame instanceof Frame.Contribution contribution) {
-                Channel channel = channels.get(contribution.step());
+                Channel channel = channels.get(contribution.channel());
                 if (channel != null && channel.gathers != null) {
                     channel.gathers.receive(contribution);
                 }
@@ -168,7 +193,7 @@ public final class TreeRoot {
             } else if (frame instanceof Frame.Receipt receipt) {
                 Member sender = membership.living(receipt.member());
                 if (sender != null) {
-                    sender.mail(receipt.of()).onReceipt(receipt.next());
+                    sender.lane(receipt.of()).onReceipt(receipt.next());
                 }
             } else if (frame instanceof Frame.Register register && member == null) {
                 member = membership.register(peer, register.name());
@@ -199,25 +224,29 @@ public final class TreeRoot {
         @Override
         public void onRerouted(Member member) {
             for (Lane lane : Lane.values()) {
-                for (Mail.Numbered kept : member.mail(lane).unreceipted(member.state != Member.State.BELOW_ROOT)) {
-                    children.send(List.of(new Frame.Addressee(member.id, kept.sequence())), kept.letter());
+                for (ReliableLane.Numbered kept :
+                        member.lane(lane).unreceipted(member.state != Member.State.BELOW_ROOT)) {
+                    children.send(List.of(new Frame.Addressee(member.id, kept.sequence())), kept.envelope());
                 }
             }
         }
 
         @Override
         public void onPruned(Member ancestor, Member member) {
-            send(ancestor, new Notice(Notice.Kind.PRUNED, member.id, new byte[0]).toLetter());
+            send(
+                    RangeSet.only(ancestor.id),
+                    new TopologyChange(TopologyChange.Kind.PRUNED, member.id, new byte[0]).toEnvelope());
         }
 
         @Override
         public void onGone(Member member, String reason) {
             for (Lane lane : Lane.values()) {
-                member.mail(lane).unreceipted(false);
+                member.lane(lane).unreceipted(false);
             }
             for (Channel channel : List.copyOf(channels.values())) {
                 channel.listener.onMemberGone(member.id, reason);
             }
+            questions.onGone(member.id);
         }
     }
 }

@@ -1,7 +1,7 @@
 package dev.wireup.tree.route;
 
+import dev.wireup.tree.Envelope;
 import dev.wireup.tree.Frame;
-import dev.wireup.tree.Letter;
 import dev.wireup.tree.Shape;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -64,8 +64,8 @@ public final class Children {
         }
     }
 
-    /** Each link carries the letter once. */
-    public void send(List<Frame.Addressee> addressees, Letter letter) {
+    /** Each link carries the envelope once. */
+    public void send(List<Frame.Addressee> addressees, Envelope envelope) {
         var shares = new LinkedHashMap<Peer, List<Frame.Addressee>>();
         for (Frame.Addressee addressee : addressees) {
             Peer peer = toward(addressee.member());
@@ -73,7 +73,7 @@ public final class Children {
                 shares.computeIfAbsent(peer, key -> new ArrayList<>()).add(addressee);
             }
         }
-        shares.forEach((peer, share) -> peer.send(new Frame.Down(share, letter)));
+        shares.forEach((peer, share) -> peer.send(new Frame.Down(share, envelope)));
     }
 
     public void spread(Frame.Result result) {

@@ -1,4 +1,4 @@
-/** What the root and the members both do: watch a link, number letters, and pass frames down. No I/O. */
+/** What the root and the members both do: watch a link, number envelopes, and pass frames down. No I/O. */
 @NullMarked
 package dev.wireup.tree.route;
 

@@ -3,10 +3,10 @@ package dev.wireup.tree.link;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.wireup.tree.Envelope;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.Lane;
-import dev.wireup.tree.Letter;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
@@ -26,7 +26,12 @@ class FramingTest {
     private static List<Frame> everyKind(Random random) {
         byte[] payload = new byte[random.nextInt(3) * random.nextInt(20_000)];
         random.nextBytes(payload);
-        var letter = new Letter(random.nextInt(), Lane.values()[random.nextInt(2)], payload);
+        var envelope = new Envelope(
+                random.nextInt(),
+                Lane.values()[random.nextInt(2)],
+                Envelope.Kind.values()[random.nextInt(4)],
+                random.nextInt(),
+                payload);
         var id = new GatherId("0-9 \u00ff", random.nextInt());
         RangeSet members = RangeSet.of(random.ints(9, 0, 30).boxed().toList());
         int number = random.nextInt();
@@ -38,8 +43,8 @@ class FramingTest {
                 new Frame.Place(payload),
                 new Frame.Attach(number, payload),
                 new Frame.Resume(),
-                new Frame.Up(3, number, letter),
-                new Frame.Down(List.of(new Frame.Addressee(4, number)), letter),
+                new Frame.Up(3, number, envelope),
+                new Frame.Down(List.of(new Frame.Addressee(4, number)), envelope),
                 new Frame.Receipt(5, Lane.BULK, number),
                 new Frame.Contribution(
                         number, id, members, 6, List.of(new Frame.Part(7, payload)), random.nextBoolean()),
@@ -55,7 +60,7 @@ class FramingTest {
         sent.forEach(frame -> Framing.write(frame, wire::writeBytes));
 
         var received = new ArrayList<Frame>();
-        var framing = new Framing(new FrameRoom());
+        var framing = new Framing(new FrameBudget());
         ByteBuffer bytes = ByteBuffer.wrap(wire.toByteArray()).limit(0);
         while (bytes.limit() < bytes.capacity()) {
             bytes.limit(Math.min(bytes.capacity(), bytes.limit() + 1 + random.nextInt(40)));
@@ -91,6 +96,6 @@ class FramingTest {
                 .putInt(head)
                 .putInt(body)
                 .flip();
-        assertThatThrownBy(() -> new Framing(new FrameRoom()).read(lengths)).isInstanceOf(MalformedFrame.class);
+        assertThatThrownBy(() -> new Framing(new FrameBudget()).read(lengths)).isInstanceOf(MalformedFrame.class);
     }
 }

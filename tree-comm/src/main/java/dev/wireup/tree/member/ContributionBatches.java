@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Joins the contributions of a member and its subtree, so that one frame goes up where many came in. That only saves
  * work: the root decides what is complete, so a batch may be sent on at any time, and is when it has waited long.
  */
-final class Batches {
+final class ContributionBatches {
     private static final Duration LINGER = Duration.ofMillis(50);
     private static final int MAX_BATCH_BYTES = 16 << 20;
 
@@ -33,7 +33,7 @@ final class Batches {
     private final Set<Integer> pruned = new HashSet<>();
     private final Map<List<Object>, Batch> open = new LinkedHashMap<>();
 
-    Batches(int self, Shape shape, Timers timers, Consumer<Frame> up) {
+    ContributionBatches(int self, Shape shape, Timers timers, Consumer<Frame> up) {
         this.self = self;
         this.shape = shape;
         this.timers = timers;
@@ -45,7 +45,7 @@ final class Batches {
             up.accept(contribution);
             return;
         }
-        List<Object> key = List.of(contribution.step(), contribution.id());
+        List<Object> key = List.of(contribution.channel(), contribution.id());
         Batch batch = open.get(key);
         if (batch == null) {
             if (open.size() == MAX_BATCHES) {
@@ -60,7 +60,7 @@ final class Batches {
     }
 
     void onResult(Frame.Result result) {
-        close(List.of(result.step(), result.id()));
+        close(List.of(result.channel(), result.id()));
     }
 
     /** The member's subtree no longer sends its parts through here. */
@@ -77,7 +77,7 @@ final class Batches {
     }
 
     private final class Batch {
-        private final int step;
+        private final int channel;
         private final GatherId id;
         private final RangeSet participants;
         private final int sender;
@@ -88,7 +88,7 @@ final class Batches {
         private Timers.@Nullable Timer timer;
 
         Batch(Frame.Contribution first) {
-            step = first.step();
+            channel = first.channel();
             id = first.id();
             participants = first.participants();
             sender = first.sender();
@@ -118,7 +118,7 @@ final class Batches {
             }
             if (!parts.isEmpty() || !announced) {
                 announced = true;
-                up.accept(new Frame.Contribution(step, id, participants, sender, parts, false));
+                up.accept(new Frame.Contribution(channel, id, participants, sender, parts, false));
                 parts = new ArrayList<>();
                 bytes = 0;
             }

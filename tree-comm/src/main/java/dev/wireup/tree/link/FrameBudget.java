@@ -4,7 +4,7 @@ import dev.wireup.tree.HeapLimit;
 import dev.wireup.tree.MalformedFrame;
 
 /** The memory for the frames that several links are in the middle of receiving. Agent thread only. */
-final class FrameRoom {
+final class FrameBudget {
     /** Frames that are too small to matter are not counted, so that a full room never costs a link its pings. */
     private static final int SMALL_BYTES = 256 << 10;
 

@@ -1,21 +1,21 @@
 package dev.wireup.tree.route;
 
 /** Where a gather's sequence number stands against that of the round that is due. */
-public enum Turn {
+public enum RoundOrder {
     /** That round is over: skip it. */
     STALE,
     DUE,
     /** Hold it until the round that is due is over. */
     NEXT,
     /** No member sends a round before it has the result of the last but one, so this fails the step. */
-    OUT_OF_TURN;
+    TOO_EARLY;
 
-    public static Turn of(int sequence, int due) {
+    public static RoundOrder of(int sequence, int due) {
         int ahead = sequence - due;
         if (ahead < 0) {
             return STALE;
         } else if (ahead > 1) {
-            return OUT_OF_TURN;
+            return TOO_EARLY;
         }
         return ahead == 0 ? DUE : NEXT;
     }

@@ -8,14 +8,14 @@ import java.util.List;
 import java.util.Map;
 
 /** Connections that have not said who they are. Both their number and their time are bounded. Agent thread only. */
-public final class Probation<C extends Closeable> {
+public final class UnauthenticatedPeers<C extends Closeable> {
     private static final Duration TIME = Duration.ofSeconds(30);
 
     private final Timers timers;
     private final int capacity;
     private final Map<C, Timers.Timer> waiting = new LinkedHashMap<>();
 
-    public Probation(Timers timers, int capacity) {
+    public UnauthenticatedPeers(Timers timers, int capacity) {
         this.timers = timers;
         this.capacity = capacity;
     }

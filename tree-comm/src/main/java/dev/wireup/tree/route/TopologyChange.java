@@ -1,13 +1,13 @@
 package dev.wireup.tree.route;
 
 import dev.wireup.tree.ChannelIds;
+import dev.wireup.tree.Envelope;
 import dev.wireup.tree.Lane;
-import dev.wireup.tree.Letter;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 
-/** What the tree says about itself, as letters of a step of its own, so that none is lost. */
-public record Notice(Kind kind, int member, byte[] detail) {
+/** What the tree says about itself, as envelopes on a channel of its own, so that none is lost. */
+public record TopologyChange(Kind kind, int member, byte[] detail) {
     /** What has happened to the member. */
     public enum Kind {
         /** From its parent. The detail is its contact. */
@@ -18,14 +18,14 @@ public record Notice(Kind kind, int member, byte[] detail) {
         PRUNED
     }
 
-    public static Notice read(Letter letter) {
-        var in = new PayloadReader(letter.payload());
-        return new Notice(in.choice(Kind.values()), in.number(), in.bytes());
+    public static TopologyChange read(Envelope envelope) {
+        var in = new PayloadReader(envelope.payload());
+        return new TopologyChange(in.choice(Kind.values()), in.number(), in.bytes());
     }
 
-    public Letter toLetter() {
-        return new Letter(
-                ChannelIds.NOTICES,
+    public Envelope toEnvelope() {
+        return Envelope.message(
+                ChannelIds.TOPOLOGY,
                 Lane.CONTROL,
                 new PayloadWriter().choice(kind).number(member).bytes(detail).toBytes());
     }
