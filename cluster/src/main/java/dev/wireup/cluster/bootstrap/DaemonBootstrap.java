@@ -38,8 +38,6 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,9 +53,6 @@ public final class DaemonBootstrap {
     private static final Duration QUIT_PATIENCE = Duration.ofSeconds(4);
     private static final Duration STRAGGLERS_PATIENCE = Duration.ofSeconds(3);
     private static final int HOSTS_NAMED = 8;
-
-    /** srun reports a task that fails, and goes on waiting for the others. */
-    private static final Pattern FAILED_TASK = Pattern.compile("(?m)^srun: error: (\\S+): tasks? [\\d,-]+: ");
 
     private final ClusterSpec spec;
     private final JobContext context;
@@ -107,7 +102,7 @@ public final class DaemonBootstrap {
                         .map(address ->
                                 new InetSocketAddress(address, service.address().getPort()))
                         .toList();
-        return new DaemonJoinInfo(service.secret(), DaemonJoinInfo.NAMED_BY_SLURM, addresses, dialPatience());
+        return new DaemonJoinInfo(service.secret(), DaemonJoinInfo.NAMED_BY_BATCH_SYSTEM, addresses, dialPatience());
     }
 
     /** A daemon that cannot get through must give up in time to say what it has tried. */
@@ -316,8 +311,8 @@ public final class DaemonBootstrap {
         requireNonNull(helpers)
                 .start(
                         id,
-                        commands.srun(hosts, daemonFor(DaemonJoinInfo.NAMED_BY_SLURM)),
-                        commands.srunEnvironment(),
+                        commands.batch(hosts, daemonFor(DaemonJoinInfo.NAMED_BY_BATCH_SYSTEM)),
+                        spec.batch().launchEnvironment(),
                         requireNonNull(joinInfo),
                         onEnded);
     }
@@ -327,7 +322,7 @@ public final class DaemonBootstrap {
     }
 
     private boolean isSrun() {
-        return source == null && spec.launcher() == ClusterSpec.Launcher.SLURM;
+        return source == null && spec.launcher() == ClusterSpec.Launcher.BATCH;
     }
 
     private void onSrunEnded(String why) {
@@ -338,9 +333,10 @@ public final class DaemonBootstrap {
     }
 
     private void checkSrun() {
-        Matcher failed = FAILED_TASK.matcher(isSrun() ? requireNonNull(helpers).printedBy(SRUN) : "");
-        if (failed.find() && !absent().isEmpty()) {
-            fail(ByteStrings.readable(failed.group(1)), lastWordsOf(SRUN));
+        if (isSrun() && !absent().isEmpty()) {
+            spec.batch()
+                    .failedHostIn(requireNonNull(helpers).printedBy(SRUN))
+                    .ifPresent(host -> fail(ByteStrings.readable(host), lastWordsOf(SRUN)));
         }
     }
 

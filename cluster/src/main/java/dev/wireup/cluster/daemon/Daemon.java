@@ -17,7 +17,7 @@ import dev.wireup.node.ranks.StepJoiner;
 import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.watch.StepMonitoring;
-import dev.wireup.supervisor.batch.SlurmCancellation;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.threads.Mailbox;
@@ -67,7 +67,7 @@ public final class Daemon {
     /** What a job needs of its daemon. */
     record Node(
             String name,
-            boolean startedBySlurm,
+            BatchSystem batch,
             Role role,
             JobContext context,
             Mailbox mailbox,
@@ -79,8 +79,9 @@ public final class Daemon {
             throws IOException {
         this.joinInfo = joinInfo;
         this.watchdog = watchdog;
-        boolean bySlurm = joinInfo.host().equals(DaemonJoinInfo.NAMED_BY_SLURM);
-        String name = bySlurm ? context.caller().environment().getOrDefault("SLURMD_NODENAME", "") : joinInfo.host();
+        boolean byBatchSystem = joinInfo.isStartedByBatchSystem();
+        BatchSystem batch = byBatchSystem ? BatchSystem.of(context.caller().environment()) : BatchSystem.NONE;
+        String name = byBatchSystem ? batch.nodeName() : joinInfo.host();
 
         service = MemberService.remote(joinInfo.launcher(), joinInfo.secret());
         context.cleanup().atEnd(service::stop);
@@ -92,7 +93,7 @@ public final class Daemon {
                 service, () -> protocols.pmixSettings(requireNonNull(plan).launch()), monitoring));
         node = new Node(
                 name,
-                bySlurm,
+                batch,
                 role,
                 context,
                 mailbox,
@@ -197,7 +198,7 @@ public final class Daemon {
                 () -> report(new DaemonEvent.HelperSaid(start.member(), started.lastWordsOf(start.member()))));
     }
 
-    private void onEndedBySlurm(Signal signal) {
+    private void onEndedByBatchSystem(Signal signal) {
         NodeJob current = job;
         if (current == null) {
             quitting = true;
@@ -246,19 +247,15 @@ public final class Daemon {
 
         @Override
         public void onSignal(Signal signal) {
-            // What Slurm sends to a step reaches its ranks too, and a second signal could break a checkpoint.
-            if (signal.endsJob() && node.startedBySlurm()) {
-                mailbox.post(() -> onEndedBySlurm(signal));
-                report(
-                        signal == Signal.TERM
-                                ? new DaemonEvent.Failed(SlurmCancellation.CAUSE)
-                                : new DaemonEvent.Failed(
-                                        signal.exitStatus(),
-                                        "Slurm ended the job with SIG" + signal + " on " + node.name()));
+            // What the batch system sends reaches the ranks too, and a second signal could break a checkpoint.
+            if (signal.endsJob() && node.batch().signalsRanks()) {
+                mailbox.post(() -> onEndedByBatchSystem(signal));
+                report(new DaemonEvent.Failed(node.batch().endedBy(signal, node.name())));
             } else if (signal.endsJob()) {
                 fail(signal.exitStatus(), "was ended by SIG" + signal);
                 mailbox.post(() -> quitting |= job == null);
-            } else if ((signal == Signal.USR1 || signal == Signal.USR2) && !node.startedBySlurm()) {
+            } else if ((signal == Signal.USR1 || signal == Signal.USR2)
+                    && !node.batch().signalsRanks()) {
                 mailbox.post(() -> onOrder(new Order.Deliver(signal)));
             }
         }

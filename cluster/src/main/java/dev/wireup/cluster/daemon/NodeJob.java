@@ -17,7 +17,7 @@ import dev.wireup.node.ranks.Machine;
 import dev.wireup.node.ranks.NodeShare;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.NodeStep;
-import dev.wireup.supervisor.batch.SlurmCancellation;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
@@ -34,18 +34,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One job on a daemon's node. The launcher decides when it ends and why; this reports and obeys. */
 final class NodeJob implements LocalRanks.Listener, Termination.Listener {
-    /** Slurm sets these for each node, and the launcher's own would be wrong here. */
-    private static final List<String> SLURM_NODE_VARIABLES = List.of(
-            "SLURMD_NODENAME",
-            "SLURM_NODEID",
-            "SLURM_CPUS_ON_NODE",
-            "SLURM_GPUS_ON_NODE",
-            "SLURM_TOPOLOGY_ADDR",
-            "SLURM_TOPOLOGY_ADDR_PATTERN",
-            "CUDA_VISIBLE_DEVICES",
-            "ROCR_VISIBLE_DEVICES",
-            "GPU_DEVICE_ORDINAL",
-            "ZE_AFFINITY_MASK");
 
     private final Daemon.Node node;
     private final Order.Plan plan;
@@ -56,7 +44,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
     private final OutputSender sender;
     private final @Nullable InputReceiver input;
     private final LocalRanks ranks;
-    private final SlurmCancellation cancellation;
+    private final BatchSystem batch;
     private boolean finished;
     private @Nullable Signal alreadySent;
 
@@ -66,14 +54,14 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         this.plan = plan;
         this.report = report;
         this.node = node;
-        cancellation = new SlurmCancellation(node.context().caller().environment());
+        batch = BatchSystem.of(node.context().caller().environment());
         CleanupStack cleanup = node.context().cleanup();
 
         control = new JobControl(
                 node.mailbox(),
                 node.children(),
                 new Termination(node.mailbox(), plan.launch().grace(), this));
-        sender = new OutputSender(plan.window(), batch -> report.accept(new DaemonEvent.Written(batch)));
+        sender = new OutputSender(plan.window(), output -> report.accept(new DaemonEvent.Written(output)));
         cleanup.atEnd(sender::close);
         boolean readsInput =
                 first.step() == 0 && first.ranks().contains(plan.launch().stdinRank());
@@ -159,7 +147,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
     @Override
     public void onReaped(int waitStatus) {
         if (!control.termination().hasCause()) {
-            cancellation.behindExit(waitStatus).ifPresent(control.termination()::fail);
+            batch.cancellationBehindExit(waitStatus).ifPresent(control.termination()::fail);
         }
     }
 
@@ -196,9 +184,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         Caller own = node.context().caller();
         var environment = new LinkedHashMap<>(plan.launch().environment());
         environment.replace("HOSTNAME", own.host());
-        for (String name : node.startedBySlurm() ? SLURM_NODE_VARIABLES : List.<String>of()) {
-            environment.compute(name, (key, launchers) -> own.environment().get(name));
-        }
+        node.batch().setNodeVariables(environment);
         return plan.launch().withEnvironment(environment);
     }
 

@@ -25,12 +25,12 @@ import java.util.List;
  * With {@code --secret-file} it goes on the command line instead, and holds only what follows that file's key in the
  * secret.
  *
- * @param host the name to join under, or {@link #NAMED_BY_SLURM}
+ * @param host the name to join under, or {@link #NAMED_BY_BATCH_SYSTEM}
  * @param launcher every address that the launcher may be reached at, the likeliest first
  * @param patience how long to try them
  */
 public record DaemonJoinInfo(String secret, String host, List<InetSocketAddress> launcher, Duration patience) {
-    public static final String NAMED_BY_SLURM = "";
+    public static final String NAMED_BY_BATCH_SYSTEM = "";
 
     static final String FORMAT = "wireup-invitation";
     private static final String SECRET_FILE = "--secret-file";
@@ -73,6 +73,11 @@ public record DaemonJoinInfo(String secret, String host, List<InetSocketAddress>
         } catch (IllegalArgumentException | MalformedFrame e) {
             throw new IOException("the invitation on stdin is damaged");
         }
+    }
+
+    /** Whether a batch system has started the daemon, which then asks that system for its node's name. */
+    public boolean isStartedByBatchSystem() {
+        return host.equals(NAMED_BY_BATCH_SYSTEM);
     }
 
     public DaemonJoinInfo forHost(String name) {

@@ -1,6 +1,6 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.supervisor.hosts.Allocation;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.hosts.HostSyntax;
 import dev.wireup.supervisor.hosts.Occupancy;
@@ -107,8 +107,8 @@ final class ClusterOptions {
         List<Occupancy.Seat> seats = placement.seats(lists, new HostList(), JobSpec.MAX_RANKS_PER_HOST);
         requireRoom(nodes, seats, layout);
         ClusterSpec.Launcher chosen = launcher.choose(nodes, seats.size(), hostsNamed, parameters);
-        if (chosen == ClusterSpec.Launcher.SLURM) {
-            seats = placement.seats(lists, Allocation.ofSlurm(caller), JobSpec.MAX_RANKS_PER_HOST);
+        if (chosen == ClusterSpec.Launcher.BATCH) {
+            seats = placement.seats(lists, launcher.batch().hosts(files), JobSpec.MAX_RANKS_PER_HOST);
         }
         Duration leastJoinTimeout = nodeTimeout.compareTo(MIN_JOIN_TIMEOUT) > 0 ? nodeTimeout : MIN_JOIN_TIMEOUT;
         Shape usualShape = parameters.isOn(Parameter.FLAT_TREE) ? Shape.FLAT : crossover.shapeFor(nodes.size());
@@ -116,7 +116,8 @@ final class ClusterOptions {
                 nodes,
                 seats,
                 chosen,
-                launcher.command(chosen, parameters),
+                launcher.batch(),
+                launcher.command(parameters),
                 networkInterface.isEmpty() ? usualInterface(parameters) : networkInterface,
                 Objects.requireNonNullElse(shape, usualShape),
                 nodeTimeout,
@@ -169,7 +170,9 @@ final class ClusterOptions {
         HostList hosts = filed;
         if (filed.isEmpty() && !alone) {
             Optional<Setting> named = parameters.get(Parameter.HOSTFILE);
-            hosts = named.isPresent() ? Allocation.read(named.get(), files) : Allocation.hosts(caller, files);
+            hosts = named.isPresent()
+                    ? HostSyntax.readFile(files, named.get())
+                    : BatchSystem.defaultHosts(caller, files);
             if (named.isEmpty() && !hosts.isEmpty() && !parameters.isOff(Parameter.FOLLOW_ALLOCATION)) {
                 origin = Layout.Origin.FIXED;
             }

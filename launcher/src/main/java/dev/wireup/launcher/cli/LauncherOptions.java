@@ -1,6 +1,6 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.supervisor.hosts.Allocation;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.HostList;
@@ -11,6 +11,8 @@ import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.LauncherCommand;
 import dev.wireup.supervisor.spec.SharedSecret;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -20,7 +22,10 @@ import org.jspecify.annotations.Nullable;
 /** Decides what starts the daemons. */
 final class LauncherOptions {
     private final Context context;
-    private final Map<String, String> caller;
+    /** Those that can start daemons, by their names for {@code -launcher}. */
+    private final Map<String, BatchSystem> batchSystems = new LinkedHashMap<>();
+
+    private BatchSystem batch = BatchSystem.NONE;
     private ClusterSpec.@Nullable Launcher launcher;
     private String program = "";
     private Optional<List<String>> arguments = Optional.empty();
@@ -29,7 +34,11 @@ final class LauncherOptions {
 
     LauncherOptions(Context context) {
         this.context = context;
-        caller = context.environment();
+        for (BatchSystem system : BatchSystem.all(context.environment())) {
+            if (!system.launchProgram().isEmpty()) {
+                batchSystems.put(nameOf(system), system);
+            }
+        }
     }
 
     void apply(OptionUse use, String operand) throws UsageException {
@@ -50,19 +59,31 @@ final class LauncherOptions {
         Host first = nodes.get(0).host();
         // With another host in the list, a spawn may need daemons.
         boolean here = hosts == 1
-                && (first.isThisMachine(context.host()) || first.name().equals(caller.get("SLURMD_NODENAME")));
+                && (first.isThisMachine(context.host())
+                        || first.name()
+                                .equals(BatchSystem.of(context.environment()).nodeName()));
         if (here && (!hostsNamed || (launcher == null && program.isEmpty()))) {
+            batch = BatchSystem.NONE;
             return ClusterSpec.Launcher.NONE;
         }
         ClusterSpec.Launcher chosen = launcher == null ? usualFor(nodes, parameters) : launcher;
-        if (chosen == ClusterSpec.Launcher.SLURM) {
-            requireSlurmsNames(nodes);
+        if (chosen == ClusterSpec.Launcher.BATCH) {
+            requireAllocatedNames(nodes);
         }
         return chosen;
     }
 
-    LauncherCommand command(ClusterSpec.Launcher chosen, Parameters parameters) throws UsageException {
-        return LauncherChoice.of(chosen == ClusterSpec.Launcher.SLURM, program, arguments, parameters);
+    /** The system that {@link #choose} has chosen to start the daemons, or none. */
+    BatchSystem batch() {
+        return batch;
+    }
+
+    /** The program and the arguments of the command line, where it has any, win over the parameters. */
+    LauncherCommand command(Parameters parameters) throws UsageException {
+        List<String> agent = program.isEmpty() ? usualProgram(parameters) : List.of(program);
+        var words = new ArrayList<>(agent.subList(1, agent.size()));
+        words.addAll(arguments.isPresent() ? arguments.get() : usualArguments(parameters));
+        return new LauncherCommand(agent.get(0), List.copyOf(words));
     }
 
     Optional<SharedSecret> secret() throws UsageException {
@@ -94,35 +115,85 @@ final class LauncherOptions {
         if (wish.equals("fork") && program.isEmpty()) {
             return ClusterSpec.Launcher.FORK;
         }
-        HostList allocated = Allocation.ofSlurm(caller);
-        boolean notSlurm = wish.equals("ssh") || wish.equals("rsh") || (wish.startsWith("^") && wish.contains("slurm"));
-        boolean forSlurm = program.isEmpty() ? !notSlurm : program.endsWith("srun");
-        if (forSlurm && nodes.stream().allMatch(node -> allocated.contains(node.host()))) {
-            return ClusterSpec.Launcher.SLURM;
+        for (BatchSystem system : batchSystems.values()) {
+            HostList allocated = system.hosts(context.files());
+            boolean unwanted =
+                    wish.equals("ssh") || wish.equals("rsh") || (wish.startsWith("^") && wish.contains(nameOf(system)));
+            boolean wanted = program.isEmpty() ? !unwanted : program.endsWith(system.launchProgram());
+            if (wanted && nodes.stream().allMatch(node -> allocated.contains(node.host()))) {
+                batch = system;
+                return ClusterSpec.Launcher.BATCH;
+            }
         }
         return program.isEmpty() ? ClusterSpec.Launcher.SSH_WHERE_NEEDED : ClusterSpec.Launcher.SSH;
     }
 
-    private void requireSlurmsNames(List<Placement.Node> nodes) throws UsageException {
-        HostList allocated = Allocation.ofSlurm(caller);
+    /** A variable's program counts only if it is of the launcher's kind. */
+    private List<String> usualProgram(Parameters parameters) throws UsageException {
+        Setting setting = parameters.get(Parameter.LAUNCHER_PROGRAM).orElse(Setting.NONE);
+        // Open MPI's is a list of commands to try, such as "ssh -q : rsh".
+        List<String> words = setting.source().contains("HYDRA_")
+                ? List.of(setting.value())
+                : Values.words(setting.source(), setting.value().split(":", 2)[0]);
+        boolean fits = !words.isEmpty();
+        for (BatchSystem system : batchSystems.values()) {
+            fits = fits && words.get(0).endsWith(system.launchProgram()) == system.equals(batch);
+        }
+        return fits ? words : List.of(batch.launchProgram().isEmpty() ? "ssh" : batch.launchProgram());
+    }
+
+    private List<String> usualArguments(Parameters parameters) throws UsageException {
+
+        for (List<String> names : List.of(List.of(argumentsParameterOf(batch)), Parameter.LAUNCHER_ARGUMENTS.names())) {
+            Setting setting = parameters.firstOf(names).orElse(Setting.NONE);
+            var words = new ArrayList<>(Values.words(setting.source(), setting.value()));
+            for (BatchSystem system : batchSystems.values()) {
+                words.removeAll(system.injectedOptions());
+            }
+            if (!words.isEmpty()) {
+                return words;
+            }
+        }
+        return List.of();
+    }
+
+    private void requireAllocatedNames(List<Placement.Node> nodes) throws UsageException {
+        HostList allocated = batch.hosts(context.files());
         for (Placement.Node node : nodes) {
             Host host = node.host();
             if (!host.user().isEmpty()) {
-                throw new UsageException(
-                        "srun cannot log in to " + host.name() + " as " + host.user() + "; -launcher ssh can");
+                throw new UsageException(batch.launchProgram() + " cannot log in to " + host.name() + " as "
+                        + host.user() + "; -launcher ssh can");
             } else if (!allocated.spellingOf(host).equals(host.name())) {
-                throw new UsageException("Slurm spells " + host.name() + " as " + allocated.spellingOf(host));
+                throw new UsageException(batch.name() + " spells " + host.name() + " as " + allocated.spellingOf(host));
             }
         }
     }
 
-    private static ClusterSpec.Launcher launcher(String typed, String operand) throws UsageException {
-        return switch (operand.toLowerCase(Locale.ROOT)) {
+    private ClusterSpec.Launcher launcher(String typed, String operand) throws UsageException {
+        String name = operand.toLowerCase(Locale.ROOT);
+        batch = batchSystems.getOrDefault(name, BatchSystem.NONE);
+        if (batchSystems.containsKey(name)) {
+            return ClusterSpec.Launcher.BATCH;
+        }
+        return switch (name) {
             case "fork" -> ClusterSpec.Launcher.FORK;
             case "ssh" -> ClusterSpec.Launcher.SSH;
-            case "slurm" -> ClusterSpec.Launcher.SLURM;
             case "manual" -> ClusterSpec.Launcher.MANUAL;
-            default -> throw UsageException.badValue(typed, "'fork', 'ssh', 'slurm' or 'manual'", operand);
+            default ->
+                throw UsageException.badValue(
+                        typed,
+                        "'fork', 'ssh', '" + String.join("', '", batchSystems.keySet()) + "' or 'manual'",
+                        operand);
         };
+    }
+
+    /** Open MPI's parameter for options of the system's program, or of ssh if the system has none. */
+    static String argumentsParameterOf(BatchSystem system) {
+        return "plm_" + (system.launchProgram().isEmpty() ? "rsh" : nameOf(system)) + "_args";
+    }
+
+    private static String nameOf(BatchSystem system) {
+        return system.name().toLowerCase(Locale.ROOT);
     }
 }

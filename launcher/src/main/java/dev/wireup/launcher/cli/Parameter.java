@@ -14,8 +14,7 @@ enum Parameter {
     LAUNCHER("HYDRA_LAUNCHER", "HYDRA_BOOTSTRAP", "I_MPI_HYDRA_BOOTSTRAP", "plm"),
     LAUNCHER_PROGRAM(
             "plm_rsh_agent", "rsh_agent", "HYDRA_LAUNCHER_EXEC", "HYDRA_BOOTSTRAP_EXEC", "I_MPI_HYDRA_BOOTSTRAP_EXEC"),
-    SSH_ARGUMENTS("plm_rsh_args"),
-    SRUN_ARGUMENTS("plm_slurm_args"),
+
     // Kubeflow's operator sets the last one, although Hydra does not read it.
     LAUNCHER_ARGUMENTS("HYDRA_LAUNCHER_EXTRA_ARGS", "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS", "HYDRA_LAUNCH_EXTRA_ARGS"),
     FLAT_TREE("plm_rsh_no_tree_spawn"),

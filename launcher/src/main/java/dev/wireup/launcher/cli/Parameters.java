@@ -32,10 +32,14 @@ final class Parameters {
         }
     }
 
-    /** An empty value on the command line takes back a variable. */
     Optional<Setting> get(Parameter parameter) {
+        return firstOf(parameter.names());
+    }
+
+    /** An empty value on the command line takes back a variable. */
+    Optional<Setting> firstOf(List<String> names) {
         for (Map<String, Setting> settings : List.of(typed, inherited)) {
-            for (String name : parameter.names()) {
+            for (String name : names) {
                 Setting setting = settings.get(name);
                 if (setting != null) {
                     return setting.value().isBlank() ? Optional.empty() : Optional.of(setting);

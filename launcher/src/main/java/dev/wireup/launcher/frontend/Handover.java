@@ -36,6 +36,17 @@ public final class Handover {
     private final List<Integer> cpus = new ArrayList<>();
     private final Map<Character, String> singles = new HashMap<>();
 
+    /** Of fields that may be another version's, and so may not parse. */
+    public static Map<String, String> environmentIn(List<String> fields) {
+        var handover = new Handover();
+        for (String field : fields) {
+            if (field.startsWith("e")) {
+                handover.add(field);
+            }
+        }
+        return handover.environment;
+    }
+
     public void add(String field) {
         String operand = field.substring(1);
         switch (field.charAt(0)) {

@@ -22,7 +22,7 @@ import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.StepSpec;
 import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.watch.StepMonitoring;
-import dev.wireup.supervisor.batch.SlurmCancellation;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
@@ -237,7 +237,7 @@ public final class Job {
         public Cause traceBack(Cause cause) {
             boolean looksSo =
                     cause.status() == Signal.TERM.exitStatus() || cause.kind().equals("lost_node");
-            return new SlurmCancellation(caller.environment()).behind(looksSo).orElse(cause);
+            return BatchSystem.of(caller.environment()).cancellation(looksSo).orElse(cause);
         }
 
         @Override

@@ -11,6 +11,7 @@ import dev.wireup.node.context.Caller;
 import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.node.ranks.Protocols;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.input.OwnEntries;
 import dev.wireup.supervisor.input.UsageException;
@@ -22,16 +23,15 @@ import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether a job would behave in the pool as it does cold. Any thread may call it. */
 final class Admission {
-    private static final String SLURM_JOB = "SLURM_JOB_ID";
 
     private final Command.StartPool pool;
     private final Caller founder;
+    private final BatchSystem batch;
     private final String circumstances;
     private final String tuning;
     private final @Nullable PoolDaemons daemons;
@@ -41,23 +41,22 @@ final class Admission {
         this.pool = pool;
         this.daemons = daemons;
         founder = frontEnd.caller();
+        batch = BatchSystem.of(founder.environment());
         circumstances = frontEnd.handover().circumstances();
         tuning = frontEnd.handover().tuning();
     }
 
-    /** Another Slurm job has hosts of its own. The fields may be any version's, so they are only searched. */
+    /** Another batch job has hosts of its own. The fields may be any version's, so only the variables are read. */
     PoolOptions optionsFor(List<String> fields) {
-        String start = "e" + SLURM_JOB + "=";
-        for (String field : fields) {
-            if (field.startsWith(start)) {
-                return isPoolsSlurmJob(field.substring(start.length())) ? pool.options() : PoolOptions.NONE;
-            }
-        }
-        return isPoolsSlurmJob(null) ? pool.options() : PoolOptions.NONE;
+        String jobId = BatchSystem.of(Handover.environmentIn(fields)).jobId();
+        return jobId.equals(batch.jobId()) ? pool.options() : PoolOptions.NONE;
     }
 
     JobSpec admit(Handover handover, Caller caller) throws ColdStart {
-        require(isPoolsSlurmJob(caller.environment().get(SLURM_JOB)), "it was in another Slurm job");
+        BatchSystem theirs = BatchSystem.of(caller.environment());
+        if (!theirs.jobId().equals(batch.jobId())) {
+            throw ColdStart.quietly("it was in another " + (theirs.jobId().isEmpty() ? batch : theirs).name() + " job");
+        }
         require(handover.circumstances().equals(circumstances), "it had another cgroup, namespace or privilege");
         JobSpec job = parse(caller);
         require(job.dynamics().singleton().isEmpty(), "it was a singleton");
@@ -68,10 +67,6 @@ final class Admission {
             require(handover.tuning().equals(tuning), "it had another personality, scheduling or OOM score");
         }
         return job;
-    }
-
-    private boolean isPoolsSlurmJob(@Nullable String id) {
-        return Objects.equals(id, founder.environment().get(SLURM_JOB));
     }
 
     /** The cold launcher will say what is wrong with a command line. */

@@ -3,7 +3,6 @@ package dev.wireup.launcher.pool;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.wireup.launcher.cli.PoolOptions;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.frontend.Handover;
 import dev.wireup.launcher.job.Job;
@@ -102,7 +101,7 @@ final class PoolConnection {
     }
 
     private void serveJob(String greeting, List<String> fields) throws IOException {
-        PoolOptions options = pool.admission().optionsFor(fields);
+
         try {
             if (!greeting.equals(PoolSocket.GREETING + "job " + pool.build())) {
                 throw ColdStart.withNotice("is of another version");
@@ -126,7 +125,10 @@ final class PoolConnection {
         } catch (ColdStart why) {
             pool.capacity().noteCold(why);
             var answer = new StringBuilder("c" + (why.notice().isEmpty() ? "" : "n" + why.notice() + '\0'));
-            options.words().forEach(word -> answer.append('d').append(word).append('\0'));
+            pool.admission()
+                    .optionsFor(fields)
+                    .words()
+                    .forEach(word -> answer.append('d').append(word).append('\0'));
             say(answer.toString());
         }
     }

@@ -94,7 +94,7 @@ class HostsTest {
                 Map.of("SLURM_JOB_ID", "7", "SLURM_JOB_NODELIST", "n[1-2],gpu", "SLURM_TASKS_PER_NODE", "2(x2),1"));
 
         assertThat(layout("p")).isEqualTo("n1=0-1 n2=2-3 gpu=4");
-        assertThat(cluster("p").launcher()).isEqualTo(ClusterSpec.Launcher.SLURM);
+        assertThat(cluster("p").launcher()).isEqualTo(ClusterSpec.Launcher.BATCH);
         assertThat(cluster("-hosts n1,other p").launcher()).isEqualTo(ClusterSpec.Launcher.SSH_WHERE_NEEDED);
         assertThat(cluster("-hosts localhost:2 p").launcher()).isEqualTo(ClusterSpec.Launcher.NONE);
     }

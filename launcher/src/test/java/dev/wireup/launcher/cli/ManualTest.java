@@ -3,6 +3,7 @@ package dev.wireup.launcher.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.wireup.supervisor.batch.BatchSystem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,7 +12,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The tables of the manual's page on options say what the parser does. */
@@ -54,8 +57,11 @@ class ManualTest {
     @Test
     void everyParameterIsListed() throws IOException {
         assertThat(rowsUnder("Variables and MCA parameters").stream().flatMap(row -> codeIn(row.get(0)).stream()))
-                .containsExactlyInAnyOrderElementsOf(Arrays.stream(Parameter.values())
-                        .flatMap(parameter -> parameter.names().stream())
+                .containsExactlyInAnyOrderElementsOf(Stream.concat(
+                                Arrays.stream(Parameter.values()).flatMap(parameter -> parameter.names().stream()),
+                                BatchSystem.all(Map.of()).stream()
+                                        .map(LauncherOptions::argumentsParameterOf)
+                                        .distinct())
                         .toList());
     }
 

@@ -84,10 +84,10 @@ class OtherLaunchersTest extends ParserFixture {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            HYDRA_BOOTSTRAP=slurm HYDRA_LAUNCHER_EXTRA_ARGS=--external-launcher   | SLURM srun []
+            HYDRA_BOOTSTRAP=slurm HYDRA_LAUNCHER_EXTRA_ARGS=--external-launcher   | BATCH srun []
             HYDRA_LAUNCHER_EXTRA_ARGS=--external-launcher -launcher ssh           | SSH ssh []
-            OMPI_MCA_plm_rsh_args=-4 OMPI_MCA_plm_rsh_agent=hop                   | SLURM srun []
-            -mca plm_slurm_args --qos=x                                           | SLURM srun [--qos=x]
+            OMPI_MCA_plm_rsh_args=-4 OMPI_MCA_plm_rsh_agent=hop                   | BATCH srun []
+            -mca plm_slurm_args --qos=x                                           | BATCH srun [--qos=x]
             -mca plm rsh -mca plm_rsh_agent hop                                   | SSH_WHERE_NEEDED hop []
             I_MPI_HYDRA_BOOTSTRAP=ssh                                             | SSH_WHERE_NEEDED ssh []
             HYDRA_LAUNCHER=fork                                                   | FORK ssh []

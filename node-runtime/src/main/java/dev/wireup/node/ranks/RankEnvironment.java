@@ -3,6 +3,7 @@ package dev.wireup.node.ranks;
 import dev.wireup.node.context.Caller;
 import dev.wireup.stepd.TaskSetup;
 import dev.wireup.stepd.program.OpenMpiVariables;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import java.util.HashSet;
 import java.util.Map;
@@ -34,11 +35,7 @@ final class RankEnvironment {
         task.applyTo(environment);
         share.extraVariables().forEach(environment::putIfAbsent);
         environment.keySet().removeAll(unwanted);
-        if (environment.containsKey("SLURM_JOB_ID")) {
-            // Slurm's are those of a daemon or of the batch step, and sites pick a rank's GPU by them.
-            environment.put("SLURM_PROCID", Integer.toString(task.rank()));
-            environment.put("SLURM_LOCALID", Integer.toString(numberOnMachine));
-        }
+        BatchSystem.of(environment).setRankVariables(environment, task.rank(), numberOnMachine);
         environment.putAll(program.assigned());
         environment.putAll(task.variables());
         if (launch.wiring().buffering() == LaunchSpec.Buffering.NONE) {

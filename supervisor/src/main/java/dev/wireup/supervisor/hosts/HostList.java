@@ -42,6 +42,11 @@ public final class HostList {
         return hosts.size();
     }
 
+    /** A host counts as often as it is named. */
+    public int entryCount() {
+        return entries.size();
+    }
+
     public boolean isEmpty() {
         return entries.isEmpty();
     }
@@ -74,6 +79,15 @@ public final class HostList {
             boolean takesCount = entry.given() == NOT_GIVEN && !list.contains(host);
             list.add(new Entry(
                     host, takesCount || filed.given() == 0 ? filed.given() : entry.given(), filed.maxSlots()));
+        }
+        return list;
+    }
+
+    /** With a count for each entry. */
+    public HostList withCounts(List<Integer> counts) throws UsageException {
+        var list = new HostList();
+        for (Entry entry : entries) {
+            list.add(new Entry(entry.host(), counts.get(list.entryCount()), NOT_GIVEN));
         }
         return list;
     }

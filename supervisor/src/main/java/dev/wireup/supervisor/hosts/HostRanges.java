@@ -1,13 +1,15 @@
 package dev.wireup.supervisor.hosts;
 
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Slurm's way to write many names: {@code n[08-11]}, {@code rack[1-2]n[1,3-4]}. */
-final class HostRanges {
+public final class HostRanges {
     private static final Pattern RANGE = Pattern.compile("(\\d{1,18})(?:\\s*-\\s*(\\d{1,18}))?");
 
     private HostRanges() {}
@@ -27,6 +29,18 @@ final class HostRanges {
         }
         pieces.removeIf(String::isEmpty);
         return pieces;
+    }
+
+    /** Slurm writes 2,2,2,1 as {@code 2(x3),1}. */
+    public static List<Integer> expandCounts(String source, String text) throws UsageException {
+        var counts = new ArrayList<Integer>();
+        for (String run : split(text)) {
+            String[] parts =
+                    run.endsWith(")") ? run.substring(0, run.length() - 1).split("\\(x", 2) : new String[] {run};
+            int times = parts.length == 1 ? 1 : Values.count(source, parts[1], 1, HostList.MAX_HOSTS - counts.size());
+            counts.addAll(Collections.nCopies(times, Values.count(source, parts[0], 0, HostList.MAX_SLOTS)));
+        }
+        return counts;
     }
 
     static List<String> expand(String pattern) throws UsageException {

@@ -1,5 +1,6 @@
 package dev.wireup.supervisor.hosts;
 
+import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;
 import dev.wireup.supervisor.input.Values;
@@ -64,6 +65,15 @@ public final class HostSyntax {
             throw new UsageException(UsageException.quoted(path) + " names no host");
         }
         return hosts;
+    }
+
+    /** A hostfile that a variable or a parameter names. */
+    public static HostList readFile(UserFiles files, Setting hostfile) throws UsageException {
+        try {
+            return readFile(files, hostfile.value());
+        } catch (UsageException e) {
+            throw new UsageException(e.getMessage() + " (the hostfile that " + hostfile.source() + " names)");
+        }
     }
 
     private static void addLine(HostList hosts, String line) throws UsageException {

@@ -1,5 +1,6 @@
 package dev.wireup.supervisor.spec;
 
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.Occupancy;
@@ -14,6 +15,7 @@ import java.util.Optional;
  *
  * @param nodes the daemon of the first is member 1 of the tree, and so on
  * @param seats every host that a spawn may use, starting with those of {@code nodes}
+ * @param batch the system that starts the daemons if the launcher is {@code BATCH}, and otherwise none
  * @param launcherProgram what stands for ssh or srun, with the user's options
  * @param networkInterface where the daemons find the launcher, or empty to let them try each
  * @param listen where daemons that something else starts are awaited
@@ -23,6 +25,7 @@ public record ClusterSpec(
         List<Placement.Node> nodes,
         List<Occupancy.Seat> seats,
         Launcher launcher,
+        BatchSystem batch,
         LauncherCommand launcherProgram,
         String networkInterface,
         Shape shape,
@@ -42,7 +45,8 @@ public record ClusterSpec(
         SSH,
         /** As {@link #FORK} for this machine, and as {@link #SSH} for the others. */
         SSH_WHERE_NEEDED,
-        SLURM,
+        /** A batch system's own program, such as srun. */
+        BATCH,
         /** Something else does. */
         MANUAL
     }

@@ -3,7 +3,7 @@ package dev.wireup.harness.fuzz;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.wireup.supervisor.hosts.Allocation;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.hosts.HostSyntax;
 import dev.wireup.supervisor.input.UsageException;
@@ -21,8 +21,9 @@ public final class HostsFuzzer {
         String text = new String(input, ISO_8859_1);
         check(() -> HostSyntax.readFile((path, limit) -> text, "hosts"));
         check(() -> HostSyntax.addList(new HostList(), "-hosts", text));
-        check(() -> Allocation.ofSlurm(
-                Map.of("SLURM_JOB_ID", "1", "SLURM_JOB_NODELIST", "n[1-3]", "SLURM_TASKS_PER_NODE", text)));
+        check(() -> BatchSystem.defaultHosts(
+                Map.of("SLURM_JOB_ID", "1", "SLURM_JOB_NODELIST", "n[1-3]", "SLURM_TASKS_PER_NODE", text),
+                (path, limit) -> ""));
     }
 
     private static void check(Parser parser) {
