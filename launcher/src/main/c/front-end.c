@@ -4,27 +4,20 @@
  * watchdog.c describes what comes up. A pool gets the same, after the greeting in pool.c. If this process dies, the JVM
  * sees the socket close and kills the job.
  */
-#define _GNU_SOURCE
 #include "front-end.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
-enum { BACKGROUND_POLL_MS = 200};
+enum { BACKGROUND_POLL_MS = 200 };
 
 #ifndef IMPLIED_COMMAND
 #define IMPLIED_COMMAND ""
@@ -42,19 +35,10 @@ static void open_closed_streams(void) {
         if (fcntl(stream, F_GETFD) < 0) checked(open("/dev/null", O_RDWR), "cannot open /dev/null");
 }
 
-static char *find_lib(void) {
-    char *self = realpath("/proc/self/exe", NULL), *lib;
-    const char *product = self ? dirname(dirname(self)) : NULL;
-    if (!product || asprintf(&lib, "%s/lib", product) < 0) die("cannot find its own folder");
-    FIELD("p%s", product);
-    return lib;
-}
-
 static void make_scratch(struct launch *launch) {
-    const char *parents[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
+    const char *parents[] = {variable("TMPDIR"), "/tmp", "/dev/shm"};
     for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
-        if (!parents[i] || !*parents[i]) continue;
-        if (asprintf(&launch->scratch, "%s/wireup-XXXXXX", parents[i]) < 0 || !mkdtemp(launch->scratch)) continue;
+        if (!*parents[i] || !mkdtemp(launch->scratch = text("%s/wireup-XXXXXX", parents[i]))) continue;
         launch->scratch_fd = open(launch->scratch, O_PATH);
         if (launch->scratch_fd >= 0) return;
         rmdir(launch->scratch);
@@ -219,7 +203,7 @@ static void try_pool(const char *name, struct launch launch, int signals, int re
 static int start_cold(struct launch *launch, int signals, int relay) {
     int sockets[2];
     checked(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), "cannot start");
-    launch->control = sockets[1];
+    launch->jvm.control = sockets[1];
     make_scratch(launch);
     FIELD("i%d", launch->input), FIELD("w%d", launch->directory);
     FIELD("s%d %s", launch->scratch_fd, launch->scratch);
@@ -240,32 +224,32 @@ static int start_cold(struct launch *launch, int signals, int relay) {
 
 int main(int argc, char **argv) {
     const char *command = *IMPLIED_COMMAND ? IMPLIED_COMMAND : argc > 1 ? argv[1] : "";
-    const char *pool = strcmp(command, "run") ? NULL : getenv("WIREUP_POOL");
-    struct launch launch = {.java = "", .main_class = "dev.wireup.launcher.Main"};
+    const char *pool = strcmp(command, "run") ? "" : variable("WIREUP_POOL");
+    struct launch launch = {.jvm = {.java = "", .main_class = "dev.wireup.launcher.Main"}};
     int relay = -1;
     if (!strcmp(command, "shepherd")) return shepherd(STDIN_FILENO, STDOUT_FILENO);
     open_closed_streams();
     int starts_pool = !strcmp(command, "pool") && argc > 2 && !strcmp(argv[2], "start");
     if (starts_pool) detach(argv);
-    if (!strcmp(command, "stepd") && argc > 2) launch.java = argv[2];
-    launch.is_daemon = *launch.java || !strcmp(command, "daemon");
-    launch.is_pool = starts_pool || (*launch.java && argc > 3 && !strcmp(argv[3], "pool"));
+    if (!strcmp(command, "stepd") && argc > 2) launch.jvm.java = argv[2];
+    launch.jvm.is_daemon = *launch.jvm.java || !strcmp(command, "daemon");
+    launch.jvm.is_pool = starts_pool || (*launch.jvm.java && argc > 3 && !strcmp(argv[3], "pool"));
 
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    long long start = now.tv_sec * 1000000000LL + now.tv_nsec;
+    long long start = monotonic_ns();
     if (!(handover = open_memstream(&fields, &length))) die("cannot start");
     FIELD("j%d", getpid()), FIELD("m%lld", start);
     /* The keeper knows it too, in case the JVM cannot remove it. */
     snprintf(launch.status_socket, sizeof launch.status_socket, "/tmp/wireup-job-%d-%llx", getpid(), start);
     FIELD("q%s", launch.status_socket);
-    describe_caller(IMPLIED_COMMAND, argv, starts_pool || (pool && *pool));
+    describe_caller(IMPLIED_COMMAND, argv, starts_pool || *pool);
     int signals = catch_signals();
-    launch.lib = find_lib();
+    const char *product = find_product();
+    FIELD("p%s", product);
+    launch.jvm.lib = text("%s/lib", product);
     launch.input = open_stdin(&relay);
     launch.directory = open(".", O_PATH);
-    if (launch.directory < 0) launch.directory = AT_FDCWD;
+    if (launch.directory < 0) launch.directory = AT_FDCWD, launch.jvm.stays_in_directory = 1;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (pool && *pool) try_pool(pool, launch, signals, relay);
+    if (*pool) try_pool(pool, launch, signals, relay);
     return start_cold(&launch, signals, relay);
 }

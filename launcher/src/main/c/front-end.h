@@ -4,51 +4,30 @@
  *   handover.c   what it hands over
  *   watchdog.c   what it hears from the JVM, and what it does about one that is silent
  *   keeper.c     its child, in a session of its own: outlives the JVM and removes whatever that left
- *   jvm.c        the keeper's child: becomes the JVM
  *   pool.c       offers a job to a pool in place of all that, and sends a new pool to the background
- *   shepherd.c   what the keeper does for a pooled job: it is the ranks' parent, on the pool's orders
+ *
+ * The keeper's child becomes the JVM (jvm.h). For a pooled job, the keeper is the ranks' parent instead (shepherd.h).
  */
-#ifndef WIREUP_FRONT_END_H
-#define WIREUP_FRONT_END_H
+#pragma once
 
-#include <signal.h>
-#include <stdio.h>
+#include "jvm.h"
+#include "shepherd.h"
 
-/* Tells the keeper that the JVM should have ended within a few seconds. */
-#define HURRY SIGRTMIN
-
-/* Tells the keeper to kill the JVM now. */
-#define SLAY (SIGRTMIN + 1)
-
-enum { HURRY_SECONDS = 5, TIMED_OUT = 124 };
-
-/* How the keeper's child exits when it has printed why there is no JVM. */
-enum { EXPLAINED = 99 };
+enum { TIMED_OUT = 124 };
 
 /* What the JVM inherits. */
 struct launch {
-    char *lib;      /* the product's lib folder */
-    char *java;     /* for a daemon, the launcher's java; otherwise empty */
+    struct jvm jvm;
     char *scratch;  /* a private folder for the PMI socket, and for the folders of daemons on this machine */
     int scratch_fd; /* the same folder, by a name that is short however long its path is */
     int directory;  /* the user's working directory, or AT_FDCWD if the JVM has to stay in it */
-    int control;    /* the JVM's end of the control socket */
     int input;      /* rank 0's stdin */
     char status_socket[64];
-    int is_daemon;
-    int is_pool; /* the pool's own JVM, or one of its daemons */
-    char *main_class;
 };
-
-/* Prints "wireup: WHAT: strerror(errno)" and exits with 1. */
-_Noreturn void die(const char *what);
-
-/* Dies if the result is negative. */
-int checked(int result, const char *what);
 
 /* The fields that front-end.c describes, as they are written. */
 extern FILE *handover;
-#define FIELD(...) (fprintf(handover, __VA_ARGS__), fputc('\0', handover))
+#define FIELD(...) WRITE_FIELD(handover, __VA_ARGS__)
 
 /* Writes the fields about the caller. What a pool must share with it is left out unless wanted. */
 void describe_caller(const char *implied_command, char **argv, int with_circumstances);
@@ -65,19 +44,13 @@ int until_next_look_ms(int most);
 /* Does what is due. Returns 0, or the status to end with if the job is overdue and the JVM cannot be made to answer. */
 int look_at_jvm(int control, pid_t keeper, int pooled);
 
-/* Kills the calling subreaper's descendants outside the user's session. */
-void kill_descendants(pid_t user_session);
-
-/* The same, and removes the job's files. */
+/* Kills the caller's descendants outside the user's session, and removes the job's files. */
 void clean_up(const struct launch *launch, pid_t user_session);
 
 /* Says why a process of the launcher ended too soon, given its wait status, and returns our exit status. */
 int explain(const struct launch *launch, const char *process, int status);
 
 _Noreturn void keep(const struct launch *launch);
-
-/* Starts and reaps ranks until the pool closes the socket, and kills what is left. Returns 1 if it ran out of time. */
-int shepherd(int orders, int news);
 
 /* Sends the fields and descriptors to the pool. Returns the socket, or -1 after a notice. */
 int call_pool(const char *name, const char *fields, size_t length, const int *descriptors, int count);
@@ -90,7 +63,3 @@ int is_stale(const char *path);
 
 /* Returns in a child. The parent shows what that prints, and exits when it is ready or has failed. */
 void detach(char **argv);
-
-_Noreturn void become_jvm(const struct launch *launch);
-
-#endif

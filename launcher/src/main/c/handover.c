@@ -1,18 +1,14 @@
 /* Describes the user's shell to the JVM. Handover.java reads the fields. */
-#define _GNU_SOURCE
 #include "front-end.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-enum { MAX_CPUS = 8192, IO_OF_PROCESS = 1 };
+enum { IO_OF_PROCESS = 1 };
 
 FILE *handover;
 
@@ -39,20 +35,16 @@ static void describe_cpus(void) {
 static void describe_descriptors(void) {
     DIR *descriptors = opendir("/proc/self/fd");
     if (!descriptors) die("cannot read /proc/self/fd");
-    for (struct dirent *entry; (entry = readdir(descriptors));) {
-        int descriptor = atoi(entry->d_name);
-        if (descriptor > STDERR_FILENO && descriptor != dirfd(descriptors)) FIELD("f%d", descriptor);
-    }
-    closedir(descriptors);
+    for (int descriptor; (descriptor = next_descriptor(descriptors));) FIELD("f%d", descriptor);
 }
 
 static void copy_file(char letter, const char *path) {
-    char text[16384];
+    char content[16384];
     int descriptor = open(path, O_RDONLY);
-    ssize_t count = read(descriptor, text, sizeof text - 1);
+    ssize_t count = read(descriptor, content, sizeof content - 1);
     close(descriptor);
-    text[count < 0 ? 0 : count] = '\0';
-    FIELD("%c%s", letter, text);
+    content[count < 0 ? 0 : count] = '\0';
+    FIELD("%c%s", letter, content);
 }
 
 /* What no process can pass to another's children. */
@@ -83,7 +75,7 @@ void describe_caller(const char *implied_command, char **argv, int with_circumst
     FIELD("h%s", *host ? host : "localhost");
     if (*implied_command) FIELD("a%s", implied_command);
     while (*argv && *++argv) FIELD("a%s", *argv);
-    for (char **variable = environ; *variable; variable++) FIELD("e%s", *variable);
+    for (char **entry = environ; *entry; entry++) FIELD("e%s", *entry);
     describe_descriptors();
     describe_cpus();
     mode_t mask = umask(0);

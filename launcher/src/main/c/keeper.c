@@ -2,49 +2,15 @@
  *
  * The front end alone would not do: a signal to its process group must not reach the last one who can clean up.
  */
-#define _GNU_SOURCE
 #include "front-end.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-enum { KILL_ROUNDS = 500, KILL_ROUND_US = 10000, OPEN_FOLDERS = 4, JVM_OUT_OF_MEMORY = 3 };
-
-static int is_our_child(const char *pid, pid_t user_session) {
-    char path[300], stat[512] = "";
-    int parent, session;
-    snprintf(path, sizeof path, "/proc/%s/stat", pid);
-    int descriptor = open(path, O_RDONLY);
-    char *name_end = read(descriptor, stat, sizeof stat - 1) > 0 ? strrchr(stat, ')') : NULL;
-    close(descriptor);
-    return name_end && sscanf(name_end, ") %*c %d %*d %d", &parent, &session) == 2 && parent == getpid() &&
-           session != user_session;
-}
-
-static int has_children(void) {
-    pid_t reaped;
-    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0) continue;
-    return reaped == 0;
-}
-
-static int kill_children(pid_t user_session) {
-    int killed = 0;
-    DIR *processes = opendir("/proc");
-    for (struct dirent *entry; processes && (entry = readdir(processes));)
-        if (atoi(entry->d_name) > 0 && is_our_child(entry->d_name, user_session))
-            killed += !kill(atoi(entry->d_name), SIGKILL);
-    if (processes) closedir(processes);
-    return killed;
-}
+enum { OPEN_FOLDERS = 4, JVM_OUT_OF_MEMORY = 3 };
 
 static void remove_if_ours(const char *path);
 
@@ -68,12 +34,6 @@ static void remove_if_ours(const char *path) {
         nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-/* Each round's victims leave their children to us for the next. Bounded, since a process can be unkillable. */
-void kill_descendants(pid_t user_session) {
-    for (int round = 0; round < KILL_ROUNDS && has_children() && kill_children(user_session); round++)
-        usleep(KILL_ROUND_US);
-}
-
 void clean_up(const struct launch *launch, pid_t user_session) {
     kill_descendants(user_session);
     remove_if_ours(launch->status_socket);
@@ -86,7 +46,7 @@ void clean_up(const struct launch *launch, pid_t user_session) {
 }
 
 int explain(const struct launch *launch, const char *process, int status) {
-    const char *owner = launch->is_daemon ? "daemon" : launch->is_pool ? "pool" : "launcher";
+    const char *owner = launch->jvm.is_daemon ? "daemon" : launch->jvm.is_pool ? "pool" : "launcher";
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
@@ -131,11 +91,11 @@ _Noreturn void keep(const struct launch *launch) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, HURRY);
     pid_t jvm = fork();
-    if (jvm == 0) become_jvm(launch);
+    if (jvm == 0) become_jvm(&launch->jvm);
     if (jvm < 0) perror("wireup: cannot start a process");
-    close(launch->control), close(launch->input);
+    close(launch->jvm.control), close(launch->input);
     int slain = 0, status = jvm < 0 ? W_EXITCODE(EXPLAINED, 0) : await_jvm(jvm, &awaited, &slain);
     clean_up(launch, user_session);
     /* A launcher's front end says why it gave up. */
-    _exit(status && (launch->is_daemon || !slain) ? explain(launch, "JVM", status) : 0);
+    _exit(status && (launch->jvm.is_daemon || !slain) ? explain(launch, "JVM", status) : 0);
 }

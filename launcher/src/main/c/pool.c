@@ -1,19 +1,15 @@
 /* The front end's dealings with a pool. PoolSocket.java describes the socket and what is said on it. */
-#define _GNU_SOURCE
 #include "front-end.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/un.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-enum { PATIENCE_SECONDS = 5, MAX_NAME_BYTES = 64, MAX_PASSED = 8 };
+enum { PATIENCE_SECONDS = 5, MAX_NAME_BYTES = 64 };
 
 static const char greeting[] = "wireup-pool 1 job " BUILD;
 
@@ -57,7 +53,7 @@ int call_pool(const char *name, const char *fields, size_t length, const int *de
     if (getsockopt(pool, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) || peer.uid != geteuid())
         return close(pool), start_cold(name, "is another user's");
 
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(MAX_PASSED * sizeof(int))] = {0};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(MAX_PASSED_DESCRIPTORS * sizeof(int))] = {0};
     struct iovec parts[] = {{(char *)greeting, sizeof greeting}, {(char *)fields, length}, {"", 1}};
     struct msghdr message = {
         .msg_iov = parts, .msg_iovlen = 3, .msg_control = control, .msg_controllen = CMSG_SPACE(count * sizeof(int))};
@@ -94,13 +90,12 @@ static void pass_on(int number) {
 /* A pool that held its caller's pipes or locks would keep others waiting. An argument may name one, as <(...) does. */
 static void close_unnamed_descriptors(char **argv) {
     DIR *descriptors = opendir("/proc/self/fd");
-    for (struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
-        int descriptor = atoi(entry->d_name), keep = descriptor <= STDERR_FILENO || descriptor == dirfd(descriptors);
+    for (int descriptor; descriptors && (descriptor = next_descriptor(descriptors));) {
+        int named = 0;
         for (char **word = argv; *word; word++)
-            if (strstr(*word, "/fd/") && atoi(strstr(*word, "/fd/") + strlen("/fd/")) == descriptor) keep = 1;
-        if (!keep) close(descriptor);
+            if (strstr(*word, "/fd/") && atoi(strstr(*word, "/fd/") + strlen("/fd/")) == descriptor) named = 1;
+        if (!named) close(descriptor);
     }
-    if (descriptors) closedir(descriptors);
 }
 
 /* The pool says that it is ready with a NUL on its stderr. If nobody is left to read that, it ends. */
@@ -117,11 +112,11 @@ void detach(char **argv) {
     close(said[1]);
     signal(SIGINT, pass_on), signal(SIGTERM, pass_on), signal(SIGHUP, pass_on);
     FILE *words = fdopen(said[0], "r");
-    char *text = NULL;
+    char *message = NULL;
     size_t size = 0;
-    ssize_t count = words ? getdelim(&text, &size, '\0', words) : -1;
-    if (count > 0 && !text[count - 1]) fputs(text, stderr), exit(0);
+    ssize_t count = words ? getdelim(&message, &size, '\0', words) : -1;
+    if (count > 0 && !message[count - 1]) fputs(message, stderr), exit(0);
     waitpid(pool_front_end, &status, 0);
-    if (count > 0) fputs(text, status ? stderr : stdout);
+    if (count > 0) fputs(message, status ? stderr : stdout);
     exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }

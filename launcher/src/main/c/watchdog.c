@@ -5,25 +5,20 @@
  *
  * Silence is counted, not read off a clock, so that a pause of the whole machine is not held against the JVM.
  */
-#define _GNU_SOURCE
 #include "front-end.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <time.h>
-#include <unistd.h>
 
-enum { PING = 0, ALIVE = -(1 << 30), SECOND_MS = 1000, DESERTED_SECONDS = 5, UNANSWERED_SECONDS = 5};
+enum { PING = 0, ALIVE = -(1 << 30), SECOND_MS = 1000, DESERTED_SECONDS = 5, UNANSWERED_SECONDS = 5 };
 
 static int patience_seconds, silent_seconds, pings_unanswered;
 static long long next_look_ms; /* or 0 for never */
 static int due_status;         /* why the job should be ending when that time comes */
 
 static long long now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+    return monotonic_ns() / 1000000;
 }
 
 int hear(int control, int *ended) {

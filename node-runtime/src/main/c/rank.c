@@ -1,23 +1,18 @@
 /* Obeys the instructions that rank.h lists. */
-#define _GNU_SOURCE
 #include "rank.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 enum step { FAILED_EXEC, FAILED_INTERPRETER, FAILED_DIRECTORY, FAILED_SETUP };
-enum { MAX_CPUS = 8192, CANNOT_EXECUTE = 126, NOT_FOUND = 127, RANGE_CLOEXEC = 4 };
+enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, RANGE_CLOEXEC = 4 };
 
 /* Ends with a null pointer. */
 struct list {
@@ -57,9 +52,7 @@ static void close_all_on_exec(void) {
 #endif
     DIR *open_descriptors = opendir("/proc/self/fd");
     require(open_descriptors != NULL);
-    for (struct dirent *entry; (entry = readdir(open_descriptors));)
-        if (atoi(entry->d_name) > 2) fcntl(atoi(entry->d_name), F_SETFD, FD_CLOEXEC);
-    closedir(open_descriptors);
+    for (int descriptor; (descriptor = next_descriptor(open_descriptors));) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
 }
 
 /* Every source is first copied above every target, so that no move overwrites another's source. */

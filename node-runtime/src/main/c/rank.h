@@ -17,15 +17,12 @@
  *   p PATH             a file to try as the program
  *   x                  run it
  */
-#ifndef WIREUP_RANK_H
-#define WIREUP_RANK_H
+#pragma once
 
-#include <stdio.h>
+#include "support.h"
 
 /* Each FD is the JVM's number for a descriptor, and ours() gives this process's. */
 _Noreturn void become_rank(FILE *instructions, int (*ours)(int));
 
 /* Gives every signal its default action, and blocks none. */
 void reset_signals(void);
-
-#endif

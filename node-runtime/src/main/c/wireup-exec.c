@@ -1,12 +1,9 @@
 /* wireup-exec DESCRIPTOR: a child of the JVM that becomes a rank, as the instructions on the descriptor say.
  * wireup-exec -- COMMAND...: becomes a helper, such as a debugger, without the signals that the JVM blocks.
  */
-#define _GNU_SOURCE
 #include "rank.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static int inherited(int descriptor) {
     return descriptor;

@@ -1,5 +1,4 @@
 /* The PMI-1 API over PMI_FD, for MPI libraries that load one. WIREUP_CLIQUE holds the node's ranks, as in 0-3,8. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,5 +1,4 @@
 /* Starts lib/wireup-slurm with nothing of Slurm's: no right, descriptor, session or signal. */
-#define _GNU_SOURCE
 #include "plugin.h"
 
 #include <dlfcn.h>
@@ -10,12 +9,9 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 /* After its streams, a helper has its assignment, and its stderr once more since the JDK may take that away. */
 enum { DESCRIPTORS = HELPER_STREAMS + 2 };
@@ -26,21 +22,22 @@ const char *argument(struct arguments arguments, const char *name) {
     return NULL;
 }
 
-FILE *new_assignment(const char *role, struct arguments arguments) {
+FILE *new_assignment(spank_t spank, const char *role, struct arguments arguments, char **environment) {
+    int words = 0;
+    char **command = NULL;
     FILE *assignment = fdopen(memfd_create("wireup", MFD_CLOEXEC), "w");
     if (!assignment) return NULL;
-    FIELD(assignment, "m%s", role);
-    for (int i = 0; i < arguments.count; i++) FIELD(assignment, "a%s", arguments.words[i]);
+    WRITE_FIELD(assignment, "m%s", role);
+    for (int i = 0; i < arguments.count; i++) WRITE_FIELD(assignment, "a%s", arguments.words[i]);
+    spank_get_item(spank, S_JOB_ARGV, &words, &command);
+    WRITE_FIELD(assignment, "c%s", words > 0 ? command[0] : "");
+    for (; environment && *environment; environment++) WRITE_FIELD(assignment, "e%s", *environment);
     return assignment;
 }
 
 int await_input(int descriptor, int seconds) {
-    struct timespec start, now;
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    do {
+    for (long long deadline = monotonic_ns() + seconds * 1000000000LL; monotonic_ns() < deadline;)
         if (poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, 1000) > 0) return 1;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-    } while (now.tv_sec - start.tv_sec < seconds);
     return 0;
 }
 

@@ -6,11 +6,11 @@
  *   helper.c        starts either, as the job's user
  *   wireup-slurm.c  not in the plugin: the program that helper.c runs, and the JVM's parent
  */
-#ifndef WIREUP_PLUGIN_H
-#define WIREUP_PLUGIN_H
+#pragma once
+
+#include "support.h"
 
 #include <stdint.h>
-#include <stdio.h>
 #include <sys/types.h>
 
 #include <slurm/spank.h>
@@ -19,9 +19,6 @@
 
 /* Slurm passes on a name that starts with SLURM even under --export=NONE. */
 #define TICKET_VARIABLE "SLURM_WIREUP_TICKET"
-
-/* A helper's task is a file of fields, each a letter, an operand and a NUL. Assignment.java lists the letters. */
-#define FIELD(file, ...) (fprintf(file, __VA_ARGS__), fputc('\0', file))
 
 enum { TICKET_BYTES = 512, HELPER_STREAMS = 3 };
 
@@ -40,7 +37,8 @@ struct user {
 /* The operand of NAME=, or NULL. */
 const char *argument(struct arguments arguments, const char *name);
 
-FILE *new_assignment(const char *role, struct arguments arguments);
+/* A helper's task is a file of fields. PluginArguments.java lists the letters. */
+FILE *new_assignment(spank_t spank, const char *role, struct arguments arguments, char **environment);
 
 /* Closes the assignment. The user is NULL for the caller. Returns the pid, or -1 and errno. */
 pid_t start_helper(FILE *assignment, const int streams[HELPER_STREAMS], const struct user *user, const char *java,
@@ -59,5 +57,3 @@ void report_exit(spank_t spank);
 void end_node(spank_t spank, struct arguments arguments);
 
 #pragma GCC visibility pop
-
-#endif

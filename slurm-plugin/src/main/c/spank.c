@@ -1,8 +1,6 @@
 /* The hooks. Those in slurmstepd never fail but in a task: anywhere else, that drains a node or lets srun succeed. */
-#define _GNU_SOURCE
 #include "plugin.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 SPANK_PLUGIN(wireup, 1)
@@ -58,7 +56,7 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words) {
 }
 
 int slurm_spank_local_user_init(spank_t spank, int count, char **words) {
-    const char *setting = getenv("WIREUP") ? getenv("WIREUP") : "";
+    const char *setting = variable("WIREUP");
     int asked = flag_given || !strcmp(setting, "1"), by_default = 0;
     for (int i = 0; i < count; i++) by_default |= !strcmp(words[i], "default") && strcmp(setting, "0");
     if (!(asked || by_default) || !is_ordinary_step(spank) || getenv("WIREUP_STARTS_DAEMONS")) return 0;

@@ -1,12 +1,9 @@
 /* In srun. The root writes the ticket as a line. At the end it is sent srun's exit status, and answers with its own. */
-#define _GNU_SOURCE
 #include "plugin.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 enum { START_SECONDS = 60, END_SECONDS = 10 };
 
@@ -44,20 +41,15 @@ static void dismiss_root(void) {
 int start_root(spank_t spank, struct arguments arguments, int by_default) {
     uint32_t size = 0, nodes = 0;
     int ends[2];
-    FILE *assignment = new_assignment("root", arguments);
+    FILE *assignment = new_assignment(spank, "root", arguments, environ);
     if (!assignment || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return perror("wireup"), -1;
     spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &size);
     spank_get_item(spank, S_JOB_NNODES, &nodes);
-    FIELD(assignment, "s%u", size), FIELD(assignment, "n%u", nodes);
-    FIELD(assignment, "p%d", getpid()), FIELD(assignment, "d%d", by_default);
+    WRITE_FIELD(assignment, "s%u", size), WRITE_FIELD(assignment, "n%u", nodes);
+    WRITE_FIELD(assignment, "p%d", getpid()), WRITE_FIELD(assignment, "d%d", by_default);
     char *directory = get_current_dir_name();
-    FIELD(assignment, "w%s", directory ? directory : "");
+    WRITE_FIELD(assignment, "w%s", directory ? directory : "");
     free(directory);
-    int words = 0;
-    char **command = NULL;
-    spank_get_item(spank, S_JOB_ARGV, &words, &command);
-    FIELD(assignment, "c%s", words > 0 ? command[0] : "");
-    for (char **variable = environ; *variable; variable++) FIELD(assignment, "e%s", *variable);
     int streams[] = {ends[1], ends[1], STDERR_FILENO};
     root_pid = start_helper(assignment, streams, NULL, argument(arguments, "java="), environ);
     if (root_pid < 0) return perror("wireup: cannot start the step's root"), -1;

@@ -8,7 +8,6 @@
  * The setup file is the agent's stderr. It holds an error, or a NUL and then the fields that TaskSetups.java describes.
  * Only tasks read it, as the user. With root's rights, nothing of the agent's is read but those bytes, which are counted.
  */
-#define _GNU_SOURCE
 #include "plugin.h"
 
 #include <errno.h>
@@ -16,15 +15,12 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { START_SECONDS = 90, ANSWER_SECONDS = 10, PMI_DESCRIPTOR = 8 };
 
@@ -61,20 +57,16 @@ void prepare_node(spank_t spank) {
 
 static FILE *describe_node(spank_t spank, const char *role, struct arguments arguments) {
     uint32_t count = 0, rank;
-    int words = 0;
-    char **environment = NULL, **command = NULL, directory[PATH_MAX];
-    FILE *assignment = new_assignment(role, arguments);
+    char **environment = NULL, directory[PATH_MAX];
+    spank_get_item(spank, S_JOB_ENV, &environment);
+    FILE *assignment = new_assignment(spank, role, arguments, environment);
     if (!assignment) return NULL;
     spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &count);
-    spank_get_item(spank, S_JOB_ENV, &environment);
-    spank_get_item(spank, S_JOB_ARGV, &words, &command);
-    FIELD(assignment, "c%s", words > 0 ? command[0] : "");
-    FIELD(assignment, "w%s", getcwd(directory, sizeof directory) ? directory : "/");
-    FIELD(assignment, "t%s", ticket), FIELD(assignment, "b%lld", (long long)start_time);
-    FIELD(assignment, "h%s", getenv("SLURMD_NODENAME") ? getenv("SLURMD_NODENAME") : "");
+    WRITE_FIELD(assignment, "w%s", getcwd(directory, sizeof directory) ? directory : "/");
+    WRITE_FIELD(assignment, "t%s", ticket), WRITE_FIELD(assignment, "b%lld", (long long)start_time);
+    WRITE_FIELD(assignment, "h%s", variable("SLURMD_NODENAME"));
     for (uint32_t local = 0; local < count; local++)
-        if (!spank_get_item(spank, S_JOB_LOCAL_TO_GLOBAL_ID, local, &rank)) FIELD(assignment, "r%u", rank);
-    for (; environment && *environment; environment++) FIELD(assignment, "e%s", *environment);
+        if (!spank_get_item(spank, S_JOB_LOCAL_TO_GLOBAL_ID, local, &rank)) WRITE_FIELD(assignment, "r%u", rank);
     return assignment;
 }
 
@@ -88,7 +80,7 @@ static pid_t start_as_user(spank_t spank, const char *role, struct arguments arg
         spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &user.groups, &user.group_count))
         return -1;
     snprintf(path, sizeof path, "PATH=%s", getenv("PATH") ? getenv("PATH") : "/usr/local/bin:/usr/bin:/bin");
-    snprintf(home, sizeof home, "JAVA_HOME=%s", getenv("JAVA_HOME") ? getenv("JAVA_HOME") : "");
+    snprintf(home, sizeof home, "JAVA_HOME=%s", variable("JAVA_HOME"));
     snprintf(java, sizeof java, "WIREUP_JAVA=%s", chosen ? chosen : "");
     return start_helper(assignment, (int[]){input, output, output}, &user, NULL, (char *[]){path, home, java, NULL});
 }

@@ -1,27 +1,19 @@
 /* wireup-slurm [JAVA]: runs SlurmMain.java for the plugin, and sees that nobody waits for a JVM that has gone. */
-#define _GNU_SOURCE
-#include "front-end.h"
+#include "jvm.h"
 
-#include <fcntl.h>
-#include <libgen.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 int main(int argc, char **argv) {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self) die("cannot find its own folder");
     signal(SIGCHLD, SIG_DFL);
-    pid_t jvm = fork();
-    if (jvm < 0) die("cannot start a process");
+    pid_t jvm = checked(fork(), "cannot start a process");
     if (jvm == 0)
-        become_jvm(&(struct launch){.lib = dirname(self),
-                                    .java = argc > 1 ? argv[1] : "",
-                                    .main_class = "dev.wireup.slurm.SlurmMain",
-                                    .is_daemon = 1,
-                                    .control = dup(STDIN_FILENO)});
+        become_jvm(&(struct jvm){.lib = text("%s/lib", find_product()),
+                                 .java = argc > 1 ? argv[1] : "",
+                                 .main_class = "dev.wireup.slurm.SlurmMain",
+                                 .is_daemon = 1,
+                                 .control = dup(STDIN_FILENO)});
     int status = 0;
     waitpid(jvm, &status, 0);
     if (status && !(WIFEXITED(status) && WEXITSTATUS(status) == EXPLAINED) && !WIFSIGNALED(status))

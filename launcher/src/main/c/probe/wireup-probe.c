@@ -2,7 +2,6 @@
  * the next rank's, in that version of PMI. "wireup-probe x" only sees that PMIx is on offer. Each prints "ok", or what
  * went wrong.
  */
-#define _GNU_SOURCE
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,26 +4,21 @@
  * An order is a struct order with its descriptors attached, and then the instructions of rank.h. The answer is an int:
  * the pid, or minus errno. The first thing on the socket is this process's own pid. Each death is a struct news.
  */
-#define _GNU_SOURCE
-#include "front-end.h"
+#include "shepherd.h"
 #include "rank.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
-
-enum { MAX_PASSED = 8 };
 
 static struct order {
     int length;
-    int numbers[MAX_PASSED]; /* the JVM's, in the order of those attached */
+    int numbers[MAX_PASSED_DESCRIPTORS]; /* the JVM's, in the order of those attached */
 } order;
 
 struct news {
@@ -32,7 +27,7 @@ struct news {
     long long cpu_micros, peak_kibibytes;
 };
 
-static int passed[MAX_PASSED], passed_count;
+static int passed[MAX_PASSED_DESCRIPTORS], passed_count;
 static long long started;
 static volatile sig_atomic_t hurried, expired;
 

@@ -1,33 +1,19 @@
 /* Becomes the JVM, with nothing of the user's that could change it: their Java variables are for the ranks. */
-#define _GNU_SOURCE
-#include "front-end.h"
+#include "jvm.h"
 
 #include <fcntl.h>
 #include <libgen.h>
 #include <locale.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MIN_HEAP_MIB = 24, MAX_HEAP_MIB = 1024, MAX_POOL_HEAP_MIB = 16384, REST_OF_JVM_MIB = 360 };
 enum { OLDEST_JAVA = 17, RELEASE_BYTES = 4096 };
 
-_Noreturn void die(const char *what) {
-    fprintf(stderr, "wireup: %s: %m\n", what);
-    _exit(1);
-}
-
-int checked(int result, const char *what) {
-    if (result < 0) die(what);
-    return result;
-}
-
-static __attribute__((format(printf, 1, 2))) char *text(const char *format, ...) {
+char *text(const char *format, ...) {
     char *result;
     va_list arguments;
     va_start(arguments, format);
@@ -36,17 +22,18 @@ static __attribute__((format(printf, 1, 2))) char *text(const char *format, ...)
     return result;
 }
 
-static const char *variable(const char *name) {
-    const char *value = getenv(name);
-    return value ? value : "";
+char *find_product(void) {
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self) die("cannot find its own folder");
+    return dirname(dirname(self));
 }
 
 /* Looked for before we leave the working directory. A daemon's is not its user's choice, so it does not count.
  * A link is kept, since a version manager's shim goes by its own name. */
-static const char *on_path(const struct launch *launch, const char *name) {
+static const char *on_path(const struct jvm *jvm, const char *name) {
     char *rest = text("%s", getenv("PATH") ? variable("PATH") : "/bin:/usr/bin");
     for (char *entry; !strchr(name, '/') && (entry = strsep(&rest, ":"));) {
-        const char *folder = *entry == '/' ? entry : launch->is_daemon ? NULL : realpath(*entry ? entry : ".", NULL);
+        const char *folder = *entry == '/' ? entry : jvm->is_daemon ? NULL : realpath(*entry ? entry : ".", NULL);
         const char *path = folder ? text("%s/%s", folder, name) : "";
         struct stat file;
         if (!stat(path, &file) && S_ISREG(file.st_mode) && !access(path, X_OK)) return path;
@@ -55,13 +42,13 @@ static const char *on_path(const struct launch *launch, const char *name) {
 }
 
 /* Absolute, unless there is none. */
-static const char *find_java(const struct launch *launch) {
+static const char *find_java(const struct jvm *jvm) {
     const char *chosen = variable("WIREUP_JAVA");
     /* A remote shell seldom has the modules that the user has loaded. */
-    if (!*chosen && !access(launch->java, X_OK)) return launch->java;
+    if (!*chosen && !access(jvm->java, X_OK)) return jvm->java;
     const char *path = *chosen ? chosen : text("%s/bin/java", variable("JAVA_HOME"));
     const char *real = *chosen || *variable("JAVA_HOME") ? realpath(path, NULL) : NULL;
-    return real ? real : on_path(launch, *chosen ? chosen : "java");
+    return real ? real : on_path(jvm, *chosen ? chosen : "java");
 }
 
 /* From the JDK's release file, because asking the JVM would double a launch's time. 0 if there is none. */
@@ -113,41 +100,41 @@ static long heap_mib(long heap) {
     return heap < MIN_HEAP_MIB ? MIN_HEAP_MIB : heap;
 }
 
-_Noreturn void become_jvm(const struct launch *launch) {
-    const char *java = find_java(launch);
+_Noreturn void become_jvm(const struct jvm *jvm) {
+    const char *java = find_java(jvm);
     int version = version_of(java);
     if (version > 0 && version < OLDEST_JAVA) refuse_java(java, text("it is Java %d", version));
     if (version == 0 && has_rmid(java)) refuse_java(java, "it is too old");
     /* The class-data archive records the class path. Seen from inside lib, that survives a move of the folder. */
-    int inside = launch->directory != AT_FDCWD && !chdir(launch->lib);
-    const char *lib = inside ? "/proc/self/cwd" : launch->lib;
+    int inside = !jvm->stays_in_directory && !chdir(jvm->lib);
+    const char *lib = inside ? "/proc/self/cwd" : jvm->lib;
     char *arguments[] = {(char *)java,
                          text("@%s/jvm.options", lib),
-                         launch->is_daemon ? text("@%s/daemon.options", lib) : "-Xmn8m",
-                         launch->is_pool ? text("@%s/pool.options", lib) : "-XX:+ExitOnOutOfMemoryError",
-                         text("-Xmx%ldm", heap_mib(launch->is_pool ? MAX_POOL_HEAP_MIB : MAX_HEAP_MIB)),
+                         jvm->is_daemon ? text("@%s/daemon.options", lib) : "-Xmn8m",
+                         jvm->is_pool ? text("@%s/pool.options", lib) : "-XX:+ExitOnOutOfMemoryError",
+                         text("-Xmx%ldm", heap_mib(jvm->is_pool ? MAX_POOL_HEAP_MIB : MAX_HEAP_MIB)),
                          text("-XX:SharedArchiveFile=%s/wireup.jsa", lib),
                          text("-Dwireup.lib=%s", lib),
                          "-Dwireup.build=" BUILD,
                          "-cp",
                          inside ? "wireup.jar" : text("%s/wireup.jar", lib),
-                         launch->main_class,
+                         jvm->main_class,
                          NULL};
     /* A java that is a version manager's script needs PATH and HOME. Each malloc arena takes 64 MB of addresses. */
     char *variables[] = {text("PATH=%s", variable("PATH")), text("HOME=%s", variable("HOME")),
                          text("WIREUP_LOG=%s", variable("WIREUP_LOG")), "LC_ALL=C.UTF-8", "MALLOC_ARENA_MAX=1", NULL};
     if (access(text("%s/wireup.jar", lib), R_OK)) {
-        fprintf(stderr, "wireup: cannot read %s/wireup.jar: %m\n", launch->lib);
+        fprintf(stderr, "wireup: cannot read %s/wireup.jar: %m\n", jvm->lib);
         _exit(EXPLAINED);
     }
-    if (!java_can_name(launch->lib)) {
+    if (!java_can_name(jvm->lib)) {
         fprintf(stderr, "wireup: Java cannot load from %s; move Wireup to a path that is UTF-8 and has no emoji or "
-                        "other character beyond U+FFFF\n", launch->lib);
+                        "other character beyond U+FFFF\n", jvm->lib);
         _exit(EXPLAINED);
     }
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    dup2(launch->control, STDIN_FILENO);
-    close(launch->control);
+    dup2(jvm->control, STDIN_FILENO);
+    close(jvm->control);
     execvpe(java, arguments, variables);
     refuse_java(java, text("%m"));
 }
