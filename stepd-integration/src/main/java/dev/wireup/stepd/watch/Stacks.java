@@ -65,8 +65,10 @@ final class Stacks {
     }
 
     private static String run(List<String> command) throws IOException {
-        // This JVM blocks SIGCHLD, without which gdb misses that its target has stopped.
-        var clean = new ArrayList<>(List.of(System.getProperty("wireup.lib") + "/wireup-exec", "--"));
+        // The launcher's JVM blocks SIGCHLD, without which gdb misses that its target has stopped. Other embedders
+        // block nothing, and have no such helper.
+        String lib = System.getProperty("wireup.lib");
+        var clean = new ArrayList<String>(lib == null ? List.of() : List.of(lib + "/wireup-exec", "--"));
         clean.addAll(command);
         Process debugger = new ProcessBuilder(clean).redirectErrorStream(true).start();
         CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS).execute(debugger::destroyForcibly);
