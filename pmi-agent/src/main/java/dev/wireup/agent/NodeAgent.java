@@ -5,10 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
 import dev.wireup.agent.node.RankProcesses;
-import dev.wireup.agent.socket.Entrance;
-import dev.wireup.agent.socket.Reception;
+import dev.wireup.agent.socket.RankConnections;
+import dev.wireup.agent.socket.RankListener;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.StepAlreadyFailed;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.io.Waits;
@@ -42,18 +43,18 @@ public final class NodeAgent {
     // Agent thread only.
 
     private @Nullable NodeCore core;
-    private @Nullable Reception reception;
+    private @Nullable RankConnections connections;
 
     /**
-     * What the host says about its node.
+     * What the embedder says about its node.
      *
-     * @param entrance the agent closes it, even if it cannot start
+     * @param rankListener the agent closes it, even if it cannot start
      * @param onFailure runs on the agent thread, at most once
      */
     public record Node(
             String host,
             List<LocalRank> ranks,
-            Entrance entrance,
+            RankListener rankListener,
             RankProcesses processes,
             Consumer<Failure> onFailure) {}
 
@@ -90,9 +91,9 @@ public final class NodeAgent {
 
     public void taskExited(int localRank, Exit exit) {
         loop.post(() -> {
-            if (core != null && reception != null) {
+            if (core != null && connections != null) {
                 LocalRank rank = node.ranks().get(localRank);
-                reception.drain(rank);
+                connections.drain(rank);
                 core.onExit(rank, exit);
             }
         });
@@ -115,7 +116,7 @@ public final class NodeAgent {
             LoggerFactory.getLogger(NodeAgent.class).debug("Nothing left to close: {}", e.getMessage());
         }
         unwatchCrashes.run();
-        node.entrance().close();
+        node.rankListener().close();
         dismissed.countDown();
         return leftovers.isPresent();
     }
@@ -135,8 +136,8 @@ public final class NodeAgent {
     }
 
     private Optional<Pattern> leave() {
-        if (reception != null) {
-            reception.close();
+        if (connections != null) {
+            connections.close();
         }
         if (core != null) {
             core.close();
@@ -149,9 +150,9 @@ public final class NodeAgent {
         public void onJoined(boolean asChild) {
             spawned = asChild;
             try {
-                reception = new Reception(
+                connections = new RankConnections(
                         loop,
-                        node.entrance(),
+                        node.rankListener(),
                         requireNonNull(core),
                         node.ranks(),
                         cause -> report(node.host() + " cannot accept a rank's connection: " + cause.getMessage()));
@@ -168,8 +169,8 @@ public final class NodeAgent {
 
         @Override
         public void onFailed(Failure failure) {
-            if (reception == null) {
-                onRejected(failure.message());
+            if (connections == null) {
+                joined.completeExceptionally(new StepAlreadyFailed(failure));
             } else {
                 node.onFailure().accept(failure);
             }

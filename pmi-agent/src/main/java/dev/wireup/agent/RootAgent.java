@@ -1,9 +1,9 @@
 package dev.wireup.agent;
 
-import dev.wireup.agent.root.Family;
+import dev.wireup.agent.root.StepRegistry;
 import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.step.Failure;
-import dev.wireup.agent.step.Heritage;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.tree.io.Waits;
@@ -22,16 +22,16 @@ public final class RootAgent {
     private final CountDownLatch ended = new CountDownLatch(1);
     private final Runnable unwatchCrashes;
 
-    /** What the host says about its step. The observer is called on the agent thread. */
-    public record Step(int size, StepRules rules, Heritage heritage, Family family, RootCore.Observer observer) {}
+    /** What the embedder says about its step. The observer is called on the agent thread. */
+    public record Step(int size, StepRules rules, SpawnContext spawnContext, StepRegistry steps, RootCore.Observer observer) {}
 
     private RootAgent(RootService service, StepIdentity identity, Step step) {
         this.service = service;
         core = new RootCore(
                 identity,
                 step.rules(),
-                step.heritage(),
-                step.family(),
+                step.spawnContext(),
+                step.steps(),
                 service.tree(),
                 service.rankTimers(),
                 step.observer());

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a rank asks for, in either wire version. */
 public sealed interface Request {
-    /** The first line on a Unix connection, written by the host: it says whose connection this is. No reply. */
+    /** The first line on a Unix connection, written by the embedder: it says whose connection this is. No reply. */
     record Attach(int rank) implements Request {
         public byte[] encode() {
             return ("cmd=wireup_attach version=1 rank=" + rank + "\n").getBytes(ISO_8859_1);

@@ -19,7 +19,7 @@ public final class ClientStep implements AutoCloseable {
     }
 
     /**
-     * What the host carries to each node's {@link MpiPlugin#stepdPrefork}. It holds the step's secret: keep it off
+     * What the embedder carries to each node's {@link MpiPlugin#stepdPrefork}. It holds the step's secret: keep it off
      * command lines and out of logs and the tasks' environment.
      */
     public String ticket() {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.wireup.agent.NodeAgent;
 import dev.wireup.agent.node.LocalRank;
-import dev.wireup.agent.socket.PortEntrance;
+import dev.wireup.agent.socket.PortRankListener;
 import dev.wireup.stepd.program.OpenMpiVariables;
 import dev.wireup.stepd.program.ProcFiles;
 import dev.wireup.tree.io.Acceptor;
@@ -37,7 +37,7 @@ final class MissingPmix implements Acceptor.Handler {
 
     private static final int MAX_GREETING_BYTES = 4096;
 
-    private final PortEntrance port = new PortEntrance(List.of());
+    private final PortRankListener port = new PortRankListener(List.of());
     private final EventLoop loop;
     private final NodeAgent agent;
     private final List<LocalRank> ranks;
@@ -124,7 +124,7 @@ final class MissingPmix implements Acceptor.Handler {
         /** The pid means nothing here if the rank runs in a container of its own. */
         private void onClient(long pid) {
             Optional<LocalRank> owner = ranks.stream()
-                    .filter(rank -> ProcFiles.family(rank.pid()).contains(pid))
+                    .filter(rank -> ProcFiles.withDescendants(rank.pid()).contains(pid))
                     .findAny();
             if (owner.isEmpty()) {
                 agent.report("a rank on " + host + " needs PMIx, and " + reason);

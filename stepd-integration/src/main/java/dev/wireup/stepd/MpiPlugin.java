@@ -45,22 +45,22 @@ public final class MpiPlugin {
 
     /** Starts a new step's root, and returns once nodes can join it. */
     public ClientStep clientPrelaunch(StepSpec spec, ClientHost host) throws IOException {
-        Lineage lineage = spec.lineage();
-        lineage = lineage == null
-                ? new Lineage(embedding.root(spec.address(), spec.tree()), embedding.names(), host)
-                : lineage;
-        Runnable release = lineage.hold();
+        SharedStepRoot sharedRoot = spec.sharedRoot();
+        sharedRoot = sharedRoot == null
+                ? new SharedStepRoot(embedding.root(spec.address(), spec.tree()), embedding.names(), spec.rules(), host)
+                : sharedRoot;
+        Runnable release = sharedRoot.hold();
         try {
             RootAgent root = RootAgent.start(
-                    lineage.service(),
+                    sharedRoot.service(),
                     new RootAgent.Step(
                             spec.size(),
                             spec.rules(),
-                            spec.heritage(),
-                            lineage.family(),
-                            new HostCalls(host, spec, lineage)));
+                            spec.spawnContext(),
+                            sharedRoot.steps(),
+                            new EmbedderCalls(host, spec, sharedRoot)));
             String ticket = root.ticket().encode();
-            roots.put(ticket, lineage.service());
+            roots.put(ticket, sharedRoot.service());
             Runnable unwatch = embedding.monitoring().isEmpty()
                     ? () -> {}
                     : embedding.monitoring().get().watchStep(root);

@@ -26,12 +26,12 @@ final class NodePmix {
     private final CompletableFuture<List<Map<String, String>>> variables;
 
     /** A plugin's. Steps on one member of a tree share a server. */
-    record Servers(Map<MemberService, PmixNode> bySite, Embedding embedding) {}
+    record Servers(Map<MemberService, PmixNode> byMember, Embedding embedding) {}
 
     NodePmix(MemberService service, Servers all, String host, Function<String, Namespace> namespace, String name)
             throws IOException {
         this.service = service;
-        servers = all.bySite();
+        servers = all.byMember();
         this.name = name;
         PmixSettings pmixSettings = all.embedding().pmixSettings();
         folder = Leftovers.makeFolder(Path.of(pmixSettings.sharedMemory()), name);

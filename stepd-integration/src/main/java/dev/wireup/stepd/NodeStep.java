@@ -3,8 +3,8 @@ package dev.wireup.stepd;
 import dev.wireup.agent.NodeAgent;
 import dev.wireup.agent.Ticket;
 import dev.wireup.agent.node.LocalRank;
-import dev.wireup.agent.socket.Entrance;
-import dev.wireup.agent.socket.PortEntrance;
+import dev.wireup.agent.socket.PortRankListener;
+import dev.wireup.agent.socket.RankListener;
 import dev.wireup.pmix.node.Namespace;
 import dev.wireup.stepd.files.AbandonedSharedMemory;
 import dev.wireup.stepd.program.KernelRankProcesses;
@@ -61,8 +61,8 @@ public final class NodeStep implements AutoCloseable {
             NodePmix.Servers servers,
             Runnable onClosed)
             throws IOException {
-        Entrance entrance = Entrances.open(spec);
-        SocketAddress address = entrance.listener().getLocalAddress();
+        RankListener rankListener = RankListeners.open(spec);
+        SocketAddress address = rankListener.listener().getLocalAddress();
         var ranks = new ArrayList<LocalRank>();
         for (int local = 0; local < spec.ranks().size(); local++) {
             ranks.add(new LocalRank(spec.ranks().get(local), spec.appnums().get(local)));
@@ -72,7 +72,7 @@ public final class NodeStep implements AutoCloseable {
             ready.complete(true);
         }
         var node = new NodeAgent.Node(
-                spec.name(), ranks, entrance, new KernelRankProcesses(), HostCalls.guarded(failure -> {
+                spec.name(), ranks, rankListener, new KernelRankProcesses(), EmbedderCalls.guarded(failure -> {
                     ready.complete(false);
                     host.stepFailed(failure);
                 }));
@@ -80,12 +80,12 @@ public final class NodeStep implements AutoCloseable {
         var tasks = new ArrayList<TaskSetup>();
         for (int local = 0; local < ranks.size(); local++) {
             tasks.add(
-                    new TaskSetup(ranks.get(local).rank(), variablesOf(local, ticket, spec, agent, entrance), address));
+                    new TaskSetup(ranks.get(local).rank(), variablesOf(local, ticket, spec, agent, rankListener), address));
         }
         Optional<StepMonitoring> monitoring = servers.embedding().monitoring();
         Runnable unwatch = monitoring.isEmpty()
                 ? () -> {}
-                : monitoring.get().watchNode(service, ticket.step().name(), spec.name(), agent, ranks);
+                : monitoring.get().watchNode(service, ticket.step().id(), spec.name(), agent, ranks);
         var step = new NodeStep(spec, agent, tasks, ready, () -> {
             unwatch.run();
             onClosed.run();
@@ -98,7 +98,7 @@ public final class NodeStep implements AutoCloseable {
             Consumer<Throwable> onError =
                     error -> service.loop().post(() -> withoutPmix.accept(String.valueOf(error.getMessage())));
             BiConsumer<Integer, Integer> signals =
-                    (local, signal) -> HostCalls.call("signalRequested", () -> host.signalRequested(local, signal));
+                    (local, signal) -> EmbedderCalls.call("signalRequested", () -> host.signalRequested(local, signal));
             try {
                 var offered = new NodePmix(
                         service,
@@ -115,7 +115,7 @@ public final class NodeStep implements AutoCloseable {
     }
 
     private static Map<String, String> variablesOf(
-            int local, Ticket ticket, NodeSpec spec, NodeAgent agent, Entrance entrance) {
+            int local, Ticket ticket, NodeSpec spec, NodeAgent agent, RankListener rankListener) {
         int rank = spec.ranks().get(local);
         var variables = new LinkedHashMap<String, String>();
         variables.put("PMI_RANK", Integer.toString(rank));
@@ -126,7 +126,7 @@ public final class NodeStep implements AutoCloseable {
         if (agent.isSpawned()) {
             variables.put("PMI_SPAWNED", "1");
         }
-        if (entrance instanceof PortEntrance port) {
+        if (rankListener instanceof PortRankListener port) {
             variables.put("PMI_PORT", port.address());
             variables.put("PMI_ID", Integer.toString(port.idOf(rank)));
         }
@@ -190,7 +190,7 @@ public final class NodeStep implements AutoCloseable {
         return tasks.get(localRank);
     }
 
-    /** Reports that a task's process runs. A host that leaves this out only delays {@link StepStage#LAUNCHED}. */
+    /** Reports that a task's process runs. An embedder that leaves this out only delays {@link StepStage#LAUNCHED}. */
     public void taskStarted(int localRank, long pid) {
         Objects.checkIndex(localRank, tasks.size());
         agent.taskStarted(localRank, pid);
@@ -198,7 +198,7 @@ public final class NodeStep implements AutoCloseable {
 
     /**
      * Reports that a task has ended. Its last requests are served, and its socket, and no other, is closed. For the
-     * node's last task this waits up to five seconds until the root has heard, so that the host may then end at once.
+     * node's last task this waits up to five seconds until the root has heard, so that the embedder may then end at once.
      * A second report for the same task is ignored.
      */
     public void taskExited(int localRank, ExitStatus status) {

@@ -1,6 +1,7 @@
 package dev.wireup.stepd;
 
 import dev.wireup.agent.step.Failure;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -24,7 +25,7 @@ public final class StepFailure {
 
     /** One of exit, signal, abort, no_finalize, missing_rank, fence_timeout, lost_node and error. More may be added. */
     public String kind() {
-        return failure.kind();
+        return failure.kind().name().toLowerCase(Locale.ROOT);
     }
 
     /** What a launcher should exit with: from 1 to 255. */

@@ -1,6 +1,6 @@
 package dev.wireup.stepd;
 
-import dev.wireup.agent.step.Heritage;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
@@ -18,18 +18,18 @@ public final class StepSpec {
     private final InetAddress address;
     private final TreeSettings tree;
     private final StepRules rules;
-    private final Heritage heritage;
-    private final @Nullable Lineage lineage;
+    private final SpawnContext spawnContext;
+    private final @Nullable SharedStepRoot sharedRoot;
 
     private StepSpec(
             int size,
             InetAddress address,
             TreeSettings tree,
             StepRules rules,
-            Heritage heritage,
-            @Nullable Lineage lineage) {
-        this.heritage = heritage;
-        this.lineage = lineage;
+            SpawnContext spawnContext,
+            @Nullable SharedStepRoot sharedRoot) {
+        this.spawnContext = spawnContext;
+        this.sharedRoot = sharedRoot;
         this.size = size;
         this.address = address;
         this.tree = tree;
@@ -46,7 +46,7 @@ public final class StepSpec {
                 InetAddress.getLoopbackAddress(),
                 new TreeSettings(Shape.KARY, TreeSettings.DEFAULT_TIMEOUT, List.of()),
                 new StepRules(Duration.ofMinutes(1), Duration.ZERO, false),
-                Heritage.NONE,
+                SpawnContext.NONE,
                 null);
     }
 
@@ -55,12 +55,12 @@ public final class StepSpec {
         if (local.isAnyLocalAddress()) {
             throw new IllegalArgumentException("nodes cannot connect to " + local.getHostAddress());
         }
-        return new StepSpec(size, local, tree, rules, heritage, lineage);
+        return new StepSpec(size, local, tree, rules, spawnContext, sharedRoot);
     }
 
     /** Every address of this machine. Each node must then be told one, with {@link NodeSpec#reachingRootAt}. */
     public StepSpec listeningEverywhere() {
-        return new StepSpec(size, new InetSocketAddress(0).getAddress(), tree, rules, heritage, lineage);
+        return new StepSpec(size, new InetSocketAddress(0).getAddress(), tree, rules, spawnContext, sharedRoot);
     }
 
     /** How many nodes will join, from which the tree's shape is chosen. Without it the tree is k-ary. */
@@ -100,7 +100,7 @@ public final class StepSpec {
     }
 
     /**
-     * For a host whose steps may not be MPI programs at all. A task that fails before it has spoken PMI, or after it
+     * For an embedder whose steps may not be MPI programs at all. A task that fails before it has spoken PMI, or after it
      * has finalized, then fails the step only if another waits for it. So does a lost node.
      */
     public StepSpec withIndependentExits() {
@@ -109,29 +109,29 @@ public final class StepSpec {
 
     /** {@code MPI_UNIVERSE_SIZE}, or -1 for no bound. It is never less than the step's size, which is the default. */
     public StepSpec withUniverseSize(int slots) {
-        if (slots < Heritage.UNBOUNDED) {
+        if (slots < SpawnContext.UNBOUNDED) {
             throw new IllegalArgumentException("a universe cannot have " + slots + " slots");
         }
         return new StepSpec(
-                size, address, tree, rules, new Heritage(slots, heritage.parent(), heritage.preput()), lineage);
+                size, address, tree, rules, new SpawnContext(slots, spawnContext.parent(), spawnContext.preput()), sharedRoot);
     }
 
     /** The child's universe has room for {@code jobSize} ranks, its own among them. */
-    StepSpec forChild(int childSize, int jobSize, Lineage shared, String parent, Map<String, String> preput) {
-        int universe = heritage.universeSize() == Heritage.UNBOUNDED
-                ? Heritage.UNBOUNDED
-                : Math.max(heritage.universeSize(), jobSize);
-        return new StepSpec(childSize, address, tree, rules, new Heritage(universe, parent, preput), shared);
+    StepSpec forChild(int childSize, int jobSize, SharedStepRoot shared, String parent, Map<String, String> preput) {
+        int universe = spawnContext.universeSize() == SpawnContext.UNBOUNDED
+                ? SpawnContext.UNBOUNDED
+                : Math.max(spawnContext.universeSize(), jobSize);
+        return new StepSpec(childSize, address, tree, rules, new SpawnContext(universe, parent, preput), shared);
     }
 
-    Heritage heritage() {
-        return heritage;
+    SpawnContext spawnContext() {
+        return spawnContext;
     }
 
     /** Null unless the step is spawned. */
     @Nullable
-    Lineage lineage() {
-        return lineage;
+    SharedStepRoot sharedRoot() {
+        return sharedRoot;
     }
 
     int size() {
@@ -151,11 +151,11 @@ public final class StepSpec {
     }
 
     private StepSpec with(TreeSettings changed) {
-        return new StepSpec(size, address, changed, rules, heritage, lineage);
+        return new StepSpec(size, address, changed, rules, spawnContext, sharedRoot);
     }
 
     private StepSpec with(StepRules changed) {
-        return new StepSpec(size, address, tree, changed, heritage, lineage);
+        return new StepSpec(size, address, tree, changed, spawnContext, sharedRoot);
     }
 
     private static Duration checked(String kind, Duration timeout) {

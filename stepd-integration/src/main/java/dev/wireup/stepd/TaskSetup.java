@@ -15,7 +15,7 @@ import org.newsclub.net.unix.FileDescriptorCast;
 import org.slf4j.LoggerFactory;
 
 /**
- * What one task needs: variables, and a connection to the agent. The host passes the connection to the task as a
+ * What one task needs: variables, and a connection to the agent. The embedder passes the connection to the task as a
  * blocking descriptor, and sets {@code PMI_FD} to the number that it has there. Any thread may call it.
  */
 public final class TaskSetup {
@@ -32,7 +32,7 @@ public final class TaskSetup {
         this.listener = listener;
     }
 
-    /** Before the host gets this object. */
+    /** Before the embedder gets this object. */
     void add(Map<String, String> more) {
         variables.putAll(more);
     }
@@ -88,7 +88,7 @@ public final class TaskSetup {
                                 || name.startsWith("OMPI_MCA_orte_")));
     }
 
-    /** What a host that connects to the agent's socket by itself writes first. No reply comes. */
+    /** What an embedder that connects to the agent's socket by itself writes first. No reply comes. */
     public byte[] preamble() {
         return new Request.Attach(rank).encode();
     }

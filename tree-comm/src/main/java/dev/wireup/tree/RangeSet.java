@@ -10,6 +10,8 @@ public final class RangeSet {
     /** Every element is below this. */
     public static final int LIMIT = 1 << 21;
 
+    public static final RangeSet EMPTY = new RangeSet(new int[0]);
+
     /** Ascending: where the first range starts, where it has ended, where the next starts, and so on. */
     private final int[] edges;
 
@@ -116,6 +118,12 @@ public final class RangeSet {
         BitSet common = toBits();
         common.and(other.toBits());
         return of(common);
+    }
+
+    public RangeSet without(RangeSet other) {
+        BitSet rest = toBits();
+        rest.andNot(other.toBits());
+        return of(rest);
     }
 
     /** A copy that the caller may change. */

@@ -2,21 +2,19 @@ package dev.wireup.agent.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.agent.step.Budget;
 import dev.wireup.agent.step.Collective;
+import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.agent.step.Message;
-import dev.wireup.protocol.Group;
-import dev.wireup.protocol.Reply;
-import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
-import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.member.MemberGathers;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,231 +22,191 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
-/** Matches the local ranks' fences and rings into rounds, and takes each round through the tree. */
-final class Collectives {
+/** Numbers a node's rounds of every kind of collective, and takes each through one channel of the tree. */
+final class Collectives implements MemberGathers.Listener {
     /** Most rounds fill sooner than this, and then the root hears of them only once. */
     private static final Duration ANNOUNCE_AFTER = Duration.ofMillis(50);
-
-    /** The root does not answer a withdrawal that has overtaken its part. */
+    /** The root refuses a withdrawal that has overtaken its part. */
     private static final Duration WITHDRAW_AGAIN_AFTER = Duration.ofMillis(100);
 
-    private final RangeSet localRanks;
-    private final Collective worldFence;
-    private final MemberGathers tree;
+    private final RootChannel root;
+    private final MemberGathers gathers;
+    private final String host;
     private final Timers timers;
-    private final KeyValueStore store;
-    private final Budget budget;
-    private final Consumer<Message> toRoot;
-    private final Consumer<LimitExceeded> onExceeded;
+    private final MemoryBudget budget;
+    private final Consumer<Failure> report;
+    private final Map<Integer, Layout> layouts = new HashMap<>();
     private final Map<String, Series> seriesByName = new HashMap<>();
     private final Map<GatherId, Round> open = new LinkedHashMap<>();
-    private final Map<GatherId, Timers.Timer> announcements = new HashMap<>();
-    private final Map<GatherId, Timers.Timer> withdrawals = new HashMap<>();
-    private @Nullable Layout layout;
 
     /** The rounds of one collective, which all nodes number alike. */
     private static final class Series {
-        private final String name;
-        private final List<Round> open = new ArrayList<>(1);
+        private final Collective collective;
         private int begun;
-        private @Nullable RangeSet participants;
+        private RangeSet participants = RangeSet.EMPTY;
+        private int nodes;
 
-        Series(String name) {
-            this.name = name;
+        Series(Collective collective) {
+            this.collective = collective;
         }
     }
 
-    Collectives(
-            int size,
-            RangeSet localRanks,
-            MemberGathers tree,
-            Timers timers,
-            KeyValueStore store,
-            Budget budget,
-            Consumer<Message> toRoot,
-            Consumer<LimitExceeded> onExceeded) {
-        this.toRoot = toRoot;
-        this.onExceeded = onExceeded;
-        this.localRanks = localRanks;
-        this.tree = tree;
+    Collectives(RootChannel root, String host, Timers timers, MemoryBudget budget, Consumer<Failure> report) {
+        this.root = root;
+        this.host = host;
         this.timers = timers;
-        this.store = store;
         this.budget = budget;
-        worldFence = Collective.fence(RangeSet.below(size), Group.WORLD.text());
+        this.report = report;
+        gathers = root.channel().gather(this);
     }
 
-    void fence(Group group, Waiter waiter) throws LimitExceeded {
-        Collective collective = resolve(group);
-        if (collective == null || !collective.members().contains(waiter.rank().rank())) {
-            waiter.answer().accept(new Reply.Refused("invalid_group"));
-            return;
+    /** Rounds that began before a layout was known could not tell which nodes they span. */
+    void onLayout(int step, Layout layout) {
+        layouts.put(step, layout);
+        open.values().forEach(this::send);
+    }
+
+    void forget(int step) {
+        layouts.remove(step);
+    }
+
+    /** The collective's oldest open round that the rank is not in yet, or else a new one. */
+    Round roundFor(Collective collective, int rank, Function<GatherId, Round> maker) throws LimitExceeded {
+        for (Round round : open.values()) {
+            if (round.awaits(rank) && round.id.name().equals(collective.name())) {
+                return round;
+            }
         }
-        Round round = roundFor(
-                collective, waiter, id -> new FenceRound(id, collective.members(), localRanks, store, group.tag()));
-        arrive(round, waiter);
+        return begin(collective, maker);
     }
 
-    void ring(Request.Ring request, Waiter waiter) throws LimitExceeded {
-        RangeSet world = worldFence.members();
-        var round = (RingRound) roundFor(Collective.ring(world), waiter, id -> new RingRound(id, world, localRanks));
-        round.offer(waiter.rank().rank(), request);
-        arrive(round, waiter);
+    void arrive(Round round, PendingRequest pending) {
+        round.arrive(pending);
+        if (round.isFull()) {
+            send(round);
+        } else if (round.arrived.size() == 1) {
+            round.timer = timers.schedule(ANNOUNCE_AFTER, () -> send(round));
+        }
     }
 
-    /** {@code done} gets nothing if the timeout passes. A timeout of zero is none. */
-    void exchange(RangeSet members, byte[] blob, Duration timeout, Consumer<Optional<byte[]>> done)
+    /** For all the local members at once. {@code done} gets nothing after a timeout that is not zero. */
+    void exchange(Collective collective, byte[] blob, Duration timeout, Consumer<Optional<byte[]>> done)
             throws LimitExceeded {
-        Round round = begin(
-                seriesOf(Collective.pmixFence(members)), id -> new BlobRound(id, members, localRanks, blob, done));
+        BlobRound round = begin(collective, id -> new BlobRound(id, blob, done));
         if (!timeout.isZero()) {
-            withdrawals.put(round.id(), timers.schedule(timeout, () -> withdraw(round)));
+            round.timer = timers.schedule(timeout, () -> withdraw(round));
         }
-        report(round);
-    }
-
-    /** The round's number is free again, so that this node's next fence meets the one that the others are in. */
-    void onWithdrawn(GatherId id) {
-        if (!(open.get(id) instanceof BlobRound round)) {
-            throw new MalformedFrame("it gave back a part that was not asked for");
-        }
-        Series series = requireNonNull(seriesByName.get(id.name()));
-        tree.withdraw(id);
-        if (id.sequence() + 1 == series.begun) {
-            series.begun--;
-            close(id);
-            round.onWithdrawn();
-        } else {
-            // A later round has its number already, so this one cannot leave a gap.
-            round.takePartBack();
-            report(round);
-        }
-    }
-
-    /** Only the root can tell whether the round has ended meanwhile, in which case it has for everybody. */
-    private void withdraw(Round round) {
-        toRoot.accept(new Message.Withdrawal(round.id()));
-        withdrawals.put(round.id(), timers.schedule(WITHDRAW_AGAIN_AFTER, () -> withdraw(round)));
-    }
-
-    private Round close(GatherId id) {
-        Round round = requireNonNull(open.remove(id));
-        requireNonNull(seriesByName.get(id.name())).open.remove(round);
-        Timers.Timer withdrawal = withdrawals.remove(id);
-        if (withdrawal != null) {
-            withdrawal.cancel();
-        }
-        return round;
+        send(round);
     }
 
     /** The open rounds that a rank has entered. */
-    List<GatherId> enteredBy(int rank) {
+    List<GatherId> enteredBy(int step, int rank) {
         var entered = new ArrayList<GatherId>();
         for (Round round : open.values()) {
-            if (round.members().contains(rank) && !round.awaits(rank)) {
-                entered.add(round.id());
+            if (seriesOf(round).collective.ranksOf(step).contains(rank) && !round.awaits(rank)) {
+                entered.add(round.id);
             }
         }
         return entered;
     }
 
-    /** The local ranks that a round still waits for. */
-    RangeSet absentFrom(GatherId id) {
+    /** Once it is full or over, that is every rank there can be, of whichever step. */
+    RangeSet arrivedIn(GatherId id) {
         Round round = open.get(id);
         Series series = seriesByName.get(id.name());
-        if (round != null) {
-            return round.awaited();
+        if (round != null && !round.isFull()) {
+            return RangeSet.of(round.arrived.stream().map(each -> each.rank().rank()).toList());
         }
-        boolean over = series != null && id.sequence() - series.begun < 0;
-        return over
-                ? RangeSet.of(List.of())
-                : localRanks.within(Collective.parse(id.name()).members());
+        return series != null && id.sequence() - series.begun < 0 ? RangeSet.below(RangeSet.LIMIT) : RangeSet.EMPTY;
     }
 
-    /** Rounds that began before the layout was known could not tell which nodes they span. */
-    void onLayout(Layout complete) {
-        layout = complete;
-        open.values().forEach(this::report);
-    }
-
-    void onGathered(GatherId id, byte[] parts) throws LimitExceeded {
-        Round round = close(id);
-        round.absorb(parts);
-        for (Waiter waiter : round.arrived()) {
-            waiter.answer().accept(round.replyFor(waiter.rank().rank()));
+    @Override
+    public void onGathered(GatherId id, byte[] parts) {
+        Round round = requireNonNull(open.remove(id));
+        round.timer.cancel();
+        try {
+            round.finish(parts);
+        } catch (LimitExceeded e) {
+            onExceeded(e);
         }
     }
 
-    private @Nullable Collective resolve(Group group) {
-        if (group.text().equals(Group.WORLD.text())) {
-            return worldFence;
-        }
-        for (int rank : group.ranks()) {
-            if (!worldFence.members().contains(rank)) {
-                return null;
-            }
-        }
-        RangeSet members = switch (group.scope()) {
-            case WORLD -> worldFence.members();
-            case NODE -> localRanks;
-            case LISTED -> RangeSet.of(group.ranks());
-        };
-        return Collective.fence(members, group.text());
+    @Override
+    public void onGatherBroken(String what) {
+        report.accept(Failure.ofHost(host, "the root, speaking to " + host + ", " + what));
     }
 
-    /** The collective's oldest open round that the rank is not in yet, or else a new one. */
-    private Round roundFor(Collective collective, Waiter waiter, Function<GatherId, Round> maker) throws LimitExceeded {
-        Series series = seriesOf(collective);
-        for (Round round : series.open) {
-            if (round.awaits(waiter.rank().rank())) {
-                return round;
-            }
-        }
-        return begin(series, maker);
+    void onExceeded(LimitExceeded limit) {
+        report.accept(Failure.ofHost(host, "the ranks together " + limit.getMessage()));
     }
 
-    private Series seriesOf(Collective collective) throws LimitExceeded {
+    private <R extends Round> R begin(Collective collective, Function<GatherId, R> maker) throws LimitExceeded {
         Series series = seriesByName.get(collective.name());
         if (series == null) {
             budget.replace(collective.name(), null, collective.name());
-            series = new Series(collective.name());
+            series = new Series(collective);
             seriesByName.put(collective.name(), series);
         }
-        return series;
-    }
-
-    private Round begin(Series series, Function<GatherId, Round> maker) {
-        Round round = maker.apply(new GatherId(series.name, series.begun++));
-        series.open.add(round);
-        open.put(round.id(), round);
+        R round = maker.apply(new GatherId(collective.name(), series.begun++));
+        open.put(round.id, round);
         return round;
     }
 
-    private void arrive(Round round, Waiter waiter) {
-        round.arrive(waiter);
-        if (round.isFull()) {
-            report(round);
-        } else if (round.arrived().size() == 1) {
-            announcements.put(round.id(), timers.schedule(ANNOUNCE_AFTER, () -> report(round)));
+    private Series seriesOf(Round round) {
+        return requireNonNull(seriesByName.get(round.id.name()));
+    }
+
+    /** Tells the tree what this node can: its part once every local member is in, and until then that it waits. */
+    private void send(Round round) {
+        Series series = seriesOf(round);
+        if (round.contributed || !locate(series)) {
+            return;
+        } else if (!round.isFull()) {
+            gathers.announce(round.id, series.participants);
+            return;
+        }
+        round.contributed = true;
+        try {
+            gathers.contribute(round.id, series.participants, round.part(series.participants.size(), series.nodes));
+        } catch (LimitExceeded e) {
+            onExceeded(e);
         }
     }
 
-    private void report(Round round) {
-        Timers.Timer announcement = announcements.remove(round.id());
-        if (announcement != null) {
-            announcement.cancel();
-        }
-        if (layout != null) {
-            Series series = requireNonNull(seriesByName.get(round.id().name()));
-            if (series.participants == null) {
-                series.participants = layout.membersWith(round.members());
+    /** Returns whether the nodes that take part are known. */
+    private boolean locate(Series series) {
+        if (series.nodes == 0 && layouts.keySet().containsAll(series.collective.steps())) {
+            var participants = new BitSet();
+            for (int step : series.collective.steps()) {
+                Layout layout = requireNonNull(layouts.get(step));
+                participants.or(layout.membersWith(series.collective.ranksOf(step)).toBits());
+                series.nodes += layout.nodes().size();
             }
-            try {
-                round.report(tree, series.participants, layout.nodes().size());
-            } catch (LimitExceeded e) {
-                onExceeded.accept(e);
-            }
+            series.participants = RangeSet.of(participants);
         }
+        return series.nodes > 0;
+    }
+
+    /** Only the root can tell whether the round has ended meanwhile, in which case it has for everybody. */
+    private void withdraw(BlobRound round) {
+        root.ask(new Message.Withdrawal(round.id), answer -> {
+            Series series = seriesOf(round);
+            if (!open.containsKey(round.id)) {
+                return;
+            } else if (answer.granted() && round.id.sequence() + 1 == series.begun) {
+                // Its number is free again, so that this node's next round meets the one that the others are in.
+                gathers.withdraw(round.id);
+                series.begun--;
+                open.remove(round.id);
+                round.done.accept(Optional.empty());
+                return;
+            } else if (answer.granted()) {
+                // A later round has its number already, so this one cannot leave a gap.
+                round.contributed = false;
+                send(round);
+            }
+            round.timer = timers.schedule(WITHDRAW_AGAIN_AFTER, () -> withdraw(round));
+        });
     }
 }

@@ -12,8 +12,8 @@ final class FenceRound extends Round {
     private boolean spansAllNodes;
     private long mark;
 
-    FenceRound(GatherId id, RangeSet members, RangeSet localRanks, KeyValueStore store, int tag) {
-        super(id, members, localRanks);
+    FenceRound(GatherId id, RangeSet localMembers, KeyValueStore store, int tag) {
+        super(id, localMembers);
         this.store = store;
         released = new Reply.Released(tag);
     }
@@ -27,15 +27,13 @@ final class FenceRound extends Round {
     }
 
     @Override
-    void absorb(byte[] parts) throws LimitExceeded {
+    void finish(byte[] parts) throws LimitExceeded {
         store.merge(parts);
         if (spansAllNodes) {
             store.sharedWithAll(mark);
         }
-    }
-
-    @Override
-    Reply replyFor(int rank) {
-        return released;
+    for (PendingRequest pending : arrived) {
+            pending.answer().accept(released);
+        }
     }
 }

@@ -1,5 +1,8 @@
 package dev.wireup.agent.node;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.KeyVersion;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
@@ -9,18 +12,19 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Answers gets from the store. A value that is on another node is fetched once, however many ranks want it. */
 final class Gets {
     private final KeyValueStore store;
-    private final Consumer<Message> toRoot;
+    private final RootChannel root;
+    private final Consumer<LimitExceeded> onExceeded;
     private final Map<KeyVersion, List<Consumer<Reply>>> fetching = new HashMap<>();
 
-    Gets(KeyValueStore store, Consumer<Message> toRoot) {
+    Gets(KeyValueStore store, RootChannel root, Consumer<LimitExceeded> onExceeded) {
         this.store = store;
-        this.toRoot = toRoot;
+        this.root = root;
+        this.onExceeded = onExceeded;
     }
 
     void get(String key, Consumer<Reply> answer) {
@@ -34,28 +38,24 @@ final class Gets {
         List<Consumer<Reply>> waiting = fetching.computeIfAbsent(put, unused -> new ArrayList<>());
         waiting.add(answer);
         if (waiting.size() == 1) {
-            toRoot.accept(new Message.Fetch(put));
+            root.ask(new Message.Fetch(put), fetched -> onFetched(put, fetched));
         }
     }
 
-    /** Another node wants a value of this one's. */
-    void onFetch(KeyVersion put) {
-        Optional<String> value = store.valueOf(put);
-        toRoot.accept(new Message.Fetched(put, value.isPresent(), value.orElse("")));
-    }
-
-    void onFetched(Message.Fetched fetched) throws LimitExceeded {
-        List<Consumer<Reply>> waiting = fetching.remove(fetched.put());
-        EntryTable.Packed now = store.get(fetched.put().key());
-        if (waiting == null || now == null || (!fetched.found() && now.put().equals(fetched.put()))) {
-            throw new MalformedFrame("it answered a fetch with what was not asked for");
-        } else if (!fetched.found()) {
-            // Fences overtook the fetch, and the owner has let the old value go.
-            waiting.forEach(answer -> get(fetched.put().key(), answer));
-            return;
+    private void onFetched(KeyVersion put, Answer fetched) {
+        List<Consumer<Reply>> waiting = requireNonNull(fetching.remove(put));
+        try {
+            if (fetched.granted()) {
+                store.cache(put, fetched.text());
+                waiting.forEach(answer -> answer.accept(new Reply.Value(fetched.text())));
+            } else if (requireNonNull(store.get(put.key())).put().equals(put)) {
+                throw new MalformedFrame("it refused a value that has not been replaced");
+            } else {
+                // Fences overtook the fetch, and the owner has let the old value go.
+                waiting.forEach(answer -> get(put.key(), answer));
+            }
+        } catch (LimitExceeded e) {
+            onExceeded.accept(e);
         }
-        var value = new Reply.Value(fetched.value());
-        store.cache(fetched.put(), fetched.value());
-        waiting.forEach(answer -> answer.accept(value));
     }
 }

@@ -14,7 +14,7 @@ final class InitRendezvous {
     private final Consumer<Message> toRoot;
     private boolean begun;
     private boolean begunOverPmix;
-    private @Nullable LocalRank unplugged;
+    private @Nullable LocalRank socketless;
     private @Nullable LocalRank absentee;
 
     InitRendezvous(Consumer<Message> toRoot) {
@@ -40,8 +40,8 @@ final class InitRendezvous {
         return begun || begunOverPmix;
     }
 
-    void onUnplugged(LocalRank rank) {
-        unplugged = rank;
+    void onUnusedSocketClosed(LocalRank rank) {
+        socketless = rank;
         check();
     }
 
@@ -53,7 +53,7 @@ final class InitRendezvous {
     }
 
     private void check() {
-        LocalRank missed = absentee == null && begun ? unplugged : absentee;
+        LocalRank missed = absentee == null && begun ? socketless : absentee;
         if ((begun || begunOverPmix) && missed != null) {
             toRoot.accept(new Message.Missed(missed.rank(), "in MPI_Init"));
         }

@@ -2,7 +2,7 @@ package dev.wireup.agent.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.agent.step.Heritage;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.protocol.Limits;
 import dev.wireup.protocol.ProcessMapping;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The facts about a step that a rank can ask for. The process mapping waits until every node has joined. */
 final class JobAttributes {
-    /** A host may report a rank's pid some time after the rank has spoken, or never. */
+    /** An embedder may report a rank's pid some time after the rank has spoken, or never. */
     private static final Duration PID_PATIENCE = Duration.ofSeconds(5);
 
     private final int size;
@@ -39,7 +39,7 @@ final class JobAttributes {
     }
 
     void setUniverseSize(int wanted) {
-        universe = wanted == Heritage.UNBOUNDED ? wanted : Math.max(size, wanted);
+        universe = wanted == SpawnContext.UNBOUNDED ? wanted : Math.max(size, wanted);
     }
 
     Reply universeSize() {
@@ -47,11 +47,11 @@ final class JobAttributes {
     }
 
     /** As PMI-2 asks. */
-    void get(String key, Waiter waiter) {
+    void get(String key, PendingRequest pending) {
         if (key.equals(ProcessMapping.KEY)) {
-            getMapping(waiter.rank(), Limits.PMI_2_MAPPING_BYTES, waiter.answer());
+            getMapping(pending.rank(), Limits.PMI_2_MAPPING_BYTES, pending.answer());
         } else {
-            waiter.answer().accept(key.equals("universeSize") ? universeSize() : Reply.Simple.MISSING);
+            pending.answer().accept(key.equals("universeSize") ? universeSize() : Reply.Simple.MISSING);
         }
     }
 

@@ -2,7 +2,7 @@ package dev.wireup.agent.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.agent.step.Budget;
+import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.agent.step.KeyVersion;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.tree.PayloadWriter;
@@ -23,7 +23,7 @@ final class KeyValueStore {
     /** By then every node has heard of the replacement, even if a group fence brought it here first. */
     private static final int WORLD_FENCES_TO_KEEP_REPLACED = 4;
 
-    private final Budget budget;
+    private final MemoryBudget budget;
     private final RangeSet localRanks;
     private final EntryTable entries = new EntryTable();
 
@@ -40,7 +40,7 @@ final class KeyValueStore {
 
     private record Replaced(String value, long atWorldFence) {}
 
-    KeyValueStore(Budget budget, RangeSet localRanks) {
+    KeyValueStore(MemoryBudget budget, RangeSet localRanks) {
         this.budget = budget;
         this.localRanks = localRanks;
     }

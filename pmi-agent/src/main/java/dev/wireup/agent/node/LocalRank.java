@@ -31,7 +31,7 @@ public final class LocalRank {
         return stage.compareTo(Stage.INITIALISED) >= 0;
     }
 
-    /** Or 0, if the host has not said. */
+    /** Or 0, if the embedder has not said. */
     public long pid() {
         return pid;
     }

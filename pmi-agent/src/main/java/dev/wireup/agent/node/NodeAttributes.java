@@ -1,6 +1,6 @@
 package dev.wireup.agent.node;
 
-import dev.wireup.agent.step.Budget;
+import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.protocol.Reply;
@@ -17,18 +17,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Values that a node's ranks share with no fence, and the gets that wait for them. */
 final class NodeAttributes {
-    private final Budget budget;
+    private final MemoryBudget budget;
     private final int localSize;
     private final Consumer<Message> toRoot;
     private final Map<String, String> values = new HashMap<>();
-    private final Map<String, List<Waiter>> waiters = new HashMap<>();
+    private final Map<String, List<PendingRequest>> waitingGets = new HashMap<>();
     /** Ranks that can put nothing while they wait. A threaded one can. */
     private final Set<LocalRank> blocked = new HashSet<>();
 
     private int departed;
     private @Nullable LocalRank lastDeparted;
 
-    NodeAttributes(Budget budget, int localSize, Consumer<Message> toRoot) {
+    NodeAttributes(MemoryBudget budget, int localSize, Consumer<Message> toRoot) {
         this.toRoot = toRoot;
         this.budget = budget;
         this.localSize = localSize;
@@ -37,21 +37,21 @@ final class NodeAttributes {
     void put(String key, String value) throws LimitExceeded {
         budget.replace(key, values.get(key), value);
         values.put(key, value);
-        for (Waiter waiter : Objects.requireNonNullElse(waiters.remove(key), List.<Waiter>of())) {
-            blocked.remove(waiter.rank());
-            waiter.answer().accept(new Reply.Value(value));
+        for (PendingRequest pending : Objects.requireNonNullElse(waitingGets.remove(key), List.<PendingRequest>of())) {
+            blocked.remove(pending.rank());
+            pending.answer().accept(new Reply.Value(value));
         }
     }
 
-    void get(Request.GetNodeAttribute request, Waiter waiter) {
+    void get(Request.GetNodeAttribute request, PendingRequest pending) {
         String value = values.get(request.key());
         if (value != null || !request.waits()) {
-            waiter.answer().accept(value == null ? Reply.Simple.MISSING : new Reply.Value(value));
+            pending.answer().accept(value == null ? Reply.Simple.MISSING : new Reply.Value(value));
             return;
         }
-        waiters.computeIfAbsent(request.key(), key -> new ArrayList<>()).add(waiter);
+        waitingGets.computeIfAbsent(request.key(), key -> new ArrayList<>()).add(pending);
         if (!request.threaded()) {
-            blocked.add(waiter.rank());
+            blocked.add(pending.rank());
         }
         checkSomebodyCanPut();
     }

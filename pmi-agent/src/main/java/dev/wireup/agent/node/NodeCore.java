@@ -1,10 +1,11 @@
 package dev.wireup.agent.node;
 
-import dev.wireup.agent.step.Budget;
+import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.Departure;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
 import dev.wireup.agent.step.Stage;
@@ -15,11 +16,10 @@ import dev.wireup.protocol.ProcessMapping;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
-import dev.wireup.tree.Lane;
 import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.member.MemberGathers;
 import dev.wireup.tree.member.TreeMember;
 import java.util.BitSet;
 import java.util.List;
@@ -30,27 +30,29 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One step on one node. Events are requests, exits, the tree's messages and timers. Agent thread only. */
-public final class NodeCore implements TreeMember.Listener, MemberGathers.Listener {
-    private static final int STORAGE_MEBIBYTES = 128;
+public final class NodeCore implements TreeMember.Listener {
+    static final int STORAGE_MEBIBYTES = 128;
 
-    private final StepIdentity step;
+    final StepIdentity step;
+    final Collectives collectives;
+    /** Set if the step has PMIx, in which its ranks can meet those of other steps. */
+    @Nullable Collectives acrossSteps;
     private final String host;
     private final List<LocalRank> ranks;
     private final Observer observer;
-    private final TreeMember.Channel tree;
+    private final RootChannel root;
     private final KeyValueStore store;
     private final Gets gets;
     private final NodeAttributes nodeAttributes;
     private final JobAttributes jobAttributes;
-    private final Collectives collectives;
+    private final PmiCollectives pmiCollectives;
     private final SharedMemoryNames sharedMemory;
-    private final InitRendezvous rendezvous = new InitRendezvous(this::toRoot);
-    private final Queries queries = new Queries(this::toRoot);
+    private final InitRendezvous rendezvous;
     private final StageWatch stages;
-    private final PmixFront pmix;
+    private final PmixCalls pmix;
     private final RankProcesses processes;
-    private Journal journal = Journal.NONE;
-    private boolean failed;
+    private RankObserver rankObserver = RankObserver.NONE;
+    
     private int exits;
 
     /** Hears how the step goes. */
@@ -60,7 +62,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         /** The root will not have the node, or cannot be reached. Maybe after {@link #onJoined} too. */
         void onRejected(String reason);
 
-        /** At most once. */
+        /** At most once. In place of {@link #onJoined} if the step had failed before the node came. */
         void onFailed(Failure failure);
 
         /** The root has every exit of this node, or is gone. Maybe more than once. */
@@ -88,44 +90,45 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         for (LocalRank rank : ranks) {
             numbers.set(rank.rank());
         }
-        var budget = new Budget(STORAGE_MEBIBYTES, "keys, attributes and barrier groups");
-        tree = member.open(step.id(), this);
+        var budget = new MemoryBudget(STORAGE_MEBIBYTES, "keys, attributes and barrier groups");
+        root = new RootChannel(member.open(step.id(), this));
         RangeSet localRanks = RangeSet.of(numbers);
         store = new KeyValueStore(budget, localRanks);
-        gets = new Gets(store, this::toRoot);
-        nodeAttributes = new NodeAttributes(budget, ranks.size(), this::toRoot);
-        stages = new StageWatch(ranks.size(), processes, this::toRoot);
+        collectives = new Collectives(root, host, timers, budget, this::report);
+        pmiCollectives = new PmiCollectives(step, localRanks, collectives, store);
+        gets = new Gets(store, root, collectives::onExceeded);
+        nodeAttributes = new NodeAttributes(budget, ranks.size(), root::send);
+        stages = new StageWatch(ranks.size(), processes, root::send);
+        rendezvous = new InitRendezvous(root::send);
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size(), processes, timers);
-        collectives = new Collectives(
-                step.size(), localRanks, tree.gather(this), timers, store, budget, this::toRoot, this::exceeded);
-        pmix = new PmixFront(ranks, collectives, stages, rendezvous);
-        toRoot(new Message.Join(host, localRanks));
+        pmix = new PmixCalls(ranks, stages, rendezvous);
+        root.send(new Message.Join(host, localRanks));
     }
 
-    public void setJournal(Journal given) {
-        journal = given;
-        pmix.setJournal(given);
+    public void setRankObserver(RankObserver given) {
+        rankObserver = given;
+        pmix.setRankObserver(given);
     }
 
     public boolean isMeetingInInit() {
         return rendezvous.hasBegun();
     }
 
-    public PmixFront pmix() {
+    public PmixCalls pmix() {
         return pmix;
     }
 
     /** Calls {@code answer} at most once, now or later, and never for an abort or a request that fails the step. */
     public void onRequest(LocalRank rank, Request request, Consumer<Reply> asker) {
-        Consumer<Reply> answer = journal.onRequest(rank, request, asker);
+        Consumer<Reply> answer = rankObserver.onRequest(rank, request, asker);
         try {
             if (request instanceof Request.Abort abort) {
                 report(Failure.ofAbort(rank.rank(), host, abort));
             } else if (request instanceof Request.Unservable unservable) {
                 answer.accept(new Reply.Refused(unservable.reason()));
             } else if (rank.isInitialised() && !isGreeting(request)) {
-                serve(request, new Waiter(rank, answer));
+                serve(request, new PendingRequest(rank, answer));
             } else {
                 answer.accept(greet(rank, request));
             }
@@ -136,7 +139,7 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
 
     /** {@code what} continues "rank N on HOST ...". */
     public void onMisbehaved(LocalRank rank, String what) {
-        report(Failure.ofRank(rank.rank(), host, Failure.GENERAL_STATUS, what));
+        report(Failure.ofRank(rank.rank(), host, Failure.Kind.ERROR, what));
     }
 
     public void onStarted(LocalRank rank, long pid) {
@@ -145,19 +148,19 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
             processes.onInitialised(rank);
             jobAttributes.onStarted(rank);
         }
-        journal.onStarted(rank);
+        rankObserver.onStarted(rank);
         stages.advance(rank, Stage.LAUNCHED);
     }
 
     public void onHangUp(LocalRank rank) {
         if (!rank.isInitialised()) {
-            journal.onSilentHangUp(rank);
+            rankObserver.onSilentHangUp(rank);
         }
         if (!pmix.isOffered() || (rank.isInitialised() && !rank.speaksPmix())) {
             depart(rank, false);
         } else if (!rank.hasDeparted() && !rank.speaksPmix()) {
-            toRoot(new Message.Left(rank.rank(), Departure.UNPLUGGED, List.of()));
-            rendezvous.onUnplugged(rank);
+            root.send(new Message.Left(rank.rank(), Departure.CLOSED_UNUSED_SOCKET, List.of()));
+            rendezvous.onUnusedSocketClosed(rank);
         }
     }
 
@@ -165,19 +168,19 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
     public void onExit(LocalRank rank, Exit exit) {
         exits++;
         pmix.onExit(rank);
-        journal.onExit(rank, exit);
+        rankObserver.onExit(rank, exit);
         stages.advance(rank, Stage.LAUNCHED);
-        toRoot(new Message.Exited(rank.rank(), exit, depart(rank, false)));
+        root.send(new Message.Exited(rank.rank(), exit, depart(rank, false)));
     }
 
     /** Offers a cause to the root, which chooses among them. */
     public void report(Failure failure) {
-        toRoot(new Message.Failed(failure));
+        root.send(new Message.Failed(failure));
     }
 
     /** The node hears no more of the step. */
     public void close() {
-        tree.close();
+        root.channel().close();
     }
 
     /** When the step is over: the names of the shared memory that ranks may have left, if any may have. */
@@ -210,44 +213,35 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
             stages.advance(rank, Stage.INITIALISED);
         }
         return new Reply.Identity(
-                rank.rank(), step.size(), rank.appnum(), pmix.heritage().parent());
+                rank.rank(), step.size(), rank.appnum(), pmix.spawnContext().parent());
     }
 
-    private void serve(Request request, Waiter waiter) throws LimitExceeded {
-        Consumer<Reply> answer = waiter.answer();
+    private void serve(Request request, PendingRequest pending) throws LimitExceeded {
+        Consumer<Reply> answer = pending.answer();
         if (request instanceof Request.Get get && isOwnKvs(get.kvsName())) {
-            get(waiter.rank(), get.key(), answer);
-        } else if (request instanceof Request.Get get) {
-            queries.ask(Message.Operation.GET, get.kvsName(), get.key(), waiter);
+            get(pending.rank(), get.key(), answer);
+        
         } else if (request instanceof Request.Put put) {
-            answer.accept(put(waiter.rank(), put));
+            answer.accept(put(pending.rank(), put));
         } else if (request instanceof Request.Fence fence) {
-            collectives.fence(Objects.requireNonNullElse(fence.group(), Group.WORLD), waiter);
+            pmiCollectives.fence(Objects.requireNonNullElse(fence.group(), Group.WORLD), pending);
         } else if (request instanceof Request.Simple simple) {
-            answer.accept(simple(waiter.rank(), simple));
+            answer.accept(simple(pending.rank(), simple));
         } else if (request instanceof Request.Ring ring) {
-            collectives.ring(ring, waiter);
+            pmiCollectives.ring(ring, pending);
         } else if (request instanceof Request.GetJobAttribute get) {
             rendezvous.onGet(get.key());
-            jobAttributes.get(get.key(), waiter);
+            jobAttributes.get(get.key(), pending);
         } else if (request instanceof Request.PutNodeAttribute put) {
             sharedMemory.notice(put.key(), put.value());
             nodeAttributes.put(put.key(), put.value());
             answer.accept(Reply.Simple.DONE);
         } else if (request instanceof Request.GetNodeAttribute get) {
-            nodeAttributes.get(get, waiter);
-        } else if (request instanceof Request.Publish publish) {
-            queries.ask(Message.Operation.PUBLISH, publish.service(), publish.port(), waiter);
-        } else if (request instanceof Request.Lookup lookup) {
-            queries.ask(Message.Operation.LOOKUP, lookup.service(), "", waiter);
-        } else if (request instanceof Request.Unpublish unpublish) {
-            queries.ask(Message.Operation.UNPUBLISH, unpublish.service(), "", waiter);
-        } else if (request instanceof Request.Spawn spawn) {
-            queries.spawn(spawn, waiter);
-        } else if (request instanceof Request.Connect connect) {
-            queries.ask(Message.Operation.CONNECT, connect.kvsName(), "", waiter);
-        } else {
+            nodeAttributes.get(get, pending);
+        } else if (request instanceof Request.Attach) {
             answer.accept(new Reply.Refused("already_attached"));
+        } else {
+            Queries.ask(root, request, pending);
         }
     }
 
@@ -294,7 +288,11 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         boolean isNews = !rank.hasDeparted();
         Departure departure = rank.depart(finalizing);
         if (isNews) {
-            toRoot(new Message.Left(rank.rank(), departure, collectives.enteredBy(rank.rank())));
+            List<GatherId> entered = collectives.enteredBy(step.id(), rank.rank());
+            if (acrossSteps != null) {
+                entered.addAll(acrossSteps.enteredBy(step.id(), rank.rank()));
+            }
+            root.send(new Message.Left(rank.rank(), departure, entered));
             rendezvous.onDeparted(rank);
             nodeAttributes.onDeparted(rank);
         }
@@ -310,47 +308,33 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
             observer.onRejected(rejected.reason());
         } else if (message instanceof Message.Complete complete) {
             jobAttributes.onLayout(complete.layout());
-            collectives.onLayout(complete.layout());
+            collectives.onLayout(step.id(), complete.layout());
             pmix.onLayout(complete.layout());
-        } else if (message instanceof Message.Answer answer) {
-            queries.onAnswer(answer);
-        } else if (message instanceof Message.Query visit) {
-            get(
-                    null,
-                    visit.detail(),
-                    reply ->
-                            toRoot(reply instanceof Reply.Value found ? visit.grant(found.value()) : visit.refuse("")));
+        
         } else if (message instanceof Message.Failed verdict) {
             fail(verdict.failure());
         } else if (message instanceof Message.Dismissed) {
             observer.onDismissed();
-        } else if (message instanceof Message.Fetch fetch) {
-            gets.onFetch(fetch.put());
-        } else if (message instanceof Message.Fetched fetched) {
-            onFetched(fetched);
-        } else if (message instanceof Message.RollCall call) {
-            toRoot(new Message.Absent(call.round(), collectives.absentFrom(call.round())));
-        } else if (message instanceof Message.DeathCheck check) {
-            toRoot(new Message.Dying(check.id(), processes.dyingAmong(ranks)));
-        } else if (message instanceof Message.Withdrawal withdrawal) {
-            collectives.onWithdrawn(withdrawal.round());
         } else {
             throw new MalformedFrame("it sent a message that only nodes send");
         }
     }
 
     @Override
-    public void onGathered(GatherId id, byte[] parts) {
-        try {
-            collectives.onGathered(id, parts);
-        } catch (LimitExceeded e) {
-            exceeded(e);
+    public void onQuestion(byte[] payload, PendingAnswer asker) {
+        Message question = MessageCodec.decode(payload);
+        Consumer<Answer> answer = given -> asker.send(given.encode());
+        if (question instanceof Message.Query query) {
+            get(null, query.detail(), reply -> answer.accept(reply instanceof Reply.Value found ? Answer.granted(found.value()) : Answer.MISSING));
+        } else if (question instanceof Message.Fetch fetch) {
+            answer.accept(store.valueOf(fetch.put()).map(Answer::granted).orElse(Answer.MISSING));
+        } else if (question instanceof Message.WhoHasArrived arrived) {
+            answer.accept(Answer.granted(collectives.arrivedIn(arrived.round())));
+        } else if (question instanceof Message.WhoIsDying) {
+            answer.accept(Answer.granted(processes.dyingAmong(ranks)));
+        } else {
+            throw new MalformedFrame("it asked what only nodes ask");
         }
-    }
-
-    @Override
-    public void onGatherBroken(String what) {
-        report(Failure.ofHost(host, "the root, speaking to " + host + ", " + what));
     }
 
     @Override
@@ -366,33 +350,15 @@ public final class NodeCore implements TreeMember.Listener, MemberGathers.Listen
         if (welcome.directModex()) {
             store.useDirectModex();
         }
-        welcome.heritage().preput().forEach(store::preput);
-        jobAttributes.setUniverseSize(welcome.heritage().universeSize());
-        pmix.setHeritage(welcome.heritage());
-        observer.onJoined(!welcome.heritage().parent().isEmpty());
-    }
-
-    private void onFetched(Message.Fetched fetched) {
-        try {
-            gets.onFetched(fetched);
-        } catch (LimitExceeded e) {
-            exceeded(e);
-        }
-    }
-
-    private void exceeded(LimitExceeded limit) {
-        report(Failure.ofHost(host, "the ranks together " + limit.getMessage()));
+        welcome.spawnContext().preput().forEach(store::preput);
+        jobAttributes.setUniverseSize(welcome.spawnContext().universeSize());
+        pmix.setSpawnContext(welcome.spawnContext());
+        observer.onJoined(!welcome.spawnContext().parent().isEmpty());
     }
 
     private void fail(Failure failure) {
-        if (!failed) {
-            failed = true;
-            pmix.onFailed();
+        if (pmix.onFailed(failure)) {
             observer.onFailed(failure);
         }
-    }
-
-    private void toRoot(Message message) {
-        tree.sendToRoot(Lane.CONTROL, MessageCodec.encode(message));
     }
 }

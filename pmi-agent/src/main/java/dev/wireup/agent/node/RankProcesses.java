@@ -14,7 +14,7 @@ public interface RankProcesses {
         UNSEEN
     }
 
-    /** The rank's MPI program runs now. It may be a descendant of the process that the host started. */
+    /** The rank's MPI program runs now. It may be a descendant of the process that the embedder started. */
     default void onInitialised(LocalRank rank) {}
 
     /** Whether that program has ended, or the kernel is tearing it down. */

@@ -15,8 +15,8 @@ import java.util.Map;
 final class RingRound extends Round {
     private final Map<Integer, Request.Ring> offers = new HashMap<>();
 
-    RingRound(GatherId id, RangeSet world, RangeSet localRanks) {
-        super(id, world, localRanks);
+    RingRound(GatherId id, RangeSet localRanks) {
+        super(id, localRanks);
     }
 
     void offer(int rank, Request.Ring request) {
@@ -31,18 +31,17 @@ final class RingRound extends Round {
     }
 
     @Override
-    void absorb(byte[] parts) {
+    void finish(byte[] parts) {
         var in = new PayloadReader(parts);
         while (in.hasMore()) {
             offers.put(in.number(), new Request.Ring(in.text(), in.text()));
         }
-    }
-
-    @Override
-    Reply replyFor(int rank) {
-        int size = members().highest() + 1;
-        Request.Ring before = requireNonNull(offers.get((rank + size - 1) % size));
-        Request.Ring after = requireNonNull(offers.get((rank + 1) % size));
-        return new Reply.Neighbours(rank, /* left= */ before.right(), /* right= */ after.left());
+    int size = offers.size();
+        for (PendingRequest pending : arrived) {
+            int rank = pending.rank().rank();
+            Request.Ring before = requireNonNull(offers.get((rank + size - 1) % size));
+            Request.Ring after = requireNonNull(offers.get((rank + 1) % size));
+            pending.answer().accept(new Reply.Neighbours(rank, /* left= */ before.right(), /* right= */ after.left()));
+        }
     }
 }

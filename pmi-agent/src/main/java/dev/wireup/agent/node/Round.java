@@ -1,46 +1,42 @@
 package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.LimitExceeded;
-import dev.wireup.protocol.Reply;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.HeapLimit;
 import dev.wireup.tree.RangeSet;
-import dev.wireup.tree.member.MemberGathers;
+import dev.wireup.tree.Timers;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The local ranks' share of one fence or ring. It remembers who is still awaited, not how many. */
+/** The local ranks' share of one round of a collective. It remembers who is still awaited, not how many. */
 abstract class Round {
     /** On its way up, a part is in memory several times over. */
     private static final HeapLimit MAX_PART_BYTES = HeapLimit.of(Frame.MAX_GATHERED_BYTES, 8);
 
-    private final GatherId id;
-    private final RangeSet members;
-    private final Set<Integer> awaited = new HashSet<>();
-    private final List<Waiter> arrived = new ArrayList<>();
-    private boolean contributed;
+    final GatherId id;
+    final List<PendingRequest> arrived = new ArrayList<>();
+    /** Whether the root has this node's part, or soon will. */
+    boolean contributed;
+    /** What is to happen next if the round has not ended by then. */
+    Timers.Timer timer = () -> {};
 
-    Round(GatherId id, RangeSet members, RangeSet localRanks) {
+    private final Set<Integer> awaited = new HashSet<>();
+
+    Round(GatherId id, RangeSet localMembers) {
         this.id = id;
-        this.members = members;
-        for (int rank = localRanks.lowest(); rank >= 0; rank = localRanks.after(rank)) {
-            if (members.contains(rank)) {
-                awaited.add(rank);
-            }
+        for (int rank = localMembers.lowest(); rank >= 0; rank = localMembers.after(rank)) {
+            awaited.add(rank);
         }
     }
 
-    /** What this node gives to the gather, which spans {@code participants} of the step's {@code nodes}. */
+    /** What this node gives to the gather, which spans {@code participants} of the {@code nodes} of its steps. */
     abstract byte[] part(int participants, int nodes) throws LimitExceeded;
 
-    /** Takes every part, end to end. */
-    abstract void absorb(byte[] parts) throws LimitExceeded;
-
-    /** After {@link #absorb}. */
-    abstract Reply replyFor(int rank);
+    /** Takes every part, end to end, and lets the ranks go on. */
+    abstract void finish(byte[] parts) throws LimitExceeded;
 
     static void requireRoomFor(long partBytes) throws LimitExceeded {
         if (MAX_PART_BYTES.isPassedBy(partBytes)) {
@@ -48,52 +44,13 @@ abstract class Round {
         }
     }
 
-    final GatherId id() {
-        return id;
-    }
-
-    final RangeSet members() {
-        return members;
-    }
-
-    final List<Waiter> arrived() {
-        return arrived;
-    }
-
     final boolean awaits(int rank) {
         return awaited.contains(rank);
     }
 
-    final RangeSet awaited() {
-        return RangeSet.of(awaited);
-    }
-
-    final void arrive(Waiter waiter) {
-        awaited.remove(waiter.rank().rank());
-        arrived.add(waiter);
-    }
-
-    final void arriveAll() {
-        awaited.clear();
-    }
-
-    /** Tells the tree what this node can: its part once every local member is in, and until then that it waits. */
-    final void report(MemberGathers tree, RangeSet participants, int nodes) throws LimitExceeded {
-        if (contributed) {
-            return;
-        }
-
-        if (isFull()) {
-            contributed = true;
-            tree.contribute(id, participants, part(participants.size(), nodes));
-        } else {
-            tree.announce(id, participants);
-        }
-    }
-
-    /** The root has given the part back, so the next report sends it again. */
-    final void takePartBack() {
-        contributed = false;
+    final void arrive(PendingRequest pending) {
+        awaited.remove(pending.rank().rank());
+        arrived.add(pending);
     }
 
     final boolean isFull() {

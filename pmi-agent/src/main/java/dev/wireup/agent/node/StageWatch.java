@@ -19,7 +19,7 @@ final class StageWatch {
         this.toRoot = toRoot;
     }
 
-    /** A stage implies those before it, since a host need not say that it has started a task. */
+    /** A stage implies those before it, since an embedder need not say that it has started a task. */
     void advance(LocalRank rank, Stage stage) {
         for (Stage next : Stage.values()) {
             if (next.compareTo(rank.stage()) <= 0 || next.compareTo(stage) > 0) {

@@ -1,9 +1,7 @@
 package dev.wireup.agent.root;
 
 import dev.wireup.agent.step.Failure;
-import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.Message;
-import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,23 +29,14 @@ final class DeathCheck {
     /** SIGABRT and SIGPIPE, which a library suffers when it has lost a peer. */
     private static final Set<Integer> SIGNALS_OF_SURVIVORS = Set.of(6, 13);
 
-    private final Set<Step> steps = new LinkedHashSet<>();
+    private final Set<FirstCause> steps = new LinkedHashSet<>();
     private final List<Candidate> candidates = new ArrayList<>();
-    private final Set<Place> unanswered = new HashSet<>();
-    private final Set<Place> dying = new LinkedHashSet<>();
-    private final Set<Place> failed = new HashSet<>();
+    
+    private final Set<Rank> dying = new LinkedHashSet<>();
+    private final Set<Rank> failed = new HashSet<>();
     private Timers.@Nullable Timer deadline;
-    private int id;
-
-    /** One of the job's steps. */
-    interface Step {
-        Roster roster();
-
-        void send(RangeSet members, Message message);
-
-        /** Called for each of its failures, the likeliest cause of the whole job first. */
-        void settle(Failure failure);
-    }
+    /** Each check has its own, so that a late answer counts for no other. */
+    private Set<FirstCause> unanswered = new HashSet<>();
 
     /** From the likeliest first cause down. Within one, what came first counts. */
     private enum Evidence {
@@ -57,10 +46,9 @@ final class DeathCheck {
         OTHER
     }
 
-    private record Candidate(Step step, Failure failure) {}
+    private record Candidate(FirstCause step, Failure failure) {}
 
-    /** A step's member of the tree, or its rank. */
-    private record Place(Step step, int number) {}
+    private record Rank(FirstCause step, int number) {}
 
     /** Whether a rank inside MPI may fail so only because a peer has died. */
     static boolean mayBeAConsequence(Failure failure) {
@@ -68,14 +56,14 @@ final class DeathCheck {
         return evidence == Evidence.ENDED || evidence == Evidence.ABORTED;
     }
 
-    void add(Step step) {
+    void add(FirstCause step) {
         steps.add(step);
     }
 
-    void remove(Step step) {
+    void remove(FirstCause step) {
         steps.remove(step);
-        unanswered.removeIf(place -> place.step() == step);
-        dying.removeIf(place -> place.step() == step);
+        unanswered.remove(step);
+        dying.removeIf(rank -> rank.step() == step);
         endIfComplete();
     }
 
@@ -83,51 +71,48 @@ final class DeathCheck {
         return deadline != null;
     }
 
-    boolean holdsFailureOf(Step step) {
+    boolean holdsFailureOf(FirstCause step) {
         return candidates.stream().anyMatch(candidate -> candidate.step() == step);
     }
 
     /** Starts a check unless one runs. Only a rank's first failure counts: one that has aborted may then exit. */
-    void hold(Step step, Failure failure, Timers timers) {
-        if (failure.rank() == Failure.NO_RANK || failed.add(new Place(step, failure.rank()))) {
+    void hold(FirstCause step, Failure failure, Timers timers) {
+        if (failure.rank() == Failure.NO_RANK || failed.add(new Rank(step, failure.rank()))) {
             candidates.add(new Candidate(step, failure));
         }
         if (deadline == null) {
+            unanswered = new HashSet<>();
+            steps.forEach(each -> ask(each, unanswered));
+            // After the questions, so that the answers which have come are in when it passes.
             deadline = timers.schedule(PATIENCE, this::giveUp);
-            id++;
-            for (Step each : steps) {
-                RangeSet members = each.roster().runningMembers();
-                members.toBits().stream().forEach(member -> unanswered.add(new Place(each, member)));
-                each.send(members, new Message.DeathCheck(id));
-            }
             endIfComplete();
         }
     }
 
-    void onAnswer(Step step, int member, Message.Dying answer) {
-        if (answer.id() == id && unanswered.remove(new Place(step, member))) {
-            answer.ranks().toBits().stream()
-                    .filter(step.roster()::isRunning)
-                    .forEach(rank -> dying.add(new Place(step, rank)));
-            endIfComplete();
+    private void ask(FirstCause step, Set<FirstCause> awaited) {
+        if (step.rankTable.isAnyRunning()) {
+            awaited.add(step);
+            step.nodes.ask(step.rankTable.runningMembers(), new Message.WhoIsDying(), PATIENCE, answers -> {
+                if (awaited.remove(step)) {
+                    answers.values().stream()
+                            .flatMapToInt(answer -> answer.ranks().toBits().stream())
+                            .filter(step.rankTable::isRunning)
+                            .forEach(rank -> dying.add(new Rank(step, rank)));
+                    endIfComplete();
+                }
+            });
         }
     }
 
-    /** After an exit or a lost node has been offered to {@link #hold}. A node with no rank left may never answer. */
-    void onRanksEnded(Step step, Layout.Node node, RangeSet ranks) {
+    /** After an exit or a lost node has been offered to {@link #hold}. */
+    void onRanksEnded(FirstCause step) {
         if (isRunning()) {
-            if (!step.roster().isRunning(node)) {
-                unanswered.remove(new Place(step, node.member()));
+            dying.removeIf(rank -> rank.step() == step && !step.rankTable.isRunning(rank.number()));
+            if (!step.rankTable.isAnyRunning()) {
+                unanswered.remove(step);
             }
-            ranks.toBits().stream().forEach(rank -> dying.remove(new Place(step, rank)));
             endIfComplete();
         }
-    }
-
-    /** For the steps that have no cause yet. */
-    void failAll(Failure failure) {
-        end();
-        List.copyOf(steps).forEach(step -> step.settle(failure));
     }
 
     /** Judges by what is known now. */
@@ -153,15 +138,11 @@ final class DeathCheck {
 
     /** A rank that is dying and has no status yet is to blame all the same. */
     private void giveUp() {
-        for (Place rank : dying) {
+        for (Rank rank : dying) {
             if (!failed.contains(rank)) {
-                String host = rank.step().roster().nodeOf(rank.number()).host();
-                Failure ended = Failure.ofRank(
-                        rank.number(),
-                        host,
-                        Failure.GENERAL_STATUS,
-                        "lost its MPI program, which ended without calling MPI_Finalize");
-                candidates.add(new Candidate(rank.step(), ended.as("no_finalize")));
+                String host = rank.step().rankTable.nodeOf(rank.number()).host();
+                String what = "lost its MPI program, which ended without calling MPI_Finalize";
+                candidates.add(new Candidate(rank.step(), Failure.ofRank(rank.number(), host, Failure.Kind.NO_FINALIZE, what)));
             }
         }
         end();
@@ -173,9 +154,9 @@ final class DeathCheck {
      */
     private Evidence weigh(Candidate candidate) {
         Failure failure = candidate.failure();
-        boolean gone = failure.kind().equals("abort")
-                && (!candidate.step().roster().isRunning(failure.rank())
-                        || dying.contains(new Place(candidate.step(), failure.rank())));
+        boolean gone = failure.kind() == Failure.Kind.ABORT
+                && (!candidate.step().rankTable.isRunning(failure.rank())
+                        || dying.contains(new Rank(candidate.step(), failure.rank())));
         return gone ? Evidence.ENDED : evidenceOf(failure);
     }
 
@@ -184,9 +165,9 @@ final class DeathCheck {
         int signal = failure.exitStatus() - SIGNALLED;
         boolean killed = signal > 0 && signal <= LAST_SIGNAL && !SIGNALS_OF_SURVIVORS.contains(signal);
         return switch (failure.kind()) {
-            case "lost_node" -> Evidence.KILLED;
-            case "signal", "exit", "no_finalize" -> killed ? Evidence.KILLED : Evidence.ENDED;
-            case "abort", Failure.LIBRARY_ABORT -> Evidence.ABORTED;
+            case LOST_NODE -> Evidence.KILLED;
+            case SIGNAL, EXIT, NO_FINALIZE -> killed ? Evidence.KILLED : Evidence.ENDED;
+            case ABORT, LIBRARY_ABORT -> Evidence.ABORTED;
             // Trouble of a node's own, such as a crash of its PMIx server, follows from no rank's death.
             default ->
                 failure.rank() == Failure.NO_RANK && !failure.host().isEmpty() ? Evidence.KILLED : Evidence.OTHER;

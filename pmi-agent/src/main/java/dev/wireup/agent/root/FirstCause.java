@@ -2,7 +2,9 @@ package dev.wireup.agent.root;
 
 import dev.wireup.agent.step.Collective;
 import dev.wireup.agent.step.Departure;
+import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.Failure.Kind;
 import dev.wireup.agent.step.Message;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.RangeSet;
@@ -15,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,22 +27,23 @@ import org.jspecify.annotations.Nullable;
  * has left becomes the suspect, and the verdict waits a little for its status, which says more than the closed socket.
  * A death that closes no socket of ours, or that is another step's, is found by the job's {@link DeathCheck}.
  */
-final class FirstCause implements DeathCheck.Step {
+final class FirstCause {
     /** Time for a rank that others wait for to run its exit handlers. */
     static final Duration AWAITED_RANK_PATIENCE = Duration.ofSeconds(2);
 
     /** Time for the status of a rank that is probably dead already to come in. */
     static final Duration VANISHED_RANK_PATIENCE = Duration.ofMillis(250);
 
-    private final Roster roster;
+    final RankTable rankTable;
+    final NodeChannel nodes;
     private final boolean independentExits;
     private final boolean awaitedByParent;
     private final Timers timers;
     private final Consumer<Failure> announce;
     private final DeathCheck check;
-    private final BiConsumer<RangeSet, Message> send;
+    
     private final BitSet left = new BitSet();
-    private final BitSet unplugged = new BitSet();
+    private final BitSet socketless = new BitSet();
     private final BitSet finalized = new BitSet();
     private final BitSet exited = new BitSet();
     private final BitSet outsideMpi = new BitSet();
@@ -60,16 +62,15 @@ final class FirstCause implements DeathCheck.Step {
     private record Suspect(int rank, Failure ifClean, Failure ifSilent) {}
 
     FirstCause(
-            Roster roster,
+            RankTable rankTable,
             boolean independentExits,
             boolean awaitedByParent,
             Timers timers,
             DeathCheck check,
-            BiConsumer<RangeSet, Message> send,
-            Consumer<Failure> announce) {
+            NodeChannel nodes, Consumer<Failure> announce) {
         this.check = check;
-        this.send = send;
-        this.roster = roster;
+        this.nodes = nodes;
+        this.rankTable = rankTable;
         this.awaitedByParent = awaitedByParent;
         this.independentExits = independentExits;
         this.timers = timers;
@@ -85,28 +86,18 @@ final class FirstCause implements DeathCheck.Step {
         return verdict == null && check.holdsFailureOf(this);
     }
 
-    @Override
-    public Roster roster() {
-        return roster;
-    }
-
-    @Override
-    public void send(RangeSet members, Message message) {
-        send.accept(members, message);
-    }
-
-    @Override
-    public void settle(Failure failure) {
+    /** The first call is the verdict. */
+    void settle(Failure failure) {
         if (verdict == null) {
-            verdict = failure.kind().equals(Failure.LIBRARY_ABORT) ? failure.as("abort") : failure;
+            verdict = failure.kind() == Kind.LIBRARY_ABORT ? failure.as(Kind.ABORT) : failure;
             announce.accept(verdict);
         }
     }
 
     void onLeft(Message.Left news) {
         int rank = news.rank();
-        if (news.departure() == Departure.UNPLUGGED) {
-            unplugged.set(rank);
+        if (news.departure() == Departure.CLOSED_UNUSED_SOCKET) {
+            socketless.set(rank);
             return;
         }
         outsideMpi.set(rank, news.departure() != Departure.VANISHED);
@@ -126,19 +117,12 @@ final class FirstCause implements DeathCheck.Step {
         exited.set(rank);
         Failure own = null;
         if (report.exit().status() != 0) {
-            own = Failure.ofRank(
-                            rank, host, report.exit().status(), report.exit().describe())
-                    .as(report.exit().signal() == 0 ? "exit" : "signal");
+            Exit exit = report.exit();
+            own = Failure.ofRank(rank, host, exit.signal() == 0 ? Kind.EXIT : Kind.SIGNAL, exit.status(), exit.describe());
         } else if (report.departure() == Departure.VANISHED) {
-            own = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited without calling MPI_Finalize")
-                    .as("no_finalize");
+            own = Failure.ofRank(rank, host, Kind.NO_FINALIZE, "exited without calling MPI_Finalize");
         } else if (report.departure() == Departure.NEVER_JOINED && awaitedByParent) {
-            own = Failure.ofRank(
-                            rank,
-                            host,
-                            Failure.GENERAL_STATUS,
-                            "exited without calling MPI_Init, which its parent waits for")
-                    .as("missing_rank");
+            own = Failure.ofRank(rank, host, Kind.MISSING_RANK, "exited without calling MPI_Init, which its parent waits for");
         }
         if (suspect != null && suspect.rank() == rank) {
             decide(own == null ? suspect.ifClean() : own);
@@ -159,16 +143,15 @@ final class FirstCause implements DeathCheck.Step {
         }
     }
 
-    /** Some rank waits in this collective, which fails the step if a member has left without entering it. */
-    void onWaiting(GatherId round) {
-        if ((left.isEmpty() && unplugged.isEmpty()) || isSettled()) {
+    /** Some rank waits in this round, which fails the step if one of its members has left without entering it. */
+    void onWaiting(GatherId round, Collective collective, RangeSet members) {
+        if ((left.isEmpty() && socketless.isEmpty()) || isSettled()) {
             return;
         }
-        Collective collective = Collective.parse(round.name());
-        BitSet missing = collective.members().toBits();
+        BitSet missing = members.toBits();
         var unable = (BitSet) left.clone();
         if (!collective.isOfPmix()) {
-            unable.or(unplugged);
+            unable.or(socketless);
         }
         missing.and(unable);
         entered.forEach((rank, rounds) -> missing.set(rank, missing.get(rank) && !rounds.contains(round)));
@@ -179,16 +162,14 @@ final class FirstCause implements DeathCheck.Step {
 
     /** Others wait for a rank that has left. {@code place} continues "waiting for it ...". */
     void onAwaited(int rank, String place) {
-        String host = roster.nodeOf(rank).host();
+        String host = rankTable.nodeOf(rank).host();
         String waiting = " while other ranks were waiting for it " + place;
-        Failure ended = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, "exited" + waiting)
-                .as("missing_rank");
+        Failure ended = Failure.ofRank(rank, host, Kind.MISSING_RANK, "exited" + waiting);
         if (exited.get(rank)) {
             propose(tolerated.getOrDefault(rank, ended));
         } else {
             String what = finalized.get(rank) ? "finalized" : "closed its PMI socket";
-            Failure closed = Failure.ofRank(rank, host, Failure.GENERAL_STATUS, what + waiting)
-                    .as("missing_rank");
+            Failure closed = Failure.ofRank(rank, host, Kind.MISSING_RANK, what + waiting);
             await(new Suspect(rank, ended, closed), AWAITED_RANK_PATIENCE);
         }
     }

@@ -33,7 +33,7 @@ final class ClientConnection implements Connection.Handler, Closeable {
 
     private final EventLoop loop;
     private final NodeCore core;
-    private final Reception reception;
+    private final RankConnections connections;
     private final Connection connection;
     private final RequestDecoder decoder = new RequestDecoder();
     private final List<Answer> unanswered = new ArrayList<>();
@@ -55,10 +55,10 @@ final class ClientConnection implements Connection.Handler, Closeable {
         CLOSED
     }
 
-    ClientConnection(EventLoop loop, SocketChannel channel, NodeCore core, Reception reception) throws IOException {
+    ClientConnection(EventLoop loop, SocketChannel channel, NodeCore core, RankConnections connections) throws IOException {
         this.loop = loop;
         this.core = core;
-        this.reception = reception;
+        this.connections = connections;
         connection = new Connection(loop, channel, this);
     }
 
@@ -106,7 +106,7 @@ final class ClientConnection implements Connection.Handler, Closeable {
             answer.accept(new Reply.Refused("step_ended"));
         }
         connection.close();
-        reception.forget(this);
+        connections.forget(this);
     }
 
     private void serveRequests() {
@@ -170,7 +170,7 @@ final class ClientConnection implements Connection.Handler, Closeable {
             connection.send(call.encode(init.negotiate()));
             return null;
         }
-        rank = reception.claim(this, call.request());
+        rank = connections.claim(this, call.request());
         if (rank == null) {
             connection.send(call.encode(new Reply.Refused("no_such_rank")));
             close();

@@ -1,38 +1,75 @@
 package dev.wireup.agent.step;
 
+import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.RangeSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.StringJoiner;
+import java.util.TreeMap;
 
 /**
- * A series of fences or rings. Its name in the tree spells out the members, so that the root can tell from any one
- * node's word whom a round waits for.
+ * A series of like rounds over some ranks of one step, or of several. Its name in the tree spells all of that out, so
+ * that the root can tell from any one node's word whom a round waits for.
  */
-public record Collective(RangeSet members, String name) {
-    private static final String PMIX = "pmix";
-    private static final String RING = "ring";
-
-    /** {@code group} is the client's own text for the members and the tag. */
-    public static Collective fence(RangeSet members, String group) {
-        return new Collective(members, members + " " + group);
+public record Collective(Kind kind, SortedMap<Integer, RangeSet> ranksByStep, String name) {
+    /** The last three are PMIx's. */
+    public enum Kind {
+        FENCE,
+        RING,
+        PMIX_FENCE,
+        CONNECT,
+        DISCONNECT
     }
 
-    public static Collective ring(RangeSet members) {
-        return fence(members, RING);
-    }
-
-    public static Collective pmixFence(RangeSet members) {
-        return fence(members, PMIX);
-    }
-
-    public boolean isOfPmix() {
-        return name.endsWith(PMIX);
+    /** Collectives of the same kind and ranks are apart if their tags differ. */
+    public static Collective of(Kind kind, Map<Integer, RangeSet> ranksByStep, String tag) {
+        var sorted = new TreeMap<>(ranksByStep);
+        var members = new StringJoiner(";");
+        for (Map.Entry<Integer, RangeSet> step : sorted.entrySet()) {
+            members.add(step.getKey() + ":" + step.getValue());
+        }
+        return new Collective(kind, sorted, kind + " " + members + " " + tag);
     }
 
     public static Collective parse(String name) {
-        return new Collective(RangeSet.parse(name.substring(0, Math.max(0, name.indexOf(' ')))), name);
+        String[] words = name.split(" ", 3);
+        var ranksByStep = new TreeMap<Integer, RangeSet>();
+        try {
+            for (String step : words[1].split(";", -1)) {
+                String[] parts = step.split(":", 2);
+                ranksByStep.put(Integer.parseInt(parts[0]), RangeSet.parse(parts[1]));
+            }
+            return new Collective(Kind.valueOf(words[0]), ranksByStep, name);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw new MalformedFrame("it named a collective that cannot be");
+        }
+    }
+
+    public Set<Integer> steps() {
+        return ranksByStep.keySet();
+    }
+
+    public boolean spansSteps() {
+        return ranksByStep.size() > 1;
+    }
+
+    public RangeSet ranksOf(int step) {
+        return ranksByStep.getOrDefault(step, RangeSet.EMPTY);
+    }
+
+    /** libpmix then hides which of a node's ranks have come, until all have. */
+    public boolean isOfPmix() {
+        return kind != Kind.FENCE && kind != Kind.RING;
     }
 
     /** Continues "waiting for it ...". */
     public String place() {
-        return name.endsWith(RING) ? "in a ring exchange" : "in a fence";
+        return switch (kind) {
+            case FENCE, PMIX_FENCE -> "in a fence";
+            case RING -> "in a ring exchange";
+            case CONNECT -> "in a connect";
+            case DISCONNECT -> "in a disconnect";
+        };
     }
 }

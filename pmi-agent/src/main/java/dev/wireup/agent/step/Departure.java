@@ -9,5 +9,5 @@ public enum Departure {
     /** Its socket closed, or it ended, between {@code init} and {@code finalize}. */
     VANISHED,
     /** It has closed a PMI socket that it never used, and may still speak PMIx. */
-    UNPLUGGED
+    CLOSED_UNUSED_SOCKET
 }

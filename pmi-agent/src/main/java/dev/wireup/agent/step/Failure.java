@@ -10,29 +10,38 @@ import dev.wireup.protocol.Request;
  * @param host where it happened, or empty
  * @param exitStatus from 1 to 255
  */
-public record Failure(int rank, String host, int exitStatus, String message, String kind) {
-    /** Tells a node that comes too late. The root has named the cause, so such a node's host need not. */
-    public static final String ALREADY = "the step has failed";
-
-    /** An abort that MPICH or its kin made on an error of their own. A verdict calls it an abort like any other. */
-    public static final String LIBRARY_ABORT = "library_abort";
+public record Failure(int rank, String host, int exitStatus, String message, Kind kind) {
 
     public static final int NO_RANK = -1;
 
     /** For causes that bring no status of their own. */
-    public static final int GENERAL_STATUS = 1;
+    private static final int GENERAL_STATUS = 1;
 
-    public Failure(int rank, String host, int exitStatus, String message) {
-        this(rank, host, exitStatus, message, "error");
+    /** In lower case, these names are part of the hooks and of the report. */
+    public enum Kind {
+        EXIT,
+        SIGNAL,
+        ABORT,
+        /** One that MPICH or its kin made on an error of their own. A verdict calls it an abort like any other. */
+        LIBRARY_ABORT,
+        NO_FINALIZE,
+        MISSING_RANK,
+        FENCE_TIMEOUT,
+        LOST_NODE,
+        ERROR
     }
 
-    public Failure as(String otherKind) {
+    public Failure as(Kind otherKind) {
         return new Failure(rank, host, exitStatus, message, otherKind);
     }
 
     /** {@code what} continues "rank N on HOST ...". */
-    public static Failure ofRank(int rank, String host, int exitStatus, String what) {
-        return new Failure(rank, host, exitStatus, "rank " + rank + " on " + host + " " + what);
+    public static Failure ofRank(int rank, String host, Kind kind, int exitStatus, String what) {
+        return new Failure(rank, host, exitStatus, "rank " + rank + " on " + host + " " + what, kind);
+    }
+
+    public static Failure ofRank(int rank, String host, Kind kind, String what) {
+        return ofRank(rank, host, kind, GENERAL_STATUS, what);
     }
 
     public static Failure ofAbort(int rank, String host, Request.Abort abort) {
@@ -42,12 +51,12 @@ public record Failure(int rank, String host, int exitStatus, String message, Str
         boolean saysMore = !abort.message().isBlank() && !abort.message().equals("abort");
         String words = saysMore ? ": " + ByteStrings.readable(abort.message()) : "";
         // Their error codes are large, where a program's own is meant as an exit status.
-        return ofRank(rank, host, status, "aborted with code " + abort.code() + words)
-                .as(abort.code() > 0xFF ? LIBRARY_ABORT : "abort");
+        Kind kind = abort.code() > 0xFF ? Kind.LIBRARY_ABORT : Kind.ABORT;
+        return ofRank(rank, host, kind, status, "aborted with code " + abort.code() + words);
     }
 
     public static Failure ofHost(String host, String message) {
-        return new Failure(NO_RANK, host, GENERAL_STATUS, message);
+        return new Failure(NO_RANK, host, GENERAL_STATUS, message, Kind.ERROR);
     }
 
     public static Failure ofStep(String message) {

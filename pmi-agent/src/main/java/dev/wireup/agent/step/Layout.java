@@ -1,5 +1,7 @@
 package dev.wireup.agent.step;
 
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.RangeSet;
 import java.util.BitSet;
 import java.util.Collection;
@@ -17,6 +19,14 @@ public record Layout(List<Node> nodes) {
             byLowestRank.put(node.ranks().lowest(), node);
         }
         return new Layout(List.copyOf(byLowestRank.values()));
+    }
+
+    public static Layout read(PayloadReader in) {
+        return new Layout(in.list(() -> new Node(in.number(), in.text(), in.ranges())));
+    }
+
+    public PayloadWriter writeTo(PayloadWriter out) {
+        return out.list(nodes, node -> out.number(node.member()).text(node.host()).ranges(node.ranks()));
     }
 
     /** The tree members that hold any of these ranks. */

@@ -29,25 +29,19 @@ class MessageCodecTest {
                 new Message.Left(random.nextInt(), Departure.VANISHED, List.of(new GatherId(text, 3))),
                 new Message.Exited(random.nextInt(), new Exit(random.nextInt(), 9), Departure.FINALIZED),
                 new Message.Missed(random.nextInt(), text),
-                new Message.Query(random.nextInt(), 2, Message.Operation.LOOKUP, text, "port"),
-                new Message.Failed(new Failure(random.nextInt(), "host", 7, text)),
-                new Message.Welcome(random.nextBoolean(), new Heritage(9, text, Map.of(text, "v"))),
+                new Message.Query(2, Message.Operation.LOOKUP, text, "port"),
+                new Message.Failed(new Failure(random.nextInt(), "host", 7, text, Failure.Kind.ABORT)),
+                new Message.Welcome(random.nextBoolean(), new SpawnContext(9, text, Map.of(text, "v"))),
                 new Message.Reached(Stage.LAUNCHED),
-                new Message.Spawn(
-                        1,
-                        2,
+                new Message.Spawn(2,
                         new Request.Spawn(
                                 List.of(new Request.Program(3, List.of(text), Map.of("k", text))), Map.of(text, ""))),
                 new Message.Fetch(new KeyVersion(text, 2, random.nextInt())),
-                new Message.Fetched(new KeyVersion(text, 2, 5), random.nextBoolean(), text),
-                new Message.RollCall(new GatherId(text, 4)),
-                new Message.Absent(new GatherId(text, 4), ranks),
-                new Message.Rejected(text),
+                new Message.WhoHasArrived(new GatherId(text, 4)),
+new Message.Rejected(text),
                 new Message.Complete(new Layout(List.of(new Layout.Node(3, text, ranks)))),
-                new Message.Answer(random.nextInt(), random.nextBoolean(), text),
-                new Message.DeathCheck(7),
-                new Message.Dying(7, RangeSet.only(3)),
-                new Message.Withdrawal(new GatherId("0-3 pmix", 2)),
+                new Message.WhoIsDying(),
+new Message.Withdrawal(new GatherId("0-3 pmix", 2)),
                 new Message.Dismissed());
         assertThat(messages).hasSameSizeAs(Message.class.getPermittedSubclasses());
 

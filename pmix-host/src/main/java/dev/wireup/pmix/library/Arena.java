@@ -3,8 +3,8 @@ package dev.wireup.pmix.library;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.kenai.jffi.MemoryIO;
-import dev.wireup.pmix.memo.Info;
-import dev.wireup.pmix.memo.Proc;
+import dev.wireup.pmix.message.Info;
+import dev.wireup.pmix.message.Proc;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;

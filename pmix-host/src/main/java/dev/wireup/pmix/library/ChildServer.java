@@ -2,7 +2,7 @@ package dev.wireup.pmix.library;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.wireup.pmix.memo.Memo;
+import dev.wireup.pmix.message.PmixMessage;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * libpmix's server in a child JVM, so that its crashes and its one instance for each process are no concern of the
- * host's. Memos cross the child's stdin and stdout, each after its length. Any thread may call it.
+ * embedder's. Messages cross the child's stdin and stdout, each after its length. Any thread may call it.
  */
 public final class ChildServer {
     private static final Duration EXIT_PATIENCE = Duration.ofSeconds(2);
@@ -43,13 +43,13 @@ public final class ChildServer {
     private volatile String lastWords = "";
 
     /** {@code onEnd} runs when the child has gone, asked or not. */
-    public ChildServer(Consumer<Memo> toHost, Runnable onEnd) throws IOException {
+    public ChildServer(Consumer<PmixMessage> toAgent, Runnable onEnd) throws IOException {
         ProcessBuilder command = ChildJvm.running(ChildServer.class, List.of(PayloadReader.class));
         command.environment().keySet().removeIf(name -> name.startsWith("PMIX_"));
         child = command.start();
         thread(this::readStderr).start();
         thread(() -> {
-                    readAll(child.getInputStream(), toHost);
+                    readAll(child.getInputStream(), toAgent);
                     Waits.latch(stderrRead, EXIT_PATIENCE);
                     onEnd.run();
                 })
@@ -65,13 +65,13 @@ public final class ChildServer {
         for (int signal : IGNORED_SIGNALS) {
             Native.callLibc("signal", signal, SIG_IGN);
         }
-        // What libpmix prints must not land among the memos.
-        var memos = new FileOutputStream("/proc/self/fd/" + STDOUT);
+        // What libpmix prints must not land among the messages.
+        var messages = new FileOutputStream("/proc/self/fd/" + STDOUT);
         Native.callLibc("dup2", STDERR, STDOUT);
-        var server = new InProcessServer(memo -> write(memos, memo));
+        var server = new InProcessServer(message -> write(messages, message));
         // A call of libpmix's may hang, and this thread must still see the end.
         ExecutorService caller = Executors.newSingleThreadExecutor(ChildServer::thread);
-        readAll(System.in, memo -> caller.execute(() -> server.receive(memo)));
+        readAll(System.in, message -> caller.execute(() -> server.receive(message)));
         Runtime.getRuntime().halt(0);
     }
 
@@ -91,9 +91,9 @@ public final class ChildServer {
     }
 
     /** Never blocks. */
-    public void send(Memo memo) {
+    public void send(PmixMessage message) {
         if (!writer.isShutdown()) {
-            writer.execute(() -> write(child.getOutputStream(), memo));
+            writer.execute(() -> write(child.getOutputStream(), message));
         }
     }
 
@@ -121,20 +121,20 @@ public final class ChildServer {
         }
     }
 
-    private static void readAll(InputStream stream, Consumer<Memo> receiver) {
+    private static void readAll(InputStream stream, Consumer<PmixMessage> receiver) {
         try (var in = new DataInputStream(stream)) {
             while (true) {
-                receiver.accept(Memo.decode(in.readNBytes(in.readInt())));
+                receiver.accept(PmixMessage.decode(in.readNBytes(in.readInt())));
             }
         } catch (IOException | MalformedFrame ended) {
             return;
         }
     }
 
-    private static void write(OutputStream stream, Memo memo) {
+    private static void write(OutputStream stream, PmixMessage message) {
         synchronized (stream) {
             try {
-                stream.write(new PayloadWriter().bytes(memo.encode()).toBytes());
+                stream.write(new PayloadWriter().bytes(message.encode()).toBytes());
                 stream.flush();
             } catch (IOException ended) {
                 return;

@@ -3,11 +3,11 @@ package dev.wireup.pmix.library;
 import static java.util.Objects.requireNonNull;
 
 import com.kenai.jffi.Library;
-import dev.wireup.pmix.memo.Info;
-import dev.wireup.pmix.memo.Line;
-import dev.wireup.pmix.memo.Memo;
-import dev.wireup.pmix.memo.Proc;
-import dev.wireup.pmix.memo.Status;
+import dev.wireup.pmix.message.Info;
+import dev.wireup.pmix.message.PipeEndpoint;
+import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.Proc;
+import dev.wireup.pmix.message.Status;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,58 +32,58 @@ final class InProcessServer {
             "HWLOC_COMPONENTS",
             "-gl");
 
-    private final Line host;
-    private final Map<Long, Consumer<Memo>> modexes = new ConcurrentHashMap<>();
+    private final PipeEndpoint agent;
+    private final Map<Long, Consumer<PmixMessage>> modexes = new ConcurrentHashMap<>();
     private @Nullable Library library;
     private @Nullable Upcalls upcalls;
     private long onModex;
     private long modexCount;
 
-    /** {@code toHost} is called on any thread. */
-    InProcessServer(Consumer<Memo> toHost) {
-        host = new Line(
-                toHost, error -> toHost.accept(Memo.of(Memo.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", error)))));
+    /** {@code toAgent} is called on any thread. */
+    InProcessServer(Consumer<PmixMessage> toAgent) {
+        agent = new PipeEndpoint(
+                toAgent, error -> toAgent.accept(PmixMessage.of(PmixMessage.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", error)))));
     }
 
     /** From one thread, which is not libpmix's. */
-    void receive(Memo memo) {
-        host.receive(memo, this::serve);
+    void receive(PmixMessage message) {
+        agent.receive(message, this::serve);
     }
 
-    private void serve(Memo memo, Consumer<Memo> reply) {
+    private void serve(PmixMessage message, Consumer<PmixMessage> reply) {
         try (var arena = new Arena()) {
-            switch (memo.kind()) {
-                case START -> reply.accept(start(memo.infos(), arena));
-                case REGISTER -> reply.accept(register(memo, arena));
+            switch (message.kind()) {
+                case START -> reply.accept(start(message.infos(), arena));
+                case REGISTER -> reply.accept(register(message, arena));
                 case FORGET ->
                     call(
                             "PMIx_server_deregister_nspace",
-                            arena.proc(memo.who()),
+                            arena.proc(message.who()),
                             upcalls().releaseAfterCall(),
                             0);
-                case EVENT -> notifyClients(memo);
+                case EVENT -> notifyClients(message);
                 case MODEX -> {
                     modexes.put(++modexCount, reply);
-                    require("PMIx_server_dmodex_request", arena.proc(memo.who()), onModex, modexCount);
+                    require("PMIx_server_dmodex_request", arena.proc(message.who()), onModex, modexCount);
                 }
-                default -> reply.accept(Memo.answer(Status.NOT_SUPPORTED));
+                default -> reply.accept(PmixMessage.answer(Status.NOT_SUPPORTED));
             }
         }
     }
 
     /** The first info lists the files to try, and the rest are for libpmix. */
-    private Memo start(List<Info> infos, Arena arena) {
+    private PmixMessage start(List<Info> infos, Arena arena) {
         try {
             library = LibraryFile.open(
                     infos.get(0).items().stream().map(Info::text).toList());
         } catch (IOException e) {
-            return Memo.answer(Status.NOT_FOUND, List.of(Info.text("", String.valueOf(e.getMessage()))));
+            return PmixMessage.answer(Status.NOT_FOUND, List.of(Info.text("", String.valueOf(e.getMessage()))));
         }
         SETTINGS.forEach((name, value) -> Native.callLibc("setenv", arena.string(name), arena.string(value), 1));
-        upcalls = new Upcalls(host);
+        upcalls = new Upcalls(agent);
         onModex = Native.closure(a -> {
             requireNonNull(modexes.remove(a[3]))
-                    .accept(Memo.answer((int) a[0], List.of(Info.bytes("", Structs.bytes(a[1], a[2])))));
+                    .accept(PmixMessage.answer((int) a[0], List.of(Info.bytes("", Structs.bytes(a[1], a[2])))));
             return Status.SUCCESS;
         });
         require(
@@ -91,26 +91,26 @@ final class InProcessServer {
                 upcalls.module(),
                 new Arena().infos(infos.subList(1, infos.size())),
                 infos.size() - 1);
-        return Memo.answer(Status.SUCCESS);
+        return PmixMessage.answer(Status.SUCCESS);
     }
 
     /** Answers with each local process's variables. */
-    private Memo register(Memo memo, Arena arena) {
+    private PmixMessage register(PmixMessage message, Arena arena) {
         if (upcalls == null) {
-            return Memo.answer(Status.NOT_FOUND);
+            return PmixMessage.answer(Status.NOT_FOUND);
         }
         require(
                 "PMIx_server_register_nspace",
-                arena.proc(memo.who()),
-                memo.procs().size(),
-                arena.infos(memo.infos()),
-                memo.infos().size(),
+                arena.proc(message.who()),
+                message.procs().size(),
+                arena.infos(message.infos()),
+                message.infos().size(),
                 0,
                 0);
         int user = Native.callLibc("geteuid");
         int group = Native.callLibc("getegid");
         var environments = new ArrayList<Info>();
-        for (Proc proc : memo.procs()) {
+        for (Proc proc : message.procs()) {
             long variables = arena.allocate(Long.BYTES);
             require("PMIx_server_register_client", arena.proc(proc), user, group, 0, 0, 0);
             require("PMIx_server_setup_fork", arena.proc(proc), variables);
@@ -121,11 +121,11 @@ final class InProcessServer {
             }
             Structs.MEMORY.freeMemory(list);
         }
-        return Memo.answer(Status.SUCCESS, environments);
+        return PmixMessage.answer(Status.SUCCESS, environments);
     }
 
     /** The first info is the range. */
-    private void notifyClients(Memo event) {
+    private void notifyClients(PmixMessage event) {
         var infos = new ArrayList<>(event.infos().subList(1, event.infos().size()));
         infos.add(Info.flag(Upcalls.RELAYED));
         var arena = new Arena();

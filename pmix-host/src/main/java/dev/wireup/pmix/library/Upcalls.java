@@ -1,10 +1,10 @@
 package dev.wireup.pmix.library;
 
-import dev.wireup.pmix.memo.Info;
-import dev.wireup.pmix.memo.Line;
-import dev.wireup.pmix.memo.Memo;
-import dev.wireup.pmix.memo.Proc;
-import dev.wireup.pmix.memo.Status;
+import dev.wireup.pmix.message.Info;
+import dev.wireup.pmix.message.PipeEndpoint;
+import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.Proc;
+import dev.wireup.pmix.message.Status;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -14,8 +14,8 @@ import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 
 /**
- * libpmix's calls to its host. They come on libpmix's thread, where a call back into it would deadlock, so each is
- * copied into a memo and answered later.
+ * libpmix's calls to its agent. They come on libpmix's thread, where a call back into it would deadlock, so each is
+ * copied into a message and answered later.
  */
 final class Upcalls {
     /** Marks an event that came from another node, so that it does not go back out. */
@@ -24,7 +24,7 @@ final class Upcalls {
     /** More than any version has. Only the first 28 agree. */
     private static final int SLOTS = 64;
 
-    private final Line host;
+    private final PipeEndpoint agent;
     private final Arena forever = new Arena();
     private final long module = forever.allocate((long) SLOTS * Long.BYTES);
     private final Map<Long, Arena> lent = new ConcurrentHashMap<>();
@@ -32,16 +32,16 @@ final class Upcalls {
     private final long release = Native.closure(a -> takeBack(a[0]));
     private final long releaseAfterCall = Native.closure(a -> takeBack(a[1]));
 
-    Upcalls(Line host) {
-        this.host = host;
+    Upcalls(PipeEndpoint agent) {
+        this.agent = agent;
         slot(0, this::connected);
         // The rank waits for the answer, or its exit could overtake the news that it has finalized.
-        slot(1, a -> forStatus(Memo.of(Memo.Kind.FINALIZED, Structs.proc(a[0]), List.of()), a[2], a[3]));
+        slot(1, a -> forStatus(PmixMessage.of(PmixMessage.Kind.FINALIZED, Structs.proc(a[0]), List.of()), a[2], a[3]));
         slot(
                 2,
                 a -> forStatus(
-                        new Memo(
-                                Memo.Kind.ABORT,
+                        new PmixMessage(
+                                PmixMessage.Kind.ABORT,
                                 0,
                                 (int) a[2],
                                 Structs.proc(a[0]),
@@ -53,26 +53,26 @@ final class Upcalls {
         slot(
                 4,
                 a -> forBlob(
-                        new Memo(Memo.Kind.MODEX, 0, timeoutIn(a[1], a[2]), Structs.proc(a[0]), List.of(), List.of()),
+                        new PmixMessage(PmixMessage.Kind.MODEX, 0, timeoutIn(a[1], a[2]), Structs.proc(a[0]), List.of(), List.of()),
                         a[3],
                         a[4]));
-        slot(5, a -> forStatus(Memo.of(Memo.Kind.PUBLISH, Structs.proc(a[0]), Structs.infos(a[1], a[2])), a[3], a[4]));
+        slot(5, a -> forStatus(PmixMessage.of(PmixMessage.Kind.PUBLISH, Structs.proc(a[0]), Structs.infos(a[1], a[2])), a[3], a[4]));
         slot(6, this::lookUp);
-        slot(7, a -> forStatus(Memo.of(Memo.Kind.UNPUBLISH, Structs.proc(a[0]), Structs.strings(a[1])), a[4], a[5]));
+        slot(7, a -> forStatus(PmixMessage.of(PmixMessage.Kind.UNPUBLISH, Structs.proc(a[0]), Structs.strings(a[1])), a[4], a[5]));
         slot(8, this::spawn);
-        slot(9, a -> forStatus(collective(Memo.Kind.CONNECT, a, List.of()), a[4], a[5]));
-        slot(10, a -> forStatus(collective(Memo.Kind.DISCONNECT, a, List.of()), a[4], a[5]));
+        slot(9, a -> forStatus(collective(PmixMessage.Kind.CONNECT, a, List.of()), a[4], a[5]));
+        slot(10, a -> forStatus(collective(PmixMessage.Kind.DISCONNECT, a, List.of()), a[4], a[5]));
         // Every event goes to every node, and libpmix keeps its own list of who listens.
         slot(11, a -> Status.DONE_AT_ONCE);
         slot(12, a -> Status.DONE_AT_ONCE);
         slot(14, this::event);
-        slot(15, a -> forInfos(Memo.of(Memo.Kind.QUERY, Structs.proc(a[0]), Structs.queries(a[1], a[2])), a[3], a[4]));
+        slot(15, a -> forInfos(PmixMessage.of(PmixMessage.Kind.QUERY, Structs.proc(a[0]), Structs.queries(a[1], a[2])), a[3], a[4]));
         slot(16, this::toolConnected);
         slot(
                 17,
                 a -> forStatus(
-                        Memo.of(
-                                Memo.Kind.LOG,
+                        PmixMessage.of(
+                                PmixMessage.Kind.LOG,
                                 Structs.proc(a[0]),
                                 pair(Structs.infos(a[1], a[2]), Structs.infos(a[3], a[4]))),
                         a[5],
@@ -80,8 +80,8 @@ final class Upcalls {
         slot(
                 19,
                 a -> forInfos(
-                        new Memo(
-                                Memo.Kind.CONTROL,
+                        new PmixMessage(
+                                PmixMessage.Kind.CONTROL,
                                 0,
                                 0,
                                 Structs.proc(a[0]),
@@ -120,27 +120,27 @@ final class Upcalls {
             try {
                 return upcall.applyAsInt(a);
             } catch (RuntimeException e) {
-                host.tell(Memo.of(
-                        Memo.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", "upcall " + index + " failed: " + e))));
+                agent.tell(PmixMessage.of(
+                        PmixMessage.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", "upcall " + index + " failed: " + e))));
                 return Status.ERROR;
             }
         }));
     }
 
     private int connected(long[] a) {
-        host.tell(Memo.of(Memo.Kind.CONNECTED, Structs.proc(a[0]), List.of()));
+        agent.tell(PmixMessage.of(PmixMessage.Kind.CONNECTED, Structs.proc(a[0]), List.of()));
         return Status.DONE_AT_ONCE;
     }
 
     private int fence(long[] a) {
         byte[] blob = Structs.bytes(a[4], a[5]);
         Structs.MEMORY.freeMemory(a[4]);
-        return forBlob(collective(Memo.Kind.FENCE, a, List.of(Info.bytes("", blob))), a[6], a[7]);
+        return forBlob(collective(PmixMessage.Kind.FENCE, a, List.of(Info.bytes("", blob))), a[6], a[7]);
     }
 
     private int lookUp(long[] a) {
         return ask(
-                Memo.of(Memo.Kind.LOOKUP, Structs.proc(a[0]), pair(Structs.strings(a[1]), Structs.infos(a[2], a[3]))),
+                PmixMessage.of(PmixMessage.Kind.LOOKUP, Structs.proc(a[0]), pair(Structs.strings(a[1]), Structs.infos(a[2], a[3]))),
                 answer -> {
                     try (var arena = new Arena()) {
                         Native.call(
@@ -155,7 +155,7 @@ final class Upcalls {
 
     private int spawn(long[] a) {
         return ask(
-                Memo.of(Memo.Kind.SPAWN, Structs.proc(a[0]), pair(Structs.apps(a[3], a[4]), Structs.infos(a[1], a[2]))),
+                PmixMessage.of(PmixMessage.Kind.SPAWN, Structs.proc(a[0]), pair(Structs.apps(a[3], a[4]), Structs.infos(a[1], a[2]))),
                 answer -> {
                     try (var arena = new Arena()) {
                         Native.call(
@@ -171,29 +171,29 @@ final class Upcalls {
         List<Info> infos = new ArrayList<>(Structs.infos(a[3], a[4]));
         if (Info.find(infos, RELAYED).isEmpty()) {
             infos.add(0, Info.scalar("", Info.UINT32, a[2] & 0xFF));
-            host.tell(new Memo(Memo.Kind.EVENT, 0, (int) a[0], Structs.proc(a[1]), List.of(), infos));
+            agent.tell(new PmixMessage(PmixMessage.Kind.EVENT, 0, (int) a[0], Structs.proc(a[1]), List.of(), infos));
         }
         return Status.DONE_AT_ONCE;
     }
 
     private int toolConnected(long[] a) {
-        return ask(Memo.of(Memo.Kind.CONNECTED, Proc.NOBODY, List.of()), answer -> {
+        return ask(PmixMessage.of(PmixMessage.Kind.CONNECTED, Proc.NOBODY, List.of()), answer -> {
             try (var arena = new Arena()) {
                 Native.call(a[2], answer.status(), arena.proc(new Proc("tool-" + loans.incrementAndGet(), 0)), a[3]);
             }
         });
     }
 
-    private int forStatus(Memo memo, long callback, long data) {
-        return ask(memo, answer -> {
+    private int forStatus(PmixMessage message, long callback, long data) {
+        return ask(message, answer -> {
             if (callback != 0) {
                 Native.call(callback, answer.status(), data);
             }
         });
     }
 
-    private int forBlob(Memo memo, long callback, long data) {
-        return ask(memo, answer -> {
+    private int forBlob(PmixMessage message, long callback, long data) {
+        return ask(message, answer -> {
             var arena = new Arena();
             byte[] blob = answer.status() == Status.SUCCESS ? answer.blob() : new byte[0];
             Native.call(
@@ -207,8 +207,8 @@ final class Upcalls {
         });
     }
 
-    private int forInfos(Memo memo, long callback, long data) {
-        return ask(memo, answer -> {
+    private int forInfos(PmixMessage message, long callback, long data) {
+        return ask(message, answer -> {
             var arena = new Arena();
             List<Info> infos = answer.infos();
             Native.call(
@@ -222,21 +222,18 @@ final class Upcalls {
         });
     }
 
-    private int ask(Memo memo, Consumer<Memo> onAnswer) {
-        host.ask(memo, onAnswer);
+    private int ask(PmixMessage message, Consumer<PmixMessage> onAnswer) {
+        agent.ask(message, onAnswer);
         return Status.SUCCESS;
     }
 
-    private static Memo collective(Memo.Kind kind, long[] a, List<Info> infos) {
-        return new Memo(kind, 0, timeoutIn(a[2], a[3]), Proc.NOBODY, Structs.procs(a[0], a[1]), infos);
+    private static PmixMessage collective(PmixMessage.Kind kind, long[] a, List<Info> infos) {
+        return new PmixMessage(kind, 0, timeoutIn(a[2], a[3]), Proc.NOBODY, Structs.procs(a[0], a[1]), infos);
     }
 
-    /** In seconds, or 0. It travels as the memo's status. */
+    /** In seconds, or 0. It travels as the message's status. */
     private static int timeoutIn(long directives, long count) {
-        return Info.find(Structs.infos(directives, count), "pmix.timeout")
-                .map(Info::number)
-                .orElse(0L)
-                .intValue();
+        return (int) Info.numberOf(Structs.infos(directives, count), "pmix.timeout");
     }
 
     private static List<Info> pair(List<Info> subjects, List<Info> directives) {

@@ -2,24 +2,25 @@ package dev.wireup.pmix.node;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
-import dev.wireup.agent.step.Heritage;
 import dev.wireup.agent.step.Layout;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepIdentity;
-import dev.wireup.pmix.memo.Info;
-import dev.wireup.pmix.memo.Memo;
-import dev.wireup.pmix.memo.Proc;
-import dev.wireup.pmix.memo.StepFacts;
+import dev.wireup.pmix.message.Info;
+import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.Proc;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 
 /**
  * A step on this node, as PMIx knows it.
  *
  * @param folder for the ranks' session files and shared memory
- * @param signal asks the host to send a local rank a signal
+ * @param signal asks the embedder to send a local rank a signal
  */
 public record Namespace(
         StepIdentity step, NodeCore core, List<LocalRank> ranks, String folder, BiConsumer<Integer, Integer> signal) {
@@ -30,11 +31,27 @@ public record Namespace(
         return ranks.stream().filter(each -> each.rank() == rank).findFirst();
     }
 
+    /** What every node must know of a step. */
+    static List<Info> factsOf(StepIdentity step, Layout layout) {
+        var hosts = new StringJoiner(",", "raw:", "");
+        var ranks = new StringJoiner(";", "raw:", "");
+        for (Layout.Node node : layout.nodes()) {
+            hosts.add(node.host());
+            ranks.add(node.ranks().toBits().stream().mapToObj(Integer::toString).collect(Collectors.joining(",")));
+        }
+        return List.of(
+                Info.text("pmix.jobid", step.name()),
+                Info.scalar("pmix.job.size", Info.UINT32, step.size()),
+                Info.scalar("pmix.max.size", Info.UINT32, step.size()),
+                Info.text("pmix.nmap", hosts.toString()),
+                Info.text("pmix.pmap", ranks.toString()));
+    }
+
     /** {@code others} is how many ranks of other steps the node has. */
-    Memo registration(Layout layout, int others) {
-        Heritage heritage = core.pmix().heritage();
-        var infos = new ArrayList<>(StepFacts.of(step.name(), layout));
-        infos.add(Info.scalar("pmix.univ.size", Info.UINT32, Math.max(step.size(), heritage.universeSize())));
+    PmixMessage registration(Layout layout, int others) {
+        SpawnContext spawnContext = core.pmix().spawnContext();
+        var infos = new ArrayList<>(factsOf(step, layout));
+        infos.add(Info.scalar("pmix.univ.size", Info.UINT32, Math.max(step.size(), spawnContext.universeSize())));
         // Open MPI 4 has this swept when its first rank finalizes, while the others still need their shared memory.
         String session = folder + "/session";
         infos.addAll(List.of(
@@ -50,17 +67,17 @@ public record Namespace(
                     Info.scalar("pmix.lrank", Info.UINT16, local),
                     Info.scalar("pmix.nrank", Info.UINT16, others + local),
                     Info.scalar("pmix.appnum", Info.UINT32, rank.appnum())));
-            if (!heritage.parent().isEmpty()) {
+            if (!spawnContext.parent().isEmpty()) {
                 facts.add(Info.flag("pmix.spawned"));
                 facts.add(Info.proc(
                         "pmix.parent",
                         new Proc(
-                                heritage.parent(),
-                                Integer.parseInt(heritage.preput().getOrDefault(PARENT_RANK, "0")))));
+                                spawnContext.parent(),
+                                Integer.parseInt(spawnContext.preput().getOrDefault(PARENT_RANK, "0")))));
             }
             infos.add(Info.array("pmix.pdata", Info.INFO, facts));
             procs.add(new Proc(step.name(), rank.rank()));
         }
-        return new Memo(Memo.Kind.REGISTER, 0, 0, new Proc(step.name(), Proc.ALL), procs, infos);
+        return new PmixMessage(PmixMessage.Kind.REGISTER, 0, 0, new Proc(step.name(), Proc.ALL), procs, infos);
     }
 }

@@ -2,19 +2,23 @@ package dev.wireup.pmix.node;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
+import dev.wireup.agent.node.PmixCollectives;
 import dev.wireup.agent.step.Failure;
-import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.Layout;
+import dev.wireup.agent.step.StepAlreadyFailed;
+import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.pmix.library.ChildServer;
-import dev.wireup.pmix.memo.Info;
-import dev.wireup.pmix.memo.Line;
-import dev.wireup.pmix.memo.Memo;
-import dev.wireup.pmix.memo.Proc;
-import dev.wireup.pmix.memo.Status;
+import dev.wireup.pmix.message.Info;
+import dev.wireup.pmix.message.PipeEndpoint;
+import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.Proc;
+import dev.wireup.pmix.message.Status;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
-import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.member.TreeMember;
@@ -42,24 +46,26 @@ public final class PmixNode implements TreeMember.Listener {
     private final PmixSettings pmixSettings;
     private final TreeMember.Channel tree;
     private final ChildServer server;
-    private final Line library;
-    private final Line root;
+    private final PipeEndpoint library;
+    private final PmixCollectives collectives;
+    private final CollectiveUpcalls collectiveUpcalls;
     private final Map<String, Namespace> namespaces = new LinkedHashMap<>();
     /** The steps whose ranks have been told of the server. The others have no PMIx to lose. */
     private final Set<String> served = new HashSet<>();
 
     private String trouble = "";
 
-    /** Starts the server, and does not wait for it. {@code folder} is for a server that has none from its hosting. */
+    /** Starts the server, and does not wait for it. {@code folder} is for a server whose settings name none. */
     public PmixNode(MemberService service, String host, PmixSettings pmixSettings, String folder) throws IOException {
         this.host = host;
         this.pmixSettings = pmixSettings;
         loop = service.loop();
-        server = new ChildServer(memo -> loop.post(() -> onLibrary(memo)), () -> loop.post(this::onServerGone));
+        server = new ChildServer(message -> loop.post(() -> onLibrary(message)), () -> loop.post(this::onServerGone));
         pmixSettings.onStarted().accept(server.process());
-        library = new Line(server::send, this::fail);
+        library = new PipeEndpoint(server::send, this::fail);
         tree = service.tree().open(ChannelIds.PMIX, this);
-        root = new Line(memo -> tree.sendToRoot(Lane.CONTROL, memo.encode()), this::fail);
+        collectives = new PmixCollectives(service.tree(), host, loop);
+        collectiveUpcalls = new CollectiveUpcalls(collectives);
         String home = pmixSettings.folder().isEmpty() ? folder : pmixSettings.folder();
         var settings = new ArrayList<>(List.of(
                 Info.array(
@@ -75,7 +81,7 @@ public final class PmixNode implements TreeMember.Listener {
         if (pmixSettings.features().contains(PmixSettings.Feature.TOOLS)) {
             settings.add(Info.flag("pmix.srvr.tool"));
         }
-        library.ask(Memo.of(Memo.Kind.START, Proc.NOBODY, settings), this::noteTrouble);
+        library.ask(PmixMessage.of(PmixMessage.Kind.START, Proc.NOBODY, settings), this::noteTrouble);
     }
 
     /** Completes with each rank's variables when the step is laid out, or with why there are none. */
@@ -88,12 +94,11 @@ public final class PmixNode implements TreeMember.Listener {
         if (pmixSettings.features().contains(PmixSettings.Feature.NO_PMI)) {
             namespace.core().pmix().withholdPmi();
         }
+        collectives.add(namespace.core());
+        namespace.core().pmix().whenFailed(cause -> variables.completeExceptionally(new StepAlreadyFailed(cause)));
         namespace.core().pmix().offer(layout -> {
-            if (layout.isEmpty()) {
-                variables.completeExceptionally(new IOException(Failure.ALREADY));
-                return;
-            }
-            library.ask(namespace.registration(layout.get(), others), answer -> {
+            collectiveUpcalls.onLayout(namespace.step(), layout);
+            library.ask(namespace.registration(layout, others), answer -> {
                 noteTrouble(answer);
                 if (answer.status() == Status.SUCCESS) {
                     served.add(namespace.step().name());
@@ -102,8 +107,8 @@ public final class PmixNode implements TreeMember.Listener {
                             onServerGone();
                         }
                     });
-                    root.tell(Memo.of(
-                            Memo.Kind.REGISTER, new Proc(namespace.step().name(), Proc.ALL), List.of()));
+                    tellRoot(PmixMessage.of(
+                            PmixMessage.Kind.REGISTER, new Proc(namespace.step().name(), Proc.ALL), List.of()));
                     variables.complete(
                             answer.infos().stream().map(PmixNode::toMap).toList());
                 } else {
@@ -117,7 +122,7 @@ public final class PmixNode implements TreeMember.Listener {
     /** Returns whether the server has ended with this, its last step. */
     public boolean remove(String name) {
         if (namespaces.remove(name) != null) {
-            root.tell(Memo.of(Memo.Kind.FORGET, new Proc(name, Proc.ALL), List.of()));
+            tellRoot(PmixMessage.of(PmixMessage.Kind.FORGET, new Proc(name, Proc.ALL), List.of()));
         }
         served.remove(name);
         boolean ends = namespaces.isEmpty() && pmixSettings.folder().isEmpty();
@@ -129,163 +134,150 @@ public final class PmixNode implements TreeMember.Listener {
 
     @Override
     public void onMessage(byte[] payload) {
-        root.receive(Memo.decode(payload), (memo, reply) -> {
-            switch (memo.kind()) {
-                case QUERY ->
-                    reply.accept(Memo.answer(Status.SUCCESS, survey(memo.infos().get(0))));
-                case CONTROL -> signal(memo);
-                default -> library.ask(memo, reply);
+        PmixMessage message = PmixMessage.decode(payload);
+        String name = message.who().namespace();
+        switch (message.kind()) {
+            case CONTROL -> signal(message);
+            case REGISTER -> {
+                Layout layout = Layout.read(new PayloadReader(message.blob()));
+                int size = layout.nodes().stream().mapToInt(node -> node.ranks().size()).sum();
+                var step = new StepIdentity(message.status(), name, size);
+                collectiveUpcalls.onLayout(step, layout);
+                library.tell(PmixMessage.of(message.kind(), message.who(), Namespace.factsOf(step, layout)));
             }
-        });
+            case FORGET -> {
+                collectiveUpcalls.forget(name);
+                library.tell(message);
+            }
+            default -> library.tell(message);
+        }
     }
 
     @Override
-    public void onRootLost(String reason) {
-        root.close();
+    public void onQuestion(byte[] payload, PendingAnswer asker) {
+        PmixMessage question = PmixMessage.decode(payload);
+        if (question.kind() == PmixMessage.Kind.QUERY) {
+            List<Info> found = ProcessQueries.answer(question.infos().get(0), host, namespaces);
+            asker.send(PmixMessage.answer(Status.SUCCESS, found).encode());
+        } else {
+            library.ask(question, answer -> asker.send(answer.encode()));
+        }
     }
 
-    private void onLibrary(Memo memo) {
-        library.receive(memo, this::serve);
+    private void tellRoot(PmixMessage message) {
+        tree.sendToRoot(Lane.CONTROL, message.encode());
     }
 
-    private void serve(Memo memo, Consumer<Memo> reply) {
-        Namespace namespace = namespaces.get(memo.who().namespace());
+    private void askRoot(PmixMessage question, Consumer<PmixMessage> reply) {
+        tree.ask(question.encode(), answer -> reply.accept(PmixMessage.answerIn(answer)));
+    }
+
+    private void onLibrary(PmixMessage message) {
+        library.receive(message, this::serve);
+    }
+
+    private void serve(PmixMessage message, Consumer<PmixMessage> reply) {
+        Namespace namespace = namespaces.get(message.who().namespace());
         LocalRank rank =
-                namespace == null ? null : namespace.rank(memo.who().rank()).orElse(null);
-        switch (memo.kind()) {
-            case FENCE -> fence(memo, reply);
-            case MODEX -> root.ask(memo, inTime(memo, reply));
-            case FAILED -> fail(Info.textOf(memo.infos(), ""));
-            case QUERY -> query(memo, 0, new ArrayList<>(), reply);
-            case CONNECT, DISCONNECT, EVENT, LOG, CONTROL -> root.ask(memo, reply);
+                namespace == null ? null : namespace.rank(message.who().rank()).orElse(null);
+        switch (message.kind()) {
+            case FENCE, CONNECT, DISCONNECT -> collectiveUpcalls.enter(message, reply);
+            case MODEX -> askRoot(message, inTime(message, reply));
+            case FAILED -> fail(Info.textOf(message.infos(), ""));
+            case QUERY -> query(message, 0, new ArrayList<>(), reply);
+            case EVENT -> tellRoot(message);
+            case LOG, CONTROL -> askRoot(message, reply);
             default -> {
                 if (namespace != null && rank != null) {
-                    serveRank(memo, namespace, rank, reply);
+                    serveRank(message, namespace, rank, reply);
                 } else {
                     // A tool may attach, and ask.
-                    boolean greets = memo.kind() == Memo.Kind.CONNECTED || memo.kind() == Memo.Kind.FINALIZED;
-                    reply.accept(Memo.answer(greets ? Status.SUCCESS : Status.NOT_SUPPORTED));
+                    boolean greets = message.kind() == PmixMessage.Kind.CONNECTED || message.kind() == PmixMessage.Kind.FINALIZED;
+                    reply.accept(PmixMessage.answer(greets ? Status.SUCCESS : Status.NOT_SUPPORTED));
                 }
             }
         }
     }
 
     /** Answers for the client's own timeout, if it gave one. The operation itself goes on. */
-    private Consumer<Memo> inTime(Memo memo, Consumer<Memo> reply) {
-        if (memo.status() <= 0) {
+    private Consumer<PmixMessage> inTime(PmixMessage message, Consumer<PmixMessage> reply) {
+        if (message.status() <= 0) {
             return reply;
         }
         var answered = new AtomicBoolean();
-        Consumer<Memo> once = answer -> {
+        Consumer<PmixMessage> once = answer -> {
             if (!answered.getAndSet(true)) {
                 reply.accept(answer);
             }
         };
         Timers.Timer deadline =
-                loop.schedule(Duration.ofSeconds(memo.status()), () -> once.accept(Memo.answer(Status.TIMEOUT)));
+                loop.schedule(Duration.ofSeconds(message.status()), () -> once.accept(PmixMessage.answer(Status.TIMEOUT)));
         return answer -> {
             deadline.cancel();
             once.accept(answer);
         };
     }
 
-    private void serveRank(Memo memo, Namespace namespace, LocalRank rank, Consumer<Memo> reply) {
+    private void serveRank(PmixMessage message, Namespace namespace, LocalRank rank, Consumer<PmixMessage> reply) {
         NodeCore core = namespace.core();
-        switch (memo.kind()) {
+        switch (message.kind()) {
             case CONNECTED -> core.pmix().onConnected(rank);
             case FINALIZED -> {
                 core.pmix().onFinalized(rank);
-                reply.accept(Memo.answer(Status.SUCCESS));
+                reply.accept(PmixMessage.answer(Status.SUCCESS));
             }
-            case PUBLISH -> new Names(namespace, rank, loop).publish(memo, reply);
-            case LOOKUP -> new Names(namespace, rank, loop).lookUp(memo, reply);
-            case UNPUBLISH -> new Names(namespace, rank, loop).unpublish(memo, reply);
+            case PUBLISH -> new PmixNames(namespace, rank, loop).publish(message, reply);
+            case LOOKUP -> new PmixNames(namespace, rank, loop).lookUp(message, reply);
+            case UNPUBLISH -> new PmixNames(namespace, rank, loop).unpublish(message, reply);
             case SPAWN ->
                 core.onRequest(
                         rank,
-                        Spawns.toRequest(memo),
+                        PmixSpawns.toRequest(message),
                         answer -> reply.accept(
                                 answer instanceof Reply.Value child
-                                        ? Memo.answer(Status.SUCCESS, List.of(Info.text("namespace", child.value())))
-                                        : Memo.answer(Status.FAILED_TO_LAUNCH)));
+                                        ? PmixMessage.answer(Status.SUCCESS, List.of(Info.text("namespace", child.value())))
+                                        : PmixMessage.answer(Status.FAILED_TO_LAUNCH)));
             case ABORT -> {
-                String words = Info.textOf(memo.infos(), "");
-                core.onRequest(rank, new Request.Abort(memo.status(), words.equals("N/A") ? "" : words), unused -> {});
+                String words = Info.textOf(message.infos(), "");
+                core.onRequest(rank, new Request.Abort(message.status(), words.equals("N/A") ? "" : words), unused -> {});
                 // The rank exits on the answer, which its peers must not notice before the cause is known.
-                core.pmix().whenFailed(() -> reply.accept(Memo.answer(Status.SUCCESS)));
+                core.pmix().whenFailed(cause -> reply.accept(PmixMessage.answer(Status.SUCCESS)));
             }
-            default -> reply.accept(Memo.answer(Status.NOT_SUPPORTED));
+            default -> reply.accept(PmixMessage.answer(Status.NOT_SUPPORTED));
         }
     }
 
-    /** Within one step it is a round of the tree. Over several, the root joins the parts. */
-    private void fence(Memo memo, Consumer<Memo> reply) {
-        Namespace only = namespaces.get(memo.procs().get(0).namespace());
-        if (only == null
-                || !memo.procs().stream()
-                        .allMatch(proc -> proc.namespace().equals(only.step().name()))) {
-            root.ask(memo, reply);
-            return;
-        }
-        List<Integer> listed = memo.procs().stream().map(Proc::rank).toList();
-        RangeSet everyone = RangeSet.below(only.step().size());
-        RangeSet members = listed.contains(Proc.ALL)
-                ? everyone
-                : RangeSet.of(listed.stream().filter(everyone::contains).toList());
-        try {
-            only.core()
-                    .pmix()
-                    .fence(
-                            members,
-                            memo.blob(),
-                            Duration.ofSeconds(Math.max(0, memo.status())),
-                            all -> reply.accept(
-                                    all.isEmpty()
-                                            ? Memo.answer(Status.TIMEOUT)
-                                            : Memo.answer(Status.SUCCESS, List.of(Info.bytes("", all.get())))));
-        } catch (LimitExceeded e) {
-            reply.accept(Memo.answer(Status.OUT_OF_RESOURCE));
-        }
-    }
+    
 
     /** One key after another. A key that has no answer is left out. */
-    private void query(Memo memo, int index, List<Info> results, Consumer<Memo> reply) {
-        if (index == memo.infos().size()) {
-            reply.accept(Memo.answer(results.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS, results));
+    private void query(PmixMessage message, int index, List<Info> results, Consumer<PmixMessage> reply) {
+        if (index == message.infos().size()) {
+            reply.accept(PmixMessage.answer(results.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS, results));
             return;
         }
-        Info question = memo.infos().get(index);
+        Info question = message.infos().get(index);
         Consumer<List<Info>> next = found -> {
             results.addAll(found);
-            query(memo, index + 1, results, reply);
+            query(message, index + 1, results, reply);
         };
         switch (question.key()) {
             case "pmix.qry.spawn" ->
                 next.accept(List.of(Info.text(
                         question.key(),
                         pmixSettings.features().contains(PmixSettings.Feature.SPAWN)
-                                ? String.join(",", new TreeSet<>(Spawns.KEYS.keySet()))
+                                ? String.join(",", new TreeSet<>(PmixSpawns.KEYS.keySet()))
                                 : "")));
             case "pmix.qry.debug" -> next.accept(List.of(Info.text(question.key(), "")));
             default ->
-                root.ask(
-                        Memo.of(Memo.Kind.QUERY, memo.who(), List.of(question)),
+                askRoot(
+                        PmixMessage.of(PmixMessage.Kind.QUERY, message.who(), List.of(question)),
                         answer -> next.accept(answer.status() == Status.SUCCESS ? answer.infos() : List.of()));
         }
     }
 
-    private List<Info> survey(Info question) {
-        String wantedHost = Info.textOf(question.items(), "pmix.hname");
-        Namespace namespace = namespaces.get(Info.textOf(question.items(), "pmix.nspace"));
-        if (!wantedHost.isEmpty() && !wantedHost.equals(host)) {
-            return List.of();
-        } else if (question.key().equals(Info.MEMORY_QUERY)) {
-            return List.of(Survey.memory(host, namespaces.values()));
-        }
-        return namespace == null ? List.of() : Survey.processes(host, namespace);
-    }
+    
 
-    private void signal(Memo order) {
+    private void signal(PmixMessage order) {
         for (Namespace namespace : namespaces.values()) {
             String name = namespace.step().name();
             for (int local = 0; local < namespace.ranks().size(); local++) {
@@ -299,7 +291,7 @@ public final class PmixNode implements TreeMember.Listener {
         }
     }
 
-    private void noteTrouble(Memo answer) {
+    private void noteTrouble(PmixMessage answer) {
         if (answer.status() != Status.SUCCESS && trouble.isEmpty()) {
             trouble = answer.infos().isEmpty()
                     ? "libpmix's server did not start"

@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * How a process hosts libpmix.
+ * How a process runs libpmix.
  *
  * @param folder for a server that stays until its owner ends it and removes this; or empty for one that has a step's
  *     folder, and ends with its last step
@@ -23,7 +23,7 @@ public record PmixSettings(
         Consumer<ProcessHandle> onStarted) {
     public static final String SHARED_MEMORY = "/dev/shm";
 
-    /** What only some hosts ask for. */
+    /** What only some embedders ask for. */
     public enum Feature {
         /** PMIx's own tools may attach. */
         TOOLS,

@@ -1,196 +1,165 @@
 package dev.wireup.pmix.root;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.wireup.agent.root.Family;
-import dev.wireup.agent.step.Layout;
-import dev.wireup.pmix.memo.Info;
-import dev.wireup.pmix.memo.Line;
-import dev.wireup.pmix.memo.Memo;
-import dev.wireup.pmix.memo.Proc;
-import dev.wireup.pmix.memo.Status;
-import dev.wireup.pmix.memo.StepFacts;
+import dev.wireup.agent.root.RootCore;
+import dev.wireup.agent.root.StepRegistry;
+import dev.wireup.pmix.message.Info;
+import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.Proc;
+import dev.wireup.pmix.message.Status;
 import dev.wireup.tree.ChannelIds;
-import dev.wireup.tree.Lane;
+import dev.wireup.tree.MalformedFrame;
+import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.PendingAnswer;
+import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.TreeRoot;
-import java.util.Collection;
-import java.util.HashMap;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** A guest on the job's tree that the nodes' servers talk to. Agent thread only. */
+/** What the nodes' PMIx servers cannot do by themselves, collectives aside. Agent thread only. */
 public final class PmixRoot implements TreeRoot.Listener {
     /** PMIx's ranges that end at the sender's node: the resource manager, the node, and the process. */
     private static final Set<Long> LOCAL_RANGES = Set.of(1L, 2L, 7L);
 
-    private final Family family;
+    private static final Duration RETRY = Duration.ofMillis(50);
+
+    private final StepRegistry steps;
+    private final Timers timers;
     private final TreeRoot.Channel tree;
-    private final Map<Integer, Line> servers = new HashMap<>();
-    private final Map<String, Set<Integer>> hostsByNamespace = new LinkedHashMap<>();
-    private final Meetings meetings;
-    private final Logs logs;
+    private final Set<Integer> servers = new HashSet<>();
+    private final Map<String, Set<Integer>> membersByNamespace = new LinkedHashMap<>();
+    private final ClientLogs logs;
 
-    /** Shows a client's text to the user. It has one char per byte. */
-    public interface Printer {
-        void print(boolean toStderr, String text);
-    }
-
-    public PmixRoot(TreeRoot root, Timers timers, Family family, Printer printer) {
-        this.family = family;
+    public PmixRoot(TreeRoot root, Timers timers, StepRegistry steps, ClientLogs logs) {
+        this.steps = steps;
+        this.timers = timers;
+        this.logs = logs;
         tree = root.open(ChannelIds.PMIX, this);
-        meetings = new Meetings(family, timers);
-        logs = new Logs(printer, timers);
-    }
-
-    /** When a step ends. */
-    public void flushLogs() {
-        logs.flush();
     }
 
     @Override
     public void onMessage(int member, byte[] payload) {
-        lineTo(member).receive(Memo.decode(payload), (memo, reply) -> serve(member, memo, reply));
+        PmixMessage message = PmixMessage.decode(payload);
+        String name = message.who().namespace();
+        noteServer(member);
+        switch (message.kind()) {
+            case REGISTER -> {
+                if (membersByNamespace.putIfAbsent(name, new HashSet<>(Set.of(member))) == null) {
+                    introduce(name, RangeSet.of(servers));
+                }
+                membersWith(name).add(member);
+            }
+            case FORGET -> {
+                if (membersWith(name).remove(member) && membersWith(name).isEmpty()) {
+                    membersByNamespace.remove(name);
+                    tree.broadcast(RangeSet.of(servers), payload);
+                }
+            }
+            case EVENT -> {
+                if (!LOCAL_RANGES.contains(message.infos().get(0).number())) {
+                    tree.broadcast(RangeSet.of(servers).without(RangeSet.only(member)), payload);
+                }
+            }
+            default -> throw new MalformedFrame("it sent a PMIx message that is not for the root");
+        }
+    }
+
+    @Override
+    public void onQuestion(int member, byte[] payload, PendingAnswer asker) {
+        noteServer(member);
+        PmixMessage.decode(payload).serveWith((question, reply) -> serve(member, question, reply), answer -> asker.send(answer.encode()));
     }
 
     @Override
     public void onMemberGone(int member, String reason) {
-        Line line = servers.remove(member);
-        if (line != null) {
-            line.close();
+        servers.remove(member);
+    }
+
+    private void noteServer(int member) {
+        if (servers.add(member)) {
+            membersByNamespace.keySet().forEach(name -> introduce(name, RangeSet.only(member)));
         }
     }
 
-    private Line lineTo(int member) {
-        if (!servers.containsKey(member)) {
-            servers.put(
-                    member,
-                    new Line(
-                            memo -> tree.send(member, Lane.CONTROL, memo.encode()),
-                            error -> family.fail("PMIx's " + error)));
-            hostsByNamespace.keySet().forEach(name -> introduce(name, List.of(member)));
-        }
-        return servers.get(member);
+    private Set<Integer> membersWith(String namespace) {
+        return membersByNamespace.getOrDefault(namespace, new HashSet<>());
     }
 
-    private void serve(int member, Memo memo, Consumer<Memo> reply) {
-        String name = memo.who().namespace();
-        switch (memo.kind()) {
-            case REGISTER -> register(member, name);
-            case FORGET -> forget(member, memo);
-            case FENCE, CONNECT, DISCONNECT -> meetings.arrive(member, memo, reply);
-            case MODEX -> fetch(member, memo, reply);
-            case QUERY -> query(member, memo, reply);
-            case LOG -> reply.accept(Memo.answer(logs.add(memo)));
-            case CONTROL -> reply.accept(Memo.answer(control(memo)));
-            case EVENT -> {
-                if (!LOCAL_RANGES.contains(memo.infos().get(0).number())) {
-                    servers.keySet().stream()
-                            .filter(other -> other != member)
-                            .forEach(other -> lineTo(other).tell(memo));
-                }
-                reply.accept(Memo.answer(Status.SUCCESS));
-            }
-            default -> reply.accept(Memo.answer(Status.NOT_SUPPORTED));
+    private void serve(int member, PmixMessage question, Consumer<PmixMessage> reply) {
+        switch (question.kind()) {
+            case MODEX -> fetch(member, question, reply);
+            case QUERY -> query(member, question, reply);
+            case LOG -> reply.accept(PmixMessage.answer(logs.add(question)));
+            case CONTROL -> reply.accept(PmixMessage.answer(control(question)));
+            default -> reply.accept(PmixMessage.answer(Status.NOT_SUPPORTED));
         }
-    }
-
-    private void register(int member, String name) {
-        if (hostsByNamespace.putIfAbsent(name, new HashSet<>()) == null) {
-            introduce(name, servers.keySet());
-        }
-        requireNonNull(hostsByNamespace.get(name)).add(member);
     }
 
     /** A server hangs on a namespace that it does not know, even if it has none of its processes. */
-    private void introduce(String name, Collection<Integer> members) {
-        family.layoutOf(name).ifPresent(layout -> {
-            var strangers = new HashSet<>(members);
-            layout.nodes().forEach(node -> strangers.remove(node.member()));
-            strangers.forEach(member -> lineTo(member)
-                    .tell(Memo.of(Memo.Kind.REGISTER, new Proc(name, Proc.ALL), StepFacts.of(name, layout))));
+    private void introduce(String name, RangeSet members) {
+        var everyone = new Proc(name, Proc.ALL);
+        steps.named(name).ifPresent(step -> {
+            Info layout = Info.bytes("", step.layout().writeTo(new PayloadWriter()).toBytes());
+            var news = new PmixMessage(PmixMessage.Kind.REGISTER, 0, step.identity().id(), everyone, List.of(), List.of(layout));
+            tree.broadcast(members.without(nodesOf(everyone)), news.encode());
         });
     }
 
-    private void forget(int member, Memo memo) {
-        Set<Integer> hosts = hostsByNamespace.get(memo.who().namespace());
-        if (hosts != null && hosts.remove(member) && hosts.isEmpty()) {
-            hostsByNamespace.remove(memo.who().namespace());
-            servers.values().forEach(line -> line.tell(memo));
-        }
+    /** The members of the tree that have the process, or any of its namespace if it stands for several. */
+    private RangeSet nodesOf(Proc proc) {
+        RangeSet ranks = proc.rank() < 0 ? RangeSet.below(RangeSet.LIMIT) : RangeSet.only(proc.rank());
+        return steps.named(proc.namespace())
+                .filter(RootCore::isComplete)
+                .map(step -> step.layout().membersWith(ranks))
+                .orElse(RangeSet.EMPTY);
     }
 
-    private void fetch(int asker, Memo memo, Consumer<Memo> reply) {
-        List<Layout.Node> nodes =
-                family.layoutOf(memo.who().namespace()).map(Layout::nodes).orElse(List.of());
-        for (Layout.Node node : nodes) {
-            if (node.member() != asker
-                    && (memo.who().rank() < 0
-                            || node.ranks().contains(memo.who().rank()))) {
-                whenHosted(
-                        memo.who().namespace(),
-                        node.member(),
-                        () -> lineTo(node.member()).ask(memo, reply),
-                        reply);
-                return;
-            }
-        }
-        reply.accept(Memo.answer(Status.NOT_FOUND));
-    }
-
-    /** Without a fence, a rank may ask for another's data before that one's server is up. */
-    private void whenHosted(String name, int member, Runnable action, Consumer<Memo> reply) {
-        if (servers.containsKey(member)
-                && hostsByNamespace.getOrDefault(name, Set.of()).contains(member)) {
-            action.run();
-        } else if (family.isRunning(name, member)) {
-            meetings.later(() -> whenHosted(name, member, action, reply));
+    private void fetch(int asker, PmixMessage question, Consumer<PmixMessage> reply) {
+        String name = question.who().namespace();
+        int owner = nodesOf(question.who()).without(RangeSet.only(asker)).lowest();
+        if (servers.contains(owner) && membersWith(name).contains(owner)) {
+            tree.ask(RangeSet.only(owner), question.encode(), Duration.ZERO, answers -> reply.accept(PmixMessage.answerIn(Optional.ofNullable(answers.get(owner)))));
+        } else if (steps.named(name).filter(step -> step.runningMembers().contains(owner)).isPresent()) {
+            // Without a fence, a rank may ask for another's data before that one's server is up.
+            timers.schedule(RETRY, () -> fetch(asker, question, reply));
         } else {
-            reply.accept(Memo.answer(Status.NOT_FOUND));
+            reply.accept(PmixMessage.answer(Status.NOT_FOUND));
         }
     }
 
-    private void query(int asker, Memo memo, Consumer<Memo> reply) {
-        Info question = memo.infos().get(0);
+    private void query(int asker, PmixMessage message, Consumer<PmixMessage> reply) {
+        Info question = message.infos().get(0);
         String key = question.key();
         if (key.equals("pmix.qry.ns")) {
-            reply.accept(Memo.answer(
-                    Status.SUCCESS, List.of(Info.text(key, String.join(",", hostsByNamespace.keySet())))));
+            String names = String.join(",", membersByNamespace.keySet());
+            reply.accept(PmixMessage.answer(Status.SUCCESS, List.of(Info.text(key, names))));
             return;
-        } else if (!Set.of(Info.MEMORY_QUERY, "pmix.qry.ptable", "pmix.qry.lptable")
-                .contains(key)) {
-            reply.accept(Memo.answer(Status.NOT_SUPPORTED));
+        } else if (!Set.of(Info.MEMORY_QUERY, "pmix.qry.ptable", "pmix.qry.lptable").contains(key)) {
+            reply.accept(PmixMessage.answer(Status.NOT_SUPPORTED));
             return;
         }
-        boolean local = (key.equals("pmix.qry.lptable")
-                        && Info.find(question.items(), "pmix.hname").isEmpty())
-                || Info.find(question.items(), "pmix.qry.local")
-                        .filter(info -> info.number() != 0)
-                        .isPresent();
-        Set<Integer> asked = local ? Set.of(asker) : Set.copyOf(servers.keySet());
-        var parts = new TreeMap<Integer, List<Info>>();
-        for (int member : asked) {
-            lineTo(member).ask(memo, answer -> {
-                parts.put(member, answer.status() == Status.SUCCESS ? answer.infos() : List.of());
-                if (parts.size() == asked.size()) {
-                    List<Info> all =
-                            parts.values().stream().flatMap(List::stream).toList();
-                    reply.accept(Memo.answer(
-                            all.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS,
-                            List.of(Info.array(key, key.equals(Info.MEMORY_QUERY) ? Info.INFO : Info.PROC_INFO, all))));
-                }
-            });
-        }
+        boolean local = (key.equals("pmix.qry.lptable") && Info.find(question.items(), "pmix.hname").isEmpty())
+                || Info.numberOf(question.items(), "pmix.qry.local") != 0;
+        tree.ask(local ? RangeSet.only(asker) : RangeSet.of(servers), message.encode(), Duration.ZERO, answers -> {
+            List<Info> all = answers.values().stream()
+                    .map(PmixMessage::decode)
+                    .filter(answer -> answer.status() == Status.SUCCESS)
+                    .flatMap(answer -> answer.infos().stream())
+                    .toList();
+            Info table = Info.array(key, key.equals(Info.MEMORY_QUERY) ? Info.INFO : Info.PROC_INFO, all);
+            reply.accept(PmixMessage.answer(all.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS, List.of(table)));
+        });
     }
 
     /** libpmix has dealt with files to clean up by itself. */
-    private int control(Memo memo) {
-        for (Info directive : memo.infos()) {
+    private int control(PmixMessage message) {
+        for (Info directive : message.infos()) {
             int signal = switch (directive.key()) {
                 case "pmix.jctrl.sig" -> (int) directive.number();
                 case "pmix.jctrl.kill" -> 9;
@@ -200,23 +169,17 @@ public final class PmixRoot implements TreeRoot.Listener {
                 default -> 0;
             };
             if (signal > 0 && (directive.type() != Info.BOOL || directive.number() != 0)) {
-                List<Proc> targets =
-                        memo.procs().isEmpty() ? List.of(new Proc(memo.who().namespace(), Proc.ALL)) : memo.procs();
-                if (!targets.stream()
-                        .allMatch(target -> family.layoutOf(target.namespace())
-                                .filter(layout -> target.rank() < 0
-                                        || layout.nodes().stream()
-                                                .anyMatch(node -> node.ranks().contains(target.rank())))
-                                .isPresent())) {
+                Proc who = message.who();
+                List<Proc> targets = message.procs().isEmpty() ? List.of(new Proc(who.namespace(), Proc.ALL)) : message.procs();
+                if (targets.stream().map(this::nodesOf).anyMatch(RangeSet::isEmpty)) {
                     return Status.NOT_FOUND;
                 }
-                servers.values()
-                        .forEach(line ->
-                                line.tell(new Memo(Memo.Kind.CONTROL, 0, signal, memo.who(), targets, List.of())));
+                var order = new PmixMessage(PmixMessage.Kind.CONTROL, 0, signal, who, targets, List.of());
+                tree.broadcast(RangeSet.of(servers), order.encode());
                 return Status.SUCCESS;
             }
         }
-        return memo.infos().stream().anyMatch(info -> info.key().startsWith("pmix.reg.cleanup"))
+        return message.infos().stream().anyMatch(info -> info.key().startsWith("pmix.reg.cleanup"))
                 ? Status.SUCCESS
                 : Status.NOT_SUPPORTED;
     }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public class Embedding {
     static final Duration DIAL_PATIENCE = Duration.ofSeconds(20);
 
-    /** A site, and what to do with it when the step is over, which must be harmless twice. */
+    /** A root or a member, and what to do with it when the step is over, which must be harmless twice. */
     public record Lease<T>(T service, Runnable release) {}
 
     public Lease<RootService> root(InetAddress address, TreeSettings settings) throws IOException {

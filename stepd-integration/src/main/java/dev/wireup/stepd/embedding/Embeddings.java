@@ -1,7 +1,7 @@
 package dev.wireup.stepd.embedding;
 
 import dev.wireup.agent.root.NameService;
-import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.StepAlreadyFailed;
 import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.stepd.names.RemoteNames;
 import dev.wireup.stepd.watch.StepMonitoring;
@@ -11,7 +11,9 @@ import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Embeddings whose steps use a tree that outlives them, or have settings of their own. */
@@ -68,7 +70,7 @@ public final class Embeddings {
 
     /** Whether a hook threw only because the step had failed before, which its root has told already. */
     public static boolean cameTooLate(IOException error) {
-        return String.valueOf(error.getMessage()).contains(Failure.ALREADY);
+        return Stream.<Throwable>iterate(error, Objects::nonNull, Throwable::getCause).anyMatch(StepAlreadyFailed.class::isInstance);
     }
 
     private static class Monitored extends Embedding {

@@ -1,11 +1,13 @@
 package dev.wireup.stepd.names;
 
 import dev.wireup.agent.root.NameTable;
+import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
-import dev.wireup.tree.Lane;
+import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.root.TreeRoot;
@@ -17,53 +19,58 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.function.Consumer;
 
-/** Keeps names for the jobs that know its secret. A job's names go when the job does. Agent thread only. */
+/**
+ * Keeps names for the jobs that know its secret. A job's names go when the job does. Agent thread only.
+ *
+ * <p>A question is a publisher and its query. A message is a publisher that has ended.
+ */
 public final class NameServer implements TreeRoot.Listener {
-    static final int STEP = 0;
+    static final int CHANNEL = 0;
 
     private final NameTable table = new NameTable();
     private final Map<Integer, Set<String>> publishersByJob = new HashMap<>();
-    private final TreeRoot.Channel line;
 
-    private NameServer(TreeRoot root) {
-        line = root.open(STEP, this);
-    }
+    private NameServer() {}
 
-    /** From any thread. It serves until the site is stopped. */
+    /** From any thread. It serves until the result is stopped. */
     public static RootService start(InetSocketAddress address) throws IOException {
         RootService service = RootService.start(
                 address, Entropy.hex(32), new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of()));
-        service.loop().call(() -> new NameServer(service.tree()));
+        service.loop().call(() -> service.tree().open(CHANNEL, new NameServer()));
         return service;
     }
 
-    /** A payload is a publisher, and then its query or, if it has ended, nothing. */
     @Override
-    public void onMessage(int job, byte[] payload) {
+    public void onQuestion(int job, byte[] payload, PendingAnswer asker) {
         var in = new PayloadReader(payload);
         String publisher = in.text();
-        Set<String> publishers = publishersByJob.computeIfAbsent(job, unused -> new HashSet<>());
-        if (!in.hasMore()) {
-            publishers.remove(publisher);
-            table.withdraw(publisher);
-        } else if (MessageCodec.decode(in.bytes()) instanceof Message.Query query) {
-            publishers.add(publisher);
-            Consumer<Message.Answer> answer = given -> line.send(job, Lane.CONTROL, MessageCodec.encode(given));
-            try {
-                table.ask(query, publisher, answer);
-            } catch (LimitExceeded e) {
-                answer.accept(query.refuse("nameserver_is_full"));
-            }
+        if (!(MessageCodec.decode(in.bytes()) instanceof Message.Query query)) {
+            throw new MalformedFrame("it asked for something other than a name");
+        }
+        publishersOf(job).add(publisher);
+        try {
+            table.ask(query, publisher, answer -> asker.send(answer.encode()));
+        } catch (LimitExceeded e) {
+            asker.send(Answer.refused("nameserver_is_full").encode());
         }
     }
 
     @Override
+    public void onMessage(int job, byte[] payload) {
+        String publisher = new PayloadReader(payload).text();
+        publishersOf(job).remove(publisher);
+        table.withdraw(publisher);
+    }
+
+    @Override
     public void onMemberGone(int job, String reason) {
-        Objects.requireNonNullElse(publishersByJob.remove(job), Set.<String>of())
-                .forEach(table::withdraw);
+        publishersOf(job).forEach(table::withdraw);
+        publishersByJob.remove(job);
+    }
+
+    private Set<String> publishersOf(int job) {
+        return publishersByJob.computeIfAbsent(job, unused -> new HashSet<>());
     }
 }

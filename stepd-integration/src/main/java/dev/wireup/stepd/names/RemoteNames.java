@@ -1,9 +1,9 @@
 package dev.wireup.stepd.names;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.wireup.agent.root.NameService;
+import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
 import dev.wireup.tree.Lane;
@@ -16,30 +16,25 @@ import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** A job's line to a {@link NameServer}, on the thread of the job's root. */
+/** A job's connection to a {@link NameServer}, on the thread of the job's root. */
 public final class RemoteNames implements NameService, TreeMember.Listener {
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
-    private final TreeMember.Channel line;
-    private final Map<Integer, Consumer<Message.Answer>> pending = new HashMap<>();
+    private final TreeMember.Channel server;
     private final Set<String> publishers = new HashSet<>();
     private final CompletableFuture<Boolean> reached = new CompletableFuture<>();
-    private int nextId;
-    private boolean lost;
 
-    private RemoteNames(EventLoop loop, List<InetSocketAddress> server, String secret) {
-        var member = new TreeMember(new TcpNetwork(loop, server, secret.getBytes(UTF_8)), loop);
-        line = member.open(NameServer.STEP, this);
+    private RemoteNames(EventLoop loop, List<InetSocketAddress> addresses, String secret) {
+        var member = new TreeMember(new TcpNetwork(loop, addresses, secret.getBytes(UTF_8)), loop);
+        server = member.open(NameServer.CHANNEL, this);
         member.join("job", PATIENCE);
-        ask(new Message.Query(0, 0, Message.Operation.LOOKUP, "", ""), "", answer -> reached.complete(true));
+        ask(new Message.Query(0, Message.Operation.LOOKUP, "", ""), "", answer -> reached.complete(true));
     }
 
     /** From another thread. Returns once the server has answered. */
@@ -51,41 +46,22 @@ public final class RemoteNames implements NameService, TreeMember.Listener {
     }
 
     @Override
-    public void ask(Message.Query query, String publisher, Consumer<Message.Answer> answer) {
-        if (lost) {
-            answer.accept(query.refuse("nameserver_is_lost"));
-            return;
-        }
+    public void ask(Message.Query query, String publisher, Consumer<Answer> answer) {
         publishers.add(publisher);
-        pending.put(nextId, given -> answer.accept(new Message.Answer(query.id(), given.granted(), given.text())));
-        var numbered = new Message.Query(nextId++, query.rank(), query.operation(), query.subject(), query.detail());
-        line.sendToRoot(
-                Lane.CONTROL,
-                new PayloadWriter()
-                        .text(publisher)
-                        .bytes(MessageCodec.encode(numbered))
-                        .toBytes());
+        server.ask(
+                new PayloadWriter().text(publisher).bytes(MessageCodec.encode(query)).toBytes(),
+                given -> answer.accept(given.map(Answer::decode).orElse(Answer.refused("nameserver_is_lost"))));
     }
 
     @Override
     public void withdraw(String publisher) {
         if (publishers.remove(publisher)) {
-            line.sendToRoot(Lane.CONTROL, new PayloadWriter().text(publisher).toBytes());
-        }
-    }
-
-    @Override
-    public void onMessage(byte[] payload) {
-        if (MessageCodec.decode(payload) instanceof Message.Answer answer) {
-            requireNonNull(pending.remove(answer.id())).accept(answer);
+            server.sendToRoot(Lane.CONTROL, new PayloadWriter().text(publisher).toBytes());
         }
     }
 
     @Override
     public void onRootLost(String reason) {
-        lost = true;
         reached.completeExceptionally(new IOException(reason));
-        pending.values().forEach(answer -> answer.accept(new Message.Answer(0, false, "nameserver_is_lost")));
-        pending.clear();
     }
 }

@@ -22,11 +22,11 @@ public final class KernelRankProcesses implements RankProcesses {
     /** Later would be too late: a wrapper may have reaped its MPI program, and nothing would show that it had one. */
     @Override
     public void onInitialised(LocalRank rank) {
-        List<Long> family = ProcFiles.family(rank.pid());
-        List<Long> found = family.size() <= 1
-                ? family
-                : family.stream().filter(ProcFiles::hasMpiLoaded).toList();
-        programs.put(rank, found.isEmpty() && !family.isEmpty() ? family.subList(0, 1) : found);
+        List<Long> withDescendants = ProcFiles.withDescendants(rank.pid());
+        List<Long> found = withDescendants.size() <= 1
+                ? withDescendants
+                : withDescendants.stream().filter(ProcFiles::hasMpiLoaded).toList();
+        programs.put(rank, found.isEmpty() && !withDescendants.isEmpty() ? withDescendants.subList(0, 1) : found);
     }
 
     @Override

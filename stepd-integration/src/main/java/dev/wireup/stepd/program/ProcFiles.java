@@ -71,29 +71,29 @@ public final class ProcFiles {
 
     /** Of the process and its descendants. */
     public static long pssKibibytes(long pid) {
-        return family(pid).stream()
+        return withDescendants(pid).stream()
                 .mapToLong(each -> numberAfter("\nPss:", read("/proc/" + each + "/smaps_rollup")))
                 .sum();
     }
 
     /** The process, and then its descendants from the top down. Empty if it has gone. */
-    public static List<Long> family(long pid) {
+    public static List<Long> withDescendants(long pid) {
         if (!new File("/proc/" + pid).exists()) {
             return List.of();
         }
-        var family = new ArrayList<>(List.of(pid));
-        for (int index = 0; index < family.size(); index++) {
+        var withDescendants = new ArrayList<>(List.of(pid));
+        for (int index = 0; index < withDescendants.size(); index++) {
             // Each thread lists the children that it has started.
-            String tasks = "/proc/" + family.get(index) + "/task/";
+            String tasks = "/proc/" + withDescendants.get(index) + "/task/";
             for (String thread : Objects.requireNonNullElse(new File(tasks).list(), new String[0])) {
                 for (String child : read(tasks + thread + "/children").split(" ", -1)) {
                     if (!child.isBlank()) {
-                        family.add(Long.parseLong(child.strip()));
+                        withDescendants.add(Long.parseLong(child.strip()));
                     }
                 }
             }
         }
-        return family;
+        return withDescendants;
     }
 
     /** How many processes of our cgroup the kernel has killed for lack of memory. */

@@ -32,7 +32,7 @@ final class LongWaits {
         timers.schedule(patience.dividedBy(LOOKS), this::look);
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // A census never fails.
+    @SuppressWarnings("FutureReturnValueIgnored") // A snapshot never fails.
     private void look() {
         start();
         var looks = new HashMap<List<Object>, Integer>();

@@ -9,7 +9,7 @@ import java.util.Set;
  * The record of a rank that has ended. Times are nanoseconds, of its node's clock until the root has shifted them to
  * its own.
  *
- * @param cpuMicros -1 if the host does not know, as is {@code peakKibibytes}
+ * @param cpuMicros -1 if the embedder does not know, as is {@code peakKibibytes}
  * @param endedByUs whether the job was being ended already, and the rank did not crash
  */
 public record RankRecord(
@@ -28,24 +28,20 @@ public record RankRecord(
     /** Named launch, init, fence, finalize or exit. Only a launch and a fence take time. */
     public record Event(String name, long from, long to) {}
 
-    static RankRecord read(PayloadReader in, int step, String host, boolean ending) {
-        int rank = in.number();
-        int exitCode = in.number();
-        int signal = in.number();
-        return new RankRecord(
-                step,
-                rank,
-                host,
-                exitCode,
-                signal,
-                in.wide(),
-                in.wide(),
-                in.list(() -> new Event(in.text(), in.wide(), in.wide())),
-                ending && !CRASHES.contains(signal == 0 ? exitCode - 128 : signal));
+    static RankRecord read(PayloadReader in) {
+        return new RankRecord(in.number(), in.number(), in.text(), in.number(), in.number(), in.wide(), in.wide(),
+                in.list(() -> new Event(in.text(), in.wide(), in.wide())), false);
+    }
+
+    /** For one that came while the job was being ended. */
+    RankRecord whileEnding() {
+        boolean crashed = CRASHES.contains(signal == 0 ? exitCode - 128 : signal);
+        return new RankRecord(step, rank, host, exitCode, signal, cpuMicros, peakKibibytes, events, !crashed);
     }
 
     PayloadWriter writeTo(PayloadWriter out) {
-        out.number(rank).number(exitCode).number(signal).wide(cpuMicros).wide(peakKibibytes);
+        out.number(step).number(rank).text(host);
+        out.number(exitCode).number(signal).wide(cpuMicros).wide(peakKibibytes);
         return out.list(
                 events, event -> out.text(event.name()).wide(event.from()).wide(event.to()));
     }

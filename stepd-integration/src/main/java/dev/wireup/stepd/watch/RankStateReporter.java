@@ -3,13 +3,10 @@ package dev.wireup.stepd.watch;
 import dev.wireup.stepd.program.ProcFiles;
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
-import dev.wireup.tree.PayloadReader;
-import dev.wireup.tree.PayloadWriter;
-import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.service.MemberService;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,15 +15,17 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A node's answers to the {@link RankStateCollector}. Agent thread only; what is slow runs on another. */
 final class RankStateReporter implements TreeMember.Listener {
-    private final EventLoop loop;
+    final EventLoop loop;
+    final Map<Integer, RankTracker> trackersByStep = new HashMap<>();
+
     private final Runnable onEnd;
-    private final TreeMember.Channel line;
+    private final TreeMember.Channel root;
     private final Map<Long, long[]> usage;
-    private final Map<String, StepJournal> journals = new HashMap<>();
     private final long memoryKillsAtStart = ProcFiles.memoryKills();
     private @Nullable ThreadPoolExecutor worker;
 
@@ -34,22 +33,7 @@ final class RankStateReporter implements TreeMember.Listener {
         this.onEnd = onEnd;
         this.usage = usage;
         loop = service.loop();
-        line = service.tree().open(ChannelIds.RANK_STATE, this);
-    }
-
-    void add(String step, StepJournal journal, boolean recorded) {
-        journals.put(step, journal);
-        if (recorded) {
-            send(new PayloadWriter().text("hello"));
-        }
-    }
-
-    void remove(String step) {
-        journals.remove(step);
-    }
-
-    void later(Duration delay, Runnable action) {
-        loop.schedule(delay, action);
+        root = service.tree().open(ChannelIds.RANK_STATE, this);
     }
 
     boolean hasRunOutOfMemory() {
@@ -60,73 +44,55 @@ final class RankStateReporter implements TreeMember.Listener {
         return Objects.requireNonNullElse(usage.remove(pid), new long[] {-1, -1});
     }
 
-    void record(String step, RankRecord rankRecord) {
-        send(rankRecord.writeTo(new PayloadWriter().text("life").text(step).text(rankRecord.host())));
-    }
-
-    void noteCancelled() {
-        send(new PayloadWriter().text("cancelled"));
-    }
-
-    void hint(String step, int rank, String text) {
-        send(new PayloadWriter().text("hint").text(step).number(rank).text(text));
-    }
-
-    void trace(String step, int rank, String text) {
-        send(new PayloadWriter().text("trace").text(step).number(rank).text(text));
+    void send(WatchMessage message) {
+        root.sendToRoot(Lane.CONTROL, message.encode());
     }
 
     @Override
     public void onMessage(byte[] payload) {
-        var in = new PayloadReader(payload);
-        PayloadWriter answer = new PayloadWriter().text("answer").number(in.number());
-        String question = in.text();
-        if (question.equals("clock")) {
-            send(answer.wide(System.nanoTime()));
-            return;
-        }
-        if (question.equals("end")) {
+        if (WatchMessage.decode(payload) == WatchMessage.Simple.STEPS_ENDED) {
             onEnd.run();
-            return;
-        }
-        StepJournal journal = journals.get(in.text());
-        List<RankView> views = journal == null ? List.of() : journal.views();
-        List<RankView> alive = views.stream()
-                .filter(view -> view.pid() > 0 && view.state() != RankView.State.EXITED)
-                .toList();
-        if (question.equals("stacks")) {
-            RangeSet wanted = in.ranges();
-            slowly(() -> answer.list(
-                    alive.stream().filter(view -> wanted.contains(view.rank())).toList(),
-                    view -> answer.number(view.rank()).text(Stacks.of(view.pid()))));
-            return;
-        }
-        answer.flag(journal != null && journal.isMeetingInInit()).list(views, view -> view.writeTo(answer));
-        if (in.flag()) {
-            slowly(() -> answer.wide(alive.stream()
-                    .mapToLong(view -> ProcFiles.pssKibibytes(view.pid()))
-                    .sum()));
-        } else {
-            send(answer.wide(0));
         }
     }
 
     @Override
-    public void onRootLost(String reason) {}
+    public void onQuestion(byte[] payload, PendingAnswer asker) {
+        WatchMessage question = WatchMessage.decode(payload);
+        if (question instanceof WatchMessage.ReadStacks read) {
+            List<RankView> views = ranksOf(read.step()).views();
+            slowly(asker, () -> new WatchMessage.StackTraces(alive(views)
+                    .filter(view -> read.ranks().contains(view.rank()))
+                    .map(view -> Map.entry(view.rank(), Stacks.of(view.pid())))
+                    .toList()));
+        } else if (question instanceof WatchMessage.ListRanks list && list.withMemory()) {
+            WatchMessage.Ranks ranks = ranksOf(list.step());
+            slowly(asker, () -> new WatchMessage.Ranks(ranks.meetingInInit(), ranks.views(),
+                    alive(ranks.views()).mapToLong(view -> ProcFiles.pssKibibytes(view.pid())).sum()));
+        } else if (question instanceof WatchMessage.ListRanks list) {
+            asker.send(ranksOf(list.step()).encode());
+        } else {
+            asker.send(new WatchMessage.Clock(System.nanoTime()).encode());
+        }
+    }
 
-    private void slowly(Supplier<PayloadWriter> work) {
+    private WatchMessage.Ranks ranksOf(int step) {
+        RankTracker tracker = trackersByStep.get(step);
+        return tracker == null ? new WatchMessage.Ranks(false, List.of(), 0) : tracker.ranks();
+    }
+
+    private static Stream<RankView> alive(List<RankView> views) {
+        return views.stream().filter(view -> view.pid() > 0 && view.state() != RankView.State.EXITED);
+    }
+
+    private void slowly(PendingAnswer asker, Supplier<WatchMessage> work) {
         if (worker == null) {
             worker = new ThreadPoolExecutor(2, 2, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>());
             // A pool's JVM outlives the job.
             worker.allowCoreThreadTimeOut(true);
         }
         worker.execute(() -> {
-            PayloadWriter answer = work.get();
-            loop.post(() -> send(answer));
+            byte[] answer = work.get().encode();
+            loop.post(() -> asker.send(answer));
         });
-    }
-
-    private void send(PayloadWriter payload) {
-        line.sendToRoot(Lane.CONTROL, payload.toBytes());
     }
 }

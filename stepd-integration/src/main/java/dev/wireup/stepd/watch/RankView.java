@@ -25,11 +25,11 @@ public record RankView(int rank, String host, long pid, State state, long millis
         }
     }
 
-    static RankView read(PayloadReader in, String host) {
-        return new RankView(in.number(), host, in.wide(), in.choice(State.values()), in.wide());
+    static RankView read(PayloadReader in) {
+        return new RankView(in.number(), in.text(), in.wide(), in.choice(State.values()), in.wide());
     }
 
     void writeTo(PayloadWriter out) {
-        out.number(rank).wide(pid).choice(state).wide(millis);
+        out.number(rank).text(host).wide(pid).choice(state).wide(millis);
     }
 }

@@ -31,12 +31,12 @@ final class Stacks {
      * that has loaded MPI, or else of the last.
      */
     static String of(long rankPid) {
-        List<Long> family = ProcFiles.family(rankPid);
-        if (family.isEmpty()) {
+        List<Long> processes = ProcFiles.withDescendants(rankPid);
+        if (processes.isEmpty()) {
             return "no stack: it has ended";
         }
         String pid = Long.toString(
-                family.stream().filter(ProcFiles::hasMpiLoaded).findFirst().orElse(family.get(family.size() - 1)));
+                processes.stream().filter(ProcFiles::hasMpiLoaded).findFirst().orElse(processes.get(processes.size() - 1)));
         String trouble = "neither eu-stack (from elfutils) nor gdb is installed";
         for (List<String> command : List.of(
                 List.of("eu-stack", "-1", "-p", pid), List.of("gdb", "-batch", "-nx", "-ex", "bt", "-p", pid))) {

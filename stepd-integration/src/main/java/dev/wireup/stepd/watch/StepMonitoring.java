@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Attaches a plugin's steps and nodes to the observatory. Any thread may call it. */
+/** Attaches a plugin's steps and nodes to a {@link RankStateCollector}. Any thread may call it. */
 public final class StepMonitoring {
     private final Supplier<Recording> recording;
     private final @Nullable RankStateCollector collector;
@@ -22,7 +22,7 @@ public final class StepMonitoring {
     private volatile @Nullable EventLoop loop;
     private volatile Runnable onEnd = () -> {};
 
-    /** The plugin has one member of the tree at most, and an observatory only if it has the root. */
+    /** The plugin has one member of the tree at most, and a collector only if it has the root. */
     public StepMonitoring(Supplier<Recording> recording, @Nullable RankStateCollector collector) {
         this.recording = recording;
         this.collector = collector;
@@ -37,7 +37,7 @@ public final class StepMonitoring {
 
     /** The batch system is ending the job. Before the exits that follow from that are reported to the hooks. */
     public void noteCancelled() {
-        requireNonNull(loop).post(() -> requireNonNull(reporter).noteCancelled());
+        requireNonNull(loop).post(() -> requireNonNull(reporter).send(WatchMessage.Simple.CANCELLED));
     }
 
     /** The action runs on the agent's thread when the root calls {@link RankStateCollector#endSteps}. */
@@ -51,14 +51,14 @@ public final class StepMonitoring {
     }
 
     /** The same. */
-    public Runnable watchNode(MemberService service, String step, String host, NodeAgent agent, List<LocalRank> ranks) {
+    public Runnable watchNode(MemberService service, int step, String host, NodeAgent agent, List<LocalRank> ranks) {
         loop = service.loop();
         service.loop().post(() -> {
             reporter = reporter == null ? new RankStateReporter(service, usage, () -> onEnd.run()) : reporter;
-            var journal = new StepJournal(step, host, agent.core(), ranks, recording.get(), reporter);
-            agent.core().setJournal(journal);
-            reporter.add(step, journal, recording.get().records());
+            var tracker = new RankTracker(step, host, agent.core(), ranks, recording.get(), reporter);
+            agent.core().setRankObserver(tracker);
+            reporter.trackersByStep.put(step, tracker);
         });
-        return () -> service.loop().post(() -> requireNonNull(reporter).remove(step));
+        return () -> service.loop().post(() -> requireNonNull(reporter).trackersByStep.remove(step));
     }
 }

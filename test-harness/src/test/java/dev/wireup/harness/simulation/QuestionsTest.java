@@ -113,6 +113,17 @@ class QuestionsTest {
     }
 
     @Test
+    void aChannelThatClosesDeclinesWhatItHasNotAnswered() {
+        ask(ALL, Duration.ZERO);
+        answer(1);
+        members.forEach(TreeMember.Channel::close);
+        answer(2);
+        runFor(AMPLE);
+
+        assertThat(heard).containsExactly("answers from [1]");
+    }
+
+    @Test
     void aQuestionToNobodyEndsByItself() {
         ask(RangeSet.parse(""), AMPLE);
 

@@ -2,8 +2,10 @@ package dev.wireup.harness.simulation;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
+import dev.wireup.agent.node.PmixCollectives;
 import dev.wireup.agent.node.RankProcesses;
 import dev.wireup.agent.root.RootCore;
+import dev.wireup.agent.step.Collective;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.LimitExceeded;
@@ -79,6 +81,7 @@ final class SimulatedCluster {
         boolean done;
         private final TreeMember member;
         private final NodeCore core;
+        private final PmixCollectives pmix;
         private final Map<Integer, Deque<Runnable>> unread = new TreeMap<>();
         private final List<Runnable> untilJoined = new ArrayList<>();
         private boolean joined;
@@ -89,6 +92,8 @@ final class SimulatedCluster {
             local.forEach(rank -> running.add(rank.rank()));
             member = new TreeMember(machine, machine);
             core = new NodeCore(step, name, local, member, machine, this);
+            pmix = new PmixCollectives(member, name, machine);
+            pmix.add(core);
             machine.schedule(someDelay(), () -> member.join(name, NODE_TIMEOUT));
         }
 
@@ -174,10 +179,8 @@ final class SimulatedCluster {
     /** A node's fence of PMIx's. {@code done} is told whether it passed. */
     void pmixFence(int node, Duration timeout, Consumer<Boolean> done) {
         try {
-            nodes.get(node)
-                    .core
-                    .pmix()
-                    .fence(RangeSet.below(ranks.size()), new byte[] {1}, timeout, all -> done.accept(all.isPresent()));
+            Collective world = Collective.of(Collective.Kind.PMIX_FENCE, Map.of(0, RangeSet.below(ranks.size())), "");
+            nodes.get(node).pmix.enter(world, new byte[] {1}, timeout, all -> done.accept(all.isPresent()));
         } catch (LimitExceeded e) {
             throw new IllegalStateException(e);
         }

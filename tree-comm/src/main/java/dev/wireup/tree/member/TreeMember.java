@@ -144,8 +144,15 @@ public final class TreeMember {
         } else if (envelope.kind() == Envelope.Kind.MESSAGE) {
             listener.onMessage(envelope.payload());
         } else if (envelope.kind() == Envelope.Kind.QUESTION) {
-            listener.onQuestion(
-                    envelope.payload(), new PendingAnswer(envelope.channel(), envelope.question(), this::send));
+            var answer = new PendingAnswer(envelope.channel(), envelope.question(), back -> {
+                if (channel == null || channel.unanswered.remove(back.question()) != null) {
+                    send(back);
+                }
+            });
+            if (channel != null) {
+                channel.unanswered.put(envelope.question(), answer);
+            }
+            listener.onQuestion(envelope.payload(), answer);
         } else {
             questions.onAnswer(Shape.ROOT, envelope);
         }
@@ -161,6 +168,7 @@ public final class TreeMember {
     public final class Channel {
         private final int channelId;
         private final Listener listener;
+        private final Map<Integer, PendingAnswer> unanswered = new LinkedHashMap<>();
         private @Nullable MemberGathers gathers;
 
         private Channel(int channelId, Listener listener) {
@@ -190,8 +198,10 @@ public final class TreeMember {
                     answers -> done.accept(Optional.ofNullable(answers.get(Shape.ROOT)))));
         }
 
+        /** The questions that it has not answered are declined, since the root would wait for them. */
         public void close() {
             channels.remove(channelId, this);
+            List.copyOf(unanswered.values()).forEach(PendingAnswer::decline);
         }
 
         private void contribute(GatherId gather, RangeSet participants, byte @Nullable [] part, boolean repeated) {

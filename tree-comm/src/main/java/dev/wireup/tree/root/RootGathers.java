@@ -7,7 +7,6 @@ import dev.wireup.tree.GatherId;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.route.Children;
 import dev.wireup.tree.route.RoundOrder;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -54,10 +53,7 @@ public final class RootGathers {
         this.listener = listener;
     }
 
-    /** The gathers that some member waits in, oldest first. */
-    public Set<GatherId> open() {
-        return Collections.unmodifiableSet(open.keySet());
-    }
+    
 
     /** The members that have not contributed to an open gather. */
     public RangeSet awaitedIn(GatherId id) {

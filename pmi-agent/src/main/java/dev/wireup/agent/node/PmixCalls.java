@@ -1,0 +1,134 @@
+package dev.wireup.agent.node;
+
+import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.Layout;
+import dev.wireup.agent.step.SpawnContext;
+import dev.wireup.agent.step.Stage;
+import dev.wireup.protocol.Reply;
+import dev.wireup.protocol.Request;
+import dev.wireup.tree.RangeSet;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What a PMIx server can do with a step on this node, beyond the requests that PMI has too. Agent thread only. */
+public final class PmixCalls {
+    
+    private final List<LocalRank> ranks;
+    private final StageWatch stages;
+    private final InitRendezvous rendezvous;
+    private Consumer<Layout> onLayout = layout -> {};
+    private @Nullable Layout layout;
+    private SpawnContext spawnContext = SpawnContext.NONE;
+    private RankObserver rankObserver = RankObserver.NONE;
+    private final List<Consumer<Failure>> untilFailed = new ArrayList<>();
+    private boolean offered;
+    private boolean soleProtocol;
+    private Runnable serverCheck = () -> {};
+    private @Nullable Failure failure;
+
+    PmixCalls(List<LocalRank> ranks, StageWatch stages, InitRendezvous rendezvous) {
+        this.stages = stages;
+        this.ranks = ranks;
+        this.rendezvous = rendezvous;
+    }
+
+    /** The action runs when every rank has a node. */
+    public void offer(Consumer<Layout> action) {
+        offered = true;
+        onLayout = action;
+        if (layout != null) {
+            action.accept(layout);
+        }
+    }
+
+    /** A rank that speaks PMI then fails the step. */
+    public void withholdPmi() {
+        soleProtocol = true;
+    }
+
+    /** Runs the action once the root has named a cause. */
+    public void whenFailed(Consumer<Failure> action) {
+        if (failure != null) {
+            action.accept(failure);
+        } else {
+            untilFailed.add(action);
+        }
+    }
+
+    /**
+     * Clients exit when their server has crashed. The check runs before such an exit is reported, to report that first.
+     */
+    public void beforeClientVanishes(Runnable check) {
+        serverCheck = check;
+    }
+
+    /** Whether some rank may yet want the server. */
+    public boolean isNeeded() {
+        return ranks.stream().anyMatch(LocalRank::mayWantPmix);
+    }
+
+    public SpawnContext spawnContext() {
+        return spawnContext;
+    }
+
+    public void onConnected(LocalRank rank) {
+        rankObserver.onRequest(rank, new Request.Init(0, 0), reply -> {});
+        rank.setPmixState(false);
+        stages.advance(rank, Stage.INITIALISED);
+        rendezvous.onPmixClient();
+    }
+
+    /** The rank has not left yet, since MPI Sessions may connect again. */
+    public void onFinalized(LocalRank rank) {
+        rankObserver.onRequest(rank, Request.Simple.FINALIZE, reply -> {});
+        rank.setPmixState(true);
+        stages.advance(rank, Stage.FINALIZED);
+    }
+
+    /** Returns what to call, for each local one of these ranks, when it has left the collective again. */
+    List<Consumer<Reply>> onEntered(RangeSet members) {
+        return ranks.stream()
+                .filter(rank -> members.contains(rank.rank()))
+                .map(rank -> rankObserver.onRequest(rank, new Request.Fence(null), reply -> {}))
+                .toList();
+    }
+
+    void setRankObserver(RankObserver given) {
+        rankObserver = given;
+    }
+
+    void onExit(LocalRank rank) {
+        if (rank.speaksPmix() && rank.isInsideMpi()) {
+            serverCheck.run();
+        }
+    }
+
+    boolean isSoleProtocol() {
+        return soleProtocol;
+    }
+
+    boolean isOffered() {
+        return offered;
+    }
+
+    void setSpawnContext(SpawnContext given) {
+        spawnContext = given;
+    }
+
+    void onLayout(Layout complete) {
+        layout = complete;
+        onLayout.accept(complete);
+    }
+
+    /** Returns whether this is the first. */
+    boolean onFailed(Failure cause) {
+        if (failure != null) {
+            return false;
+        }
+        failure = cause;
+        untilFailed.forEach(action -> action.accept(cause));
+        return true;
+    }
+}

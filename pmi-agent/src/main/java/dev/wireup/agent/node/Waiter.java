@@ -1,7 +1,0 @@
-package dev.wireup.agent.node;
-
-import dev.wireup.protocol.Reply;
-import java.util.function.Consumer;
-
-/** A request whose reply comes later. */
-record Waiter(LocalRank rank, Consumer<Reply> answer) {}

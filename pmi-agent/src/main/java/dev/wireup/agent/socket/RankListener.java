@@ -1,0 +1,21 @@
+package dev.wireup.agent.socket;
+
+import dev.wireup.protocol.Request;
+import java.io.IOException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.OptionalInt;
+
+/** A listening socket for ranks, and the rule by which a connection to it claims one. */
+public interface RankListener {
+    ServerSocketChannel listener();
+
+    /** Whether a new connection may speak at all. */
+    boolean admits(SocketChannel channel) throws IOException;
+
+    /** The rank that this request claims, if it is a claim that this rankListener honours. */
+    OptionalInt claim(Request request);
+
+    /** Closes the listener and removes its files. Harmless twice, and from any thread. */
+    void close();
+}
