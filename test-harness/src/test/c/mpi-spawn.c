@@ -5,6 +5,7 @@
  *   rounds N                              spawns one child and disconnects, N times
  *   accept, connect                       two jobs meet by a published name
  *   universe                              prints MPI_UNIVERSE_SIZE
+ *   stay                                  spawns one child on b and disconnects, which the child never does
  *   exchange                              spawns one child, which prints its pid, and both exchange data for ever
  *
  * As a child: "child" prints where it is, "quiet" does not, "fail" exits with 3, and "spawn" goes on spawning.
@@ -77,6 +78,16 @@ static void exchange_for_ever(MPI_Comm parent) {
     }
 }
 
+static void disconnect_in_vain(MPI_Comm parent) {
+    MPI_Info info;
+    MPI_Comm child;
+    while (parent != MPI_COMM_NULL) pause();
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "host", "b");
+    MPI_Comm_spawn(self, (char *[]){"stay", NULL}, 1, info, 0, MPI_COMM_WORLD, &child, MPI_ERRCODES_IGNORE);
+    MPI_Comm_disconnect(&child);
+}
+
 static void meet_by_name(int accepting) {
     char port[MPI_MAX_PORT_NAME];
     MPI_Comm other;
@@ -102,6 +113,7 @@ int main(int argc, char **argv) {
     const char *mode = argv[1];
     self = realpath("/proc/self/exe", NULL);
     if (!strcmp(mode, "fail")) return 3;
+    if (!strcmp(mode, "stay")) disconnect_in_vain(parent);
     if (!strcmp(mode, "exchange")) exchange_for_ever(parent);
     if (!strcmp(mode, "child"))
         printf("child %d of %d app %d: %s\n", rank, size, attribute(MPI_APPNUM),

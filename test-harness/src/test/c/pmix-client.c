@@ -120,6 +120,15 @@ static void fence_again(int connecting) {
     puts(access("again", F_OK) ? "passed alone" : "passed");
 }
 
+/* Rank 0 waits for rank 2, which ends with the others as if nothing were due. */
+static void wait_for_rank_2(const char *how) {
+    pmix_proc_t both[] = {self, self};
+    both[0].rank = 0, both[1].rank = 2;
+    if (self.rank % 2 == 0 && !strcmp(how, "disconnect")) CHECK(PMIx_Connect(both, 2, NULL, 0));
+    if (self.rank != 0) exit(PMIx_Finalize(NULL, 0));
+    CHECK((!strcmp(how, "fence") ? PMIx_Fence : !strcmp(how, "connect") ? PMIx_Connect : PMIx_Disconnect)(both, 2, NULL, 0));
+}
+
 static void signal_rank_2(void) {
     pmix_info_t order = {0}, *results;
     pmix_proc_t target = self;
@@ -137,6 +146,7 @@ int main(int argc, char **argv) {
     if (!strcmp(mode, "events")) events();
     if (!strcmp(mode, "queries") && self.rank == 0) queries();
     if (!strcmp(mode, "logs")) logs();
+    if (!strncmp(mode, "deserted-", 9)) wait_for_rank_2(mode + 9);
     if (!strcmp(mode, "retry") || !strcmp(mode, "reconnect")) fence_again(!strcmp(mode, "reconnect"));
     if (!strcmp(mode, "pair") && self.rank % 2 == 0) pair();
     if (!strcmp(mode, "signal") && self.rank == 0) signal_rank_2();

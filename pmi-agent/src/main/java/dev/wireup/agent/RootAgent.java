@@ -1,7 +1,7 @@
 package dev.wireup.agent;
 
-import dev.wireup.agent.root.StepRegistry;
 import dev.wireup.agent.root.RootCore;
+import dev.wireup.agent.root.StepRegistry;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepIdentity;
@@ -23,7 +23,8 @@ public final class RootAgent {
     private final Runnable unwatchCrashes;
 
     /** What the embedder says about its step. The observer is called on the agent thread. */
-    public record Step(int size, StepRules rules, SpawnContext spawnContext, StepRegistry steps, RootCore.Observer observer) {}
+    public record Step(
+            int size, StepRules rules, SpawnContext spawnContext, StepRegistry steps, RootCore.Observer observer) {}
 
     private RootAgent(RootService service, StepIdentity identity, Step step) {
         this.service = service;

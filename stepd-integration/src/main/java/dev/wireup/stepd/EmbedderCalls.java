@@ -49,19 +49,18 @@ final class EmbedderCalls implements RootCore.Observer {
             size += program.ranks();
         }
         if (size > RangeSet.LIMIT) {
-            answer.accept(Answer.refused( "more_than_" + RangeSet.LIMIT + "_ranks"));
+            answer.accept(Answer.refused("more_than_" + RangeSet.LIMIT + "_ranks"));
             return;
         }
-        int jobSize = (int) Math.min(Integer.MAX_VALUE, size + sharedRoot.steps().size());
+        int jobSize =
+                (int) Math.min(Integer.MAX_VALUE, size + sharedRoot.steps().size());
         StepSpec child = spec.forChild(
                 (int) size, jobSize, sharedRoot, parent, spawn.request().preput());
         var request = new SpawnRequest(
                 spawn.rank(),
                 List.copyOf(programs),
                 child,
-                (granted, text) -> sharedRoot.service()
-                        .loop()
-                        .post(() -> answer.accept(new Answer(granted, text))));
+                (granted, text) -> sharedRoot.service().loop().post(() -> answer.accept(new Answer(granted, text))));
         if (!call("spawnRequested", () -> embedder.spawnRequested(request))) {
             request.refuse("spawn failed");
         }

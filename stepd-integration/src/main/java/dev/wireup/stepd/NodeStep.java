@@ -79,8 +79,8 @@ public final class NodeStep implements AutoCloseable {
         NodeAgent agent = NodeAgent.start(ticket.step(), service, node);
         var tasks = new ArrayList<TaskSetup>();
         for (int local = 0; local < ranks.size(); local++) {
-            tasks.add(
-                    new TaskSetup(ranks.get(local).rank(), variablesOf(local, ticket, spec, agent, rankListener), address));
+            tasks.add(new TaskSetup(
+                    ranks.get(local).rank(), variablesOf(local, ticket, spec, agent, rankListener), address));
         }
         Optional<StepMonitoring> monitoring = servers.embedding().monitoring();
         Runnable unwatch = monitoring.isEmpty()

@@ -38,7 +38,8 @@ final class RankListeners {
         Path folder = Leftovers.makePrivate(Path.of(parent, "wireup-" + Entropy.hex(8)));
         Path socket = folder.resolve("pmi");
         try {
-            return new UnixRankListener(Acceptor.bind(UnixDomainSocketAddress.of(socket)), () -> remove(socket, folder));
+            return new UnixRankListener(
+                    Acceptor.bind(UnixDomainSocketAddress.of(socket)), () -> remove(socket, folder));
         } catch (IOException e) {
             remove(socket, folder);
             throw e;

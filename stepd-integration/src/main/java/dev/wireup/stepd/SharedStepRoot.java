@@ -18,11 +18,15 @@ final class SharedStepRoot {
     private int holders;
 
     /** The first step's embedder shows what any step logs. */
-    SharedStepRoot(Embedding.Lease<RootService> tree, NameService names, StepRules rules, ClientHost embedder) throws IOException {
+    SharedStepRoot(Embedding.Lease<RootService> tree, NameService names, StepRules rules, ClientHost embedder)
+            throws IOException {
         this.tree = tree;
         RootService service = tree.service();
-        steps = service.loop().call(() -> new StepRegistry(names, service.tree(), service.rankTimers(), rules.fenceTimeout()));
-        logs = new ClientLogs((toStderr, text) -> EmbedderCalls.call("logged", () -> embedder.logged(toStderr, text)), service.loop());
+        steps = service.loop()
+                .call(() -> new StepRegistry(names, service.tree(), service.rankTimers(), rules.fenceTimeout()));
+        logs = new ClientLogs(
+                (toStderr, text) -> EmbedderCalls.call("logged", () -> embedder.logged(toStderr, text)),
+                service.loop());
         service.loop().post(() -> new PmixRoot(service.tree(), service.loop(), steps, logs));
     }
 

@@ -113,7 +113,12 @@ public final class StepSpec {
             throw new IllegalArgumentException("a universe cannot have " + slots + " slots");
         }
         return new StepSpec(
-                size, address, tree, rules, new SpawnContext(slots, spawnContext.parent(), spawnContext.preput()), sharedRoot);
+                size,
+                address,
+                tree,
+                rules,
+                new SpawnContext(slots, spawnContext.parent(), spawnContext.preput()),
+                sharedRoot);
     }
 
     /** The child's universe has room for {@code jobSize} ranks, its own among them. */

@@ -116,7 +116,8 @@ final class Collectives implements MemberGathers.Listener {
         Round round = open.get(id);
         Series series = seriesByName.get(id.name());
         if (round != null && !round.isFull()) {
-            return RangeSet.of(round.arrived.stream().map(each -> each.rank().rank()).toList());
+            return RangeSet.of(
+                    round.arrived.stream().map(each -> each.rank().rank()).toList());
         }
         return series != null && id.sequence() - series.begun < 0 ? RangeSet.below(RangeSet.LIMIT) : RangeSet.EMPTY;
     }
@@ -180,7 +181,8 @@ final class Collectives implements MemberGathers.Listener {
             var participants = new BitSet();
             for (int step : series.collective.steps()) {
                 Layout layout = requireNonNull(layouts.get(step));
-                participants.or(layout.membersWith(series.collective.ranksOf(step)).toBits());
+                participants.or(
+                        layout.membersWith(series.collective.ranksOf(step)).toBits());
                 series.nodes += layout.nodes().size();
             }
             series.participants = RangeSet.of(participants);

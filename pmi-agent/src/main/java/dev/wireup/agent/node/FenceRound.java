@@ -32,7 +32,7 @@ final class FenceRound extends Round {
         if (spansAllNodes) {
             store.sharedWithAll(mark);
         }
-    for (PendingRequest pending : arrived) {
+        for (PendingRequest pending : arrived) {
             pending.answer().accept(released);
         }
     }

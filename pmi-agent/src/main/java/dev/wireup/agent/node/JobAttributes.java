@@ -2,8 +2,8 @@ package dev.wireup.agent.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Layout;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.protocol.Limits;
 import dev.wireup.protocol.ProcessMapping;
 import dev.wireup.protocol.Reply;

@@ -2,9 +2,9 @@ package dev.wireup.agent.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.agent.step.KeyVersion;
 import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.RangeSet;
 import java.util.Iterator;

@@ -1,7 +1,7 @@
 package dev.wireup.agent.node;
 
-import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.agent.step.Message;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;

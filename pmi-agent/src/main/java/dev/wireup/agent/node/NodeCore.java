@@ -36,7 +36,9 @@ public final class NodeCore implements TreeMember.Listener {
     final StepIdentity step;
     final Collectives collectives;
     /** Set if the step has PMIx, in which its ranks can meet those of other steps. */
-    @Nullable Collectives acrossSteps;
+    @Nullable
+    Collectives acrossSteps;
+
     private final String host;
     private final List<LocalRank> ranks;
     private final Observer observer;
@@ -52,7 +54,7 @@ public final class NodeCore implements TreeMember.Listener {
     private final PmixCalls pmix;
     private final RankProcesses processes;
     private RankObserver rankObserver = RankObserver.NONE;
-    
+
     private int exits;
 
     /** Hears how the step goes. */
@@ -220,7 +222,7 @@ public final class NodeCore implements TreeMember.Listener {
         Consumer<Reply> answer = pending.answer();
         if (request instanceof Request.Get get && isOwnKvs(get.kvsName())) {
             get(pending.rank(), get.key(), answer);
-        
+
         } else if (request instanceof Request.Put put) {
             answer.accept(put(pending.rank(), put));
         } else if (request instanceof Request.Fence fence) {
@@ -310,7 +312,7 @@ public final class NodeCore implements TreeMember.Listener {
             jobAttributes.onLayout(complete.layout());
             collectives.onLayout(step.id(), complete.layout());
             pmix.onLayout(complete.layout());
-        
+
         } else if (message instanceof Message.Failed verdict) {
             fail(verdict.failure());
         } else if (message instanceof Message.Dismissed) {
@@ -325,7 +327,11 @@ public final class NodeCore implements TreeMember.Listener {
         Message question = MessageCodec.decode(payload);
         Consumer<Answer> answer = given -> asker.send(given.encode());
         if (question instanceof Message.Query query) {
-            get(null, query.detail(), reply -> answer.accept(reply instanceof Reply.Value found ? Answer.granted(found.value()) : Answer.MISSING));
+            get(
+                    null,
+                    query.detail(),
+                    reply -> answer.accept(
+                            reply instanceof Reply.Value found ? Answer.granted(found.value()) : Answer.MISSING));
         } else if (question instanceof Message.Fetch fetch) {
             answer.accept(store.valueOf(fetch.put()).map(Answer::granted).orElse(Answer.MISSING));
         } else if (question instanceof Message.WhoHasArrived arrived) {

@@ -32,7 +32,8 @@ final class PmiCollectives {
         Collective fence = group.text().equals(Group.WORLD.text()) ? worldFence : fenceOf(group);
         RangeSet members = fence.ranksOf(step);
         if (members.contains(rank)) {
-            Round round = collectives.roundFor(fence, rank, id -> new FenceRound(id, localAmong(members), store, group.tag()));
+            Round round = collectives.roundFor(
+                    fence, rank, id -> new FenceRound(id, localAmong(members), store, group.tag()));
             collectives.arrive(round, pending);
         } else {
             pending.answer().accept(new Reply.Refused("invalid_group"));
@@ -57,7 +58,8 @@ final class PmiCollectives {
         RangeSet members = switch (group.scope()) {
             case WORLD -> world;
             case NODE -> localRanks;
-            case LISTED -> group.ranks().stream().allMatch(world::contains) ? RangeSet.of(group.ranks()) : RangeSet.EMPTY;
+            case LISTED ->
+                group.ranks().stream().allMatch(world::contains) ? RangeSet.of(group.ranks()) : RangeSet.EMPTY;
         };
         return Collective.of(Collective.Kind.FENCE, Map.of(step, members), group.text());
     }

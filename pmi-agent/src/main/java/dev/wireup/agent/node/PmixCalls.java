@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a PMIx server can do with a step on this node, beyond the requests that PMI has too. Agent thread only. */
 public final class PmixCalls {
-    
+
     private final List<LocalRank> ranks;
     private final StageWatch stages;
     private final InitRendezvous rendezvous;

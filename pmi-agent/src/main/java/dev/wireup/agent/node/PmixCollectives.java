@@ -62,7 +62,8 @@ public final class PmixCollectives implements TreeMember.Listener {
         var releases = new ArrayList<Consumer<Reply>>();
         Collectives collectives = acrossSteps;
         for (NodeCore core : localSteps.values()) {
-            if (releases.addAll(core.pmix().onEntered(collective.ranksOf(core.step.id()))) && !collective.spansSteps()) {
+            if (releases.addAll(core.pmix().onEntered(collective.ranksOf(core.step.id())))
+                    && !collective.spansSteps()) {
                 collectives = core.collectives;
             }
         }

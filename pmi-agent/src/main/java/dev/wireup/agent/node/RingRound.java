@@ -36,7 +36,7 @@ final class RingRound extends Round {
         while (in.hasMore()) {
             offers.put(in.number(), new Request.Ring(in.text(), in.text()));
         }
-    int size = offers.size();
+        int size = offers.size();
         for (PendingRequest pending : arrived) {
             int rank = pending.rank().rank();
             Request.Ring before = requireNonNull(offers.get((rank + size - 1) % size));

@@ -15,6 +15,8 @@ record RootChannel(TreeMember.Channel channel) {
 
     /** A root that has gone gives no answer. The step has ended then, and whoever waits is told that. */
     void ask(Message question, Consumer<Answer> done) {
-        channel.ask(MessageCodec.encode(question), answer -> answer.map(Answer::decode).ifPresent(done));
+        channel.ask(
+                MessageCodec.encode(question),
+                answer -> answer.map(Answer::decode).ifPresent(done));
     }
 }

@@ -31,7 +31,7 @@ final class DeathCheck {
 
     private final Set<FirstCause> steps = new LinkedHashSet<>();
     private final List<Candidate> candidates = new ArrayList<>();
-    
+
     private final Set<Rank> dying = new LinkedHashSet<>();
     private final Set<Rank> failed = new HashSet<>();
     private Timers.@Nullable Timer deadline;
@@ -142,7 +142,8 @@ final class DeathCheck {
             if (!failed.contains(rank)) {
                 String host = rank.step().rankTable.nodeOf(rank.number()).host();
                 String what = "lost its MPI program, which ended without calling MPI_Finalize";
-                candidates.add(new Candidate(rank.step(), Failure.ofRank(rank.number(), host, Failure.Kind.NO_FINALIZE, what)));
+                candidates.add(new Candidate(
+                        rank.step(), Failure.ofRank(rank.number(), host, Failure.Kind.NO_FINALIZE, what)));
             }
         }
         end();

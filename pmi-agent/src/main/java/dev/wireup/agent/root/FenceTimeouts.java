@@ -79,7 +79,9 @@ final class FenceTimeouts {
             int id = step.identity().id();
             for (Layout.Node node : step.layout().nodes()) {
                 Answer arrived = answers.get(node.member());
-                RangeSet ranks = node.ranks().within(collective.ranksOf(id)).without(arrived == null ? RangeSet.EMPTY : arrived.ranks());
+                RangeSet ranks = node.ranks()
+                        .within(collective.ranksOf(id))
+                        .without(arrived == null ? RangeSet.EMPTY : arrived.ranks());
                 if (awaited.contains(node.member()) && !ranks.isEmpty()) {
                     String words = ranks.describe("rank") + (collective.spansSteps() ? " of step " + id : "") + " on "
                             + node.host() + (arrived == null ? " (which does not answer)" : "");
@@ -93,7 +95,9 @@ final class FenceTimeouts {
     private Failure failure(Collective collective, List<Missing> missing) {
         String message = "timed out after " + Timers.describe(timeout) + " " + collective.place() + ", waiting for "
                 + missing.stream().limit(HOSTS_NAMED).map(Missing::words).collect(Collectors.joining("; "))
-                + (missing.size() > HOSTS_NAMED ? "; and ranks on " + (missing.size() - HOSTS_NAMED) + " more of the hosts" : "");
+                + (missing.size() > HOSTS_NAMED
+                        ? "; and ranks on " + (missing.size() - HOSTS_NAMED) + " more of the hosts"
+                        : "");
         Missing first = missing.get(0);
         boolean oneHost = missing.size() == 1;
         int rank = oneHost && first.ranks().size() == 1 ? first.ranks().lowest() : Failure.NO_RANK;

@@ -41,7 +41,7 @@ final class FirstCause {
     private final Timers timers;
     private final Consumer<Failure> announce;
     private final DeathCheck check;
-    
+
     private final BitSet left = new BitSet();
     private final BitSet socketless = new BitSet();
     private final BitSet finalized = new BitSet();
@@ -67,7 +67,8 @@ final class FirstCause {
             boolean awaitedByParent,
             Timers timers,
             DeathCheck check,
-            NodeChannel nodes, Consumer<Failure> announce) {
+            NodeChannel nodes,
+            Consumer<Failure> announce) {
         this.check = check;
         this.nodes = nodes;
         this.rankTable = rankTable;
@@ -118,11 +119,13 @@ final class FirstCause {
         Failure own = null;
         if (report.exit().status() != 0) {
             Exit exit = report.exit();
-            own = Failure.ofRank(rank, host, exit.signal() == 0 ? Kind.EXIT : Kind.SIGNAL, exit.status(), exit.describe());
+            own = Failure.ofRank(
+                    rank, host, exit.signal() == 0 ? Kind.EXIT : Kind.SIGNAL, exit.status(), exit.describe());
         } else if (report.departure() == Departure.VANISHED) {
             own = Failure.ofRank(rank, host, Kind.NO_FINALIZE, "exited without calling MPI_Finalize");
         } else if (report.departure() == Departure.NEVER_JOINED && awaitedByParent) {
-            own = Failure.ofRank(rank, host, Kind.MISSING_RANK, "exited without calling MPI_Init, which its parent waits for");
+            own = Failure.ofRank(
+                    rank, host, Kind.MISSING_RANK, "exited without calling MPI_Init, which its parent waits for");
         }
         if (suspect != null && suspect.rank() == rank) {
             decide(own == null ? suspect.ifClean() : own);

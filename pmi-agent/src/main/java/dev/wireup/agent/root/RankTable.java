@@ -122,10 +122,6 @@ final class RankTable {
                 .toList());
     }
 
-    
-
-    
-
     int nodeCount() {
         return nodes.size();
     }

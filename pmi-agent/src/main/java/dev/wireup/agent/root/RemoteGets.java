@@ -57,6 +57,7 @@ final class RemoteGets {
 
     private void onLost(KeyVersion put, Layout.Node owner) {
         String value = "rank " + put.writer() + "'s value of " + ByteStrings.readable(put.key());
-        fail.accept(Failure.ofHost(owner.host(), owner.host() + " has gone, and with direct modex it alone had " + value));
+        fail.accept(
+                Failure.ofHost(owner.host(), owner.host() + " has gone, and with direct modex it alone had " + value));
     }
 }

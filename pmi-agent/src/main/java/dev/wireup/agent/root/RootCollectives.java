@@ -23,7 +23,8 @@ final class RootCollectives implements RootGathers.Listener {
     private final FenceTimeouts timeouts;
     private final Map<GatherId, Collective> open = new LinkedHashMap<>();
 
-    RootCollectives(NodeChannel nodes, StepRegistry steps, Timers timers, Duration timeout, Consumer<Failure> onBroken) {
+    RootCollectives(
+            NodeChannel nodes, StepRegistry steps, Timers timers, Duration timeout, Consumer<Failure> onBroken) {
         this.nodes = nodes;
         this.steps = steps;
         this.onBroken = onBroken;
@@ -73,11 +74,15 @@ final class RootCollectives implements RootGathers.Listener {
     private void blame(GatherId round, Collective collective) {
         List<RootCore> present = steps.stepsOf(collective);
         for (RootCore step : present) {
-            step.cause.onWaiting(round, collective, collective.ranksOf(step.identity().id()));
+            step.cause.onWaiting(
+                    round, collective, collective.ranksOf(step.identity().id()));
         }
         if (collective.spansSteps()) {
             var ends = new TreeMap<Integer, String>();
-            collective.ranksByStep().forEach((id, ranks) -> ends.put(id, ranks.describe("rank") + " of step " + id + ", which has ended"));
+            collective
+                    .ranksByStep()
+                    .forEach((id, ranks) ->
+                            ends.put(id, ranks.describe("rank") + " of step " + id + ", which has ended"));
             for (RootCore step : present) {
                 int id = step.identity().id();
                 ends.remove(id);

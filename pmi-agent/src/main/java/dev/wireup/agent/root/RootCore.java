@@ -56,7 +56,14 @@ public final class RootCore implements TreeRoot.Listener {
 
     /** A step with no parent. */
     public RootCore(StepIdentity step, StepRules rules, TreeRoot root, Timers timers, Observer observer) {
-        this(step, rules, SpawnContext.NONE, new StepRegistry(new NameTable(), root, timers, Duration.ZERO), root, timers, observer);
+        this(
+                step,
+                rules,
+                SpawnContext.NONE,
+                new StepRegistry(new NameTable(), root, timers, Duration.ZERO),
+                root,
+                timers,
+                observer);
     }
 
     public RootCore(
@@ -79,7 +86,9 @@ public final class RootCore implements TreeRoot.Listener {
                 rules.independentExits(),
                 spawnContext.isAwaitedByParent(),
                 timers,
-                steps.deathCheck, nodes, this::announce);
+                steps.deathCheck,
+                nodes,
+                this::announce);
         collectives = new RootCollectives(nodes, steps, timers, rules.fenceTimeout(), this::fail);
         gets = new RemoteGets(rankTable, nodes, cause::propose);
         steps.add(this);
@@ -171,9 +180,10 @@ public final class RootCore implements TreeRoot.Listener {
         } else if (message instanceof Message.Missed missed) {
             rankTable.requireOwner(member, missed.rank());
             cause.onAwaited(missed.rank(), missed.place());
-        
+
         } else if (message instanceof Message.Reached reached) {
-            if (nodesAtStage.merge(reached.stage(), 1, Integer::sum) == rankTable.nodeCount() && rankTable.isComplete()) {
+            if (nodesAtStage.merge(reached.stage(), 1, Integer::sum) == rankTable.nodeCount()
+                    && rankTable.isComplete()) {
                 observer.onStage(reached.stage());
             }
         } else if (message instanceof Message.Failed failed) {
@@ -206,7 +216,7 @@ public final class RootCore implements TreeRoot.Listener {
         Layout.Node node = rankTable.node(member).orElse(null);
         if (node != null && rankTable.isRunning(node)) {
             RangeSet lost = rankTable.giveUpOn(node);
-            
+
             Failure loss = Failure.ofHost(
                             node.host(), "lost " + node.host() + " with " + lost.describe("rank") + ": " + reason)
                     .as(Failure.Kind.LOST_NODE);
@@ -247,7 +257,7 @@ public final class RootCore implements TreeRoot.Listener {
         cause.onExited(exited, node.host());
         steps.deathCheck.onRanksEnded(cause);
         if (!rankTable.isRunning(node)) {
-            
+
             send(node.member(), new Message.Dismissed());
             checkEnded();
         }
@@ -262,7 +272,8 @@ public final class RootCore implements TreeRoot.Listener {
         try {
             steps.ask(query, identity.name() + "/" + query.rank(), answer);
         } catch (LimitExceeded e) {
-            cause.propose(Failure.ofRank(query.rank(), node.host(), Failure.Kind.ERROR, String.valueOf(e.getMessage())));
+            cause.propose(
+                    Failure.ofRank(query.rank(), node.host(), Failure.Kind.ERROR, String.valueOf(e.getMessage())));
         }
     }
 

@@ -39,7 +39,9 @@ public final class StepRegistry implements TreeRoot.Listener {
 
     /** Nothing once the step has been closed. */
     public Optional<RootCore> named(String kvsName) {
-        return byId.values().stream().filter(step -> step.identity().name().equals(kvsName)).findAny();
+        return byId.values().stream()
+                .filter(step -> step.identity().name().equals(kvsName))
+                .findAny();
     }
 
     /** The ranks of all the steps that have not been closed. */
@@ -82,7 +84,9 @@ public final class StepRegistry implements TreeRoot.Listener {
         switch (query.operation()) {
             case PUBLISH, LOOKUP, UNPUBLISH -> names.ask(query, asker, answer);
             case CONNECT -> answer.accept(step.isEmpty() ? Answer.refused("unknown_jobid") : Answer.DONE);
-            case GET -> step.ifPresentOrElse(other -> other.gets.get(query, answer), () -> answer.accept(Answer.refused("unknown_kvsname")));
+            case GET ->
+                step.ifPresentOrElse(
+                        other -> other.gets.get(query, answer), () -> answer.accept(Answer.refused("unknown_kvsname")));
         }
     }
 

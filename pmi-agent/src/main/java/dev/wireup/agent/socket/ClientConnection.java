@@ -55,7 +55,8 @@ final class ClientConnection implements Connection.Handler, Closeable {
         CLOSED
     }
 
-    ClientConnection(EventLoop loop, SocketChannel channel, NodeCore core, RankConnections connections) throws IOException {
+    ClientConnection(EventLoop loop, SocketChannel channel, NodeCore core, RankConnections connections)
+            throws IOException {
         this.loop = loop;
         this.core = core;
         this.connections = connections;

@@ -28,7 +28,11 @@ public final class RankConnections implements Acceptor.Handler {
     private final Map<Integer, ClientConnection> byRank = new HashMap<>();
 
     public RankConnections(
-            EventLoop loop, RankListener rankListener, NodeCore core, List<LocalRank> ranks, Consumer<IOException> onBroken)
+            EventLoop loop,
+            RankListener rankListener,
+            NodeCore core,
+            List<LocalRank> ranks,
+            Consumer<IOException> onBroken)
             throws IOException {
         this.loop = loop;
         this.rankListener = rankListener;

@@ -26,7 +26,8 @@ public record Layout(List<Node> nodes) {
     }
 
     public PayloadWriter writeTo(PayloadWriter out) {
-        return out.list(nodes, node -> out.number(node.member()).text(node.host()).ranges(node.ranks()));
+        return out.list(
+                nodes, node -> out.number(node.member()).text(node.host()).ranges(node.ranks()));
     }
 
     /** The tree members that hold any of these ranks. */

@@ -65,17 +65,20 @@ public final class MessageCodec {
         var in = new PayloadReader(payload);
         return switch (in.text()) {
             case "join" -> new Message.Join(in.text(), in.ranges());
-            case "left" -> new Message.Left(in.number(), in.choice(Departure.values()), in.list(() -> GatherId.read(in)));
+            case "left" ->
+                new Message.Left(in.number(), in.choice(Departure.values()), in.list(() -> GatherId.read(in)));
             case "exited" ->
                 new Message.Exited(in.number(), new Exit(in.number(), in.number()), in.choice(Departure.values()));
             case "missed" -> new Message.Missed(in.number(), in.text());
-            case "query" ->
-                new Message.Query(in.number(), in.choice(Message.Operation.values()), in.text(), in.text());
-            case "failed" -> new Message.Failed(new Failure(in.number(), in.text(), in.number(), in.text(), in.choice(Failure.Kind.values())));
+            case "query" -> new Message.Query(in.number(), in.choice(Message.Operation.values()), in.text(), in.text());
+            case "failed" ->
+                new Message.Failed(
+                        new Failure(in.number(), in.text(), in.number(), in.text(), in.choice(Failure.Kind.values())));
             case "welcome" -> new Message.Welcome(in.flag(), new SpawnContext(in.number(), in.text(), in.pairs()));
             case "reached" -> new Message.Reached(in.choice(Stage.values()));
             case "spawn" ->
-                new Message.Spawn(in.number(),
+                new Message.Spawn(
+                        in.number(),
                         new Request.Spawn(
                                 in.list(() -> new Request.Program(in.number(), in.list(in::text), in.pairs())),
                                 in.pairs()));
@@ -89,6 +92,4 @@ public final class MessageCodec {
             default -> throw new MalformedFrame("it sent an unknown message");
         };
     }
-
-    
 }

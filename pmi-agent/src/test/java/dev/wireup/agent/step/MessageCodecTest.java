@@ -33,15 +33,16 @@ class MessageCodecTest {
                 new Message.Failed(new Failure(random.nextInt(), "host", 7, text, Failure.Kind.ABORT)),
                 new Message.Welcome(random.nextBoolean(), new SpawnContext(9, text, Map.of(text, "v"))),
                 new Message.Reached(Stage.LAUNCHED),
-                new Message.Spawn(2,
+                new Message.Spawn(
+                        2,
                         new Request.Spawn(
                                 List.of(new Request.Program(3, List.of(text), Map.of("k", text))), Map.of(text, ""))),
                 new Message.Fetch(new KeyVersion(text, 2, random.nextInt())),
                 new Message.WhoHasArrived(new GatherId(text, 4)),
-new Message.Rejected(text),
+                new Message.Rejected(text),
                 new Message.Complete(new Layout(List.of(new Layout.Node(3, text, ranks)))),
                 new Message.WhoIsDying(),
-new Message.Withdrawal(new GatherId("0-3 pmix", 2)),
+                new Message.Withdrawal(new GatherId("0-3 pmix", 2)),
                 new Message.Dismissed());
         assertThat(messages).hasSameSizeAs(Message.class.getPermittedSubclasses());
 

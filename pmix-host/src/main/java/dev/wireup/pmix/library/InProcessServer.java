@@ -42,7 +42,9 @@ final class InProcessServer {
     /** {@code toAgent} is called on any thread. */
     InProcessServer(Consumer<PmixMessage> toAgent) {
         agent = new PipeEndpoint(
-                toAgent, error -> toAgent.accept(PmixMessage.of(PmixMessage.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", error)))));
+                toAgent,
+                error -> toAgent.accept(
+                        PmixMessage.of(PmixMessage.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", error)))));
     }
 
     /** From one thread, which is not libpmix's. */

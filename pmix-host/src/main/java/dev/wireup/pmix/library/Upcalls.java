@@ -53,12 +53,28 @@ final class Upcalls {
         slot(
                 4,
                 a -> forBlob(
-                        new PmixMessage(PmixMessage.Kind.MODEX, 0, timeoutIn(a[1], a[2]), Structs.proc(a[0]), List.of(), List.of()),
+                        new PmixMessage(
+                                PmixMessage.Kind.MODEX,
+                                0,
+                                timeoutIn(a[1], a[2]),
+                                Structs.proc(a[0]),
+                                List.of(),
+                                List.of()),
                         a[3],
                         a[4]));
-        slot(5, a -> forStatus(PmixMessage.of(PmixMessage.Kind.PUBLISH, Structs.proc(a[0]), Structs.infos(a[1], a[2])), a[3], a[4]));
+        slot(
+                5,
+                a -> forStatus(
+                        PmixMessage.of(PmixMessage.Kind.PUBLISH, Structs.proc(a[0]), Structs.infos(a[1], a[2])),
+                        a[3],
+                        a[4]));
         slot(6, this::lookUp);
-        slot(7, a -> forStatus(PmixMessage.of(PmixMessage.Kind.UNPUBLISH, Structs.proc(a[0]), Structs.strings(a[1])), a[4], a[5]));
+        slot(
+                7,
+                a -> forStatus(
+                        PmixMessage.of(PmixMessage.Kind.UNPUBLISH, Structs.proc(a[0]), Structs.strings(a[1])),
+                        a[4],
+                        a[5]));
         slot(8, this::spawn);
         slot(9, a -> forStatus(collective(PmixMessage.Kind.CONNECT, a, List.of()), a[4], a[5]));
         slot(10, a -> forStatus(collective(PmixMessage.Kind.DISCONNECT, a, List.of()), a[4], a[5]));
@@ -66,7 +82,12 @@ final class Upcalls {
         slot(11, a -> Status.DONE_AT_ONCE);
         slot(12, a -> Status.DONE_AT_ONCE);
         slot(14, this::event);
-        slot(15, a -> forInfos(PmixMessage.of(PmixMessage.Kind.QUERY, Structs.proc(a[0]), Structs.queries(a[1], a[2])), a[3], a[4]));
+        slot(
+                15,
+                a -> forInfos(
+                        PmixMessage.of(PmixMessage.Kind.QUERY, Structs.proc(a[0]), Structs.queries(a[1], a[2])),
+                        a[3],
+                        a[4]));
         slot(16, this::toolConnected);
         slot(
                 17,
@@ -121,7 +142,9 @@ final class Upcalls {
                 return upcall.applyAsInt(a);
             } catch (RuntimeException e) {
                 agent.tell(PmixMessage.of(
-                        PmixMessage.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", "upcall " + index + " failed: " + e))));
+                        PmixMessage.Kind.FAILED,
+                        Proc.NOBODY,
+                        List.of(Info.text("", "upcall " + index + " failed: " + e))));
                 return Status.ERROR;
             }
         }));
@@ -140,7 +163,10 @@ final class Upcalls {
 
     private int lookUp(long[] a) {
         return ask(
-                PmixMessage.of(PmixMessage.Kind.LOOKUP, Structs.proc(a[0]), pair(Structs.strings(a[1]), Structs.infos(a[2], a[3]))),
+                PmixMessage.of(
+                        PmixMessage.Kind.LOOKUP,
+                        Structs.proc(a[0]),
+                        pair(Structs.strings(a[1]), Structs.infos(a[2], a[3]))),
                 answer -> {
                     try (var arena = new Arena()) {
                         Native.call(
@@ -155,7 +181,10 @@ final class Upcalls {
 
     private int spawn(long[] a) {
         return ask(
-                PmixMessage.of(PmixMessage.Kind.SPAWN, Structs.proc(a[0]), pair(Structs.apps(a[3], a[4]), Structs.infos(a[1], a[2]))),
+                PmixMessage.of(
+                        PmixMessage.Kind.SPAWN,
+                        Structs.proc(a[0]),
+                        pair(Structs.apps(a[3], a[4]), Structs.infos(a[1], a[2]))),
                 answer -> {
                     try (var arena = new Arena()) {
                         Native.call(

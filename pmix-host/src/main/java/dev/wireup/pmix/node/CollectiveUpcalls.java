@@ -46,10 +46,12 @@ final class CollectiveUpcalls {
             default -> Collective.Kind.PMIX_FENCE;
         };
         Duration headStart = kind == Collective.Kind.PMIX_FENCE ? Duration.ZERO : HEAD_START;
-        Duration timeout = upcall.status() > 0 ? Duration.ofSeconds(upcall.status()).minus(headStart) : Duration.ZERO;
-        Consumer<Optional<byte[]>> done = all -> reply.accept(all.isEmpty()
-                ? PmixMessage.answer(Status.TIMEOUT)
-                : PmixMessage.answer(Status.SUCCESS, List.of(Info.bytes("", all.get()))));
+        Duration timeout =
+                upcall.status() > 0 ? Duration.ofSeconds(upcall.status()).minus(headStart) : Duration.ZERO;
+        Consumer<Optional<byte[]>> done = all -> reply.accept(
+                all.isEmpty()
+                        ? PmixMessage.answer(Status.TIMEOUT)
+                        : PmixMessage.answer(Status.SUCCESS, List.of(Info.bytes("", all.get()))));
         try {
             if (!collectives.enter(Collective.of(kind, ranksOf(upcall.procs()), ""), upcall.blob(), timeout, done)) {
                 reply.accept(PmixMessage.answer(Status.NOT_FOUND));

@@ -1,16 +1,12 @@
 package dev.wireup.pmix.node;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.pmix.message.Info;
 import dev.wireup.pmix.message.PmixMessage;
-import dev.wireup.pmix.message.Proc;
+import dev.wireup.pmix.message.PublishedValue;
 import dev.wireup.pmix.message.Status;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
-import dev.wireup.tree.PayloadReader;
-import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.Timers;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,14 +36,14 @@ final class PmixNames {
         var requests = new ArrayList<Request>();
         for (Info info : message.infos()) {
             if (!info.key().startsWith("pmix.")) {
-                byte[] stored = info.writeTo(message.who().writeTo(new PayloadWriter().flag(once)))
-                        .toBytes();
-                requests.add(new Request.Publish(serviceOf(info.key()), new String(stored, ISO_8859_1)));
+                requests.add(new Request.Publish(
+                        serviceOf(info.key()), new PublishedValue(once, message.who(), info).encode()));
             }
         }
         askAll(
                 requests,
-                replies -> reply.accept(PmixMessage.answer(replies.contains(null) ? Status.DUPLICATE_KEY : Status.SUCCESS)));
+                replies -> reply.accept(
+                        PmixMessage.answer(replies.contains(null) ? Status.DUPLICATE_KEY : Status.SUCCESS)));
     }
 
     void unpublish(PmixMessage message, Consumer<PmixMessage> reply) {
@@ -59,7 +55,8 @@ final class PmixNames {
                 message.infos().stream()
                         .<Request>map(key -> new Request.Unpublish(serviceOf(key.text())))
                         .toList(),
-                replies -> reply.accept(PmixMessage.answer(replies.contains(null) ? Status.NOT_FOUND : Status.SUCCESS)));
+                replies ->
+                        reply.accept(PmixMessage.answer(replies.contains(null) ? Status.NOT_FOUND : Status.SUCCESS)));
     }
 
     void lookUp(PmixMessage message, Consumer<PmixMessage> reply) {
@@ -94,16 +91,16 @@ final class PmixNames {
         var spent = new ArrayList<Request>();
         for (Reply each : replies) {
             if (each instanceof Reply.Value value) {
-                var in = new PayloadReader(value.value().getBytes(ISO_8859_1));
-                boolean once = in.flag();
-                found.add(Info.array("", Info.INFO, List.of(Info.proc("", Proc.read(in)), Info.read(in))));
-                if (once) {
-                    spent.add(new Request.Unpublish(
-                            serviceOf(found.get(found.size() - 1).items().get(1).key())));
+                PublishedValue stored = PublishedValue.decode(value.value());
+                found.add(Info.array("", Info.INFO, List.of(Info.proc("", stored.publisher()), stored.info())));
+                if (stored.once()) {
+                    spent.add(new Request.Unpublish(serviceOf(stored.info().key())));
                 }
             }
         }
-        askAll(spent, unused -> reply.accept(PmixMessage.answer(found.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS, found)));
+        askAll(
+                spent,
+                unused -> reply.accept(PmixMessage.answer(found.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS, found)));
     }
 
     /** A refusal comes as null. */

@@ -140,7 +140,9 @@ public final class PmixNode implements TreeMember.Listener {
             case CONTROL -> signal(message);
             case REGISTER -> {
                 Layout layout = Layout.read(new PayloadReader(message.blob()));
-                int size = layout.nodes().stream().mapToInt(node -> node.ranks().size()).sum();
+                int size = layout.nodes().stream()
+                        .mapToInt(node -> node.ranks().size())
+                        .sum();
                 var step = new StepIdentity(message.status(), name, size);
                 collectiveUpcalls.onLayout(step, layout);
                 library.tell(PmixMessage.of(message.kind(), message.who(), Namespace.factsOf(step, layout)));
@@ -192,7 +194,8 @@ public final class PmixNode implements TreeMember.Listener {
                     serveRank(message, namespace, rank, reply);
                 } else {
                     // A tool may attach, and ask.
-                    boolean greets = message.kind() == PmixMessage.Kind.CONNECTED || message.kind() == PmixMessage.Kind.FINALIZED;
+                    boolean greets = message.kind() == PmixMessage.Kind.CONNECTED
+                            || message.kind() == PmixMessage.Kind.FINALIZED;
                     reply.accept(PmixMessage.answer(greets ? Status.SUCCESS : Status.NOT_SUPPORTED));
                 }
             }
@@ -210,8 +213,8 @@ public final class PmixNode implements TreeMember.Listener {
                 reply.accept(answer);
             }
         };
-        Timers.Timer deadline =
-                loop.schedule(Duration.ofSeconds(message.status()), () -> once.accept(PmixMessage.answer(Status.TIMEOUT)));
+        Timers.Timer deadline = loop.schedule(
+                Duration.ofSeconds(message.status()), () -> once.accept(PmixMessage.answer(Status.TIMEOUT)));
         return answer -> {
             deadline.cancel();
             once.accept(answer);
@@ -235,19 +238,19 @@ public final class PmixNode implements TreeMember.Listener {
                         PmixSpawns.toRequest(message),
                         answer -> reply.accept(
                                 answer instanceof Reply.Value child
-                                        ? PmixMessage.answer(Status.SUCCESS, List.of(Info.text("namespace", child.value())))
+                                        ? PmixMessage.answer(
+                                                Status.SUCCESS, List.of(Info.text("namespace", child.value())))
                                         : PmixMessage.answer(Status.FAILED_TO_LAUNCH)));
             case ABORT -> {
                 String words = Info.textOf(message.infos(), "");
-                core.onRequest(rank, new Request.Abort(message.status(), words.equals("N/A") ? "" : words), unused -> {});
+                core.onRequest(
+                        rank, new Request.Abort(message.status(), words.equals("N/A") ? "" : words), unused -> {});
                 // The rank exits on the answer, which its peers must not notice before the cause is known.
                 core.pmix().whenFailed(cause -> reply.accept(PmixMessage.answer(Status.SUCCESS)));
             }
             default -> reply.accept(PmixMessage.answer(Status.NOT_SUPPORTED));
         }
     }
-
-    
 
     /** One key after another. A key that has no answer is left out. */
     private void query(PmixMessage message, int index, List<Info> results, Consumer<PmixMessage> reply) {
@@ -274,8 +277,6 @@ public final class PmixNode implements TreeMember.Listener {
                         answer -> next.accept(answer.status() == Status.SUCCESS ? answer.infos() : List.of()));
         }
     }
-
-    
 
     private void signal(PmixMessage order) {
         for (Namespace namespace : namespaces.values()) {

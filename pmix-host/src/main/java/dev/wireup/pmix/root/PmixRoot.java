@@ -73,7 +73,8 @@ public final class PmixRoot implements TreeRoot.Listener {
     @Override
     public void onQuestion(int member, byte[] payload, PendingAnswer asker) {
         noteServer(member);
-        PmixMessage.decode(payload).serveWith((question, reply) -> serve(member, question, reply), answer -> asker.send(answer.encode()));
+        PmixMessage.decode(payload)
+                .serveWith((question, reply) -> serve(member, question, reply), answer -> asker.send(answer.encode()));
     }
 
     @Override
@@ -105,8 +106,10 @@ public final class PmixRoot implements TreeRoot.Listener {
     private void introduce(String name, RangeSet members) {
         var everyone = new Proc(name, Proc.ALL);
         steps.named(name).ifPresent(step -> {
-            Info layout = Info.bytes("", step.layout().writeTo(new PayloadWriter()).toBytes());
-            var news = new PmixMessage(PmixMessage.Kind.REGISTER, 0, step.identity().id(), everyone, List.of(), List.of(layout));
+            Info layout =
+                    Info.bytes("", step.layout().writeTo(new PayloadWriter()).toBytes());
+            var news = new PmixMessage(
+                    PmixMessage.Kind.REGISTER, 0, step.identity().id(), everyone, List.of(), List.of(layout));
             tree.broadcast(members.without(nodesOf(everyone)), news.encode());
         });
     }
@@ -124,8 +127,14 @@ public final class PmixRoot implements TreeRoot.Listener {
         String name = question.who().namespace();
         int owner = nodesOf(question.who()).without(RangeSet.only(asker)).lowest();
         if (servers.contains(owner) && membersWith(name).contains(owner)) {
-            tree.ask(RangeSet.only(owner), question.encode(), Duration.ZERO, answers -> reply.accept(PmixMessage.answerIn(Optional.ofNullable(answers.get(owner)))));
-        } else if (steps.named(name).filter(step -> step.runningMembers().contains(owner)).isPresent()) {
+            tree.ask(
+                    RangeSet.only(owner),
+                    question.encode(),
+                    Duration.ZERO,
+                    answers -> reply.accept(PmixMessage.answerIn(Optional.ofNullable(answers.get(owner)))));
+        } else if (steps.named(name)
+                .filter(step -> step.runningMembers().contains(owner))
+                .isPresent()) {
             // Without a fence, a rank may ask for another's data before that one's server is up.
             timers.schedule(RETRY, () -> fetch(asker, question, reply));
         } else {
@@ -140,11 +149,13 @@ public final class PmixRoot implements TreeRoot.Listener {
             String names = String.join(",", membersByNamespace.keySet());
             reply.accept(PmixMessage.answer(Status.SUCCESS, List.of(Info.text(key, names))));
             return;
-        } else if (!Set.of(Info.MEMORY_QUERY, "pmix.qry.ptable", "pmix.qry.lptable").contains(key)) {
+        } else if (!Set.of(Info.MEMORY_QUERY, "pmix.qry.ptable", "pmix.qry.lptable")
+                .contains(key)) {
             reply.accept(PmixMessage.answer(Status.NOT_SUPPORTED));
             return;
         }
-        boolean local = (key.equals("pmix.qry.lptable") && Info.find(question.items(), "pmix.hname").isEmpty())
+        boolean local = (key.equals("pmix.qry.lptable")
+                        && Info.find(question.items(), "pmix.hname").isEmpty())
                 || Info.numberOf(question.items(), "pmix.qry.local") != 0;
         tree.ask(local ? RangeSet.only(asker) : RangeSet.of(servers), message.encode(), Duration.ZERO, answers -> {
             List<Info> all = answers.values().stream()
@@ -170,7 +181,8 @@ public final class PmixRoot implements TreeRoot.Listener {
             };
             if (signal > 0 && (directive.type() != Info.BOOL || directive.number() != 0)) {
                 Proc who = message.who();
-                List<Proc> targets = message.procs().isEmpty() ? List.of(new Proc(who.namespace(), Proc.ALL)) : message.procs();
+                List<Proc> targets =
+                        message.procs().isEmpty() ? List.of(new Proc(who.namespace(), Proc.ALL)) : message.procs();
                 if (targets.stream().map(this::nodesOf).anyMatch(RangeSet::isEmpty)) {
                     return Status.NOT_FOUND;
                 }

@@ -49,7 +49,9 @@ class PmixMessageTest {
         var asker = new PipeEndpoint(sent::add, Assertions::fail);
         var server = new PipeEndpoint(answer -> asker.receive(answer, null), Assertions::fail);
         for (int count = 0; count < 2; count++) {
-            asker.ask(PmixMessage.of(PmixMessage.Kind.QUERY, Proc.NOBODY, List.of()), answer -> statuses.add(answer.status()));
+            asker.ask(
+                    PmixMessage.of(PmixMessage.Kind.QUERY, Proc.NOBODY, List.of()),
+                    answer -> statuses.add(answer.status()));
         }
 
         server.receive(sent.remove(), (message, reply) -> {

@@ -70,7 +70,8 @@ public final class Embeddings {
 
     /** Whether a hook threw only because the step had failed before, which its root has told already. */
     public static boolean cameTooLate(IOException error) {
-        return Stream.<Throwable>iterate(error, Objects::nonNull, Throwable::getCause).anyMatch(StepAlreadyFailed.class::isInstance);
+        return Stream.<Throwable>iterate(error, Objects::nonNull, Throwable::getCause)
+                .anyMatch(StepAlreadyFailed.class::isInstance);
     }
 
     private static class Monitored extends Embedding {

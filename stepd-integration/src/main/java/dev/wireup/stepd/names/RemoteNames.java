@@ -49,7 +49,10 @@ public final class RemoteNames implements NameService, TreeMember.Listener {
     public void ask(Message.Query query, String publisher, Consumer<Answer> answer) {
         publishers.add(publisher);
         server.ask(
-                new PayloadWriter().text(publisher).bytes(MessageCodec.encode(query)).toBytes(),
+                new PayloadWriter()
+                        .text(publisher)
+                        .bytes(MessageCodec.encode(query))
+                        .toBytes(),
                 given -> answer.accept(given.map(Answer::decode).orElse(Answer.refused("nameserver_is_lost"))));
     }
 

@@ -29,8 +29,16 @@ public record RankRecord(
     public record Event(String name, long from, long to) {}
 
     static RankRecord read(PayloadReader in) {
-        return new RankRecord(in.number(), in.number(), in.text(), in.number(), in.number(), in.wide(), in.wide(),
-                in.list(() -> new Event(in.text(), in.wide(), in.wide())), false);
+        return new RankRecord(
+                in.number(),
+                in.number(),
+                in.text(),
+                in.number(),
+                in.number(),
+                in.wide(),
+                in.wide(),
+                in.list(() -> new Event(in.text(), in.wide(), in.wide())),
+                false);
     }
 
     /** For one that came while the job was being ended. */

@@ -41,7 +41,7 @@ public final class RankStateCollector implements TreeRoot.Listener {
     private final Map<Integer, Long> clockShifts = new ConcurrentHashMap<>();
     private volatile boolean ending;
     private volatile boolean cancelled;
-    
+
     private long events;
 
     /** Called on the agent's thread. */
@@ -50,8 +50,6 @@ public final class RankStateCollector implements TreeRoot.Listener {
 
         void onLongWait(StepView step);
     }
-
-    
 
     private RankStateCollector(RootService service, Listener listener) {
         this.service = service;
@@ -80,7 +78,9 @@ public final class RankStateCollector implements TreeRoot.Listener {
                 ask(step.runningMembers(), question, WatchMessage.Ranks.class, SNAPSHOT_PATIENCE, answers -> {
                     found.put(id, new StepViewBuilder(step, answers));
                     if (found.size() == count) {
-                        views.complete(found.values().stream().map(each -> each.build(found.values())).toList());
+                        views.complete(found.values().stream()
+                                .map(each -> each.build(found.values()))
+                                .toList());
                     }
                 });
             });
@@ -93,11 +93,14 @@ public final class RankStateCollector implements TreeRoot.Listener {
         var stacks = new CompletableFuture<Map<Integer, String>>();
         loop.post(() -> {
             RootCore step = steps.get(number);
-            RangeSet asked = step == null ? RangeSet.EMPTY : step.layout().membersWith(ranks).within(step.runningMembers());
+            RangeSet asked = step == null
+                    ? RangeSet.EMPTY
+                    : step.layout().membersWith(ranks).within(step.runningMembers());
             var question = new WatchMessage.ReadStacks(number, ranks);
             ask(asked, question, WatchMessage.StackTraces.class, STACKS_PATIENCE, answers -> {
                 var byRank = new TreeMap<Integer, String>();
-                answers.values().forEach(node -> node.byRank().forEach(each -> byRank.put(each.getKey(), each.getValue())));
+                answers.values()
+                        .forEach(node -> node.byRank().forEach(each -> byRank.put(each.getKey(), each.getValue())));
                 stacks.complete(byRank);
             });
         });

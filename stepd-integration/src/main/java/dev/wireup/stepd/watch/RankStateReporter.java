@@ -60,14 +60,22 @@ final class RankStateReporter implements TreeMember.Listener {
         WatchMessage question = WatchMessage.decode(payload);
         if (question instanceof WatchMessage.ReadStacks read) {
             List<RankView> views = ranksOf(read.step()).views();
-            slowly(asker, () -> new WatchMessage.StackTraces(alive(views)
-                    .filter(view -> read.ranks().contains(view.rank()))
-                    .map(view -> Map.entry(view.rank(), Stacks.of(view.pid())))
-                    .toList()));
+            slowly(
+                    asker,
+                    () -> new WatchMessage.StackTraces(alive(views)
+                            .filter(view -> read.ranks().contains(view.rank()))
+                            .map(view -> Map.entry(view.rank(), Stacks.of(view.pid())))
+                            .toList()));
         } else if (question instanceof WatchMessage.ListRanks list && list.withMemory()) {
             WatchMessage.Ranks ranks = ranksOf(list.step());
-            slowly(asker, () -> new WatchMessage.Ranks(ranks.meetingInInit(), ranks.views(),
-                    alive(ranks.views()).mapToLong(view -> ProcFiles.pssKibibytes(view.pid())).sum()));
+            slowly(
+                    asker,
+                    () -> new WatchMessage.Ranks(
+                            ranks.meetingInInit(),
+                            ranks.views(),
+                            alive(ranks.views())
+                                    .mapToLong(view -> ProcFiles.pssKibibytes(view.pid()))
+                                    .sum()));
         } else if (question instanceof WatchMessage.ListRanks list) {
             asker.send(ranksOf(list.step()).encode());
         } else {

@@ -36,7 +36,8 @@ final class RankTracker implements RankObserver {
         private long since = System.nanoTime();
     }
 
-    RankTracker(int step,
+    RankTracker(
+            int step,
             String host,
             NodeCore core,
             List<LocalRank> ranks,
@@ -116,7 +117,8 @@ final class RankTracker implements RankObserver {
         }
         if (recording.records()) {
             long[] usage = reporter.usageOf(rank.pid());
-            reporter.send(new WatchMessage.Ended(new RankRecord(step, rank.rank(), host, exit.code(), exit.signal(), usage[0], usage[1], entry.events, false)));
+            reporter.send(new WatchMessage.Ended(new RankRecord(
+                    step, rank.rank(), host, exit.code(), exit.signal(), usage[0], usage[1], entry.events, false)));
         }
     }
 

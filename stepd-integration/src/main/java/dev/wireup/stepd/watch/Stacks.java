@@ -35,8 +35,10 @@ final class Stacks {
         if (processes.isEmpty()) {
             return "no stack: it has ended";
         }
-        String pid = Long.toString(
-                processes.stream().filter(ProcFiles::hasMpiLoaded).findFirst().orElse(processes.get(processes.size() - 1)));
+        String pid = Long.toString(processes.stream()
+                .filter(ProcFiles::hasMpiLoaded)
+                .findFirst()
+                .orElse(processes.get(processes.size() - 1)));
         String trouble = "neither eu-stack (from elfutils) nor gdb is installed";
         for (List<String> command : List.of(
                 List.of("eu-stack", "-1", "-p", pid), List.of("gdb", "-batch", "-nx", "-ex", "bt", "-p", pid))) {

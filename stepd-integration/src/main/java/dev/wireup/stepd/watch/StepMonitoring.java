@@ -59,6 +59,7 @@ public final class StepMonitoring {
             agent.core().setRankObserver(tracker);
             reporter.trackersByStep.put(step, tracker);
         });
-        return () -> service.loop().post(() -> requireNonNull(reporter).trackersByStep.remove(step));
+        return () -> service.loop()
+                .post(() -> requireNonNull(reporter).trackersByStep.remove(step));
     }
 }

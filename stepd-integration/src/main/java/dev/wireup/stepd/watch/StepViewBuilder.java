@@ -21,14 +21,16 @@ final class StepViewBuilder {
         this.core = core;
         for (Layout.Node node : core.layout().nodes()) {
             boolean running = core.isRunning(node);
-            WatchMessage.Ranks answer = answers.getOrDefault(node.member(), new WatchMessage.Ranks(false, List.of(), 0));
+            WatchMessage.Ranks answer =
+                    answers.getOrDefault(node.member(), new WatchMessage.Ranks(false, List.of(), 0));
             meetingInInit |= answer.meetingInInit();
             ranks.addAll(answer.views());
             if (answer.views().isEmpty()) {
                 RankView.State state = running ? RankView.State.UNKNOWN : RankView.State.EXITED;
                 node.ranks().toBits().stream().forEach(rank -> ranks.add(new RankView(rank, node.host(), 0, state, 0)));
             }
-            nodes.add(new StepView.Node(node.host(), answers.containsKey(node.member()) || !running, answer.kibibytes()));
+            nodes.add(
+                    new StepView.Node(node.host(), answers.containsKey(node.member()) || !running, answer.kibibytes()));
         }
         ranks.sort(Comparator.comparingInt(RankView::rank));
     }
@@ -38,10 +40,19 @@ final class StepViewBuilder {
         RootCore.Wait wait = core.oldestWait().orElse(null);
         List<StepViewBuilder> involved = wait == null
                 ? List.of(this)
-                : job.stream().filter(step -> wait.collective().steps().contains(step.core.identity().id())).toList();
+                : job.stream()
+                        .filter(step -> wait.collective()
+                                .steps()
+                                .contains(step.core.identity().id()))
+                        .toList();
         List<RankView> awaited = wait == null ? List.of() : awaitedIn(wait);
         boolean hidden = wait != null && wait.collective().isOfPmix();
-        boolean exact = wait == null || !hidden || involved.stream().mapToInt(step -> step.awaitedIn(wait).size()).sum() == 1;
+        boolean exact = wait == null
+                || !hidden
+                || involved.stream()
+                                .mapToInt(step -> step.awaitedIn(wait).size())
+                                .sum()
+                        == 1;
         // Some libraries meet in MPI_Init where the agent cannot see. They wait there for whoever has not spoken yet.
         List<RankView> silent = ranks.stream()
                 .filter(rank -> rank.state().compareTo(RankView.State.INITIALISED) < 0)
@@ -57,7 +68,9 @@ final class StepViewBuilder {
                 .mapToLong(RankView::millis)
                 .max()
                 .orElse(0);
-        String place = awaited.isEmpty() ? "" : wait == null ? "in MPI_Init" : wait.collective().place();
+        String place = awaited.isEmpty()
+                ? ""
+                : wait == null ? "in MPI_Init" : wait.collective().place();
         RangeSet numbers = RangeSet.of(awaited.stream().map(RankView::rank).toList());
         return new StepView(core.identity().id(), core.identity().size(), ranks, nodes, numbers, place, waited, exact);
     }

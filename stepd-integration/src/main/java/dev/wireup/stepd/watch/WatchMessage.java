@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /** What a {@link RankStateCollector} and the nodes say to each other. A change needs a new version of the tree. */
-sealed interface WatchMessage {
+public sealed interface WatchMessage {
     /** Those that carry nothing. */
     enum Simple implements WatchMessage {
         /** Up: records will come, whose times need this node's clock. */
@@ -36,10 +36,13 @@ sealed interface WatchMessage {
     /** A question down, for {@link StackTraces}. */
     record ReadStacks(int step, RangeSet ranks) implements WatchMessage {}
 
+    /** The node's {@code nanoTime}. */
     record Clock(long nanos) implements WatchMessage {}
 
+    /** The memory is the PSS of those that run, if that was asked for. */
     record Ranks(boolean meetingInInit, List<RankView> views, long kibibytes) implements WatchMessage {}
 
+    /** Of the ranks that still run. */
     record StackTraces(List<Map.Entry<Integer, String>> byRank) implements WatchMessage {}
 
     default byte[] encode() {
@@ -62,7 +65,8 @@ sealed interface WatchMessage {
             out.text("ranks").flag(ranks.meetingInInit);
             out.list(ranks.views, view -> view.writeTo(out)).wide(ranks.kibibytes);
         } else if (this instanceof StackTraces stacks) {
-            out.text("stacks").list(stacks.byRank, each -> out.number(each.getKey()).text(each.getValue()));
+            out.text("stacks")
+                    .list(stacks.byRank, each -> out.number(each.getKey()).text(each.getValue()));
         }
         return out.toBytes();
     }

@@ -138,7 +138,9 @@ class StepPropertiesTest {
         cluster.kill(1, new Exit(0, 6), Duration.ofSeconds(1));
         cluster.runFor(AMPLE);
 
-        assertThat(cluster.failures).extracting(Failure::kind).containsExactly(code == 7 ? Failure.Kind.ABORT : Failure.Kind.SIGNAL);
+        assertThat(cluster.failures)
+                .extracting(Failure::kind)
+                .containsExactly(code == 7 ? Failure.Kind.ABORT : Failure.Kind.SIGNAL);
     }
 
     @ParameterizedTest

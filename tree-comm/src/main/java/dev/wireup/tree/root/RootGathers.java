@@ -53,8 +53,6 @@ public final class RootGathers {
         this.listener = listener;
     }
 
-    
-
     /** The members that have not contributed to an open gather. */
     public RangeSet awaitedIn(GatherId id) {
         return requireNonNull(open.get(id)).awaited();
