@@ -54,9 +54,16 @@
                 <includes>
                   <include>dev.wireup:*</include>
                   <include>com.github.jnr:jffi</include>
+                  <include>com.google.code.gson:gson</include>
                   <include>com.kohlschutter.junixsocket:junixsocket-common</include>
                 </includes>
               </artifactSet>
+              <relocations>
+                <relocation>
+                  <pattern>com.google.gson</pattern>
+                  <shadedPattern>dev.wireup.shaded.gson</shadedPattern>
+                </relocation>
+              </relocations>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>

@@ -81,8 +81,7 @@ public final class Main {
     }
 
     private static void serve(DaemonJoinInfo joinInfo, FrontEnd frontEnd) throws IOException, InterruptedException {
-        new Daemon(frontEnd.context(), joinInfo, Daemon.Role.OWNER, frontEnd::killUnlessHeardWithin)
-                .run(frontEnd::listen);
+        new Daemon(frontEnd.context(), joinInfo, false, frontEnd::killUnlessHeardWithin).run(frontEnd::listen);
     }
 
     private static void print(String text) throws IOException {

@@ -3,14 +3,13 @@ package dev.wireup.slurm;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.wireup.supervisor.input.UsageException;
-import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.spec.JobSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 
 /** What the plugin tells a program that it starts: fields of one letter and an operand, as byte strings. */
@@ -91,14 +90,8 @@ final class PluginArguments {
         return environment;
     }
 
-    LaunchSpec.Protocol protocol() throws UsageException {
-        String asked = environment().getOrDefault("WIREUP_PMI", "");
-        return switch (asked.strip().toLowerCase(Locale.ROOT)) {
-            case "", "auto" -> LaunchSpec.Protocol.AUTO;
-            case "pmi" -> LaunchSpec.Protocol.PMI;
-            case "pmix" -> LaunchSpec.Protocol.PMIX;
-            default -> throw UsageException.badValue("under srun, WIREUP_PMI", "'auto', 'pmi' or 'pmix'", asked);
-        };
+    JobSettings settings() throws UsageException {
+        return JobSettings.under("srun", environment());
     }
 
     private String one(String letter) {

@@ -24,7 +24,7 @@ public final class SlurmMain {
         int status = 0;
         try {
             switch (arguments.role()) {
-                case "root" -> new SlurmRoot(arguments).run();
+                case "root" -> SlurmRoot.run(arguments);
                 case "node" -> new SlurmNode().run(arguments);
                 case "resign" -> SlurmNode.resign(arguments);
                 default -> {
@@ -32,7 +32,7 @@ public final class SlurmMain {
                     AbandonedSharedMemory.removeSince(arguments.startMillis());
                 }
             }
-        } catch (IOException | UsageException | RuntimeException e) {
+        } catch (IOException | UsageException | InterruptedException | RuntimeException e) {
             String message = "wireup: " + Objects.requireNonNullElse(e.getMessage(), e) + "\n";
             if (arguments.role().equals("node")) {
                 Files.writeString(MESSAGES, message);

@@ -5,20 +5,15 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.MpiPlugin;
-import dev.wireup.stepd.NodeHost;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
-import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.SearchPath;
-import dev.wireup.stepd.watch.Recording;
-import dev.wireup.stepd.watch.StepMonitoring;
-import dev.wireup.supervisor.batch.SlurmCancellation;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.input.UsageException;
-import dev.wireup.supervisor.protocol.ProtocolChoice;
-import dev.wireup.supervisor.spec.Diagnostics;
+import dev.wireup.supervisor.job.NodeSupervisor;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -34,8 +29,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A step's agent on one node, beside slurmstepd. stepd.c describes what the two say. */
-final class SlurmNode implements NodeHost {
-    private final SlurmTasks tasks = new SlurmTasks();
+final class SlurmNode {
     private volatile @Nullable Path serverFolder;
 
     void run(PluginArguments arguments) throws IOException, UsageException {
@@ -45,27 +39,26 @@ final class SlurmNode implements NodeHost {
         SocketChannel gate = listener.accept();
         Map<String, String> environment = arguments.environment();
         List<Integer> ranks = arguments.ranks();
-        NodeSpec spec = withProtocols(specOf(arguments).withListener(listener), arguments);
-        Recording recording = Diagnostics.of(environment).recording();
-        var monitoring = new StepMonitoring(() -> recording, null);
+        var tasks = new NodeSupervisor(arguments.settings());
+        Linkage linkage = Linkage.of(
+                arguments.directory(),
+                SearchPath.candidates(arguments.program(), SearchPath.of(environment, Map.of())));
         // The library, like the JVM, is the admin's choice.
-        MpiPlugin plugin = new MpiPlugin(Embeddings.with(
-                () -> new PmixSettings(
-                        serverFolder(arguments),
-                        PmixSettings.SHARED_MEMORY,
-                        PmixSettings.librariesFor(Map.of()),
-                        Set.of(),
-                        server -> {}),
-                monitoring));
+        Embeddings.PmixSource pmix = () -> new PmixSettings(
+                serverFolder(arguments),
+                PmixSettings.SHARED_MEMORY,
+                PmixSettings.librariesFor(Map.of()),
+                Set.of(),
+                server -> {});
         boolean complete;
-        try (NodeStep step = plugin.stepdPrefork(arguments.ticket(), spec, this)) {
+        try (NodeStep step = tasks.join(arguments.ticket(), specOf(arguments).withListener(listener), linkage, pmix)) {
             boolean good = step.ready().toCompletableFuture().join();
             Files.writeString(
                     SlurmMain.MESSAGES,
                     good ? TaskSetups.of(step, ranks.size(), environment) : TaskSetups.toGiveUp(ranks.size()),
                     ISO_8859_1);
             gate.close();
-            complete = serve(control, step, ranks.size(), new SlurmCancellation(environment), monitoring);
+            complete = serve(control, step, ranks.size(), BatchSystem.of(environment), tasks);
         } catch (IOException e) {
             if (!Embeddings.cameTooLate(e)) {
                 throw e;
@@ -79,16 +72,6 @@ final class SlurmNode implements NodeHost {
         if (complete) {
             control.write(ByteBuffer.allocate(2));
         }
-    }
-
-    @Override
-    public void stepFailed(StepFailure failure) {
-        tasks.end();
-    }
-
-    @Override
-    public void signalRequested(int localRank, int signal) {
-        tasks.signal(localRank, signal);
     }
 
     /** For a node where Slurm could not start the tasks. Joining and leaving makes the root name it at once. */
@@ -110,20 +93,9 @@ final class SlurmNode implements NodeHost {
         return NodeSpec.of(arguments.nodeName(), arguments.ranks()).reachingRootAt(srun);
     }
 
-    private static NodeSpec withProtocols(NodeSpec spec, PluginArguments arguments) throws UsageException {
-        Map<String, String> environment = arguments.environment();
-        List<String> files = SearchPath.candidates(arguments.program(), SearchPath.of(environment, Map.of()));
-        Linkage linkage = Linkage.of(arguments.directory(), files);
-        return switch (arguments.protocol()) {
-            case PMI -> ProtocolChoice.withholdFrom(linkage, spec, "WIREUP_PMI=pmi withholds that");
-            case PMIX -> spec.withPmix(true);
-            default -> ProtocolChoice.offerTo(linkage, spec);
-        };
-    }
-
     /** Answers every exit but the last. Returns false if slurmstepd has gone before that. */
-    private boolean serve(
-            SocketChannel control, NodeStep step, int count, SlurmCancellation cancellation, StepMonitoring monitoring)
+    private static boolean serve(
+            SocketChannel control, NodeStep step, int count, BatchSystem slurm, NodeSupervisor tasks)
             throws IOException {
         var lines = new BufferedReader(Channels.newReader(control, ISO_8859_1));
         int running = count;
@@ -137,10 +109,7 @@ final class SlurmNode implements NodeHost {
                 continue;
             }
             int waitStatus = Integer.parseInt(words[2]);
-            tasks.onExited(local);
-            if (!tasks.isEnding() && cancellation.behindExit(waitStatus).isPresent()) {
-                monitoring.noteCancelled();
-            }
+            tasks.onExited(local, () -> slurm.cancellationBehindExit(waitStatus).isPresent());
             step.taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
             if (--running == 0) {
                 return true;

@@ -1,7 +1,9 @@
 package dev.wireup.slurm;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.wireup.supervisor.job.JobOutput;
 import dev.wireup.supervisor.text.Backlog;
 import dev.wireup.tree.io.Waits;
 import java.time.Duration;
@@ -10,7 +12,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /** The root's stderr. A thread of its own writes it, so that a reader who pauses holds up no rank. Any thread. */
-final class Stderr {
+final class Stderr implements JobOutput {
     private final ExecutorService writer = Executors.newSingleThreadExecutor();
     private final Backlog backlog = new Backlog();
     private final Runnable onOverrun;
@@ -20,11 +22,18 @@ final class Stderr {
         this.onOverrun = onOverrun;
     }
 
-    void say(String message) {
+    /** Our stdout is the socket to srun, so all text goes to stderr. */
+    @Override
+    public void print(boolean toStderr, String text) {
+        write((text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1));
+    }
+
+    @Override
+    public void trace(String message) {
         write(("wireup: " + message + "\n").getBytes(UTF_8));
     }
 
-    void write(byte[] lines) {
+    private void write(byte[] lines) {
         if (backlog.admit(lines, this::reportOverrun)) {
             writer.execute(() -> {
                 System.err.writeBytes(lines);

@@ -28,7 +28,8 @@ final class Keeper {
     private final String markValue = UUID.randomUUID().toString();
     private final Process shell;
 
-    Keeper(String ticket) throws IOException {
+    /** {@code statusSocket} is the supervisor's, or empty. */
+    Keeper(String ticket, String statusSocket) throws IOException {
         ProcessBuilder command = ChildJvm.running(
                 Sweep.class, List.of(Leftovers.class, Ticket.class, RangeSet.class, Limits.class, Logger.class));
         command.command().addAll(0, List.of("setsid", "sh", "-c", script(), "wireup-keeper", MARK + "=" + markValue));
@@ -36,6 +37,7 @@ final class Keeper {
                 .redirectError(Redirect.DISCARD)
                 .start();
         tell(ticket);
+        tell(statusSocket);
     }
 
     /** What the keeper runs when the executor has died. The ticket is on its stdin. */

@@ -1,18 +1,21 @@
 package dev.wireup.spark;
 
 import dev.wireup.protocol.ByteStrings;
-import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.program.Linkage;
-import dev.wireup.supervisor.protocol.ProtocolChoice;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.JobSettings;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkFiles;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.FlatMapFunction;
 
 /** What the driver sends to every task of a stage. */
@@ -71,13 +74,23 @@ final class Program implements FlatMapFunction<Iterator<String>, String> {
         return nodeTimeout;
     }
 
-    /** Offers PMIx as the launcher's {@code --pmi auto} does, by what this machine's copy of the program links. */
-    NodeSpec withProtocols(NodeSpec node) {
-        Linkage linkage = Linkage.ofCommand(
+    /** Of this machine's copy of the program. */
+    Linkage linkage() {
+        return Linkage.ofCommand(
                 ByteStrings.ofText(SparkFiles.getRootDirectory()),
                 command.stream().map(ByteStrings::ofText).toList(),
                 ByteStrings.ofText(System.getenv().getOrDefault("PATH", "")));
-        // ProcessBuilder cannot pass a descriptor.
-        return ProtocolChoice.offerTo(linkage, node.withPmiPort());
+    }
+
+    /** The job's local properties win over the executor's variables. */
+    static JobSettings settingsOf(TaskContext task) throws UsageException {
+        var variables = new HashMap<String, String>();
+        for (JobSettings.Key key : JobSettings.Key.values()) {
+            String variable = System.getenv().getOrDefault(key.variable(), "");
+            variables.put(
+                    key.variable(),
+                    ByteStrings.ofText(Objects.requireNonNullElse(task.getLocalProperty(key.variable()), variable)));
+        }
+        return JobSettings.under("Spark", variables);
     }
 }

@@ -11,7 +11,7 @@ import java.util.function.BooleanSupplier;
 import org.apache.spark.SparkFiles;
 import org.apache.spark.TaskContext;
 
-/** A running rank. Its own thread reports its exit, and kills it when the step fails or Spark kills the task. */
+/** A running rank. Its own thread reports its exit, and kills it when its node is lost or Spark kills the task. */
 final class RankProcess {
     private static final long PATIENCE_SECONDS = 5;
 
@@ -59,8 +59,8 @@ final class RankProcess {
         Threads.await(task, stderrRead.completeOnTimeout(false, PATIENCE_SECONDS, TimeUnit.SECONDS));
     }
 
-    String lastWords() {
-        return stderr.quote();
+    List<String> lastLines() {
+        return stderr.lastLines();
     }
 
     void close() {

@@ -1,9 +1,11 @@
 package dev.wireup.spark;
 
-import dev.wireup.stepd.MpiPlugin;
-import dev.wireup.stepd.NodeSpec;
-import dev.wireup.stepd.StepFailure;
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.stepd.files.Leftovers;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.JobSettings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Iterator;
@@ -32,9 +34,9 @@ final class RankTask {
     private final BarrierTaskContext task;
     private final int rank;
     private final BarrierExchange barrier;
-    private final MpiPlugin plugin = new MpiPlugin();
+
     private @Nullable String ticket;
-    private @Nullable StepRoot root;
+    private @Nullable StageRoot root;
     private @Nullable Keeper keeper;
     private @Nullable SharedNode node;
     private @Nullable NodeLink link;
@@ -64,28 +66,31 @@ final class RankTask {
         } catch (IOException | RuntimeException e) {
             self.abandoned = true;
             throw e;
+        } catch (UsageException e) {
+            self.abandoned = true;
+            throw new StageFailure(String.valueOf(e.getMessage()));
         }
         return new Lines(self.rank, self::read, self::finish);
     }
 
-    private void start(Iterator<String> records) throws IOException {
+    private void start(Iterator<String> records) throws IOException, UsageException {
+        JobSettings settings = Program.settingsOf(task);
         ProcessBuilder command = RankProcess.command(program.command());
         TaskLocation here = TaskLocation.here();
         String word = here.encode();
         if (rank == 0) {
-            root = new StepRoot(plugin, task, here.host(), program);
-            word += " " + program.cipher().close(root.ticket());
+            root = new StageRoot(task, here.host(), program, settings);
+            word += " " + program.cipher().close(root.ticket(task));
         }
         List<String> words = barrier.exchangeInTime(word);
         ticket = program.cipher().open(words.get(0).substring(words.get(0).lastIndexOf(' ') + 1));
-        keeper = new Keeper(ticket);
+        keeper = new Keeper(ticket, root == null ? "" : root.statusSocket().toString());
 
         TaskLocation.Node ours =
                 here.nodeAmong(words.stream().map(TaskLocation::parse).toList());
         int server = ours.ranks().get(0);
         if (rank == server) {
-            NodeSpec spec = program.withProtocols(NodeSpec.of(ours.name(), ours.ranks()));
-            node = new SharedNode(plugin, ticket, spec, ours.ranks().size());
+            node = new SharedNode(ticket, ours, program.linkage(), settings);
         }
         // No rank starts, and so none fails, before every node has joined.
         List<String> sockets =
@@ -126,20 +131,29 @@ final class RankTask {
             streams.drain();
             process.awaitExit(task);
         }
-        Optional<StepFailure> known =
-                root != null ? root.conclude(task) : Optional.ofNullable(node).flatMap(SharedNode::failure);
-        // The root's comes first.
-        Optional<Verdict> verdict = barrier
-                .exchange(known.map(Verdict::of).map(Verdict::encode).orElse(""))
-                .stream()
-                .filter(word -> !word.isEmpty())
-                .findFirst()
-                .map(Verdict::parse);
-        if (verdict.isPresent()) {
-            String words = (process != null && verdict.get().rank() == rank ? process.lastWords() : "")
-                    + (root == null ? "" : root.lastWords());
-            throw new StageFailure(verdict.get().message() + String.join("", barrier.exchange(words)));
+        Optional<Cause> known = root != null
+                ? root.awaitVerdict(task)
+                : Optional.ofNullable(node).flatMap(SharedNode::failure);
+        String culprit =
+                firstOf(known.map(cause -> Integer.toString(cause.rank())).orElse(""));
+        if (!culprit.isEmpty()) {
+            boolean blamed = process != null && culprit.equals(Integer.toString(rank));
+            List<String> lines = firstOf(
+                            blamed ? String.join("\n", requireNonNull(process).lastLines()) : "")
+                    .lines()
+                    .toList();
+            throw new StageFailure(
+                    firstOf(known.map(cause -> root == null ? cause.message() : root.explain(task, lines))
+                            .orElse("")));
         }
+    }
+
+    /** The first word that any task has. Rank 0's, which is the supervisor's, so wins over a node's. */
+    private String firstOf(String word) {
+        return barrier.exchange(word).stream()
+                .filter(each -> !each.isEmpty())
+                .findFirst()
+                .orElse("");
     }
 
     private void onTaskCompleted() {
@@ -167,10 +181,12 @@ final class RankTask {
     }
 
     private boolean cleanUp() {
+        // First, so that it does not blame the rank that is killed next.
+        Optional.ofNullable(root).ifPresent(StageRoot::close);
         Optional.ofNullable(process).ifPresent(RankProcess::close);
         Optional.ofNullable(link).ifPresent(NodeLink::close);
         Optional.ofNullable(node).ifPresent(SharedNode::close);
-        Optional.ofNullable(root).ifPresent(StepRoot::close);
+
         Optional.ofNullable(keeper).ifPresent(Keeper::close);
         Optional.ofNullable(streams).ifPresent(RankStreams::close);
         if (!succeeded && ticket != null) {

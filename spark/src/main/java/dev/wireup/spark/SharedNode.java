@@ -2,12 +2,15 @@ package dev.wireup.spark;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.stepd.ExitStatus;
-import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
-import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.files.Leftovers;
+import dev.wireup.stepd.program.Linkage;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.job.NodeSupervisor;
+import dev.wireup.supervisor.spec.JobSettings;
 import dev.wireup.tree.io.Closeables;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -18,7 +21,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.slf4j.LoggerFactory;
 
@@ -27,25 +29,29 @@ import org.slf4j.LoggerFactory;
  * executors, so each has a {@link NodeLink} to a socket in a private folder, and a thread here.
  *
  * <p>A task sends its local rank and its environment, and gets its rank's environment. Then it sends the rank's pid,
- * and at last its exit status. When the step fails, the node ends its side of every link.
+ * and at last its exit status. They all share one space of pids, so the node can signal their ranks.
  */
 final class SharedNode {
     /** For a task that is gone, or never started its rank. */
     private static final ExitStatus LOST = ExitStatus.signalled(9);
 
-    private final CompletableFuture<StepFailure> failure = new CompletableFuture<>();
+    private final NodeSupervisor supervisor;
     private final List<TaskSocket> connections = new CopyOnWriteArrayList<>();
     private final NodeStep node;
     private final Path socket;
     private final ServerSocketChannel listener;
 
     /** Returns once the root has accepted the node. Its owner removes the step's files if this fails. */
-    SharedNode(MpiPlugin plugin, String ticket, NodeSpec spec, int tasks) throws IOException {
+    SharedNode(String ticket, TaskLocation.Node place, Linkage linkage, JobSettings settings) throws IOException {
+        int tasks = place.ranks().size();
+        supervisor = new NodeSupervisor(settings);
         socket = Leftovers.makeFolderFor(ticket).resolve("tasks");
         listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
         try {
             listener.bind(UnixDomainSocketAddress.of(socket), tasks);
-            node = plugin.stepdPrefork(ticket, spec, failure::complete);
+            // ProcessBuilder cannot pass a descriptor.
+            NodeSpec spec = NodeSpec.of(place.name(), place.ranks()).withPmiPort();
+            node = supervisor.join(ticket, spec, linkage, PmixSettings::byDefault);
         } catch (IOException | RuntimeException e) {
             listener.close();
             throw e;
@@ -57,8 +63,8 @@ final class SharedNode {
         return socket;
     }
 
-    Optional<StepFailure> failure() {
-        return Optional.ofNullable(failure.getNow(null));
+    Optional<Cause> failure() {
+        return supervisor.failure();
     }
 
     void close() {
@@ -84,7 +90,6 @@ final class SharedNode {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The action cannot fail.
     private void serve(TaskSocket connection) {
         int local = -1;
         ExitStatus status = LOST;
@@ -94,14 +99,16 @@ final class SharedNode {
             if (node.ready().toCompletableFuture().join()) {
                 node.stepdTask(local).applyTo(environment);
                 connection.sendEnvironment(environment);
-                failure.thenRun(connection::endOutput);
-                node.taskStarted(local, connection.receiveNumber());
+                int pid = connection.receiveNumber();
+                supervisor.onStarted(local, pid);
+                node.taskStarted(local, pid);
                 status = ExitStatus.exited(connection.receiveNumber());
             }
         } catch (IOException e) {
             LoggerFactory.getLogger(MpiStage.class).debug("Lost the task of local rank {}", local, e);
         }
         if (local >= 0) {
+            supervisor.onExited(local, () -> false);
             node.taskExited(local, status);
         }
     }

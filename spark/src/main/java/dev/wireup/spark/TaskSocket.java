@@ -52,15 +52,6 @@ final class TaskSocket implements Closeable {
         return environment;
     }
 
-    /** The other end reads an end of file, and can still send. */
-    void endOutput() {
-        try {
-            channel.shutdownOutput();
-        } catch (IOException broken) {
-            close();
-        }
-    }
-
     @Override
     public void close() {
         Closeables.closeQuietly(channel);

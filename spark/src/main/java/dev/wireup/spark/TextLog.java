@@ -8,6 +8,7 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,9 +46,17 @@ final class TextLog {
         }
     }
 
+    synchronized List<String> lastLines() {
+        return List.copyOf(last);
+    }
+
+    String quote() {
+        return quote(source, lastLines());
+    }
+
     /** Continues a message on new lines, or is empty. */
-    synchronized String quote() {
-        return last.isEmpty() ? "" : "\nThe last lines of " + source + ":\n  " + String.join("\n  ", last);
+    static String quote(String source, List<String> lines) {
+        return lines.isEmpty() ? "" : "\nThe last lines of " + source + ":\n  " + String.join("\n  ", lines);
     }
 
     private synchronized void add(String line) {

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Keeps one rank. Arguments: the rank's mark, then the command that removes a step's files.
-# Stdin: the ticket, then orders. If it ends without "done", the executor has died.
+# Stdin: the ticket, the status socket or an empty line, then orders. If it ends without "done", the executor has died.
 trap '' HUP INT PIPE TERM
 mark=$1
 shift
@@ -26,6 +26,7 @@ end_rank() {
 }
 
 read -r ticket
+read -r socket
 while read -r order value; do
     case $order in
     started) session=$value ;;
@@ -34,6 +35,7 @@ while read -r order value; do
     esac
 done
 end_rank
+[ -z "$socket" ] || rm -f "$socket"
 printf %s "$ticket" | "$@"
 # A rank that was just being started had no mark yet.
 end_rank

@@ -10,7 +10,6 @@ import dev.wireup.cluster.start.DaemonJoinInfo;
 import dev.wireup.cluster.start.LaunchProcesses;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.process.JobControl;
-import dev.wireup.node.ranks.Ranks;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.hosts.Host;
@@ -184,7 +183,7 @@ public final class DaemonBootstrap {
 
     /** Starts the daemon of a host that had no rank at first. {@code onFailed} is told why, even after it has come. */
     public void summon(int member, Consumer<String> onFailed) {
-        Consumer<String> failed = why -> onFailed.accept(Ranks.NO_DAEMON + nameOf(member) + ": " + why);
+        Consumer<String> failed = why -> onFailed.accept("cannot start the daemon on " + nameOf(member) + ": " + why);
         control.mailbox()
                 .after(
                         spec.joinTimeout(),
@@ -363,6 +362,6 @@ public final class DaemonBootstrap {
     }
 
     private void fail(String hosts, String why) {
-        control.termination().fail(Termination.FAILURE, Ranks.NO_DAEMON + hosts + ": " + why);
+        control.termination().fail(Termination.FAILURE, "cannot start the daemon on " + hosts + ": " + why);
     }
 }

@@ -1,5 +1,6 @@
 package dev.wireup.cluster.daemon;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.wireup.cluster.orders.DaemonEvent;
@@ -12,16 +13,13 @@ import dev.wireup.node.context.JobContext;
 import dev.wireup.node.context.SignalListener;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.ChildTracker;
-import dev.wireup.node.ranks.Protocols;
-import dev.wireup.node.ranks.StepJoiner;
-import dev.wireup.stepd.MpiPlugin;
-import dev.wireup.stepd.embedding.Embeddings;
-import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.ChannelIds;
+import dev.wireup.tree.Lane;
+import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.service.MemberService;
 import java.io.IOException;
@@ -41,6 +39,8 @@ public final class Daemon {
     /** Less than the launcher waits, so that a parent outwaits nobody but a child that is stuck. */
     private static final Duration CHILDREN_PATIENCE = Duration.ofSeconds(3);
 
+    private static final Consumer<String> NO_ANSWER = answer -> {};
+
     private final DaemonJoinInfo joinInfo;
     private final Consumer<Duration> watchdog;
     private final Mailbox mailbox = new Mailbox();
@@ -50,32 +50,27 @@ public final class Daemon {
     private final TreeMember.Channel line;
     private @Nullable LaunchProcesses helpers;
     private @Nullable PooledJobs pooledJobs;
-    private volatile Order.@Nullable Plan plan;
+    private Order.@Nullable Plan plan;
     private volatile @Nullable NodeJob job;
     private boolean quitting;
     private @Nullable String lostBecause;
 
-    /** Whose JVM it runs in. */
-    public enum Role {
-        OWNER,
-        /** A pool's. */
-        GUEST,
-        /** A pool's, on the machine where the caller's limits, CPU set and priority hold. */
-        GUEST_BESIDE_CALLER
-    }
-
-    /** What a job needs of its daemon. */
+    /**
+     * What a job needs of its daemon.
+     *
+     * @param besideCaller whether it is a pool's, on the machine where the caller's limits, CPU set and priority hold
+     */
     record Node(
             String name,
             BatchSystem batch,
-            Role role,
+            boolean besideCaller,
             JobContext context,
             Mailbox mailbox,
             ChildTracker children,
-            StepJoiner joiner) {}
+            MemberService tree) {}
 
     /** The watchdog kills the JVM unless it is called again in time. */
-    public Daemon(JobContext context, DaemonJoinInfo joinInfo, Role role, Consumer<Duration> watchdog)
+    public Daemon(JobContext context, DaemonJoinInfo joinInfo, boolean besideCaller, Consumer<Duration> watchdog)
             throws IOException {
         this.joinInfo = joinInfo;
         this.watchdog = watchdog;
@@ -85,20 +80,8 @@ public final class Daemon {
 
         service = MemberService.remote(joinInfo.launcher(), joinInfo.secret());
         context.cleanup().atEnd(service::stop);
-        var monitoring =
-                new StepMonitoring(() -> requireNonNull(plan).launch().wiring().recording(), null);
-        var children = new ChildTracker(context.parent(), mailbox, monitoring);
-        var protocols = new Protocols(context, mailbox, children);
-        MpiPlugin plugin = new MpiPlugin(Embeddings.at(
-                service, () -> protocols.pmixSettings(requireNonNull(plan).launch()), monitoring));
         node = new Node(
-                name,
-                batch,
-                role,
-                context,
-                mailbox,
-                children,
-                new StepJoiner(plugin, context.scratch(), protocols, mailbox, children));
+                name, batch, besideCaller, context, mailbox, new ChildTracker(context.parent(), mailbox), service);
         line = service.loop().call(() -> service.tree().open(ChannelIds.ORDERS, events));
     }
 
@@ -145,7 +128,7 @@ public final class Daemon {
         node.children().seal();
     }
 
-    private void onOrder(Order order) {
+    private void onOrder(Order order, Consumer<String> answer) {
         NodeJob current = job;
         try {
             if (order instanceof Order.StartDaemon start) {
@@ -156,10 +139,13 @@ public final class Daemon {
                 plan = given;
             } else if (order instanceof Order.Start start && current == null && !quitting) {
                 job = new NodeJob(node, requireNonNull(plan), start.share(), this::report);
+                job.onOrder(order, answer);
             } else if (order == Order.Simple.QUIT) {
                 quit();
             } else if (current != null) {
-                current.onOrder(order);
+                current.onOrder(order, answer);
+            } else {
+                answer.accept("the job is ending");
             }
         } catch (IOException e) {
             fail(Termination.FAILURE, "cannot set the job up: " + e.getMessage());
@@ -211,7 +197,7 @@ public final class Daemon {
         quitting = true;
         NodeJob current = job;
         if (current != null) {
-            current.onOrder(Order.Simple.HURRY);
+            current.onOrder(Order.Simple.HURRY, NO_ANSWER);
         }
     }
 
@@ -230,10 +216,20 @@ public final class Daemon {
         public void onMessage(byte[] payload) {
             Order order = OrderCodec.decode(payload);
             NodeJob current = job;
+            if (current == null || !current.onStreamOrder(order)) {
+                mailbox.post(() -> onOrder(order, NO_ANSWER));
+            }
+        }
+
+        @Override
+        public void onQuestion(byte[] payload, PendingAnswer pending) {
+            Order order = OrderCodec.decode(payload);
+            Lane lane = order instanceof Order.Flush ? Lane.BULK : Lane.CONTROL;
+            Consumer<String> answer = text -> service.loop().post(() -> pending.send(lane, text.getBytes(UTF_8)));
             if (order == Order.Simple.PROBE) {
-                report(DaemonEvent.Simple.ALIVE);
-            } else if (current == null || !current.onStreamOrder(order)) {
-                mailbox.post(() -> onOrder(order));
+                answer.accept("");
+            } else {
+                mailbox.post(() -> onOrder(order, answer));
             }
         }
 
@@ -256,7 +252,7 @@ public final class Daemon {
                 mailbox.post(() -> quitting |= job == null);
             } else if ((signal == Signal.USR1 || signal == Signal.USR2)
                     && !node.batch().signalsRanks()) {
-                mailbox.post(() -> onOrder(new Order.Deliver(signal)));
+                mailbox.post(() -> onOrder(new Order.Deliver(signal), NO_ANSWER));
             }
         }
 

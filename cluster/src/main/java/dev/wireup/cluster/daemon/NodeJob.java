@@ -11,12 +11,10 @@ import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.JobControl;
 import dev.wireup.node.process.RankStarter;
 import dev.wireup.node.process.ResourceLimits;
-import dev.wireup.node.ranks.JoinedStep;
 import dev.wireup.node.ranks.LocalRanks;
 import dev.wireup.node.ranks.Machine;
 import dev.wireup.node.ranks.NodeShare;
 import dev.wireup.protocol.ByteStrings;
-import dev.wireup.stepd.NodeStep;
 import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
@@ -37,7 +35,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
 
     private final Daemon.Node node;
     private final Order.Plan plan;
-    private final Machine machine;
+
     private final NodeShare first;
     private final Consumer<DaemonEvent> report;
     private final JobControl control;
@@ -69,35 +67,16 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         if (input != null) {
             cleanup.atEnd(input::close);
         }
-        machine =
-                new Machine(node.name(), workHere(), callerOfRanks(), node.joiner(), sender.capture(), node.context());
+        var machine =
+                new Machine(node.name(), launchHere(), callerOfRanks(), node.tree(), sender.capture(), node.context());
         ranks = new LocalRanks(machine, control, this);
         sender.capture().start();
-        if (first.step() > 0) {
-            onOrder(new Order.Start(first));
-        }
     }
 
     /** Returns when every process has gone and the output is out. */
     void run() throws InterruptedException {
-        NodeStep step = null;
-        try {
-            if (first.step() == 0) {
-                JoinedStep share = machine.joiner()
-                        .join(first.ticket(), machine.launch(), machine.name(), first.ranks(), machine.caller());
-                step = share.node();
-                ranks.prepare(share, first.routes());
-                report.accept(DaemonEvent.Simple.JOINED);
-            }
-        } catch (IOException e) {
-            control.termination()
-                    .fail(Termination.FAILURE, "cannot set the job up on " + machine.name() + ": " + e.getMessage());
-        }
-        ranks.run(() -> !finished);
-        if (step != null) {
-            step.close();
-        }
-        control.awaitOutput(sender::drain);
+        ranks.await(() -> !finished);
+        control.termination().awaitOutput(sender::drain);
         sender.stop();
     }
 
@@ -116,20 +95,17 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         alreadySent = signal;
     }
 
-    void onOrder(Order order) {
+    void onOrder(Order order, Consumer<String> answer) {
         if (order instanceof Order.Deliver deliver) {
             deliver(deliver.signal());
         } else if (order instanceof Order.Flush flush) {
-            sender.flush(flush.pump(), () -> report.accept(DaemonEvent.Simple.FLUSHED));
+            sender.flush(flush.pump(), () -> answer.accept(""));
         } else if (order instanceof Order.Start start) {
-            ranks.spawn(
-                    0,
-                    start.share(),
-                    why -> report.accept(new DaemonEvent.Refused(start.share().step(), why)));
+            ranks.start(start.share(), refusal -> answer.accept(refusal.orElse("")));
         } else if (order instanceof Order.Confirm confirm) {
-            ranks.confirm(0, confirm.step());
+            ranks.confirm(confirm.step());
         } else if (order instanceof Order.Clear clear) {
-            ranks.clear(0, clear.step(), () -> report.accept(new DaemonEvent.Cleared(clear.step())));
+            ranks.clear(clear.step(), () -> answer.accept(""));
         } else if (order == Order.Simple.FINISH) {
             finished = true;
         } else if (order == Order.Simple.HURRY) {
@@ -145,29 +121,24 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
     }
 
     @Override
-    public void onReaped(int waitStatus) {
+    public void onExited(int step, int rank, int waitStatus) {
         if (!control.termination().hasCause()) {
             batch.cancellationBehindExit(waitStatus).ifPresent(control.termination()::fail);
         }
+        if (step == 0 && rank == plan.launch().stdinRank()) {
+            report.accept(DaemonEvent.Simple.INPUT_CLOSED);
+        }
     }
 
-    @Override
-    public void onExited(int rank) {
-        report.accept(new DaemonEvent.Exited(rank));
-    }
-
+    /** The launcher will ask the ranks to end, once it has heard the cause. */
     @Override
     public void onCause(Cause cause) {
         report.accept(new DaemonEvent.Failed(cause));
     }
 
-    /** The launcher will ask, once it has heard the cause. */
-    @Override
-    public void askRanksToEnd(Signal signal) {}
-
     private void deliver(Signal signal) {
         if (signal.endsJob()) {
-            control.termination().follow(signal);
+            control.termination().follow(Cause.interrupt(signal, "the launcher has ended the job"));
         } else if (signal == Signal.TSTP || signal == Signal.CONT) {
             control.mailbox().setClockStopped(signal == Signal.TSTP);
         }
@@ -180,7 +151,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         }
     }
 
-    private LaunchSpec workHere() {
+    private LaunchSpec launchHere() {
         Caller own = node.context().caller();
         var environment = new LinkedHashMap<>(plan.launch().environment());
         environment.replace("HOSTNAME", own.host());
@@ -221,7 +192,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
     private RankStarter.Origin originOfRanks(int directory) {
         int umask = plan.shell().umask();
         ResourceLimits theirs = plan.shell().resources();
-        if (node.role() == Daemon.Role.GUEST_BESIDE_CALLER) {
+        if (node.besideCaller()) {
             return new RankStarter.Origin(
                     directory, umask, theirs.limits(), theirs.cpus(), OptionalInt.of(theirs.nice()));
         }

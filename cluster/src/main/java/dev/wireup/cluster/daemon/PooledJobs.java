@@ -2,7 +2,6 @@ package dev.wireup.cluster.daemon;
 
 import dev.wireup.cluster.start.DaemonJoinInfo;
 import dev.wireup.node.context.JobContext;
-import dev.wireup.node.context.Scratch;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.UnixSockets;
@@ -50,14 +49,12 @@ final class PooledJobs {
 
     void receive(DaemonJoinInfo joinInfo, boolean besideCaller) throws IOException {
         Shepherd shepherd = freeShepherd();
-        Scratch scratch = context.scratch().lend();
+
         running++;
         JobThreadGuard.start(() -> {
             try (var cleanup = new CleanupStack()) {
-                cleanup.atEnd(scratch::remove);
-                var lent = new JobContext(context.caller(), scratch, shepherd, context.descriptorLimit(), cleanup);
-                Daemon.Role role = besideCaller ? Daemon.Role.GUEST_BESIDE_CALLER : Daemon.Role.GUEST;
-                new Daemon(lent, joinInfo, role, patience -> {}).run(listener -> {});
+                new Daemon(context.lend(context.caller(), shepherd, cleanup), joinInfo, besideCaller, patience -> {})
+                        .run(listener -> {});
             } catch (IOException | InterruptedException e) {
                 // The job's root sees this node go, and says so.
                 LoggerFactory.getLogger(PooledJobs.class).warn("A job has ended early: {}", e.toString());

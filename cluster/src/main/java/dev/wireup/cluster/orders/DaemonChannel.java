@@ -1,6 +1,7 @@
 package dev.wireup.cluster.orders;
 
-import dev.wireup.node.ranks.NodeShare;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.RangeSet;
@@ -8,7 +9,10 @@ import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** The launcher's line to its daemons. Any thread may call it. */
@@ -29,12 +33,19 @@ public final class DaemonChannel {
         all = RangeSet.of(members);
     }
 
-    /** Links are not encrypted, so the ticket goes without its secret. */
-    public void start(int member, NodeShare share) {
-        String ticket = share.ticket().replace(secret, "0");
-        send(
-                member,
-                new Order.Start(new NodeShare(share.step(), ticket, share.programs(), share.ranks(), share.routes())));
+    /** Links are not encrypted, and a member of the tree does not need the secret. */
+    public String withoutSecret(String ticket) {
+        return ticket.replace(secret, "0");
+    }
+
+    /** {@code done} gets the answers by member on the agent's thread. A patience of zero is no limit. */
+    public void ask(RangeSet members, Order order, Duration patience, Consumer<Map<Integer, String>> done) {
+        byte[] payload = OrderCodec.encode(order);
+        loop.post(() -> line.ask(members, payload, patience, answers -> {
+            var texts = new HashMap<Integer, String>();
+            answers.forEach((member, answer) -> texts.put(member, new String(answer, UTF_8)));
+            done.accept(texts);
+        }));
     }
 
     public void send(int member, Order order) {

@@ -19,31 +19,24 @@ public sealed interface DaemonEvent {
         }
     }
 
-    /** The process of a rank of step 0 has ended. How, the step's root has heard already. */
-    record Exited(int rank) implements DaemonEvent {}
-
-    /** This node cannot start its share of a spawned step, or obey an {@link Order.Lend}. */
+    /** This node cannot obey an {@link Order.Lend}. */
     record Refused(int step, String why) implements DaemonEvent {}
-
-    /** Nothing of a spawned step is left on this node. */
-    record Cleared(int step) implements DaemonEvent {}
 
     /** Sent against credit. */
     record Written(OutputBatch batch) implements DaemonEvent {}
 
     /** The reports that need no words. */
     enum Simple implements DaemonEvent {
-        /** The node has joined the step, and starts its ranks. */
-        JOINED,
-        FLUSHED,
+
         /** There is room for one more {@link Order.Input}. */
         WANT_INPUT,
-        ALIVE,
+        /** The rank that read stdin has ended. */
+        INPUT_CLOSED,
         /** Every process of the job has gone from this node, and its output has been written. */
         DONE
     }
 
     default Lane lane() {
-        return this instanceof Written || this == Simple.FLUSHED ? Lane.BULK : Lane.CONTROL;
+        return this instanceof Written ? Lane.BULK : Lane.CONTROL;
     }
 }

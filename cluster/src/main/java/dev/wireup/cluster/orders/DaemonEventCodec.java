@@ -25,10 +25,7 @@ public final class DaemonEventCodec {
             out.number(cause.step()).number(cause.rank()).text(cause.host()).number(cause.signal());
         } else if (report instanceof DaemonEvent.Refused refused) {
             out.text("refused").number(refused.step()).text(refused.why());
-        } else if (report instanceof DaemonEvent.Cleared cleared) {
-            out.text("cleared").number(cleared.step());
-        } else if (report instanceof DaemonEvent.Exited exited) {
-            out.text("exited").number(exited.rank());
+
         } else if (report instanceof DaemonEvent.Simple simple) {
             out.text("simple").choice(simple);
         }
@@ -46,8 +43,7 @@ public final class DaemonEventCodec {
                 new DaemonEvent.Failed(
                         new Cause(in.text(), in.number(), in.text(), in.number(), in.number(), in.text(), in.number()));
             case "refused" -> new DaemonEvent.Refused(in.number(), in.text());
-            case "cleared" -> new DaemonEvent.Cleared(in.number());
-            case "exited" -> new DaemonEvent.Exited(in.number());
+
             case "simple" -> in.choice(DaemonEvent.Simple.values());
             default -> throw new MalformedFrame("it sent an unknown report");
         };

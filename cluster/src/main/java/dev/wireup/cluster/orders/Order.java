@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** From the launcher to a daemon. */
+/** From the launcher to a daemon. Those that are {@linkplain DaemonChannel#ask asked} say what their answer means. */
 public sealed interface Order {
     /** Start another node's daemon. */
     record StartDaemon(int member, String host, List<String> command, Map<String, String> environment)
@@ -30,19 +30,19 @@ public sealed interface Order {
      */
     record Plan(LaunchSpec launch, ShellState shell, int window) implements Order {}
 
-    /** After the plan: start these ranks. The ticket lacks the secret, which a member of the tree does not need. */
+    /** Asked after the plan: start these ranks. The answer is empty, or says why they are refused. */
     record Start(NodeShare share) implements Order {}
 
     /** A spawned step has started on every node. */
     record Confirm(int step) implements Order {}
 
-    /** Kill what is left of a spawned step, and answer {@link DaemonEvent.Cleared}. */
+    /** Asked: kill what is left of a spawned step, and answer when it has gone. */
     record Clear(int step) implements Order {}
 
     /** Pass a signal on. One that ends jobs ends this one. */
     record Deliver(Signal signal) implements Order {}
 
-    /** Send what this pump's ranks have written so far, and then {@link DaemonEvent.Simple#FLUSHED}. */
+    /** Asked: send what this pump's ranks have written so far. The answer comes after that. */
     record Flush(int pump) implements Order {}
 
     /** So much of a pump's output has been written. */
@@ -57,7 +57,7 @@ public sealed interface Order {
         FINISH,
         /** Kill everything, and drop what has not been sent. */
         HURRY,
-        /** Answer {@link DaemonEvent.Simple#ALIVE}. */
+        /** Asked: any answer shows that the daemon lives. */
         PROBE,
         QUIT
     }

@@ -73,9 +73,7 @@ class CodecsTest {
                 new DaemonEvent.HelperEnded(number, text),
                 new DaemonEvent.HelperSaid(number, text),
                 new DaemonEvent.Failed(number, text),
-                new DaemonEvent.Exited(number),
                 new DaemonEvent.Refused(number, text),
-                new DaemonEvent.Cleared(number),
                 new DaemonEvent.Written(new OutputBatch(
                         1,
                         List.of(

@@ -6,7 +6,8 @@ import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.ClusterSpec;
-import dev.wireup.supervisor.spec.Diagnostics;
+import dev.wireup.supervisor.spec.JobSettings;
+import dev.wireup.supervisor.spec.JobSettings.Key;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import java.time.Duration;
@@ -25,8 +26,7 @@ final class JobOptions {
 
     private final Map<String, String> caller;
     private final Variables variables = new Variables();
-    /** The variables, with the options that mean the same laid over them. */
-    private final Map<String, String> diagnostics;
+    private final Map<Key, Setting> settings = new HashMap<>();
 
     private final Topology topology;
     private final ClusterOptions cluster;
@@ -36,18 +36,17 @@ final class JobOptions {
     private @Nullable String universeSize;
     private @Nullable Endpoint nameserver;
     private JobSpec.@Nullable Adoption singleton;
-    private @Nullable String protocol;
+
     private boolean tools;
     private int stdinRank;
     private boolean pmiPort;
     private boolean directModex;
-    private Duration fenceTimeout = Duration.ZERO;
+
     private @Nullable Duration timeout;
-    private Duration grace = Duration.ofSeconds(10);
 
     JobOptions(Context context) {
         caller = context.environment();
-        diagnostics = new HashMap<>(caller);
+
         topology = context.topology();
         cluster = new ClusterOptions(context);
     }
@@ -73,19 +72,27 @@ final class JobOptions {
                 output.apply(use);
             case STDIN -> stdinRank = stdinRank(typed, use.next());
             case MODEX -> directModex = isSecond(typed, use.next(), "full", "direct");
-            case FENCE_TIMEOUT -> fenceTimeout = Values.timeout(typed, use.next());
+
             case UNIVERSE_SIZE -> universeSize = use.next();
             case NAMESERVER -> nameserver = Endpoint.parse(typed, use.next());
             case SINGLETON -> adopt(use);
-            case PROTOCOL -> protocol = use.next();
+
             case MCA -> variables.assign("OMPI_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
             case PRTE_MCA -> variables.assign("PRTE_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
             case PMIX_MCA -> variables.assign("PMIX_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
             case TOOLS -> tools = true;
-            case REPORT, TIMELINE, FENCE_WARNING, STACKS_ON_TIMEOUT, TRACE, TRACE_VALUES -> diagnose(use);
+            case PROTOCOL -> set(Key.PMI, typed, use.next());
+            case GRACE -> set(Key.GRACE, typed, use.next());
+            case FENCE_TIMEOUT -> set(Key.FENCE_TIMEOUT, typed, use.next());
+            case FENCE_WARNING -> set(Key.FENCE_WARNING, typed, use.next());
+            case STACKS_ON_TIMEOUT -> set(Key.STACKS_ON_TIMEOUT, typed, "1");
+            case REPORT -> set(Key.REPORT, typed, Values.nonEmpty(typed, use.next()));
+            case TIMELINE -> set(Key.TIMELINE, typed, Values.nonEmpty(typed, use.next()));
+            case TRACE -> set(Key.TRACE_PMI, typed, "1");
+            case TRACE_VALUES -> set(Key.TRACE_PMI, typed, "values");
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
-            case GRACE -> grace = Values.seconds(typed, use.next());
+
             case HOSTFILE,
                     LAUNCHER,
                     LAUNCHER_PROGRAM,
@@ -132,14 +139,15 @@ final class JobOptions {
         for (Section section : sections) {
             programs.add(section.toProgram(variables, caller, prefix));
         }
-        Diagnostics wanted = Diagnostics.of(diagnostics);
+        JobSettings wanted = JobSettings.of(caller, settings);
+        LaunchSpec.Protocol protocol = singleton == null ? wanted.protocol() : LaunchSpec.Protocol.PMI;
         var launch = new LaunchSpec(
                 programs,
                 caller,
                 stdinRank,
                 wantedLayout.binding(),
-                new LaunchSpec.Wiring(protocol(), pmiPort, tools, wanted.recording(), output.buffering()),
-                grace);
+                new LaunchSpec.Wiring(protocol, pmiPort, tools, wanted.recording(), output.buffering()),
+                wanted.grace());
         if (stdinRank >= launch.size()) {
             throw new UsageException(
                     "--stdin names rank " + stdinRank + ", but the last rank is " + (launch.size() - 1));
@@ -150,7 +158,6 @@ final class JobOptions {
                 placed,
                 directModex,
                 timeout(parameters),
-                fenceTimeout,
                 new JobSpec.Dynamics(
                         universeSize(placed), Optional.ofNullable(nameserver), Optional.ofNullable(singleton)),
                 wanted);
@@ -164,16 +171,8 @@ final class JobOptions {
         return singleton != null;
     }
 
-    private void diagnose(OptionUse use) throws UsageException {
-        switch (use.option()) {
-            case REPORT -> diagnostics.put("WIREUP_REPORT", Values.nonEmpty(use.typed(), use.next()));
-            case TIMELINE -> diagnostics.put("WIREUP_TIMELINE", Values.nonEmpty(use.typed(), use.next()));
-            case FENCE_WARNING -> diagnostics.put("WIREUP_FENCE_WARNING", use.next());
-            case STACKS_ON_TIMEOUT -> diagnostics.put("WIREUP_STACKS_ON_TIMEOUT", "1");
-            case TRACE -> diagnostics.put("WIREUP_TRACE_PMI", "1");
-            case TRACE_VALUES -> diagnostics.put("WIREUP_TRACE_PMI", "values");
-            default -> throw new IllegalArgumentException(use.typed() + " is not about diagnostics");
-        }
+    private void set(Key key, String typed, String value) {
+        settings.put(key, new Setting(typed, value));
     }
 
     private void adopt(OptionUse use) throws UsageException {
@@ -183,17 +182,6 @@ final class JobOptions {
         singleton = new JobSpec.Adoption(port, Values.count(use.typed(), use.next(), 1, Integer.MAX_VALUE));
         stdinRank = -1;
         cluster.stayHere();
-    }
-
-    private LaunchSpec.Protocol protocol() throws UsageException {
-        String text = protocol == null ? caller.getOrDefault("WIREUP_PMI", "") : protocol;
-        for (LaunchSpec.Protocol each : LaunchSpec.Protocol.values()) {
-            if (each.name().equalsIgnoreCase(text.isEmpty() ? "auto" : text)) {
-                return singleton == null ? each : LaunchSpec.Protocol.PMI;
-            }
-        }
-        throw UsageException.badValue(
-                protocol == null ? "WIREUP_PMI" : "--pmi", "'auto', 'pmi', 'pmix' or 'libpmi'", text);
     }
 
     private int universeSize(ClusterSpec placed) throws UsageException {

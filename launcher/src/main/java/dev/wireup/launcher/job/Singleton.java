@@ -84,12 +84,13 @@ final class Singleton {
         }
     }
 
-    /** When the job has failed, and the program has had its grace. */
-    void cleanUp() {
-        end(true);
-        if (process != null) {
+    /** If the job has failed, the program has had its grace by now. */
+    void close(boolean failed) {
+        if (failed && process != null) {
+            end(true);
             Leftovers.removeOfSingleton(process.pid());
         }
+        share.node().close();
     }
 
     /** What the program has forked may keep its socket open. */

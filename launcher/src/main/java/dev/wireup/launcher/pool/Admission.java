@@ -9,13 +9,13 @@ import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.frontend.Handover;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.process.ResourceLimits;
-import dev.wireup.node.ranks.Protocols;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.input.OwnEntries;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;
+import dev.wireup.supervisor.protocol.ProtocolChoice;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.FilePattern;
 import dev.wireup.supervisor.spec.JobSpec;
@@ -60,7 +60,9 @@ final class Admission {
         require(handover.circumstances().equals(circumstances), "it had another cgroup, namespace or privilege");
         JobSpec job = parse(caller);
         require(job.dynamics().singleton().isEmpty(), "it was a singleton");
-        require(!Protocols.mayNeedMoreThanPmi(job.launch(), caller), "it may need PMIx, unless WIREUP_PMI=pmi");
+        require(
+                !ProtocolChoice.mayNeedMoreThanPmi(job.launch(), caller.directoryPath()),
+                "it may need PMIx, unless WIREUP_PMI=pmi");
         checkFiles(job, caller);
         if (job.cluster().launcher() != ClusterSpec.Launcher.NONE) {
             checkHosts(job.cluster(), caller);
@@ -93,8 +95,8 @@ final class Admission {
 
     /** This JVM writes them, under its own umask and limit. */
     private void checkFiles(JobSpec job, Caller caller) throws ColdStart {
-        var paths = new ArrayList<>(List.of(
-                job.diagnostics().files().report(), job.diagnostics().files().timeline()));
+        var paths = new ArrayList<>(
+                List.of(job.settings().files().report(), job.settings().files().timeline()));
         for (Optional<FilePattern> pattern :
                 List.of(job.streams().stdoutFiles(), job.streams().stderrFiles())) {
             pattern.ifPresent(given -> paths.add(given.expand(0, 0, caller.host(), 0, 0)));

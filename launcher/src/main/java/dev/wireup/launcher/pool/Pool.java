@@ -6,7 +6,6 @@ import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
-import dev.wireup.node.context.Scratch;
 import dev.wireup.node.context.SignalListener;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.process.ChildTracker;
@@ -14,8 +13,6 @@ import dev.wireup.node.process.JobControl;
 import dev.wireup.node.process.Parent;
 import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.protocol.ByteStrings;
-import dev.wireup.stepd.watch.Recording;
-import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
@@ -55,11 +52,9 @@ public final class Pool implements SignalListener, Termination.Listener {
         this.spec = spec;
         this.frontEnd = frontEnd;
         JobContext context = frontEnd.context();
-        var monitoring = new StepMonitoring(() -> new Recording(false, Recording.Trace.NONE), null);
+
         control = new JobControl(
-                mailbox,
-                new ChildTracker(context.parent(), mailbox, monitoring),
-                new Termination(mailbox, Duration.ZERO, this));
+                mailbox, new ChildTracker(context.parent(), mailbox), new Termination(mailbox, Duration.ZERO, this));
         capacity = new PoolCapacity(context.descriptorLimit(), () -> mailbox.post(() -> {}));
         boolean alone = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
         daemons = alone ? null : new PoolDaemons(spec.cluster(), context, control);
@@ -135,9 +130,7 @@ public final class Pool implements SignalListener, Termination.Listener {
     }
 
     JobContext contextFor(Caller caller, Parent parent, CleanupStack cleanup) {
-        Scratch scratch = frontEnd.context().scratch().lend();
-        cleanup.atEnd(scratch::remove);
-        return new JobContext(caller, scratch, parent, frontEnd.context().descriptorLimit(), cleanup);
+        return frontEnd.context().lend(caller, parent, cleanup);
     }
 
     JobTree openTree(JobSpec job, JobContext context) throws IOException, UsageException, InterruptedException {
@@ -169,12 +162,6 @@ public final class Pool implements SignalListener, Termination.Listener {
     public void onGone() {
         stop();
     }
-
-    @Override
-    public void onCause(Cause cause) {}
-
-    @Override
-    public void askRanksToEnd(Signal signal) {}
 
     /** The thread that accepts a job runs it, which saves waking another. */
     private void receive() {

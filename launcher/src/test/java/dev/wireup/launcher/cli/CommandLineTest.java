@@ -69,7 +69,7 @@ class CommandLineTest {
                         new JobSpec.Streams(false, false, false, Optional.empty(), Optional.empty(), Optional.empty()));
         assertThat(job.cluster().launcher()).isEqualTo(ClusterSpec.Launcher.NONE);
         assertThat(job.cluster().nodeTimeout()).hasSeconds(30);
-        assertThat(List.of(job.timeout(), job.fenceTimeout())).containsOnly(Duration.ZERO);
+        assertThat(List.of(job.timeout(), job.settings().fenceTimeout())).containsOnly(Duration.ZERO);
         assertThat(job.directModex()).isFalse();
     }
 

@@ -10,8 +10,19 @@ import java.util.Set;
  * @param descriptorLimit how many descriptors this JVM may open
  */
 public record JobContext(Caller caller, Scratch scratch, Parent parent, long descriptorLimit, CleanupStack cleanup) {
+    /** In a pool: the context of one of its jobs. */
+    public JobContext lend(Caller theirCaller, Parent theirParent, CleanupStack theirCleanup) {
+        Scratch lent = scratch.lend();
+        theirCleanup.atEnd(lent::remove);
+        return new JobContext(theirCaller, lent, theirParent, descriptorLimit, theirCleanup);
+    }
+
+    public boolean pooled() {
+        return scratch.isBorrowed();
+    }
+
     /** The caller's descriptors that this JVM has under the same numbers. */
     public Set<Integer> heldDescriptors() {
-        return scratch.isBorrowed() ? Set.of() : caller.outputsAndOthers();
+        return pooled() ? Set.of() : caller.outputsAndOthers();
     }
 }

@@ -48,7 +48,7 @@ public final class Scratch {
     }
 
     /** Whether it is a pool's. */
-    public boolean isBorrowed() {
+    boolean isBorrowed() {
         return borrowed;
     }
 
@@ -78,7 +78,7 @@ public final class Scratch {
     }
 
     /** After {@link #keepFolder}: the same folder for a pooled job, which removes only its own sockets. */
-    public synchronized Scratch lend() {
+    synchronized Scratch lend() {
         return new Scratch(descriptor, callerDirectory, path, socketPrefix + serial++ + "-", true);
     }
 

@@ -7,6 +7,7 @@ import dev.wireup.node.context.JobContext;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.Terminals;
+import dev.wireup.supervisor.job.JobOutput;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.text.Backlog;
 import dev.wireup.tree.RangeSet;
@@ -17,7 +18,7 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** Decides how each stream of each rank is read, and writes what comes from this machine's ranks or from daemons. */
-public final class Output {
+public final class Output implements JobOutput {
     private static final int STDOUT = 1;
     private static final int STDERR = 2;
 
@@ -138,17 +139,13 @@ public final class Output {
         });
     }
 
-    /** Writes a message of ours to stderr, after the ranks' last words there. */
-    public void announce(String message) {
-        announce(() -> message);
-    }
-
-    /** The same, for a message that depends on those words. It is made on the pump's thread. */
+    /** The message is made on the pump's thread. */
+    @Override
     public void announce(Supplier<String> message) {
         capture.pump(stderr.pump()).flush(() -> writers.get(stderr.pump()).announce(stderr, message.get()));
     }
 
-    /** From any thread. */
+    @Override
     public void trace(String line) {
         write(stderr, ("wireup: " + line + "\n").getBytes(UTF_8));
     }
@@ -163,11 +160,12 @@ public final class Output {
     }
 
     /** Of its stderr, or of both its streams where they are one. */
+    @Override
     public List<String> lastLinesOf(int step, int rank) {
         return lastLines.of(step, rank);
     }
 
-    /** From any thread: writes a rank's text that came by another way than its streams. It has one char per byte. */
+    @Override
     public void print(boolean toStderr, String text) {
         write(toStderr ? stderr : stdout, (text.endsWith("\n") ? text : text + "\n").getBytes(ISO_8859_1));
     }
@@ -183,7 +181,8 @@ public final class Output {
         });
     }
 
-    /** When the ranks have gone: writes what they left and closes the files. {@code done} runs on a pump's thread. */
+    /** It closes the files too. */
+    @Override
     public void drain(Runnable done) {
         capture.drain(() -> {
             for (Sink file : destinations.heldFiles()) {
@@ -197,7 +196,7 @@ public final class Output {
         });
     }
 
-    /** Ends the pumps. {@code done} runs when our own messages are out. */
+    @Override
     public void stop(Runnable done) {
         if (stderr.isTerminal()) {
             showProgress("");

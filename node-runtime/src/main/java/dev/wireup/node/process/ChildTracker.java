@@ -1,12 +1,12 @@
 package dev.wireup.node.process;
 
-import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.threads.Mailbox;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
 
 /**
@@ -18,18 +18,17 @@ public final class ChildTracker {
     private static final int KILL_ROUNDS = 100;
 
     private final Mailbox mailbox;
-    private final StepMonitoring monitoring;
+
     private final Parent parent;
     private final ProcessTree tree;
-    private final Map<Integer, IntConsumer> exitHandlers = new HashMap<>();
+    private final Map<Integer, BiConsumer<Integer, Parent.Usage>> exitHandlers = new HashMap<>();
     private Runnable onLost = () -> {};
     private boolean sealed;
     private boolean childless;
     private boolean onlyHelpersLeft;
 
-    public ChildTracker(Parent parent, Mailbox mailbox, StepMonitoring monitoring) {
+    public ChildTracker(Parent parent, Mailbox mailbox) {
         this.parent = parent;
-        this.monitoring = monitoring;
         this.mailbox = mailbox;
         tree = new ProcessTree(parent);
         parent.report(new Deaths());
@@ -50,6 +49,12 @@ public final class ChildTracker {
 
     /** {@code onExit} gets the wait status. */
     public void watch(int pid, IntConsumer onExit) {
+        exitHandlers.put(pid, (waitStatus, usage) -> onExit.accept(waitStatus));
+    }
+
+    /** The same for a rank, which from now on gets the job's signals. */
+    public void watchRank(int pid, BiConsumer<Integer, Parent.Usage> onExit) {
+        tree.rankStarted(pid);
         exitHandlers.put(pid, onExit);
     }
 
@@ -83,13 +88,10 @@ public final class ChildTracker {
     }
 
     private void onExit(int pid, int waitStatus, Parent.Usage usage) {
-        IntConsumer handler = exitHandlers.remove(pid);
-        if (tree.isRank(pid)) {
-            monitoring.noteUsage(pid, usage.cpuMicros(), usage.peakKibibytes());
-        }
+        BiConsumer<Integer, Parent.Usage> handler = exitHandlers.remove(pid);
         tree.processEnded(pid);
         if (handler != null) {
-            handler.accept(waitStatus);
+            handler.accept(waitStatus, usage);
         }
         look();
     }

@@ -67,10 +67,6 @@ public final class ProcessTree {
         return parent.handle().stream().flatMap(ProcessHandle::children).allMatch(this::isSpared);
     }
 
-    public boolean isRank(int pid) {
-        return ranks.contains(pid);
-    }
-
     public boolean hasRanks() {
         return !ranks.isEmpty();
     }

@@ -34,7 +34,7 @@ public record JoinedStep(
         });
     }
 
-    String named(int rank) {
-        return "rank " + rank + " on " + host;
+    String nameOf(int local) {
+        return "rank " + node.stepdTask(local).rank() + " on " + host;
     }
 }

@@ -1,135 +1,103 @@
 package dev.wireup.node.ranks;
 
-import dev.wireup.node.output.StreamRoute;
-import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
 import dev.wireup.node.process.ProcessTree;
 import dev.wireup.node.process.RankStarter;
-import dev.wireup.stepd.ExitStatus;
-import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.stepd.program.Linkage;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
-import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/** Starts, signals and ends this machine's ranks. It is a host like any other: for PMI it uses the public hooks. */
-public final class LocalRanks implements Ranks {
-    private final Machine machine;
-    private final JobControl control;
-    private final Mailbox mailbox;
-    private final ChildTracker children;
+/** Starts, signals and ends this machine's ranks, in the launcher as in a daemon. Main thread only. */
+public final class LocalRanks {
+    final Machine machine;
+    final JobControl control;
+    final StepJoiner joiner;
+    final RankStarter starter;
+    final Listener listener;
+    /** The {@linkplain Binder#slotOf slots} of all steps' ranks. */
+    final BitSet takenSlots = new BitSet();
+
     private final ProcessTree processes;
-    private final Termination termination;
-    private final RankStarter starter;
-    private final Listener listener;
-    private final BitSet running = new BitSet();
-    private final Map<Integer, SpawnedStep> spawned = new HashMap<>();
-    private final BitSet takenSlots = new BitSet();
+    private final Map<Integer, LocalStep> steps = new HashMap<>();
+    private boolean started;
 
-    private @Nullable RankLauncher first;
-
-    /** What differs between the launcher and a daemon. It hears of step 0 only. */
+    /** What differs between the launcher and a daemon. */
     public interface Listener {
-        /** No more of its ranks will be started. */
+        /** Once, when the first step has started all the ranks that it will. */
         void onStarted();
 
-        /** Before the step's root hears of the exit. */
-        default void onReaped(int waitStatus) {}
-
-        default void onExited(int rank) {}
+        /** Before the step's root hears of it. */
+        default void onExited(int step, int rank, int waitStatus) {}
     }
 
     public LocalRanks(Machine machine, JobControl control, Listener listener) throws IOException {
         this.machine = machine;
         this.control = control;
         this.listener = listener;
-        mailbox = control.mailbox();
-        children = control.children();
-        termination = control.termination();
-        processes = children.tree();
-
-        starter = new RankStarter(children.parent(), machine.caller().origin());
+        processes = control.children().tree();
+        joiner = new StepJoiner(machine, control);
+        starter = new RankStarter(control.children().parent(), machine.caller().origin());
         machine.context().cleanup().atEnd(starter::close);
-        children.whenParentIsLost(() ->
-                termination.fail(Termination.FAILURE, "the parent of the ranks on " + machine.name() + " was killed"));
+        control.children()
+                .whenParentIsLost(() -> control.termination()
+                        .fail(Termination.FAILURE, "the parent of the ranks on " + machine.name() + " was killed"));
     }
 
-    /** For a machine with ranks of step 0. Starts none, and throws if they could not all be started. */
-    public void prepare(JoinedStep share, List<List<StreamRoute>> routes) throws IOException {
-        first = new RankLauncher(share, routes, machine, starter, takenSlots);
-        for (int local = 0; local < routes.size(); local++) {
-            takenSlots.set(first.slotOf(local));
-        }
+    /**
+     * Starts this machine's share of a step. {@code answer} is called once, with nothing or with why the share is
+     * refused: for step 0 before any rank starts, and for a spawned step when all have.
+     */
+    public void start(NodeShare share, Consumer<Optional<String>> answer) {
+        var step = new LocalStep(share, this, answer);
+        steps.put(share.step(), step);
+        step.begin();
     }
 
-    /** What ranks leave running is left alone as long as {@code goesOnElsewhere}, since others may use it. */
-    @Override
-    public void run(BooleanSupplier goesOnElsewhere) throws InterruptedException {
-        if (first != null) {
-            start(first);
-        }
-        children.parent().onRanksStarted();
-        listener.onStarted();
-        mailbox.await(() -> termination.isGraceOver()
-                || (!processes.hasRanks() && (termination.hasCause() || !goesOnElsewhere.getAsBoolean())));
-        children.seal();
+    /** For a step whose only rank runs already. The caller closes it. */
+    public JoinedStep adopt(String ticket) throws IOException {
+        onStarted();
+        return joiner.join(ticket, machine.launch(), RangeSet.only(0), Map.of(0, Linkage.PLAIN));
+    }
+
+    /** A spawned step has started on every node. */
+    public void confirm(int step) {
+        Optional.ofNullable(steps.get(step)).ifPresent(LocalStep::confirm);
+    }
+
+    /** Kills what a step still has here, forgets it, and then runs {@code done}. */
+    public void clear(int step, Runnable done) {
+        Optional.ofNullable(steps.remove(step)).ifPresentOrElse(known -> known.clear(done), done);
+    }
+
+    /** Returns when every process has gone. What ranks leave running stays while the job {@code goesOn} elsewhere. */
+    public void await(BooleanSupplier goesOn) throws InterruptedException {
+        Termination termination = control.termination();
+        control.mailbox()
+                .await(() -> termination.isGraceOver()
+                        || (!processes.hasRanks() && (termination.hasCause() || !goesOn.getAsBoolean())));
+        onStarted();
+        control.children().seal();
         if (!new CleanUp(control, machine.capture()).run()) {
             termination.fail(
                     Termination.FAILURE, "some of the job's processes on " + machine.name() + " cannot be killed");
         }
-        spawned.values().forEach(SpawnedStep::close);
-        machine.joiner().protocols().endServer();
+        joiner.endPmixServer();
+        List.copyOf(steps.values()).forEach(LocalStep::close);
     }
 
-    @Override
-    public RangeSet running() {
-        return RangeSet.of(running);
-    }
-
-    @Override
-    public void spawn(int node, NodeShare nodeShare, Consumer<String> onRefused) {
-        if (children.isSealed() || termination.hasCause()) {
-            onRefused.accept("the job is ending");
-            return;
-        }
-        var step = new SpawnedStep(nodeShare, machine, control, starter, takenSlots, onRefused);
-        spawned.put(nodeShare.step(), step);
-        step.begin();
-    }
-
-    @Override
-    public void confirm(int node, int step) {
-        SpawnedStep known = spawned.get(step);
-        if (known != null) {
-            known.confirm();
-        }
-    }
-
-    @Override
-    public void clear(int node, int step, Runnable done) {
-        SpawnedStep known = spawned.remove(step);
-        if (known == null) {
-            done.run();
-        } else {
-            known.clear(done);
-        }
-    }
-
-    @Override
     public void askToEnd(Signal signal) {
         processes.askRanksToEnd(signal);
     }
 
-    @Override
     public void signal(Signal signal) {
         if (signal == Signal.TSTP || signal == Signal.CONT) {
             // The kernel ignores TSTP for a process whose parent is in another session.
@@ -139,44 +107,11 @@ public final class LocalRanks implements Ranks {
         }
     }
 
-    private void start(RankLauncher launcher) throws InterruptedException {
-        var ready = new AtomicBoolean();
-        launcher.share().whenReady(() -> mailbox.post(() -> ready.set(true)));
-        mailbox.await(() -> ready.get() || termination.hasCause());
-        for (int local = 0, count = launcher.share().ranks().size(); local < count; local++) {
-            mailbox.await(() -> !mailbox.isClockStopped() || termination.hasCause());
-            if (!termination.hasCause()) {
-                start(launcher, local);
-            }
+    void onStarted() {
+        if (!started) {
+            started = true;
+            control.children().parent().onRanksStarted();
+            listener.onStarted();
         }
-        launcher.share().removeSocket().run();
-    }
-
-    private void start(RankLauncher launcher, int local) {
-        JoinedStep share = launcher.share();
-        int rank = share.node().stepdTask(local).rank();
-        try {
-            int pid = launcher.start(local, RankStarter.NO_LIFELINE);
-            processes.rankStarted(pid);
-            running.set(rank);
-            share.node().taskStarted(local, pid);
-            children.watch(pid, waitStatus -> onExit(launcher, local, rank, waitStatus));
-        } catch (IOException e) {
-            termination.fail(Termination.FAILURE, share.named(rank) + " cannot be started: " + e.getMessage());
-        }
-    }
-
-    private void onExit(RankLauncher launcher, int local, int rank, int waitStatus) {
-        JoinedStep share = launcher.share();
-        if (waitStatus != 0) {
-            launcher.whyNotStarted(local)
-                    .ifPresent(why -> termination.fail(new Cause(
-                            "exit", waitStatus >> 8, share.named(rank) + " " + why, 0, rank, share.host(), 0)));
-        }
-        listener.onReaped(waitStatus);
-        takenSlots.clear(launcher.slotOf(local));
-        running.clear(rank);
-        share.node().taskExited(local, ExitStatus.fromWaitStatus(waitStatus));
-        listener.onExited(rank);
     }
 }

@@ -99,7 +99,7 @@ final class RankLauncher {
             String path = launch.searchPathOf(program);
             List<Integer> cpus = binder.cpusOf(local);
             if (launch.binding().reported()) {
-                String line = "wireup: " + share.named(task.rank()) + " " + binder.describe(local) + "\n";
+                String line = "wireup: " + share.nameOf(local) + " " + binder.describe(local) + "\n";
                 Descriptors.write(requireNonNull(streams.get(2)), ByteBuffer.wrap(line.getBytes(UTF_8)));
             }
             share.pids()
@@ -128,7 +128,8 @@ final class RankLauncher {
     Optional<String> whyNotStarted(int local) {
         LaunchSpec.Program program = programOf(local);
         return starter.whyNot(
-                share.pids().getOrDefault(local, 0), program.arguments().get(0), program.directory());
+                        share.pids().getOrDefault(local, 0), program.arguments().get(0), program.directory())
+                .map(why -> share.nameOf(local) + " " + why);
     }
 
     /** Any program flushes each line to a terminal. Others than Open MPI's may then add colours, or refuse to write. */

@@ -1,41 +1,61 @@
 package dev.wireup.node.ranks;
 
-import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.Scratch;
-import dev.wireup.node.process.ChildTracker;
+import dev.wireup.node.process.JobControl;
+import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.NodeHost;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.StepFailure;
+import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.program.Linkage;
+import dev.wireup.stepd.program.OpenMpiVariables;
+import dev.wireup.stepd.watch.StepMonitoring;
+import dev.wireup.supervisor.protocol.ProtocolChoice;
 import dev.wireup.supervisor.spec.LaunchSpec;
-import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** How this machine joins a step. */
-public record StepJoiner(
-        MpiPlugin plugin, Scratch scratch, Protocols protocols, Mailbox mailbox, ChildTracker children) {
-    /** {@code host} is what messages call the machine. */
-    public JoinedStep join(String ticket, LaunchSpec launch, String host, RangeSet ranks, Caller caller)
-            throws IOException {
-        return join(ticket, launch, host, ranks, Protocols.linkagesOf(launch, ranks, caller));
+/** Joins this machine to each step, through the same hooks that any embedder calls. Main thread only. */
+final class StepJoiner {
+    private final Machine machine;
+    private final JobControl control;
+    private final Scratch scratch;
+    private final StepMonitoring monitoring;
+    private final MpiPlugin plugin;
+    private @Nullable String folder;
+    private volatile @Nullable ProcessHandle pmixServer;
+
+    StepJoiner(Machine machine, JobControl control) {
+        this.machine = machine;
+        this.control = control;
+        scratch = machine.context().scratch();
+        monitoring = new StepMonitoring(machine.launch().wiring()::recording, null);
+        plugin = new MpiPlugin(Embeddings.at(machine.tree(), this::pmixSettings, monitoring));
     }
 
-    /** The same, for programs whose files have been read. */
-    JoinedStep join(String ticket, LaunchSpec launch, String host, RangeSet ranks, Map<Integer, Linkage> linkages)
+    StepMonitoring monitoring() {
+        return monitoring;
+    }
+
+    JoinedStep join(String ticket, LaunchSpec launch, RangeSet ranks, Map<Integer, Linkage> linkages)
             throws IOException {
         var list = new ArrayList<Integer>();
         for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
             list.add(rank);
         }
-        List<Integer> appnums = launch.appnumsOf(ranks);
-        NodeSpec spec = protocols.apply(NodeSpec.of(host, list).withAppnums(appnums), launch, linkages);
+        NodeSpec spec = ProtocolChoice.apply(
+                NodeSpec.of(machine.name(), list).withAppnums(launch.appnumsOf(ranks)),
+                launch,
+                linkages,
+                machine.context().pooled());
         // Where PMI is withheld, the port is there so that a rank which speaks it is noticed.
         boolean byPort = launch.wiring().pmiPort() || launch.wiring().protocol() == LaunchSpec.Protocol.PMIX;
         Scratch.Socket socket = byPort ? null : scratch.listen();
@@ -43,14 +63,16 @@ public record StepJoiner(
         var pids = new HashMap<Integer, Integer>();
         try {
             NodeStep node = plugin.stepdPrefork(
-                    ticket, socket == null ? spec.withPmiPort() : spec.withListener(socket.listener()), hostOf(pids));
+                    ticket,
+                    socket == null ? spec.withPmiPort() : spec.withListener(socket.listener()),
+                    embedderOf(pids));
             Map<String, String> extra = launch.wiring().protocol() == LaunchSpec.Protocol.LIBPMI
-                    ? protocols.libpmiVariables(node.stepdTask(0).variables().getOrDefault("PMI_JOBID", ""), ranks)
+                    ? libpmiVariables(node.stepdTask(0).variables().getOrDefault("PMI_JOBID", ""), ranks)
                     : Map.of();
             return new JoinedStep(
                     launch,
                     linkages,
-                    host,
+                    machine.name(),
                     ranks,
                     node,
                     socket == null ? "" : socket.path(),
@@ -63,16 +85,63 @@ public record StepJoiner(
         }
     }
 
-    private NodeHost hostOf(Map<Integer, Integer> pids) {
+    /** When the machine's last rank has gone. */
+    void endPmixServer() {
+        Optional.ofNullable(pmixServer).ifPresent(ProcessHandle::destroyForcibly);
+    }
+
+    private NodeHost embedderOf(Map<Integer, Integer> pids) {
         return new NodeHost() {
-            /** The launcher hears it too, and ends the job. */
+            /** The supervisor hears it too, and ends the job. */
             @Override
             public void stepFailed(StepFailure failure) {}
 
             @Override
             public void signalRequested(int localRank, int signal) {
-                mailbox.post(() -> children.tree().signalRank(pids.getOrDefault(localRank, 0), signal));
+                control.mailbox()
+                        .post(() -> control.children().tree().signalRank(pids.getOrDefault(localRank, 0), signal));
             }
         };
+    }
+
+    private PmixSettings pmixSettings() throws IOException {
+        LaunchSpec launch = machine.launch();
+        var features = EnumSet.of(PmixSettings.Feature.SPAWN);
+        if (launch.wiring().tools()) {
+            features.add(PmixSettings.Feature.TOOLS);
+        }
+        if (launch.wiring().protocol() == LaunchSpec.Protocol.PMIX) {
+            features.add(PmixSettings.Feature.NO_PMI);
+        }
+        return new PmixSettings(
+                folder(),
+                scratch.keepSharedMemory(),
+                PmixSettings.librariesFor(launch.environment()),
+                features,
+                started -> {
+                    pmixServer = started;
+                    control.mailbox().post(() -> control.children().tree().spare((int) started.pid()));
+                });
+    }
+
+    /** What makes Open MPI 4 and Intel MPI load our libpmi.so. */
+    private Map<String, String> libpmiVariables(String kvsName, RangeSet localRanks) throws IOException {
+        String library = machine.caller().product() + "/lib/libpmi.so";
+        // Open MPI takes 32 bits of this, of which bit 15 must be clear.
+        int id = kvsName.hashCode() & 0x7FFF7FFF;
+        var variables = new HashMap<>(Map.of(
+                "FLUX_JOB_ID", Integer.toString(id),
+                "FLUX_PMI_LIBRARY_PATH", library,
+                "I_MPI_PMI_LIBRARY", library,
+                "WIREUP_CLIQUE", localRanks.toString(),
+                "OMPI_MCA_orte_tmpdir_base", folder(),
+                "OMPI_MCA_btl_vader_backing_directory", scratch.keepSharedMemory()));
+        variables.putAll(OpenMpiVariables.LINE_BUFFERING);
+        return variables;
+    }
+
+    private synchronized String folder() throws IOException {
+        folder = folder == null ? scratch.keepFolder() : folder;
+        return folder;
     }
 }

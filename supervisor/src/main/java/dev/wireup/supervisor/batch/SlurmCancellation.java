@@ -13,14 +13,8 @@ import java.util.concurrent.locks.LockSupport;
  * dies of it is not to blame. The JVM blocks that signal, which therefore stays pending. One thread only.
  */
 public final class SlurmCancellation {
-    public static final Cause CAUSE = new Cause(
-            "interrupt",
-            Signal.TERM.exitStatus(),
-            "Slurm ended the job with SIGTERM: it was cancelled or ran out of time",
-            0,
-            -1,
-            "",
-            Signal.TERM.number());
+    public static final Cause CAUSE =
+            Cause.interrupt(Signal.TERM, "Slurm ended the job with SIGTERM: it was cancelled or ran out of time");
 
     /** Slurm signals one process after another. */
     private static final Duration OUR_TURN = Duration.ofMillis(200);
@@ -32,12 +26,6 @@ public final class SlurmCancellation {
 
     public SlurmCancellation(Map<String, String> environment) {
         inJob = environment.containsKey("SLURM_JOB_ID");
-    }
-
-    /** The cause, if a rank's exit has this one behind it. A shell passes its command's signal on in its own status. */
-    public Optional<Cause> behindExit(int waitStatus) {
-        boolean terminated = waitStatus == Signal.TERM.number() || waitStatus >> Byte.SIZE == Signal.TERM.exitStatus();
-        return waitStatus == 0 ? Optional.empty() : behind(terminated);
     }
 
     /**

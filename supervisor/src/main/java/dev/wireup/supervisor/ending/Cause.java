@@ -14,14 +14,26 @@ public record Cause(String kind, int status, String message, int step, int rank,
         return new Cause(kind, status, message, 0, -1, "", 0);
     }
 
-    public static Cause of(StepFailure failure, int step, String messageStart) {
+    public static Cause of(StepFailure failure) {
         return new Cause(
                 failure.kind(),
                 failure.exitStatus(),
-                messageStart + failure.message(),
-                step,
+                failure.message(),
+                0,
                 failure.rank().orElse(-1),
                 failure.host().orElse(""),
                 0);
+    }
+
+    public static Cause interrupt(Signal signal, String message) {
+        return new Cause("interrupt", signal.exitStatus(), message, 0, -1, "", signal.number());
+    }
+
+    public Cause inStep(int number) {
+        return new Cause(kind, status, message, number, rank, host, signal);
+    }
+
+    public Cause withMessage(String changed) {
+        return new Cause(kind, status, changed, step, rank, host, signal);
     }
 }

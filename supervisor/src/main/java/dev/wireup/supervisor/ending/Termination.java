@@ -2,6 +2,8 @@ package dev.wireup.supervisor.ending;
 
 import dev.wireup.supervisor.threads.Mailbox;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Why a job ends, and how much patience is left. The first cause wins, so ranks that we kill are never blamed. */
@@ -9,25 +11,26 @@ public final class Termination {
     /** For causes that bring no status of their own. */
     public static final int FAILURE = 1;
 
+    /** For a reader that is reading to get the end of abandoned output. */
+    private static final Duration LAST_CHANCE = Duration.ofMillis(500);
+
     private final Mailbox mailbox;
     private final Duration grace;
     private final Listener listener;
     private @Nullable Cause cause;
-    private int status;
     private boolean graceRunning;
     private boolean graceOver;
-    private boolean outputDoomed;
     private boolean outputAbandoned;
 
     /** Acts on the ending. */
     public interface Listener {
         /** At most once. */
-        void onCause(Cause cause);
+        default void onCause(Cause cause) {}
 
-        void askRanksToEnd(Signal signal);
+        default void askRanksToEnd(Signal signal) {}
 
-        /** The first cause, or what is behind it. */
-        default Cause traceBack(Cause cause) {
+        /** Returns the first cause or what is behind it, or null if it does not count. */
+        default @Nullable Cause review(Cause cause) {
             return cause;
         }
     }
@@ -40,7 +43,7 @@ public final class Termination {
 
     /** Zero until there is a cause. */
     public int status() {
-        return status;
+        return cause == null ? 0 : cause.status();
     }
 
     public @Nullable Cause cause() {
@@ -48,7 +51,7 @@ public final class Termination {
     }
 
     public boolean hasCause() {
-        return status != 0;
+        return cause != null;
     }
 
     /** What still runs is now to be killed. */
@@ -73,7 +76,7 @@ public final class Termination {
 
     public void timeOut(int exitStatus, String message) {
         fail(Cause.of("timeout", exitStatus, message));
-        doomOutput();
+        abandonOutputAfterGrace();
     }
 
     public void interrupt(Signal signal, String message) {
@@ -81,21 +84,21 @@ public final class Termination {
         if (graceRunning && signal == Signal.INT) {
             hurry();
         }
-        blame(new Cause("interrupt", signal.exitStatus(), message, 0, -1, "", signal.number()));
+        blame(Cause.interrupt(signal, message));
         listener.askRanksToEnd(signal);
-        doomOutput();
+        abandonOutputAfterGrace();
     }
 
-    /** In a daemon: the launcher has a cause, and ends the job with this signal. */
-    public void follow(Signal signal) {
-        status = hasCause() ? status : signal.exitStatus();
+    /** For an end that somebody else has announced and brings about. The listener hears nothing. */
+    public void follow(Cause given) {
+        cause = cause == null ? given : cause;
         startGrace();
     }
 
     /** Nobody is left to wait for us or to read a message. */
     public void orphan() {
         mailbox.setClockStopped(false);
-        status = hasCause() ? status : Signal.KILL.exitStatus();
+        follow(Cause.interrupt(Signal.KILL, "whatever started the job has gone"));
         hurry();
     }
 
@@ -106,23 +109,26 @@ public final class Termination {
         }
     }
 
-    private boolean blame(Cause given) {
-        if (hasCause()) {
-            return false;
-        }
-        Cause first = listener.traceBack(given);
-        cause = first;
-        status = first.status();
-        listener.onCause(first);
-        startGrace();
-        return true;
+    /** Starts work that needs the output's reader, and waits for its end as long as the job's ending allows. */
+    public void awaitOutput(Consumer<Runnable> work) throws InterruptedException {
+        var done = new AtomicBoolean();
+        work.accept(() -> mailbox.post(() -> done.set(true)));
+        mailbox.await(() -> done.get() || outputAbandoned);
+        mailbox.await(done::get, LAST_CHANCE);
     }
 
-    private void doomOutput() {
-        if (!outputDoomed) {
-            outputDoomed = true;
-            mailbox.after(grace, () -> outputAbandoned = true);
+    private boolean blame(Cause given) {
+        Cause first = hasCause() ? null : listener.review(given);
+        if (first != null) {
+            cause = first;
+            listener.onCause(first);
+            startGrace();
         }
+        return first != null;
+    }
+
+    private void abandonOutputAfterGrace() {
+        mailbox.after(grace, () -> outputAbandoned = true);
     }
 
     private void hurry() {

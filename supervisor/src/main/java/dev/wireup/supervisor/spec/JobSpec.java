@@ -6,8 +6,7 @@ import java.util.Optional;
 
 /**
  * A job, as the user described it.
- *
- * @param timeout zero for none, as is {@code fenceTimeout}
+ * @param timeout zero for none
  */
 public record JobSpec(
         LaunchSpec launch,
@@ -15,9 +14,8 @@ public record JobSpec(
         ClusterSpec cluster,
         boolean directModex,
         Duration timeout,
-        Duration fenceTimeout,
         Dynamics dynamics,
-        Diagnostics diagnostics) {
+        JobSettings settings) {
     public static final int MAX_RANKS = 1 << 20;
     public static final int MAX_RANKS_PER_HOST = 16_384;
     public static final int MAX_NODES = 16_384;

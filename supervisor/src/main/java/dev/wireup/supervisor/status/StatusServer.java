@@ -7,6 +7,7 @@ import dev.wireup.stepd.watch.StepView;
 import dev.wireup.supervisor.report.Json;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.Closeables;
+import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
@@ -53,16 +54,20 @@ public final class StatusServer implements Acceptor.Handler {
         this.job = job;
     }
 
-    /** Returns what removes the socket. A job runs without one where it cannot be made. */
-    public static Runnable open(RootService service, Path socket, Subject job) {
+    /** A name that no other job has, even if the id has been used before. */
+    public static Path socketFor(long id) {
+        return FOLDER.resolve(PREFIX + id + "-" + Entropy.hex(3));
+    }
+
+    /** On the agent's thread. A job runs without a socket where it cannot be made. */
+    public static void open(RootService service, Path socket, Subject job) {
         try {
             ServerSocketChannel listener = Acceptor.bind(UnixDomainSocketAddress.of(socket));
             Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
-            service.loop().call(() -> new Acceptor(service.loop(), listener, new StatusServer(socket, job)));
+            new Acceptor(service.loop(), listener, new StatusServer(socket, job));
         } catch (IOException e) {
             LoggerFactory.getLogger(StatusServer.class).warn("This job has no status: {}", e.getMessage());
         }
-        return () -> socket.toFile().delete();
     }
 
     @Override

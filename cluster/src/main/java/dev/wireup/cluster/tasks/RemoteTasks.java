@@ -13,88 +13,136 @@ import dev.wireup.node.output.OutputBatch;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.JobControl;
 import dev.wireup.node.ranks.NodeShare;
-import dev.wireup.node.ranks.Ranks;
+import dev.wireup.node.ranks.PlacedTasks;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
-import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.job.JobFacts;
+import dev.wireup.supervisor.job.StepPlan;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
-import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.TreeRoot;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A job's ranks behind a daemon on each node. Main thread only. */
-public final class RemoteRanks implements Ranks {
+/** A job's tasks behind a daemon on each node. Main thread only. */
+public final class RemoteTasks extends PlacedTasks {
     /** The credit of all daemons' pumps together, and the most that one pump gets. */
     private static final int TOTAL_WINDOW_BYTES = 32 << 20;
 
     private static final int MAX_WINDOW_BYTES = 512 << 10;
-
     private static final Duration LAST_WORDS_PATIENCE = Duration.ofSeconds(1);
     private static final Duration HELPER_PATIENCE = Duration.ofMillis(300);
     private static final Duration PROBE_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration PROBE_PAUSE = Duration.ofSeconds(1);
     private static final Duration HURRY_PATIENCE = Duration.ofSeconds(2);
 
     private final JobSpec spec;
     private final Caller caller;
-    private final String ticket;
     private final Output output;
     private final Mailbox mailbox;
     private final Termination termination;
     private final DaemonChannel daemons;
     private final DaemonBootstrap bootstrap;
-    private final RemoteSpawns spawns;
     private final @Nullable InputSender input;
-    private final BitSet running = new BitSet();
+    private final List<Waiting> waiting = new ArrayList<>();
 
     // Sets of daemons.
     private final BitSet present = new BitSet();
+    private final BitSet summoned = new BitSet();
     private final BitSet joined = new BitSet();
     private final BitSet working = new BitSet();
-    private final BitSet unflushed = new BitSet();
-    private final BitSet unanswered = new BitSet();
 
     private @Nullable Consumer<String> afterLastWords;
     private int firstLost;
     private boolean launched;
 
+    /** A share whose daemon has yet to come. */
+    private record Waiting(int member, NodeShare share, Consumer<String> onRefused) {}
+
     /** Starts nothing yet. */
-    public RemoteRanks(JobSpec spec, JobContext context, JobTree tree, String ticket, Output output, JobControl control)
+    public RemoteTasks(
+            JobSpec spec, JobFacts facts, JobContext context, JobTree tree, Output output, JobControl control)
             throws IOException {
+        super(facts, spec.cluster(), context.caller(), output);
         this.spec = spec;
-        this.ticket = ticket;
         this.output = output;
         caller = context.caller();
         mailbox = control.mailbox();
         termination = control.termination();
         daemons = new DaemonChannel(tree.service(), spec.cluster().seats().size(), new Reports());
         bootstrap = tree.bootstrap(spec.cluster(), context, daemons, control);
-        spawns = new RemoteSpawns(daemons, bootstrap, present::get);
         input = openInput();
         caller.streams().closeStdin();
         context.cleanup().atEnd(this::stopInput);
     }
 
     @Override
-    public void run(BooleanSupplier isSpawning) throws InterruptedException {
+    public void prepare() throws InterruptedException {
         bootstrap.run();
-        mailbox.await(() -> !mailbox.isClockStopped() || termination.hasCause());
-        if (!termination.hasCause()) {
-            launch();
+    }
+
+    @Override
+    public void start(StepPlan step, String ticket, Consumer<String> onRefused) {
+        if (!launched && !openOutput(onRefused)) {
+            return;
         }
-        mailbox.await(() -> (running.isEmpty() && !isSpawning.getAsBoolean()) || termination.hasCause());
+        try {
+            var shares = new ArrayList<Waiting>();
+            for (int node : step.ranksByNode().keySet()) {
+                shares.add(new Waiting(node + 1, shareOf(step, daemons.withoutSecret(ticket), node), onRefused));
+            }
+            if (!launched) {
+                // One broadcast, since the plan holds the whole environment.
+                daemons.sendToAll(plan());
+                working.set(1, shares.size() + 1);
+                launched = true;
+            }
+            shares.forEach(this::startOrSummon);
+        } catch (IOException e) {
+            onRefused.accept(String.valueOf(e.getMessage()));
+        }
+    }
+
+    @Override
+    public void onLaunched(StepPlan step) {
+        if (step.number() > 0) {
+            step.ranksByNode().keySet().forEach(node -> daemons.send(node + 1, new Order.Confirm(step.number())));
+        }
+    }
+
+    @Override
+    public void clear(StepPlan step, Runnable done) {
+        waiting.removeIf(each -> each.share().step() == step.number());
+        var members = new BitSet();
+        step.ranksByNode().keySet().forEach(node -> members.set(node + 1, working.get(node + 1)));
+        ask(RangeSet.of(members), new Order.Clear(step.number()), Duration.ZERO, answers -> done.run());
+    }
+
+    @Override
+    public void await(BooleanSupplier hasSteps) throws InterruptedException {
+        if (launched && !bootstrap.awaitAll(joined)) {
+            var late = new BitSet();
+            late.set(1, spec.cluster().nodes().size() + 1);
+            late.andNot(joined);
+            String limit = Timers.describe(spec.cluster().joinTimeout());
+            termination.fail(
+                    Termination.FAILURE,
+                    "the job was not set up on " + bootstrap.namesOf(RangeSet.of(late)) + " within " + limit);
+        }
+        mailbox.await(() -> !hasSteps.getAsBoolean() || termination.hasCause());
         daemons.sendToAll(Order.Simple.FINISH);
         awaitDaemons();
-        mailbox.await(() -> afterLastWords == null, LAST_WORDS_PATIENCE);
+        mailbox.await(() -> afterLastWords == null || firstLost == 0, LAST_WORDS_PATIENCE);
         sayLastWords();
         stopInput();
         bootstrap.dismiss(() -> present);
@@ -103,30 +151,6 @@ public final class RemoteRanks implements Ranks {
     @Override
     public int daemonsUp() {
         return present.cardinality();
-    }
-
-    @Override
-    public RangeSet running() {
-        return RangeSet.of(running);
-    }
-
-    @Override
-    public void spawn(int node, NodeShare share, Consumer<String> onRefused) {
-        spawns.start(node + 1, share.step(), onRefused, () -> {
-            if (!termination.hasCause()) {
-                start(node + 1, share);
-            }
-        });
-    }
-
-    @Override
-    public void confirm(int node, int step) {
-        daemons.send(node + 1, new Order.Confirm(step));
-    }
-
-    @Override
-    public void clear(int node, int step, Runnable done) {
-        spawns.clear(node + 1, step, done);
     }
 
     @Override
@@ -144,16 +168,26 @@ public final class RemoteRanks implements Ranks {
     @Override
     public void afterLastWords(Consumer<String> action) {
         afterLastWords = action;
-        unflushed.or(working);
-        daemons.sendToAll(new Order.Flush(output.messagePump()));
-        mailbox.after(LAST_WORDS_PATIENCE, this::sayLastWords);
-        onFlushed(Shape.ROOT);
+        // Whatever started a lost daemon may be about to say why it ended.
+        ask(
+                RangeSet.of(working),
+                new Order.Flush(output.messagePump()),
+                LAST_WORDS_PATIENCE,
+                answers -> mailbox.after(firstLost == 0 ? Duration.ZERO : HELPER_PATIENCE, this::sayLastWords));
+    }
+
+    private void ask(RangeSet members, Order order, Duration patience, Consumer<Map<Integer, String>> done) {
+        daemons.ask(members, order, patience, answers -> mailbox.post(() -> done.accept(answers)));
     }
 
     private @Nullable InputSender openInput() throws SystemError {
         for (int member = 1; member <= spec.cluster().nodes().size(); member++) {
             int reader = member;
-            if (nodeOf(member).ranks().contains(spec.launch().stdinRank())) {
+            if (spec.cluster()
+                    .nodes()
+                    .get(member - 1)
+                    .ranks()
+                    .contains(spec.launch().stdinRank())) {
                 return new InputSender(
                         caller.streams().stdin(),
                         order -> daemons.send(reader, order),
@@ -162,68 +196,79 @@ public final class RemoteRanks implements Ranks {
                                 "cannot read stdin on " + caller.host() + ": " + error.getMessage())));
             }
         }
-
         return null;
     }
 
-    private void launch() throws InterruptedException {
-        int nodes = spec.cluster().nodes().size();
-        try {
-            output.open();
-            daemons.sendToAll(plan());
-            working.set(1, nodes + 1);
-            launched = true;
-            running.set(0, spec.launch().size());
-            for (int member = 1; member <= nodes; member++) {
-                RangeSet ranks = nodeOf(member).ranks();
-                start(member, new NodeShare(0, ticket, List.of(), ranks, output.routesOf(0, member - 1, ranks)));
-            }
-        } catch (IOException e) {
-            termination.fail(
-                    Termination.FAILURE, "cannot empty an output file on " + caller.host() + ": " + e.getMessage());
-            return;
-        }
-        if (!bootstrap.awaitAll(joined)) {
-            var late = new BitSet();
-            late.set(1, nodes + 1);
-            late.andNot(joined);
-            String limit = Timers.describe(spec.cluster().joinTimeout());
-            termination.fail(
-                    Termination.FAILURE,
-                    "the job was not set up on " + bootstrap.namesOf(RangeSet.of(late)) + " within " + limit);
-        }
-    }
-
     private Order plan() {
-        int window = Math.min(
-                MAX_WINDOW_BYTES, TOTAL_WINDOW_BYTES / spec.cluster().nodes().size());
-        return new Order.Plan(spec.launch(), caller.shell(), window);
+        return new Order.Plan(
+                spec.launch(),
+                caller.shell(),
+                Math.min(
+                        MAX_WINDOW_BYTES,
+                        TOTAL_WINDOW_BYTES / spec.cluster().nodes().size()));
     }
 
-    private void start(int member, NodeShare share) {
-        if (!working.get(member)) {
-            working.set(member);
-            daemons.send(member, plan());
+    private void startOrSummon(Waiting task) {
+        int member = task.member();
+        if (!present.get(member)) {
+            waiting.add(task);
+            if (!summoned.get(member)) {
+                summoned.set(member);
+                bootstrap.summon(member, why -> onUnreachable(member, why));
+            }
+        } else if (!termination.hasCause()) {
+            if (!working.get(member)) {
+                working.set(member);
+                daemons.send(member, plan());
+            }
+            ask(
+                    RangeSet.only(member),
+                    new Order.Start(task.share()),
+                    Duration.ZERO,
+                    answers -> answers.values().forEach(refusal -> {
+                        if (!refusal.isEmpty()) {
+                            task.onRefused().accept(refusal);
+                        } else if (task.share().step() == 0) {
+                            joined.set(member);
+                        }
+                    }));
         }
-        daemons.start(member, share);
+    }
+
+    private void onUnreachable(int member, String why) {
+        summoned.clear(member);
+        for (Waiting task : takeWaitingFor(member)) {
+            planner().orElseThrow().avoid(member - 1);
+            task.onRefused().accept(why);
+        }
+    }
+
+    private List<Waiting> takeWaitingFor(int member) {
+        var taken = new ArrayList<Waiting>();
+        waiting.removeIf(task -> task.member() == member && taken.add(task));
+        return taken;
     }
 
     /** A daemon may take as long as the output's reader does, but once the grace is over only while it answers. */
     private void awaitDaemons() throws InterruptedException {
         mailbox.await(() -> working.isEmpty() || termination.isGraceOver());
-        BooleanSupplier over = () -> working.isEmpty() || termination.isOutputAbandoned();
-        while (!over.getAsBoolean()) {
-            unanswered.or(working);
-            daemons.sendToAll(Order.Simple.PROBE);
-            mailbox.await(over, PROBE_PATIENCE);
-            if (!over.getAsBoolean()) {
-                giveUpOn(unanswered);
-            }
-        }
+        probe();
+        mailbox.await(() -> working.isEmpty() || termination.isOutputAbandoned());
         if (!working.isEmpty()) {
             daemons.sendToAll(Order.Simple.HURRY);
             mailbox.await(working::isEmpty, HURRY_PATIENCE);
             giveUpOn(working);
+        }
+    }
+
+    private void probe() {
+        if (!working.isEmpty()) {
+            var silent = (BitSet) working.clone();
+            ask(RangeSet.of(silent), Order.Simple.PROBE, PROBE_PATIENCE, answers -> {
+                answers.keySet().forEach(silent::clear);
+                giveUpOn(silent);
+                mailbox.after(PROBE_PAUSE, this::probe);
+            });
         }
     }
 
@@ -239,24 +284,12 @@ public final class RemoteRanks implements Ranks {
     }
 
     private void onReport(int member, DaemonEvent report) {
-        if (report instanceof DaemonEvent.Exited exited) {
-            running.clear(exited.rank());
-            if (exited.rank() == spec.launch().stdinRank()) {
-                stopInput();
-            }
-        } else if (report instanceof DaemonEvent.Failed failed) {
+        if (report instanceof DaemonEvent.Failed failed) {
             termination.fail(failed.cause());
-        } else if (report instanceof DaemonEvent.Refused || report instanceof DaemonEvent.Cleared) {
-            spawns.onReport(member, report);
-        } else if (report == DaemonEvent.Simple.JOINED) {
-            joined.set(member);
-        } else if (report == DaemonEvent.Simple.FLUSHED) {
-            onFlushed(member);
-        } else if (report == DaemonEvent.Simple.ALIVE) {
-            unanswered.clear(member);
+        } else if (report == DaemonEvent.Simple.INPUT_CLOSED) {
+            stopInput();
         } else if (report == DaemonEvent.Simple.DONE) {
             working.clear(member);
-            onFlushed(member);
         } else {
             bootstrap.onReport(report);
         }
@@ -272,15 +305,6 @@ public final class RemoteRanks implements Ranks {
         }
         present.clear(member);
         working.clear(member);
-        // Whatever started the daemon may be about to say why it ended.
-        mailbox.after(member == firstLost ? HELPER_PATIENCE : Duration.ZERO, () -> onFlushed(member));
-    }
-
-    private void onFlushed(int member) {
-        unflushed.clear(member);
-        if (unflushed.isEmpty()) {
-            sayLastWords();
-        }
     }
 
     private void sayLastWords() {
@@ -295,10 +319,6 @@ public final class RemoteRanks implements Ranks {
         if (input != null) {
             input.stop();
         }
-    }
-
-    private Placement.Node nodeOf(int member) {
-        return spec.cluster().nodes().get(member - 1);
     }
 
     /** On the agent's thread. The streams go straight to their own threads, and the rest to the main one. */
@@ -321,7 +341,7 @@ public final class RemoteRanks implements Ranks {
             mailbox.post(() -> {
                 present.set(member);
                 bootstrap.onAttached(member);
-                spawns.onAttached(member);
+                takeWaitingFor(member).forEach(RemoteTasks.this::startOrSummon);
             });
         }
 

@@ -1,6 +1,5 @@
-package dev.wireup.launcher.job;
+package dev.wireup.supervisor.job;
 
-import dev.wireup.node.context.Caller;
 import dev.wireup.protocol.Request;
 import dev.wireup.stepd.SpawnRequest;
 import dev.wireup.supervisor.hosts.Host;
@@ -9,6 +8,7 @@ import dev.wireup.supervisor.hosts.HostSyntax;
 import dev.wireup.supervisor.hosts.Occupancy;
 import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.UserFiles;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.RangeSet;
@@ -17,35 +17,25 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Turns a spawn request into programs and places: it gives the info keys their meaning. */
-final class SpawnPlanner {
+public final class SpawnPlanner {
     private final ClusterSpec cluster;
-    private final Caller caller;
+    private final JobFacts job;
+    private final UserFiles files;
     private final Occupancy occupancy;
 
-    /** A step's programs, and its ranks by node. */
-    record Plan(List<LaunchSpec.Program> programs, SortedMap<Integer, RangeSet> ranksByNode) {}
-
-    SpawnPlanner(ClusterSpec cluster, Caller caller) {
+    public SpawnPlanner(JobFacts job, ClusterSpec cluster, UserFiles files) {
+        this.job = job;
         this.cluster = cluster;
-        this.caller = caller;
+        this.files = files;
         occupancy = new Occupancy(cluster.seats());
-    }
-
-    Plan planFirst(LaunchSpec launch) {
-        var ranksByNode = new TreeMap<Integer, RangeSet>();
-        for (Placement.Node node : cluster.nodes()) {
-            occupancy.add(ranksByNode.size(), node.ranks().size());
-            ranksByNode.put(ranksByNode.size(), node.ranks());
-        }
-        return new Plan(launch.programs(), ranksByNode);
+        job.first().ranksByNode().forEach((node, ranks) -> occupancy.add(node, ranks.size()));
     }
 
     /** The hosts that each program names. Any thread may call it. */
-    List<HostList> hostsOf(SpawnRequest request, Plan parents) throws UsageException {
+    List<HostList> hostsOf(JobRoot.Spawn request, StepPlan parents) throws UsageException {
         var hosts = new ArrayList<HostList>();
         for (SpawnRequest.Program wanted : request.programs()) {
             hosts.add(hostsOf(wanted.info(), homeOf(parentOf(request, parents))));
@@ -54,7 +44,7 @@ final class SpawnPlanner {
     }
 
     /** The slots stay taken until {@link #release}. */
-    Plan plan(SpawnRequest request, Plan parents, List<HostList> hosts) throws UsageException {
+    StepPlan plan(int number, JobRoot.Spawn request, StepPlan parents, List<HostList> hosts) throws UsageException {
         int parentRank = request.parentRank();
         LaunchSpec.Program parent = parentOf(request, parents);
         int parentNode = parents.ranksByNode().entrySet().stream()
@@ -86,25 +76,26 @@ final class SpawnPlanner {
         }
         var ranksByNode = new TreeMap<Integer, RangeSet>();
         ranks.forEach((node, list) -> ranksByNode.put(node, RangeSet.of(list)));
-        return new Plan(programs, ranksByNode);
+        return new StepPlan(number, nodeOfRank.size(), programs, ranksByNode);
     }
 
-    void avoid(int node) {
+    /** For a node that cannot be had. */
+    public void avoid(int node) {
         occupancy.avoid(node);
     }
 
-    void release(Plan plan) {
+    void release(StepPlan plan) {
         plan.ranksByNode().forEach((node, ranks) -> occupancy.add(node, -ranks.size()));
     }
 
-    private static LaunchSpec.Program parentOf(SpawnRequest request, Plan parents) {
+    private static LaunchSpec.Program parentOf(JobRoot.Spawn request, StepPlan parents) {
         return parents.programs()
                 .get(LaunchSpec.appnumsOf(parents.programs(), RangeSet.only(request.parentRank()))
                         .get(0));
     }
 
     private String homeOf(LaunchSpec.Program parent) {
-        return resolve(caller.shell().directory(), parent.directory());
+        return resolve(job.directory(), parent.directory());
     }
 
     private void place(SpawnRequest.Program program, HostList named, int parentNode, List<Integer> nodeOfRank)
@@ -119,8 +110,7 @@ final class SpawnPlanner {
                 cluster.launcher() == ClusterSpec.Launcher.NONE || cluster.launcher() == ClusterSpec.Launcher.FORK;
         for (Host host : Placement.deal(program.ranks(), named)) {
             // A rank may pass on what MPI_Get_processor_name told it, which is not a faked node's name.
-            boolean parents =
-                    host.name().equalsIgnoreCase("localhost") || (allHere && host.isThisMachine(caller.host()));
+            boolean parents = host.name().equalsIgnoreCase("localhost") || (allHere && host.isThisMachine(job.host()));
             nodeOfRank.add(occupancy.take(host, parents ? parentNode : -1));
         }
     }
@@ -146,7 +136,7 @@ final class SpawnPlanner {
         if (file == null) {
             return hosts;
         }
-        HostList filed = HostSyntax.readFile(caller::readFile, resolve(directory, file));
+        HostList filed = HostSyntax.readFile(files, resolve(directory, file));
         return hosts.isEmpty() ? filed : hosts.withCountsFrom(filed);
     }
 

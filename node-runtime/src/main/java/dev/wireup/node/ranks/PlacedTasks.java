@@ -1,0 +1,79 @@
+package dev.wireup.node.ranks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.output.Output;
+import dev.wireup.supervisor.batch.BatchSystem;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.job.JobFacts;
+import dev.wireup.supervisor.job.SpawnPlanner;
+import dev.wireup.supervisor.job.StepPlan;
+import dev.wireup.supervisor.job.Tasks;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.tree.RangeSet;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Tasks that Wireup itself places and starts, on this machine or through daemons. Main thread only. */
+public abstract class PlacedTasks implements Tasks {
+    private final JobFacts facts;
+    private final ClusterSpec cluster;
+    private final Caller caller;
+    private final Output output;
+    private @Nullable SpawnPlanner planner;
+
+    protected PlacedTasks(JobFacts facts, ClusterSpec cluster, Caller caller, Output output) {
+        this.facts = facts;
+        this.cluster = cluster;
+        this.caller = caller;
+        this.output = output;
+    }
+
+    /** Passes on a signal that does not end the job. TSTP and CONT stop and continue every process. */
+    public abstract void signal(Signal signal);
+
+    public int daemonsUp() {
+        return 1;
+    }
+
+    /** Made late, since most jobs never need it. */
+    @Override
+    public Optional<SpawnPlanner> planner() {
+        planner = planner == null ? new SpawnPlanner(facts, cluster, caller::readFile) : planner;
+        return Optional.of(planner);
+    }
+
+    @Override
+    public Cause review(Cause cause) {
+        boolean looksCancelled =
+                cause.status() == Signal.TERM.exitStatus() || cause.kind().equals("lost_node");
+        return BatchSystem.of(caller.environment()).cancellation(looksCancelled).orElse(cause);
+    }
+
+    /** Creates the files that the node's ranks write to. */
+    protected NodeShare shareOf(StepPlan step, String ticket, int node) throws IOException {
+        RangeSet ranks = requireNonNull(step.ranksByNode().get(node));
+        return new NodeShare(
+                step.number(),
+                ticket,
+                step.number() == 0 ? List.of() : step.programs(),
+                ranks,
+                output.routesOf(step.number(), node, ranks));
+    }
+
+    /** Just before the first rank starts. Returns false if the job cannot go on. */
+    protected boolean openOutput(Consumer<String> onRefused) {
+        try {
+            output.open();
+            return true;
+        } catch (IOException e) {
+            onRefused.accept("cannot empty an output file on " + caller.host() + ": " + e.getMessage());
+            return false;
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package dev.wireup.slurm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.wireup.supervisor.batch.SlurmCancellation;
+import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.ending.Signal;
+import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.job.StepPlan;
+import dev.wireup.supervisor.job.Tasks;
+import dev.wireup.supervisor.job.TreeJobRoot;
+import dev.wireup.supervisor.threads.Mailbox;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Tasks that srun starts. Each node's agent ends its own, and Slurm ends those of an agent that is lost or stuck. */
+final class SrunTasks implements Tasks {
+    /** When Slurm kills a step, its agents go just before srun does. They are not the cause then. */
+    private static final Duration LOST_NODE_PATIENCE = Duration.ofSeconds(1);
+
+    private static final Duration KILL_PATIENCE = Duration.ofSeconds(2);
+    private static final int RUNNING = -2;
+    private static final int KILLED = -1;
+
+    private final ProcessHandle srun;
+    private final TreeJobRoot root;
+    private final Mailbox mailbox;
+    private final Termination termination;
+    private final Duration grace;
+    private final OutputStream toSrun = new FileOutputStream(FileDescriptor.out);
+    private int srunStatus = RUNNING;
+    private boolean launched;
+    private boolean nodeIsLost;
+
+    SrunTasks(ProcessHandle srun, TreeJobRoot root, Mailbox mailbox, Termination termination, Duration grace) {
+        this.srun = srun;
+        this.root = root;
+        this.mailbox = mailbox;
+        this.termination = termination;
+        this.grace = grace;
+    }
+
+    @Override
+    public void start(StepPlan step, String ticket, Consumer<String> onRefused) {
+        try {
+            toSrun.write((ticket + "\n").getBytes(UTF_8));
+        } catch (IOException e) {
+            onRefused.accept("cannot reach srun: " + e.getMessage());
+        }
+    }
+
+    @Override
+    public void onLaunched(StepPlan step) {
+        launched = true;
+    }
+
+    /** Each node waits for us to hear its exits before it tells srun. */
+    @Override
+    public void await(BooleanSupplier hasSteps) throws InterruptedException {
+        mailbox.runAside(() -> {
+            int status = readStatus();
+            return () -> srunStatus = status;
+        });
+        mailbox.await(() -> srunStatus != RUNNING);
+        if (srunStatus == KILLED) {
+            termination.orphan();
+        }
+    }
+
+    @Override
+    public void askToEnd(Signal signal) {
+        root.endSteps();
+        whileSrunRuns(nodeIsLost ? Duration.ZERO : grace.plus(KILL_PATIENCE), srun::destroy);
+    }
+
+    @Override
+    public @Nullable Cause review(Cause cause) {
+        if (root.collector().isCancelled()) {
+            return SlurmCancellation.CAUSE;
+        } else if (cause.signal() != 0) {
+            // The ranks have their grace after "wireup kill", but scripts know it by the status of a killed srun.
+            return Cause.interrupt(Signal.KILL, cause.message());
+        } else if (cause.rank() >= 0 || nodeIsLost) {
+            return cause;
+        } else if (srunStatus == RUNNING && launched && !cause.host().isEmpty()) {
+            whileSrunRuns(LOST_NODE_PATIENCE, () -> {
+                nodeIsLost = true;
+                termination.fail(cause);
+            });
+            return null;
+        } else if (srunStatus == 0 && !launched) {
+            return cause.withMessage("not every node has joined the step; is the plugin in each one's plugstack.conf?");
+        }
+        // An srun that has failed has said why.
+        return srunStatus > 0 ? null : cause;
+    }
+
+    @Override
+    public void finish() {
+        if (srunStatus > 0) {
+            termination.follow(Cause.of("error", srunStatus, "srun exited with status " + srunStatus));
+        }
+    }
+
+    /** Lets srun exit. */
+    void answer(int status) throws IOException {
+        if (srunStatus != KILLED) {
+            toSrun.write(status);
+        }
+    }
+
+    private void whileSrunRuns(Duration delay, Runnable action) {
+        mailbox.after(delay, () -> {
+            if (srunStatus == RUNNING) {
+                action.run();
+            }
+        });
+    }
+
+    private static int readStatus() {
+        try {
+            return new FileInputStream(FileDescriptor.in).read();
+        } catch (IOException e) {
+            return KILLED;
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package dev.wireup.supervisor.spec;
+
+import dev.wireup.stepd.watch.Recording;
+import dev.wireup.supervisor.input.Setting;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.report.RecordFiles;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What the user can ask of a job in every way to launch it.
+ *
+ * @param fenceTimeout zero for never, as is {@code fenceWarning}
+ */
+public record JobSettings(
+        LaunchSpec.Protocol protocol,
+        Duration grace,
+        Duration fenceTimeout,
+        Duration fenceWarning,
+        boolean stacksOnTimeout,
+        RecordFiles files,
+        Recording.Trace trace) {
+    /** A setting, and the value that it has by default. */
+    public enum Key {
+        PMI("auto"),
+        GRACE("10"),
+        FENCE_TIMEOUT("0"),
+        FENCE_WARNING("30"),
+        STACKS_ON_TIMEOUT("0"),
+        REPORT(""),
+        TIMELINE(""),
+        TRACE_PMI("0");
+
+        private final String fallback;
+
+        Key(String fallback) {
+            this.fallback = fallback;
+        }
+
+        public String variable() {
+            return "WIREUP_" + name();
+        }
+
+        private Setting in(Map<String, String> variables, Map<Key, Setting> options) {
+            String value = variables.getOrDefault(variable(), "");
+            return options.getOrDefault(this, new Setting(variable(), value.isBlank() ? fallback : value));
+        }
+    }
+
+    /** An option wins over the variable that means the same. */
+    public static JobSettings of(Map<String, String> variables, Map<Key, Setting> options) throws UsageException {
+        Setting grace = Key.GRACE.in(variables, options);
+        Setting timeout = Key.FENCE_TIMEOUT.in(variables, options);
+        Setting warning = Key.FENCE_WARNING.in(variables, options);
+        Setting stacks = Key.STACKS_ON_TIMEOUT.in(variables, options);
+        return new JobSettings(
+                protocolOf(Key.PMI.in(variables, options)),
+                Values.seconds(grace.source(), grace.value()),
+                Values.timeout(timeout.source(), timeout.value()),
+                Values.timeout(warning.source(), warning.value()),
+                Values.truth(stacks.source(), stacks.value()),
+                new RecordFiles(
+                        Key.REPORT.in(variables, options).value(),
+                        Key.TIMELINE.in(variables, options).value()),
+                traceOf(Key.TRACE_PMI.in(variables, options)));
+    }
+
+    /** For tasks that something else starts, which cannot be given our libpmi. */
+    public static JobSettings under(String launcher, Map<String, String> variables) throws UsageException {
+        Setting protocol = Key.PMI.in(variables, Map.of());
+        if (!Set.of("auto", "pmi", "pmix").contains(protocol.value().strip().toLowerCase(Locale.ROOT))) {
+            throw UsageException.badValue(
+                    "under " + launcher + ", " + protocol.source(), "'auto', 'pmi' or 'pmix'", protocol.value());
+        }
+        return of(variables, Map.of());
+    }
+
+    public Recording recording() {
+        return new Recording(files.any(), trace);
+    }
+
+    private static LaunchSpec.Protocol protocolOf(Setting setting) throws UsageException {
+        for (LaunchSpec.Protocol each : LaunchSpec.Protocol.values()) {
+            if (each.name()
+                    .equalsIgnoreCase(
+                            setting.value().isEmpty() ? "auto" : setting.value().strip())) {
+                return each;
+            }
+        }
+        throw UsageException.badValue(setting.source(), "'auto', 'pmi', 'pmix' or 'libpmi'", setting.value());
+    }
+
+    private static Recording.Trace traceOf(Setting setting) throws UsageException {
+        if (setting.value().strip().equalsIgnoreCase("values")) {
+            return Recording.Trace.WITH_VALUES;
+        }
+        return Values.truth(setting.source(), setting.value()) ? Recording.Trace.WITHOUT_VALUES : Recording.Trace.NONE;
+    }
+}
