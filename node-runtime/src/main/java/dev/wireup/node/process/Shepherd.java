@@ -133,9 +133,11 @@ public final class Shepherd implements Parent {
             }
         } catch (SystemError e) {
             LoggerFactory.getLogger(Shepherd.class).debug("The shepherd has gone: {}", e.getMessage());
+        } finally {
+            // This thread may outlive the job whose guard it has, so the present job must hear of an error too.
+            Descriptors.close(news);
+            onEnd();
         }
-        Descriptors.close(news);
-        onEnd();
     }
 
     private synchronized void onExit(int child, int waitStatus, long lastAfter, Usage usage) {
