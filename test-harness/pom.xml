@@ -10,6 +10,11 @@
   <artifactId>test-harness</artifactId>
   <description>Socket-level and end-to-end tests, and the benchmark.</description>
 
+  <properties>
+    <!-- As in the Spark module. -->
+    <spark.scala>2.12</spark.scala>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.wireup</groupId>
@@ -56,6 +61,8 @@
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <wireup.root>${maven.multiModuleProjectDirectory}</wireup.root>
+            <wireup.product>${maven.multiModuleProjectDirectory}/launcher/target/wireup</wireup.product>
+            <spark.scala>${spark.scala}</spark.scala>
             <wireup.version>${project.version}</wireup.version>
           </systemPropertyVariables>
         </configuration>
@@ -87,6 +94,66 @@
                 <JAVA_HOME>${java.home}</JAVA_HOME>
               </environmentVariables>
             </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- For scripts/test. The tests tagged "native" run once more, on a copy of the product with sanitized C. -->
+      <id>sanitizers</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <executable>src/test/sh/sanitized</executable>
+              <environmentVariables>
+                <C_FLAGS>${c.flags}</C_FLAGS>
+              </environmentVariables>
+            </configuration>
+            <executions>
+              <execution>
+                <id>sanitize</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <commandlineArgs>build</commandlineArgs>
+                </configuration>
+              </execution>
+              <execution>
+                <id>check-reports</id>
+                <phase>post-integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <commandlineArgs>check</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>sanitized</id>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+                <configuration>
+                  <groups>native</groups>
+                  <reportsDirectory>${project.build.directory}/sanitized/tests</reportsDirectory>
+                  <summaryFile>${project.build.directory}/sanitized/tests/summary.xml</summaryFile>
+                  <systemPropertyVariables>
+                    <wireup.product>${project.build.directory}/sanitized/wireup</wireup.product>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
           </plugin>
         </plugins>
       </build>

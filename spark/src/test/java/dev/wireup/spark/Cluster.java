@@ -20,20 +20,21 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 
 /**
- * A standalone cluster on loopback, made of Spark's jars alone. The host 127.0.0.1 has two executors and 127.0.0.2 has
- * one, with two slots each. The driver is this JVM.
+ * A standalone cluster on loopback, made of Spark's jars alone. The host 127.0.0.2 has one executor and 127.0.0.1 has
+ * as many as asked, with two slots each. The driver is this JVM.
  */
 final class Cluster implements AutoCloseable {
-    static final int SLOTS = 6;
     static final Duration PATIENCE = Duration.ofSeconds(120);
 
     private static final String QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData";
 
     private final Path home;
+    private final int executorsOfFirstHost;
     private final Thread onExit = new Thread(this::killAll);
     private JavaSparkContext spark;
 
-    Cluster(Path home) {
+    Cluster(Path home, int executorsOfFirstHost) {
+        this.executorsOfFirstHost = executorsOfFirstHost;
         this.home = home;
         Runtime.getRuntime().addShutdownHook(onExit);
     }
@@ -48,7 +49,16 @@ final class Cluster implements AutoCloseable {
         String master = await().atMost(PATIENCE)
                 .until(() -> announcement.matcher(Files.readString(masterLog)), Matcher::find)
                 .group();
-        startDaemon("worker.Worker", "127.0.0.1", "-c", "4", "-m", "2g", "-d", home + "/work1", master);
+        startDaemon(
+                "worker.Worker",
+                "127.0.0.1",
+                "-c",
+                "" + 2 * executorsOfFirstHost,
+                "-m",
+                "2g",
+                "-d",
+                home + "/work1",
+                master);
         startDaemon("worker.Worker", "127.0.0.2", "-c", "2", "-m", "2g", "-d", home + "/work2", master);
 
         String tests = home + "/tests.jar";
@@ -79,7 +89,8 @@ final class Cluster implements AutoCloseable {
                 .untilAsserted(() ->
                         assertThat(spark.statusTracker().getActiveStageIds()).isEmpty());
         // The driver is listed too.
-        await().atMost(PATIENCE).until(() -> spark.sc().statusTracker().getExecutorInfos().length == SLOTS / 2 + 1);
+        await().atMost(PATIENCE)
+                .until(() -> spark.sc().statusTracker().getExecutorInfos().length == executorsOfFirstHost + 2);
     }
 
     /** What runs in the cluster beside Spark's own JVMs. */

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,7 +32,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Stages on one real cluster. After every test no process, thread or file may be left. */
 @Timeout(value = 240, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Tag("spark")
 class MpiStageIT {
+    private static final int SLOTS = 6;
+
     /** Leaves a child with no environment, and a grandchild in a session of its own. */
     private static final String OFFSPRING = "env -i HOME=$HOME sleep 601 & (setsid sleep 602 &); ";
 
@@ -48,7 +52,7 @@ class MpiStageIT {
 
     @BeforeAll
     static void startCluster() throws IOException {
-        cluster = new Cluster(home);
+        cluster = new Cluster(home, 2);
         spark = cluster.start();
     }
 
@@ -96,12 +100,12 @@ class MpiStageIT {
     @ParameterizedTest
     @EnumSource
     void theRanksOfAHostAreOneNodeAcrossItsExecutors(Library library) throws Exception {
-        List<String> lines = MpiStage.pipe(nothing(Cluster.SLOTS), List.of(cases(library), "world"))
+        List<String> lines = MpiStage.pipe(nothing(SLOTS), List.of(cases(library), "world"))
                 .map(line -> line + " " + TaskLocation.here().host())
                 .collect();
 
-        assertThat(lines).hasSize(Cluster.SLOTS);
-        for (int rank = 0; rank < Cluster.SLOTS; rank++) {
+        assertThat(lines).hasSize(SLOTS);
+        for (int rank = 0; rank < SLOTS; rank++) {
             assertThat(lines.get(rank))
                     .matches("rank=" + rank + " size=6 sum=15 node=(4 app=0 127.0.0.1|2 app=0 127.0.0.2)");
         }
@@ -126,7 +130,7 @@ class MpiStageIT {
     void aCrashedRankIsBlamedWithItsLastWordsAndNotItsPeers() throws Exception {
         String script = OFFSPRING + "seq 30 | sed s/^/$PMI_RANK:/ >&2; exec " + cases(Library.MPICH_5) + " crash";
 
-        assertThatThrownBy(() -> shell(Cluster.SLOTS, script).collect())
+        assertThatThrownBy(() -> shell(SLOTS, script).collect())
                 .message()
                 .containsPattern("wireup: rank 1 on 127.0.0.[12] exited with status 139 or was killed by signal 11"
                         + " \\(SIGSEGV\\)\nThe last lines of rank 1's stderr:\n  1:11\n(  1:\\d+\n){18}  1:30\n");
@@ -192,13 +196,12 @@ class MpiStageIT {
 
     @Test
     void aCancelledJobLeavesNothingAndNeverShowedItsTicket() throws Exception {
-        JavaFutureAction<List<String>> job = shell(
-                        Cluster.SLOTS, OFFSPRING + "exec " + cases(Library.OPEN_MPI_4) + " deadlock")
+        JavaFutureAction<List<String>> job = shell(SLOTS, OFFSPRING + "exec " + cases(Library.OPEN_MPI_4) + " deadlock")
                 .collectAsync();
         await().atMost(Cluster.PATIENCE)
                 .untilAsserted(() -> assertThat(cluster.guests())
                         .filteredOn(command -> command.endsWith("sleep 602 "))
-                        .hasSize(Cluster.SLOTS));
+                        .hasSize(SLOTS));
         for (ProcessHandle process : cluster.processes()) {
             assertThat(Cluster.read(process, "cmdline") + Cluster.read(process, "environ"))
                     .doesNotContain("wireup-ticket");
@@ -238,7 +241,7 @@ class MpiStageIT {
         spark.sc().conf().set(Program.NODE_TIMEOUT, "2s");
         // With every slot taken, a node on the other host is left to notice.
         JavaRDD<String> paused = shell(
-                Cluster.SLOTS,
+                SLOTS,
                 "cd " + folder
                         + "; : >$PMI_RANK; [ $PMI_RANK = 0 ] || exec sleep 600; until [ $(ls | wc -l) = $PMI_SIZE ];"
                         + " do sleep 0.1; done; kill -STOP $PPID; sleep 4; kill -CONT $PPID; exec sleep 600");
@@ -274,7 +277,7 @@ class MpiStageIT {
                 .withMessageContaining("no partition");
         assertThatThrownBy(() -> shell(1, "\uD800").collect())
                 .hasMessageContaining("word 2 of the command cannot be written");
-        assertThatThrownBy(() -> shell(Cluster.SLOTS + 1, "true").collect()).hasMessageContaining("more slots");
+        assertThatThrownBy(() -> shell(SLOTS + 1, "true").collect()).hasMessageContaining("more slots");
         assertThatThrownBy(() -> MpiStage.pipe(shell(1, "true"), List.of("cat")).collect())
                 .hasMessageContaining("two MPI programs");
     }

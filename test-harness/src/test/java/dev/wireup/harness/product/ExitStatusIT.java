@@ -1,5 +1,6 @@
 package dev.wireup.harness.product;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -32,6 +33,7 @@ class ExitStatusIT extends ProductFixture {
     }
 
     @Test
+    @Tag("smoke")
     void theFirstFailureWinsOverOneThatItsCleanUpCauses() throws Exception {
         run("mpiexec sh -c 'trap \"exit 9\" TERM; touch armed; sleep 100 & wait'"
                         + " : sh -c 'until [ -e armed ]; do sleep 0.01; done; exit 4'")
@@ -55,6 +57,7 @@ class ExitStatusIT extends ProductFixture {
             ./binary          | 126 | cannot start ./binary: Exec format error
             -wdir absent true | 1   | cannot change to absent: No such file or directory
             """)
+    @Tag("native")
     void aProgramThatCannotStartFailsAsInAShell(String program, int status, String what) throws Exception {
         write("text", "true");
         write("binary", "\u007fELF\0\0");

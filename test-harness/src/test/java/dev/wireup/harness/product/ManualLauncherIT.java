@@ -6,11 +6,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Daemons that something else starts, in network namespaces whose names resolve only when a test says. */
+@Tag("network")
 class ManualLauncherIT extends MpiFixture {
     private static final String PRELUDE = """
             echo 'hosts: files' >nsswitch; echo 127.0.0.1 localhost >names

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A library, and the settings that choose its way to PMI. */
-enum Mpi {
+public enum Mpi {
     MPICH_4(null, ""),
     MPICH_5("mpich5", ""),
     MVAPICH("mvapich", ""),
@@ -27,7 +27,7 @@ enum Mpi {
         this.settings = settings;
     }
 
-    String settings() {
+    public String settings() {
         return LOOPBACK + settings;
     }
 
@@ -36,7 +36,7 @@ enum Mpi {
         return Stream.of(values()).filter(mpi -> mpi.settings.isEmpty()).toList();
     }
 
-    boolean isOpenMpi() {
+    public boolean isOpenMpi() {
         return this == OPEN_MPI_4 || this == OPEN_MPI_5;
     }
 
@@ -52,7 +52,7 @@ enum Mpi {
         };
     }
 
-    String flags() {
+    public String flags() {
         // Intel's runtime has no headers, and shares MPICH's ABI.
         String debianHeaders = "-isystem /usr/include/$(cc -dumpmachine)/mpich";
         if (this == OPEN_MPI_4) {

@@ -11,11 +11,13 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 
 /** Builds the tests' C programs. After every test no shared memory of an MPI library may be left. */
-abstract class MpiFixture extends ProductFixture {
-    static final Path SOURCES = CHECKOUT.resolve("test-harness/src/test/c");
-    static final String CC = "cc -O1 -Wall -Wextra -Werror ";
+@Tag("mpi")
+public abstract class MpiFixture extends ProductFixture {
+    public static final Path SOURCES = CHECKOUT.resolve("test-harness/src/test/c");
+    public static final String CC = "cc -O1 -Wall -Wextra -Werror ";
 
     private Set<String> sharedMemoryBefore;
 
@@ -33,7 +35,7 @@ abstract class MpiFixture extends ProductFixture {
     }
 
     /** Makes ./app, and returns what must stand before a command that starts it. */
-    String build(Mpi mpi) throws Exception {
+    protected String build(Mpi mpi) throws Exception {
         if (!Files.exists(folder.resolve("app"))) {
             run(CC + SOURCES + "/mpi-cases.c -o app " + mpi.flags()).ok();
         }
@@ -46,7 +48,7 @@ abstract class MpiFixture extends ProductFixture {
     }
 
     /** What "./app world" prints when the ranks are on nodes of these sizes, in order. */
-    static String[] worldOf(int... nodeSizes) {
+    protected static String[] worldOf(int... nodeSizes) {
         int size = IntStream.of(nodeSizes).sum();
         var lines = new ArrayList<String>();
         for (int nodeSize : nodeSizes) {

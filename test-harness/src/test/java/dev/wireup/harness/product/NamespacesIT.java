@@ -5,9 +5,11 @@ import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Nodes with a network stack and an sshd each. */
+@Tag("network")
 class NamespacesIT extends MpiFixture {
     private static final String NETWORK = TOOLS + "/network 3 ";
     private static final String MPIEXEC = "mpiexec -hosts 10.9.0.1,10.9.0.2,10.9.0.3 --tree kary:1 ";

@@ -47,7 +47,7 @@ class PairingsIT extends SlurmFixture {
 
     @BeforeAll
     static void startPoolAndLoadPlugin() throws Exception {
-        loadPlugin("");
+        slurm.loadPlugin("");
         pool("start", "--warm-up", "0");
     }
 

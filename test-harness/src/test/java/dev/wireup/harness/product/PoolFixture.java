@@ -6,8 +6,10 @@ import java.io.File;
 import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 
 /** Gives each test a name for a pool, and stops it. */
+@Tag("pool")
 abstract class PoolFixture extends MpiFixture {
     static final String TWO_NODES = "-launcher fork -hosts a:2,b:2";
 

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import java.io.File;
 import java.util.List;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -17,6 +18,8 @@ class PoolIT extends PoolFixture {
             + " grep -E \"^Sig(Blk|Ign)\" /proc/self/status; cat /proc/self/limits'";
 
     @Test
+    @Tag("native")
+    @Tag("smoke")
     void startsListsAndStops() throws Exception {
         // The command substitution would wait for a pool that kept its caller's streams.
         run("said=$(wireup pool start --name " + name + " --warm-up 1 " + TWO_NODES + " 2>&1 5>&1) && [ -z \"$said\" ]")
@@ -35,6 +38,7 @@ class PoolIT extends PoolFixture {
     }
 
     @Test
+    @Tag("native")
     void aPoolThatCannotStartSaysWhy() throws Exception {
         String start = "wireup pool start --name " + name;
         run(start + " -launcher ssh -launcher-exec false -iface lo -hosts a").failed(1, "cannot start the daemon on a");
@@ -54,6 +58,7 @@ class PoolIT extends PoolFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"", TWO_NODES})
+    @Tag("native")
     void ranksGetTheCallersShellAsIfCold(String hosts) throws Exception {
         startPool(hosts);
         String shell = "mkdir -p 'a b'; cd 'a b'; umask 057; ulimit -n 333;"
@@ -67,6 +72,7 @@ class PoolIT extends PoolFixture {
     }
 
     @Test
+    @Tag("native")
     void aJobGetsThePoolsHostsEvenIfItStartsCold() throws Exception {
         write("hosts", "a slots=2\nb\nc\n");
         startPool("-launcher fork -f hosts");
@@ -103,6 +109,7 @@ class PoolIT extends PoolFixture {
     }
 
     @Test
+    @Tag("native")
     void aPoolThatIsGoneFrozenOrOfAnotherVersionMeansOneLineAndAColdStart() throws Exception {
         startPool("");
         copyAsAnotherVersion();

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -37,6 +38,7 @@ class PooledJobsIT extends PoolFixture {
     }
 
     @Test
+    @Tag("native")
     void streamsStatusAndFailuresAreAsCold() throws Exception {
         String job = pooled + "mpiexec -n 4 ";
         run("seq 200000 >in; " + job + "cat <in | cmp - in").printed();
@@ -71,6 +73,7 @@ class PooledJobsIT extends PoolFixture {
     }
 
     @Test
+    @Tag("native")
     void aKilledOrStuckJobEndsAloneAndLeavesNothing() throws Exception {
         Running bystander = startBystander("");
 

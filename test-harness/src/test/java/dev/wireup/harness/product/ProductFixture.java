@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -19,9 +20,10 @@ import org.junit.jupiter.api.io.TempDir;
  * no temporary file may be left.
  */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-abstract class ProductFixture {
-    static final Path CHECKOUT = Path.of(System.getProperty("wireup.root"));
-    static final Path PRODUCT = CHECKOUT.resolve("launcher/target/wireup");
+@Tag("product")
+public abstract class ProductFixture {
+    public static final Path CHECKOUT = Path.of(System.getProperty("wireup.root"));
+    public static final Path PRODUCT = Path.of(System.getProperty("wireup.product"));
 
     static final Path TOOLS = CHECKOUT.resolve("test-harness/src/test/sh");
 
@@ -38,10 +40,10 @@ abstract class ProductFixture {
     }
 
     @TempDir
-    Path folder;
+    protected Path folder;
 
     /** The script's last command should be {@code exec mpiexec} if the test signals it. */
-    Running start(String script) throws IOException {
+    protected Running start(String script) throws IOException {
         Path temporary = Files.createDirectories(folder.resolve("tmp"));
         Path stderr = Files.createTempFile(folder, "stderr", "");
         var command = new ProcessBuilder("env", "--default-signal", "setsid", "bash", "-c", PMI_FUNCTIONS + script);
@@ -57,11 +59,11 @@ abstract class ProductFixture {
                 stderr);
     }
 
-    Result run(String script) throws Exception {
+    protected Result run(String script) throws Exception {
         return start(script).finish();
     }
 
-    Path write(String name, String content) throws IOException {
+    protected Path write(String name, String content) throws IOException {
         return Files.writeString(folder.resolve(name), content, ISO_8859_1);
     }
 

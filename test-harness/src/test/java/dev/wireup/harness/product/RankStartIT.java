@@ -3,11 +3,13 @@ package dev.wireup.harness.product;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashSet;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A rank starts as if the user's shell had started it. */
 class RankStartIT extends ProductFixture {
     @Test
+    @Tag("native")
     void argumentsVariablesAndDirectoryArriveByteForByte() throws Exception {
         Result result = run("""
                 odd=$'\\xff\\xfe gr\\xc3\\xbcn\\n'; mkdir "$odd"; cd "$odd"
@@ -18,12 +20,14 @@ class RankStartIT extends ProductFixture {
         assertThat(result.ok().stdout()).isEqualTo("[\u00ff\u00fe gr\u00c3\u00bcn\n]".repeat(4) + "[][*][-n]");
     }
 
+    /** Not "native", since ASan's realloc copies the list for each argument. */
     @Test
     void aMegabyteOfArgumentsArrives() throws Exception {
         run("mpiexec -n 2 sh -c 'echo $#' - $(seq 100000 180000)").printed("80001", "80001");
     }
 
     @Test
+    @Tag("native")
     void theEnvironmentGainsPmisVariablesAndNothingElse() throws Exception {
         run("""
                 export JAVA_TOOL_OPTIONS=-Xbad _JAVA_OPTIONS=-Xbad JDK_JAVA_OPTIONS=-Xbad JAVA_HOME=/none PMIX_RANK=5
@@ -49,9 +53,10 @@ class RankStartIT extends ProductFixture {
     }
 
     @Test
+    @Tag("native")
     void limitsUmaskAndSignalsAreTheShellsAndNoDescriptorStrays() throws Exception {
         run("""
-                ulimit -Sn 100; ulimit -Sv 900000; ulimit -Ss 4096; ulimit -St 1000
+                ulimit -Sn 100; ulimit -Ss 4096; ulimit -St 1000
                 umask 027; exec 7</dev/null 8</dev/null
                 show() { "$@" grep -hE '^(Max|Umask)' /proc/self/limits /proc/self/status; }
                 diff <(show) <(show mpiexec)
@@ -60,13 +65,21 @@ class RankStartIT extends ProductFixture {
                 """).printed("2", "0", "1", "2", "0", "1", "2");
     }
 
+    /** Not "native", since ASan cannot start under this limit. */
     @Test
+    void soIsTheLimitOnAddressSpaceThatTheJvmIsSpared() throws Exception {
+        run("ulimit -Sv 900000; mpiexec bash -c 'ulimit -Sv'").printed("900000");
+    }
+
+    @Test
+    @Tag("native")
     void aDescriptorThatAnArgumentNamesIsPassedOn() throws Exception {
         run("mpiexec cat <(echo substituted)").printed("substituted");
         run("mpiexec bash -c 'init; cat $0; pmi finalize' /dev/fd/8 8<<<eight").printed("eight");
     }
 
     @Test
+    @Tag("native")
     void aProgramIsFoundOnThePathThenInItsWorkingDirectory() throws Exception {
         run("""
                 mkdir sub bin; echo 'echo "$0 in ${PWD##*/}"' | tee sub/mine sub/both >bin/both; chmod +x sub/* bin/*
@@ -75,6 +88,7 @@ class RankStartIT extends ProductFixture {
     }
 
     @Test
+    @Tag("native")
     void aConfigFileMayBeAFileOrStdin() throws Exception {
         write("job", "# two programs\r\n-n 2 echo 'a  b'\r\n\r\necho c\r\n");
 
@@ -85,6 +99,7 @@ class RankStartIT extends ProductFixture {
     }
 
     @Test
+    @Tag("native")
     void bindingStaysInsideTheCallersCpuSet() throws Exception {
         String show = " sed -n 's/^Cpus_allowed_list:\\t//p' /proc/self/status";
         String allowed = run(show).stdout().strip();
@@ -102,6 +117,7 @@ class RankStartIT extends ProductFixture {
     }
 
     @Test
+    @Tag("native")
     void helpAndVersionGoToStdoutAndAMistakeToStderr() throws Exception {
         assertThat(run("mpiexec --help").ok().stdout())
                 .startsWith("Usage: wireup run")

@@ -8,20 +8,20 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** How a command ended. The streams have one char per byte. */
-record Result(int status, String stdout, String stderr) {
-    List<String> lines() {
+public record Result(int status, String stdout, String stderr) {
+    public List<String> lines() {
         return stdout.lines().toList();
     }
 
     /** It succeeded and kept stderr empty. */
-    Result ok() {
+    public Result ok() {
         assertThat(stderr).isEmpty();
         assertThat(status).isZero();
         return this;
     }
 
     /** It succeeded with these lines, in any order. */
-    void printed(String... lines) {
+    public void printed(String... lines) {
         assertThat(ok().lines()).containsExactlyInAnyOrder(lines);
     }
 

@@ -8,7 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A command that is still running. Its stdout is read only when a test asks, so a test is a paused reader. */
-final class Running {
+public final class Running {
     private final Process process;
     private final Path stderr;
     private final StringBuilder seen = new StringBuilder();
@@ -18,7 +18,7 @@ final class Running {
         this.stderr = stderr;
     }
 
-    Process process() {
+    public Process process() {
         return process;
     }
 
@@ -58,12 +58,12 @@ final class Running {
         return this;
     }
 
-    String stderr() throws IOException {
+    public String stderr() throws IOException {
         return Files.readString(stderr, ISO_8859_1);
     }
 
     /** Reads the rest of stdout, and waits for the end. */
-    Result finish() throws Exception {
+    public Result finish() throws Exception {
         process.getOutputStream().close();
         String stdout = new String(process.getInputStream().readAllBytes(), ISO_8859_1);
         return new Result(process.waitFor(), stdout, stderr());

@@ -6,11 +6,13 @@ import static org.awaitility.Awaitility.await;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("native")
 class SignalsIT extends ProductFixture {
     /** Leaves a child, one in a session of its own, and an orphan in another, all deaf to TERM. */
     private static final String LITTER = " sh -c 'trap \"\" TERM; sleep 100 & setsid sleep 100 & (setsid sleep 100 &);";

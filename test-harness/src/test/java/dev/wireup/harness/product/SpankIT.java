@@ -6,10 +6,10 @@ import static org.awaitility.Awaitility.await;
 import dev.wireup.protocol.ProcessMapping;
 import java.nio.file.Files;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,25 +22,13 @@ class SpankIT extends SlurmFixture {
     private static final String AGENTS = "dev.wireup.slurm.SlurmMain";
 
     @BeforeEach
-    void loadPlugin() throws Exception {
-        loadPlugin("");
+    void loadThePlugin() throws Exception {
+        slurm.loadPlugin("");
     }
 
     @AfterEach
     void noJvmIsLeft() {
-        await().untilAsserted(() -> assertThat(jvms()).isEmpty());
-    }
-
-    /** Those of this test's Slurm, oldest first. */
-    private static List<ProcessHandle> jvms() {
-        return ProcessHandle.allProcesses()
-                .filter(each -> each.info().commandLine().orElse("").endsWith(AGENTS))
-                .filter(each -> each.parent()
-                        .flatMap(parent -> parent.info().command())
-                        .orElse("")
-                        .startsWith(configuration.getParent().toString()))
-                .sorted(Comparator.comparing(ProcessHandle::pid))
-                .toList();
+        await().untilAsserted(() -> assertThat(slurm.jvms()).isEmpty());
     }
 
     @ParameterizedTest
@@ -77,6 +65,7 @@ class SpankIT extends SlurmFixture {
     }
 
     @Test
+    @Tag("native")
     void severalProgramsAreOneWorldAndOursWinsOverSlurmsPlugin() throws Exception {
         write("programs", "0 ./app world\n1-3 env ./app world\n");
         run(build(Mpi.MPICH_5) + SRUN + "--mpi=pmi2 -N 2 --ntasks-per-node 2 --multi-prog programs")
@@ -104,14 +93,14 @@ class SpankIT extends SlurmFixture {
         String probe = "srun -Q sh -c 'echo ${PMI_RANK:-untouched}'";
         run("WIREUP_JAVA=/absent " + probe).printed("untouched");
         run("WIREUP=1 " + probe).printed("0");
-        loadPlugin("default");
+        slurm.loadPlugin("default");
         run(probe).printed("0");
         run("WIREUP=0 " + probe).printed("untouched");
     }
 
     @Test
     void theAdminsDefaultLeavesOtherProgramsAndOurDaemonsAlone() throws Exception {
-        loadPlugin("default");
+        slurm.loadPlugin("default");
 
         Result plain = run("srun -Q -n 2 sh -c '[ $PMI_RANK = 1 ] && exit 3; sleep 1; echo went on'");
         assertThat(plain.status()).isEqualTo(3);
@@ -122,11 +111,12 @@ class SpankIT extends SlurmFixture {
 
         Running job = start("salloc -Q --wireup -N 2 mpiexec -iface lo sh -c 'echo ready; cat'")
                 .awaitReady(2);
-        assertThat(jvms()).isEmpty();
+        assertThat(slurm.jvms()).isEmpty();
         job.finish().ok();
     }
 
     @Test
+    @Tag("native")
     void aTaskThatLeavesOthersWaitingEndsTheStep() throws Exception {
         run(SRUN + "-N 3 bash -c '[ $PMI_RANK = 2 ] || { init; pmi barrier_in; }'")
                 .failed(1, "rank 2 on n3 exited while other ranks were waiting for it in a fence");
@@ -135,6 +125,7 @@ class SpankIT extends SlurmFixture {
     }
 
     @Test
+    @Tag("native")
     void aNodeWhereSlurmCannotLaunchIsNamedAndAnEarlyFailureIsNotTheAgents() throws Exception {
         Result result = run("mkdir 0; " + SRUN + "-N 2 -o $PWD/%t/out bash -c 'init; pmi barrier_in'")
                 .failed(1, "lost n2 with rank 1");
@@ -152,24 +143,26 @@ class SpankIT extends SlurmFixture {
     }
 
     @Test
+    @Tag("native")
     void aMissingJavaAndAWrongArgumentAreNamed() throws Exception {
         assertThat(run("WIREUP_JAVA=/absent " + SRUN + "true").stderr()).contains("wireup: cannot run /absent");
-        loadPlugin("java=/absent/java");
+        slurm.loadPlugin("java=/absent/java");
         Result result = run(SRUN + "-N 2 touch ran");
         assertThat(result.stderr()).containsPattern("wireup: cannot start the agent on n.: cannot run /absent/java");
         assertThat(result.status()).isNotZero();
         assertThat(folder.resolve("ran")).doesNotExist();
         assertThat(run("WIREUP_PMI=pmx " + SRUN + "true").stderr())
                 .contains("WIREUP_PMI needs 'auto', 'pmi' or 'pmix', not 'pmx'");
-        loadPlugin("defualt");
+        slurm.loadPlugin("defualt");
         assertThat(run(SRUN + "true").stderr()).contains("an unknown argument, 'defualt'");
     }
 
     @ParameterizedTest
     @CsvSource({"0, the step's root", "2, lost n"})
+    @Tag("native")
     void aJvmThatCrashesEndsTheStep(int victim, String message) throws Exception {
         Running job = start(SRUN + "-N 2 sh -c 'echo ready; sleep 100'").awaitReady(2);
-        jvms().get(victim).destroyForcibly();
+        slurm.jvms().get(victim).destroyForcibly();
 
         job.finish().failed(1, message);
     }
@@ -215,7 +208,7 @@ class SpankIT extends SlurmFixture {
     @Test
     void theAgentHasTheOomScoreOfATaskAndNotOfSlurm() throws Exception {
         // Only a machine's real root could lower it, as slurmstepd does. Any value of slurmd's shows the same.
-        String slurmd = "/proc/$(cat " + configuration.resolveSibling("n1.pid") + ")/oom_score_adj";
+        String slurmd = "/proc/$(cat " + slurm.configuration().resolveSibling("n1.pid") + ")/oom_score_adj";
 
         run("echo 500 >" + slurmd + "; " + SRUN
                         + "-w n1 sh -c 'cat /proc/$(pgrep -P $(pgrep -P $PPID wireup-slurm))/oom_score_adj'; echo 0 >"
@@ -225,7 +218,7 @@ class SpankIT extends SlurmFixture {
 
     @Test
     void everyTaskWhoseSetUpFailsSaysWhy() throws Exception {
-        loadPlugin("java=/absent/java");
+        slurm.loadPlugin("java=/absent/java");
 
         run(SRUN + "-N 1 -n 3 -e err.%t true 2>/dev/null; grep -l 'cannot start the agent' err.*")
                 .printed("err.0", "err.1", "err.2");
@@ -260,7 +253,7 @@ class SpankIT extends SlurmFixture {
     @Test
     void theSecretIsInNoEnvironmentRecordOrLog() throws Exception {
         Result result = run(SRUN + "sh -c 'env; scontrol -d show job; scontrol show step; ps -ww -eo args'; cat "
-                + configuration.getParent() + "/*.log");
+                + slurm.configuration().getParent() + "/*.log");
 
         assertThat(result.stdout())
                 .contains("PMI_FD=8", "JobId=", AGENTS, "launch task")

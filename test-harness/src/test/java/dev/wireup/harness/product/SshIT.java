@@ -14,12 +14,14 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A real sshd on loopback, which every host name leads to. */
+@Tag("network")
 class SshIT extends MpiFixture {
     private static final String MPIEXEC = "PATH=~/bin:$PATH mpiexec -iface lo ";
 

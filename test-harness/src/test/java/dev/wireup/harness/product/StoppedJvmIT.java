@@ -2,6 +2,7 @@ package dev.wireup.harness.product;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -35,6 +36,7 @@ class StoppedJvmIT extends PoolFixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Tag("native")
     void itIsContinuedForASignal(boolean inPool) throws Exception {
         Result result =
                 startJob(inPool, "").signal("STOP", jvm()).signal("TERM").finish();

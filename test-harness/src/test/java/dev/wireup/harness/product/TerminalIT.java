@@ -10,9 +10,11 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** An interactive bash on a real pseudo-terminal. */
+@Tag("native")
 class TerminalIT extends ProductFixture {
     private static final String PROMPT = "prompt>";
 

@@ -1,0 +1,62 @@
+package dev.wireup.harness.product;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** A real Slurm on loopback, whose nodes are n1, n2 and so on. */
+public final class Slurm {
+    private final Process script;
+    private final Path configuration;
+
+    /** A copy of the product, which an ordinary user can read wherever the checkout is. */
+    private final Path product;
+
+    public Slurm(int nodes) throws Exception {
+        Needs.root();
+        // It stops when its stdin closes, so also if this JVM is killed.
+        script = new ProcessBuilder(
+                        ProductFixture.CHECKOUT + "/scripts/with-slurm",
+                        "" + nodes,
+                        "sh",
+                        "-c",
+                        "echo $SLURM_CONF; cat")
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        configuration = Path.of(script.inputReader().readLine());
+        product = configuration.resolveSibling("wireup");
+        Process copy = new ProcessBuilder("cp", "-a", ProductFixture.PRODUCT.toString(), product.toString()).start();
+        assertThat(copy.waitFor()).isZero();
+    }
+
+    public Path configuration() {
+        return configuration;
+    }
+
+    public void loadPlugin(String arguments) throws IOException {
+        Files.writeString(
+                configuration.resolveSibling("plugstack.conf"),
+                "required " + product.resolve("lib/spank_wireup.so") + " " + arguments + "\n");
+    }
+
+    /** Those that the plugin has started, oldest first. */
+    public List<ProcessHandle> jvms() {
+        return ProcessHandle.allProcesses()
+                .filter(each -> each.parent()
+                        .flatMap(parent -> parent.info().command())
+                        .orElse("")
+                        .startsWith(product.toString()))
+                .sorted(Comparator.comparing(ProcessHandle::pid))
+                .toList();
+    }
+
+    public void stop() throws Exception {
+        script.getOutputStream().close();
+        assertThat(script.waitFor(1, TimeUnit.MINUTES)).isTrue();
+    }
+}
