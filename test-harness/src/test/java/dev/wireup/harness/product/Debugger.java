@@ -40,7 +40,7 @@ final class Debugger implements AutoCloseable {
     private final Map<VirtualMachine, ObjectReference> errors = new HashMap<>();
     private final Set<ThreadReference> yetToThrow = new HashSet<>();
 
-    /** What a thread is doing: its JVM, by the order of their starts, and its frames in the product, innermost first. */
+    /** What a thread is doing: its JVM, in order of start, and its frames in the product, innermost first. */
     record Kind(int jvm, List<String> frames) {}
 
     Debugger() throws Exception {
