@@ -23,6 +23,7 @@ import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
+import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.root.TreeRoot;
 import java.io.IOException;
 import java.time.Duration;
@@ -51,7 +52,8 @@ public final class RemoteTasks extends PlacedTasks {
     private final Output output;
     private final Mailbox mailbox;
     private final Termination termination;
-    private final DaemonChannel daemons;
+    private final EventLoop loop;
+private final DaemonChannel daemons;
     private final DaemonBootstrap bootstrap;
     private final @Nullable InputSender input;
     private final List<Waiting> waiting = new ArrayList<>();
@@ -79,7 +81,8 @@ public final class RemoteTasks extends PlacedTasks {
         caller = context.caller();
         mailbox = control.mailbox();
         termination = control.termination();
-        daemons = new DaemonChannel(tree.service(), spec.cluster().seats().size(), new Reports());
+        loop = tree.service().loop();
+daemons = new DaemonChannel(tree.service(), spec.cluster().seats().size(), new Reports());
         bootstrap = tree.bootstrap(spec.cluster(), context, daemons, control);
         input = openInput();
         caller.streams().closeStdin();
@@ -295,7 +298,7 @@ public final class RemoteTasks extends PlacedTasks {
         }
     }
 
-    /** If it had ranks running, the step's root has said so already. */
+    
     private void onGone(int member, String reason) {
         if (!launched || working.get(member)) {
             String host = bootstrap.namesOf(RangeSet.only(member));
@@ -347,7 +350,8 @@ public final class RemoteTasks extends PlacedTasks {
 
         @Override
         public void onMemberGone(int member, String reason) {
-            mailbox.post(() -> onGone(member, reason));
+            // Once the steps' roots have heard of it too, since they can name its ranks.
+loop.post(() -> mailbox.post(() -> onGone(member, reason)));
         }
     }
 }
