@@ -4,22 +4,30 @@ import dev.wireup.supervisor.input.UsageException;
 import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** The addresses at which daemons may reach this machine. */
 final class Interfaces {
-    /** The invitation has to fit in a pipe. */
+    /** A daemon's join info has to fit in a pipe. */
     private static final int MAX_ADDRESSES = 256;
 
     private Interfaces() {}
 
-    /** IPv4 before IPv6, and loopback last, since a daemon that uses it cannot be reached by its children. */
-    static List<InetAddress> all() throws SocketException {
+    /**
+     * For a socket that is bound to all, IPv4 comes before IPv6, and loopback last, since a daemon that uses it cannot be
+     * reached by its children.
+     */
+    static List<InetSocketAddress> addressesOf(InetSocketAddress bound) throws SocketException {
+        if (!bound.getAddress().isAnyLocalAddress()) {
+            return List.of(bound);
+        }
         var addresses = new ArrayList<InetAddress>();
         for (NetworkInterface each : inOrder()) {
             if (each.isUp() && !each.isLoopback()) {
@@ -27,11 +35,9 @@ final class Interfaces {
             }
         }
         addresses.sort(Comparator.comparing(address -> address instanceof Inet6Address));
-        addresses
-                .subList(Math.min(MAX_ADDRESSES, addresses.size()), addresses.size())
-                .clear();
-        addresses.add(InetAddress.getLoopbackAddress());
-        return addresses;
+        return Stream.concat(addresses.stream().limit(MAX_ADDRESSES), Stream.of(InetAddress.getLoopbackAddress()))
+                .map(address -> new InetSocketAddress(address, bound.getPort()))
+                .toList();
     }
 
     /** {@code wanted} is an interface's name, or one of its IPv4 addresses. */

@@ -1,6 +1,9 @@
 package dev.wireup.cluster.bootstrap;
 
 import dev.wireup.cluster.orders.DaemonChannel;
+import dev.wireup.cluster.start.DaemonCommands;
+import dev.wireup.cluster.start.DaemonJoinInfo;
+import dev.wireup.cluster.start.LaunchProcesses;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.process.JobControl;
@@ -18,7 +21,11 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The root of a job's tree, and where its daemons come from. */
+/**
+ * The root of a job's tree, and where its daemons come from.
+ *
+ * @param source null if the launcher is to start them, which it can only once the job has a main thread
+ */
 public record JobTree(RootService service, @Nullable DaemonSource source) {
     private static final int SECRET_BYTES = 32;
 
@@ -30,47 +37,68 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
     /** For a job that is in no pool. */
     public static JobTree open(JobSpec spec, JobContext context)
             throws IOException, UsageException, InterruptedException {
-        return open(spec, context.caller(), null);
-    }
-
-    public static JobTree open(JobSpec spec, Caller caller, @Nullable DaemonSource pools)
-            throws IOException, UsageException, InterruptedException {
-        for (LaunchSpec.Program program : spec.launch().programs()) {
-            for (int descriptor : caller.descriptorsNamedIn(program.arguments())) {
-                throw new UsageException("/dev/fd/" + descriptor + " cannot reach another host; use a file or stdin");
-            }
+        ClusterSpec cluster = clusterOf(spec, context.caller());
+        if (cluster.listen().isEmpty()) {
+            return new JobTree(startRoot(cluster, context.caller().host()), null);
         }
-        ClusterSpec cluster = spec.cluster();
-        DaemonSource source = cluster.listen().isPresent()
-                ? new ManualDaemonSource(
-                        cluster.listen().get(), cluster.secret().orElseThrow(), cluster.joinTimeout())
-                : pools;
+        InetSocketAddress address = cluster.listen().get().resolveToListen(cluster.joinTimeout());
+        RootService root =
+                RootService.start(address, cluster.secret().orElseThrow().key(), settingsOf(cluster));
         return new JobTree(
-                source == null ? startSite(cluster, caller.host()) : source.startSite(settingsOf(cluster)), source);
+                root,
+                new ManualDaemonSource(
+                        come -> root.loop().post(() -> come.accept(root.tree().stopWaiting()))));
     }
 
     /** Starts nothing yet. */
     public DaemonBootstrap bootstrap(ClusterSpec cluster, JobContext context, DaemonChannel daemons, JobControl control)
             throws IOException {
-        return new DaemonBootstrap(cluster, context, service, daemons, control, source);
+        return bootstrap(new DaemonCommands(cluster, context.caller(), false), context, daemons, control);
     }
 
-    /** For daemons that we start. A secret from a file is only the start of the tree's, which is new each time. */
-    static RootService startSite(ClusterSpec cluster, String ownName) throws IOException, UsageException {
-        String secret = cluster.secret().map(SharedSecret::key).orElse("") + Entropy.hex(SECRET_BYTES);
-        return RootService.start(new InetSocketAddress(addressFor(cluster, ownName), 0), secret, settingsOf(cluster));
-    }
-
-    /** Where the daemons can reach the root, and no more widely. */
-    private static InetAddress addressFor(ClusterSpec cluster, String ownName) throws IOException, UsageException {
-        if (!cluster.networkInterface().isEmpty()) {
-            return Interfaces.named(cluster.networkInterface());
+    DaemonBootstrap bootstrap(DaemonCommands commands, JobContext context, DaemonChannel daemons, JobControl control)
+            throws IOException {
+        ClusterSpec cluster = commands.cluster();
+        DaemonSource chosen = source;
+        if (chosen == null) {
+            var joinInfo = new DaemonJoinInfo(
+                    service.secret(),
+                    DaemonJoinInfo.NAMED_BY_BATCH_SYSTEM,
+                    Interfaces.addressesOf(service.address()),
+                    cluster.dialTimeout());
+            var processes = new LaunchProcesses(context.caller(), control.mailbox(), control.children());
+            chosen = DaemonSource.launched(
+                    commands, joinInfo, processes, context.scratch().path(), daemons::send);
         }
-        boolean allHere = cluster.seats().stream().allMatch(seat -> cluster.isForked(seat.host(), ownName));
-        return allHere ? InetAddress.getLoopbackAddress() : new InetSocketAddress(0).getAddress();
+        return new DaemonBootstrap(cluster, chosen, control.mailbox(), control.termination(), daemons::sendToAll);
     }
 
-    private static TreeSettings settingsOf(ClusterSpec cluster) {
+    /** Refuses a job that cannot run behind daemons. */
+    static ClusterSpec clusterOf(JobSpec spec, Caller caller) throws UsageException {
+        for (LaunchSpec.Program program : spec.launch().programs()) {
+            for (int descriptor : caller.descriptorsNamedIn(program.arguments())) {
+                throw new UsageException("/dev/fd/" + descriptor + " cannot reach another host; use a file or stdin");
+            }
+        }
+        return spec.cluster();
+    }
+
+    /**
+     * For daemons that we start. It listens where they can reach it, and no more widely. A secret from a file is only
+     * the start of the tree's, which is new each time.
+     */
+    static RootService startRoot(ClusterSpec cluster, String ownName) throws IOException, UsageException {
+        InetAddress address = new InetSocketAddress(0).getAddress();
+        if (!cluster.networkInterface().isEmpty()) {
+            address = Interfaces.named(cluster.networkInterface());
+        } else if (cluster.seats().stream().allMatch(seat -> cluster.isForked(seat.host(), ownName))) {
+            address = InetAddress.getLoopbackAddress();
+        }
+        String secret = cluster.secret().map(SharedSecret::key).orElse("") + Entropy.hex(SECRET_BYTES);
+        return RootService.start(new InetSocketAddress(address, 0), secret, settingsOf(cluster));
+    }
+
+    static TreeSettings settingsOf(ClusterSpec cluster) {
         List<String> names =
                 cluster.seats().stream().map(seat -> seat.host().name()).toList();
         return new TreeSettings(

@@ -1,50 +1,45 @@
 package dev.wireup.cluster.bootstrap;
 
-import dev.wireup.supervisor.hosts.Endpoint;
-import dev.wireup.supervisor.hosts.Host;
-import dev.wireup.supervisor.spec.SharedSecret;
+import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.root.TreeSettings;
-import dev.wireup.tree.service.RootService;
-import java.io.IOException;
-import java.net.UnknownHostException;
+import dev.wireup.tree.root.TreeRoot;
 import java.time.Duration;
+import java.util.BitSet;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 
-/** For {@code -launcher manual}: listens where the user says, and something else starts the daemons. */
-final class ManualDaemonSource implements DaemonSource {
-    private static final Duration RETRY = Duration.ofMillis(250);
-
-    private final Endpoint endpoint;
-    private final SharedSecret secret;
-    private final Duration patience;
-
-    ManualDaemonSource(Endpoint endpoint, SharedSecret secret, Duration patience) {
-        this.endpoint = endpoint;
-        this.secret = secret;
-        this.patience = patience;
-    }
+/**
+ * For {@code -launcher manual}: something else starts the daemons.
+ *
+ * @param stopWaiting as {@link TreeRoot#stopWaiting}, with the answer given on any thread
+ */
+public record ManualDaemonSource(Consumer<Consumer<RangeSet>> stopWaiting) implements DaemonSource {
+    private static final Duration ATTACH_TIMEOUT = Duration.ofSeconds(3);
 
     @Override
-    public RootService startSite(TreeSettings settings) throws IOException, InterruptedException {
-        Endpoint.forgetLookups();
-        long deadline = System.nanoTime() + patience.toNanos();
-        while (true) {
-            try {
-                return RootService.start(endpoint.resolve().get(0), secret.key(), settings);
-            } catch (UnknownHostException e) {
-                // Kubernetes gives a pod its name some time after starting it.
-                if (System.nanoTime() - deadline > 0) {
-                    throw new IOException(
-                            "cannot listen on " + endpoint + ": the name did not resolve within "
-                                    + Timers.describe(patience),
-                            e);
-                }
-                Thread.sleep(RETRY.toMillis());
-            }
+    public void start(DaemonBootstrap job, int member, Consumer<String> onEnded) {}
+
+    /** Those without a rank too, since they learn only from us that the job is over. The timeout is for all together. */
+    @Override
+    public void awaitAll(DaemonBootstrap job) throws InterruptedException {
+        Mailbox mailbox = job.mailbox();
+        Duration timeout = job.spec().joinTimeout();
+        int end = job.spec().seats().size() + 1;
+        mailbox.await(() -> job.joined().nextClearBit(1) == end || job.isEnding(), timeout);
+        if (job.joined().nextClearBit(1) < end) {
+            // One whose parent is absent is not to blame, and must hear that the job is over.
+            var come = new AtomicReference<BitSet>();
+            stopWaiting.accept(members -> mailbox.post(() -> come.set(members.toBits())));
+            mailbox.await(() -> come.get() != null && come.get().stream().allMatch(job.joined()::get), ATTACH_TIMEOUT);
+        }
+        var missing = (BitSet) job.joined().clone();
+        missing.flip(1, end);
+        if (!missing.isEmpty()) {
+            job.fail(
+                    job.spec().hostOf(missing.nextSetBit(1)).name(),
+                    "no daemon has joined as " + job.namesOf(RangeSet.of(missing)) + " within "
+                            + Timers.describe(timeout));
         }
     }
-
-    @Override
-    public void invite(Host host, Duration ignored, Consumer<String> onFailed) {}
 }

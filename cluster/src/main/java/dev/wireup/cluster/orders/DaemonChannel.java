@@ -18,7 +18,6 @@ import java.util.function.Consumer;
 /** The launcher's line to its daemons. Any thread may call it. */
 public final class DaemonChannel {
     private final EventLoop loop;
-    private final TreeRoot tree;
     private final TreeRoot.Channel line;
     private final RangeSet all;
     private final String secret;
@@ -26,8 +25,7 @@ public final class DaemonChannel {
     public DaemonChannel(RootService service, int count, TreeRoot.Listener listener) throws IOException {
         loop = service.loop();
         secret = service.secret();
-        tree = service.tree();
-        line = loop.call(() -> tree.open(ChannelIds.ORDERS, listener));
+        line = loop.call(() -> service.tree().open(ChannelIds.ORDERS, listener));
         var members = new BitSet();
         members.set(1, count + 1);
         all = RangeSet.of(members);
@@ -51,11 +49,6 @@ public final class DaemonChannel {
     public void send(int member, Order order) {
         byte[] payload = OrderCodec.encode(order);
         loop.post(() -> line.send(member, order instanceof Order.Input ? Lane.BULK : Lane.CONTROL, payload));
-    }
-
-    /** See {@link TreeRoot#stopWaiting}. The answer comes on the agent's thread. */
-    public void stopWaiting(Consumer<RangeSet> come) {
-        loop.post(() -> come.accept(tree.stopWaiting()));
     }
 
     public void sendToAll(Order order) {

@@ -27,11 +27,8 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 
-/**
- * The processes through which this one has started daemons: ssh, srun, or a daemon itself. What they print is shown
- * only to explain a failure. Main thread only.
- */
-public final class LaunchProcesses {
+/** Children of this JVM. What they print is shown only to explain a failure. Main thread only. */
+public final class LaunchProcesses implements DaemonProcesses {
     private static final int LINES_SHOWN = 4;
     private static final int CHARS_SHOWN = 2000;
     private static final Duration TERM_PATIENCE = Duration.ofSeconds(2);
@@ -50,7 +47,7 @@ public final class LaunchProcesses {
         starter = new RankStarter(children.parent(), caller.origin());
     }
 
-    /** {@code onEnded} is told why, also if the process cannot be started. */
+    @Override
     public void start(
             int id,
             List<String> command,
@@ -62,12 +59,7 @@ public final class LaunchProcesses {
 
     /** One command at a time, with no input. {@code onEnded} is told why, if it failed. */
     public void run(List<String> command, Map<String, String> environment, Consumer<Optional<String>> onEnded) {
-        start(
-                0,
-                command,
-                environment,
-                "",
-                (succeeded, why) -> onEnded.accept(succeeded ? Optional.empty() : Optional.of(why)));
+        start(0, command, environment, "", (ok, why) -> onEnded.accept(ok ? Optional.empty() : Optional.of(why)));
     }
 
     /** Leaves its processes alone. */
@@ -96,16 +88,18 @@ public final class LaunchProcesses {
         }
     }
 
+    @Override
     public boolean isAnyRunning(IntPredicate ids) {
         return pids.keySet().stream().anyMatch(ids::test);
     }
 
-    /** All that is kept of what a helper has printed, as a byte string. */
+    @Override
     public String printedBy(int id) {
         return tails.of(id);
     }
 
-    /** The end of that, as one line for a person. A stand-in for ssh may have echoed the invitation. */
+    /** A replacement for ssh may have echoed the join info, which holds the secret. */
+    @Override
     public String lastWordsOf(int id) {
         List<String> lines = tails.of(id)
                 .lines()
@@ -117,10 +111,10 @@ public final class LaunchProcesses {
         return ByteStrings.readable(last, CHARS_SHOWN);
     }
 
-    /** Ends the helpers that are left, and waits a little for those that {@code responsive} says may listen. */
+    @Override
     public void endAll(IntPredicate responsive) throws InterruptedException {
         for (int pid : pids.values()) {
-            // Only so does srun end its step.
+            // Only so does a batch system's program end its daemons.
             Libc.KILLPG.call(pid, Signal.TERM.number());
         }
         mailbox.await(() -> !isAnyRunning(responsive), TERM_PATIENCE);

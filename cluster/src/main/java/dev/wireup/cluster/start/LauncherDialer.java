@@ -16,61 +16,58 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** {@code wireup daemon}: finds an mpiexec that may not be there yet, under a name that may not resolve yet. */
 public final class LauncherDialer {
-    private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
-    private static final Duration DIAL_PATIENCE = Duration.ofSeconds(5);
+    private static final long FIRST_PAUSE_MILLIS = 100;
+    private static final long LONGEST_PAUSE_MILLIS = 1000;
+    private static final Duration DIAL_TIMEOUT = Duration.ofSeconds(5);
 
     private LauncherDialer() {}
 
     /** Returns once mpiexec has proved the secret. */
     public static DaemonJoinInfo awaitLauncher(Endpoint endpoint, SharedSecret secret, String name, Duration timeout)
             throws IOException, InterruptedException {
-        Endpoint.forgetLookups();
         long deadline = System.nanoTime() + timeout.toNanos();
-        String key = secret.key();
-        EventLoop loop = EventLoop.start("wireup-volunteer");
+        EventLoop loop = EventLoop.start("wireup-dialer");
         try {
-            for (long pause = FIRST_PAUSE.toMillis(); ; pause = Math.min(2 * pause, LONGEST_PAUSE.toMillis())) {
+            for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+                Optional<InetSocketAddress> found;
                 try {
-                    InetSocketAddress found = knock(loop, endpoint.resolve(), key);
-                    return new DaemonJoinInfo(key, name, List.of(found), DIAL_PATIENCE);
+                    found = dial(loop, endpoint.resolveUncached(), secret.key());
                 } catch (IOException e) {
-                    giveUpIfHopeless(endpoint, secret, timeout, e, System.nanoTime() - deadline > 0);
+                    if (System.nanoTime() - deadline > 0) {
+                        String why = e instanceof UnknownHostException ? "the name does not resolve" : e.getMessage();
+                        throw new IOException(
+                                "cannot reach mpiexec at " + endpoint + " within " + Timers.describe(timeout) + ": "
+                                        + why,
+                                e);
+                    }
                     Thread.sleep(pause);
+                    continue;
                 }
+                InetSocketAddress address = found.orElseThrow(() ->
+                        new IOException("wrong secret: the mpiexec at " + endpoint + " has another than the one in "
+                                + secret + ", or is not of version " + Version.withBuild()));
+                return new DaemonJoinInfo(secret.key(), name, List.of(address), DIAL_TIMEOUT);
             }
         } finally {
             loop.stop();
         }
     }
 
-    private static void giveUpIfHopeless(
-            Endpoint endpoint, SharedSecret secret, Duration timeout, IOException cause, boolean late)
+    /** Empty if what answers has another secret. A link that never registers leaves no trace at the root. */
+    private static Optional<InetSocketAddress> dial(EventLoop loop, List<InetSocketAddress> addresses, String key)
             throws IOException {
-        String why = cause instanceof UnknownHostException ? "the name does not resolve" : "" + cause.getMessage();
-        if (why.contains(TcpNetwork.WRONG_SECRET)) {
-            throw new IOException("wrong secret: the mpiexec at " + endpoint + " has another than the one in " + secret
-                    + ", or is not of version " + Version.withBuild());
-        } else if (late) {
-            throw new IOException(
-                    "cannot reach mpiexec at " + endpoint + " within " + Timers.describe(timeout) + ": " + why);
-        }
-    }
-
-    /** A link that never registers leaves no trace at the root. */
-    private static InetSocketAddress knock(EventLoop loop, List<InetSocketAddress> addresses, String key)
-            throws IOException {
-        var found = new CompletableFuture<InetSocketAddress>();
+        var found = new CompletableFuture<Optional<InetSocketAddress>>();
         var network = new TcpNetwork(loop, addresses, key.getBytes(UTF_8));
-        loop.post(() -> network.dialRoot(DIAL_PATIENCE, new Network.Outcome() {
+        loop.post(() -> network.dialRoot(DIAL_TIMEOUT, new Network.Outcome() {
             @Override
             public Link.Receiver onConnected(Link link) {
                 link.close();
-                found.complete(network.root());
+                found.complete(Optional.of(network.root()));
                 return Link.Receiver.DEAF;
             }
 
@@ -78,7 +75,12 @@ public final class LauncherDialer {
             public void onFailed(String reason) {
                 found.completeExceptionally(new IOException(reason));
             }
+
+            @Override
+            public void onWrongSecret(String reason) {
+                found.complete(Optional.empty());
+            }
         }));
-        return Waits.result(found, DIAL_PATIENCE.multipliedBy(2), "mpiexec");
+        return Waits.result(found, DIAL_TIMEOUT.multipliedBy(2), "mpiexec");
     }
 }

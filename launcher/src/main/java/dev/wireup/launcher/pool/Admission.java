@@ -111,7 +111,7 @@ final class Admission {
     }
 
     private void checkHosts(ClusterSpec cluster, Caller caller) throws ColdStart {
-        if (daemons == null || !daemons.canStandIn(cluster)) {
+        if (daemons == null || !daemons.canServe(cluster)) {
             throw ColdStart.quietly("it had other hosts, or another launcher");
         }
         List<String> lost = daemons.lostAmong(cluster.nodes());

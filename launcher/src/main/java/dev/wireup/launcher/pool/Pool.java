@@ -134,7 +134,7 @@ public final class Pool implements SignalListener, Termination.Listener {
     }
 
     JobTree openTree(JobSpec job, JobContext context) throws IOException, UsageException, InterruptedException {
-        return JobTree.open(job, context.caller(), daemons == null ? null : daemons.source(context.cleanup()));
+        return daemons == null ? JobTree.open(job, context) : daemons.openTree(job, context);
     }
 
     /** As a byte string. */

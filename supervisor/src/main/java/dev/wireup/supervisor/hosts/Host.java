@@ -10,7 +10,7 @@ import java.util.Locale;
  */
 public record Host(String name, String user) {
     /** Names that differ only in letter case are one machine. */
-    String key() {
+    public String key() {
         return name.toLowerCase(Locale.ROOT);
     }
 

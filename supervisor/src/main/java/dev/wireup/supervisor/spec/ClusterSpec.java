@@ -51,6 +51,16 @@ public record ClusterSpec(
         MANUAL
     }
 
+    /** Members of the tree count from 1. */
+    public Host hostOf(int member) {
+        return seats.get(member - 1).host();
+    }
+
+    /** A daemon that cannot get through must give up in time to say what it has tried. */
+    public Duration dialTimeout() {
+        return joinTimeout.dividedBy(2);
+    }
+
     /** Whether a node's daemon is simply a child of the launcher. */
     public boolean isForked(Host host, String ownName) {
         return launcher == Launcher.FORK || (launcher == Launcher.SSH_WHERE_NEEDED && host.isThisMachine(ownName));

@@ -20,7 +20,7 @@ class ManualLauncherIT extends MpiFixture {
             on() { ip netns exec "node$1" "${@:2}"; }
             await() { until eval "$1"; do sleep 0.1; done; }
             # A JVM reads its secret, and then starts the thread that looks for mpiexec.
-            looking() { [ "$(grep -ls volunte $(ip netns pids "node$1" | sed 's#.*#/proc/&/task/*/comm#'))" ]; }
+            looking() { [ "$(grep -ls wireup-dialer $(ip netns pids "node$1" | sed 's#.*#/proc/&/task/*/comm#'))" ]; }
             export FI_PROVIDER=tcp
             """;
     private static final String MPIEXEC = "mpiexec -launcher manual --listen 10.9.0.254:7777 --secret-file secret ";

@@ -1,0 +1,114 @@
+package dev.wireup.cluster.bootstrap;
+
+import dev.wireup.cluster.orders.Order;
+import dev.wireup.cluster.start.DaemonCommands;
+import dev.wireup.cluster.start.DaemonJoinInfo;
+import dev.wireup.cluster.start.DaemonProcesses;
+import dev.wireup.supervisor.hosts.Host;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.tree.Shape;
+import java.util.ArrayDeque;
+import java.util.BitSet;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/** A process for each daemon. Over ssh each is started by its parent in the tree, once that is in the tree itself. */
+final class SshOrForkDaemonSource implements DaemonSource {
+    /** For each starter. An sshd that several names lead to refuses more than ten logins at once. */
+    private static final int STARTS_AT_ONCE = 8;
+
+    private final DaemonCommands commands;
+    private final DaemonJoinInfo joinInfo;
+    private final DaemonProcesses processes;
+    private final String scratchFolder;
+    private final BiConsumer<Integer, Order> send;
+    private final Map<Integer, Deque<Integer>> queuedByStarter = new HashMap<>();
+
+    SshOrForkDaemonSource(
+            DaemonCommands commands,
+            DaemonJoinInfo joinInfo,
+            DaemonProcesses processes,
+            String scratchFolder,
+            BiConsumer<Integer, Order> send) {
+        this.commands = commands;
+        this.joinInfo = joinInfo;
+        this.processes = processes;
+        this.scratchFolder = scratchFolder;
+        this.send = send;
+    }
+
+    @Override
+    public void start(DaemonBootstrap job, int member, Consumer<String> onEnded) {
+        Host host = job.spec().hostOf(member);
+        var environment = new LinkedHashMap<>(commands.caller().environment());
+        // Our keeper then removes the folder of a daemon on this machine, even if that one's own keeper is killed.
+        environment.put("TMPDIR", scratchFolder);
+        processes.start(member, commandFor(host), environment, joinInfo.forHost(host.name()), onEnded);
+    }
+
+    @Override
+    public void startAll(DaemonBootstrap job) {
+        for (int member = 1; member <= job.spec().nodes().size(); member++) {
+            queuedByStarter
+                    .computeIfAbsent(starterOf(member), starter -> new ArrayDeque<>())
+                    .add(member);
+        }
+        startQueued(job, Shape.ROOT, STARTS_AT_ONCE);
+    }
+
+    @Override
+    public void onJoined(DaemonBootstrap job, int member) {
+        startQueued(job, starterOf(member), 1);
+        startQueued(job, member, STARTS_AT_ONCE);
+    }
+
+    @Override
+    public int starterOf(int member) {
+        ClusterSpec spec = commands.cluster();
+        String ownName = commands.caller().host();
+        // To any other starter, "localhost" would mean its own machine.
+        boolean here = spec.hostOf(member).isThisMachine(ownName) || spec.isForked(spec.hostOf(member), ownName);
+        // A daemon may die with the one that started it, and a pool's must outlive a lost neighbour.
+        return here || commands.forPool() ? Shape.ROOT : spec.shape().parentOf(member);
+    }
+
+    @Override
+    public String lastWordsOf(int member) {
+        return processes.lastWordsOf(member);
+    }
+
+    @Override
+    public void stop(DaemonBootstrap job, BitSet quit) throws InterruptedException {
+        job.awaitQuit(() -> !processes.isAnyRunning(quit::get));
+        processes.endAll(member -> !job.joined().get(member));
+    }
+
+    private void startQueued(DaemonBootstrap job, int starter, int most) {
+        Deque<Integer> queue = queuedByStarter.get(starter);
+        for (int count = 0; count < most && queue != null && !queue.isEmpty() && !job.isEnding(); count++) {
+            int member = queue.remove();
+            Host host = job.spec().hostOf(member);
+            if (starter == Shape.ROOT) {
+                job.start(member);
+            } else {
+                job.expect(member);
+                send.accept(
+                        starter,
+                        new Order.StartDaemon(
+                                member,
+                                host.name(),
+                                commandFor(host),
+                                commands.caller().environment()));
+            }
+        }
+    }
+
+    private List<String> commandFor(Host host) {
+        return commands.on(List.of(host), commands.daemon(joinInfo.forHost(host.name())));
+    }
+}
