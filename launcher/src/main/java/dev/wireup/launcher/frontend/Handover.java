@@ -18,7 +18,7 @@ import java.util.Set;
 /** The fields that a front end sends, each a letter and an operand. handover.c writes most of them. */
 public final class Handover {
     /** Of /proc/self/status, what says who a process is and what it may do. */
-    private static final List<String> STANDING = List.of(
+    private static final List<String> CREDENTIALS = List.of(
             "\nUid:",
             "\nGid:",
             "\nGroups:",
@@ -36,28 +36,26 @@ public final class Handover {
     private final List<Integer> cpus = new ArrayList<>();
     private final Map<Character, String> singles = new HashMap<>();
 
-    /** Of fields that may be another version's, and so may not parse. */
-    public static Map<String, String> environmentIn(List<String> fields) {
-        var handover = new Handover();
+    public Handover(List<String> fields) {
         for (String field : fields) {
-            if (field.startsWith("e")) {
-                handover.add(field);
+            String operand = field.substring(1);
+            switch (field.charAt(0)) {
+                case 'a' -> arguments.add(operand);
+                case 'd' -> poolsOptions.add(operand);
+                case 'e' -> addVariable(operand);
+                case 'f' -> descriptors.add(Integer.parseInt(operand));
+                case 'l' -> addLimit(operand.split(" ", 3));
+                case 'z' -> cpus.add(Integer.parseInt(operand));
+                default -> singles.put(field.charAt(0), operand);
             }
         }
-        return handover.environment;
     }
 
-    public void add(String field) {
-        String operand = field.substring(1);
-        switch (field.charAt(0)) {
-            case 'a' -> arguments.add(operand);
-            case 'd' -> poolsOptions.add(operand);
-            case 'e' -> addVariable(operand);
-            case 'f' -> descriptors.add(Integer.parseInt(operand));
-            case 'l' -> addLimit(operand.split(" ", 3));
-            case 'z' -> cpus.add(Integer.parseInt(operand));
-            default -> singles.put(field.charAt(0), operand);
-        }
+    /** Of fields that may be another version's, and so may not parse. */
+    public static Map<String, String> environmentIn(List<String> fields) {
+        return new Handover(
+                        fields.stream().filter(field -> field.startsWith("e")).toList())
+                .environment;
     }
 
     /** {@code directory} and the streams are this JVM's descriptors for the caller's. */
@@ -91,7 +89,7 @@ public final class Handover {
     public String circumstances() {
         var all = new StringBuilder(text('N')).append(text('G'));
         String status = text('S') + "\n";
-        for (String name : STANDING) {
+        for (String name : CREDENTIALS) {
             int at = status.indexOf(name);
             all.append(at < 0 ? "" : status.substring(at, status.indexOf('\n', at + 1)));
         }

@@ -3,7 +3,7 @@ package dev.wireup.launcher.pool;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.frontend.ControlSocket;
 import dev.wireup.launcher.frontend.Handover;
 import dev.wireup.launcher.job.Job;
 import dev.wireup.node.context.Caller;
@@ -15,7 +15,6 @@ import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.UnixSockets;
 import dev.wireup.node.process.Shepherd;
 import dev.wireup.supervisor.ending.Cause;
-import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.JobSpec;
@@ -31,9 +30,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.LoggerFactory;
 
 /** One connection to a pool, from its request to the end of its job. That job's main thread, but for {@link #end}. */
-final class PoolConnection {
+final class PoolConnection extends ControlSocket {
     private static final Duration REQUEST_PATIENCE = Duration.ofSeconds(10);
-    private static final int MAX_REQUEST_BYTES = 32 << 20;
 
     // The descriptors that pool.c sends, in order.
     private static final int STDIN = 0;
@@ -59,7 +57,7 @@ final class PoolConnection {
 
     void serve() {
         try {
-            List<String> fields = readRequest();
+            List<String> fields = readFields();
             String greeting = fields.isEmpty() ? "" : fields.get(0);
             if (greeting.startsWith(PoolSocket.GREETING + "job ")) {
                 serveJob(greeting, fields.subList(1, fields.size()));
@@ -87,21 +85,21 @@ final class PoolConnection {
         job.thenAccept(running -> running.end(byWhat));
     }
 
-    private List<String> readRequest() throws IOException {
-        var text = new StringBuilder();
-        while (text.indexOf("\0\0", Math.max(0, text.length() - 2)) < 0) {
-            boolean comes = text.length() <= MAX_REQUEST_BYTES && Descriptors.awaitReadable(socket, REQUEST_PATIENCE);
-            String more = comes ? UnixSockets.receive(socket, passed::add) : "";
-            if (more.isEmpty()) {
-                throw new IOException("its request is not whole");
-            }
-            text.append(more);
+    /** Only the request has a time limit, and only it carries descriptors. */
+    @Override
+    protected String receive() throws IOException {
+        if (job.isDone()) {
+            return UnixSockets.receive(socket, Descriptors::close);
         }
-        return List.of(text.toString().split("\0", 0));
+        return Descriptors.awaitReadable(socket, REQUEST_PATIENCE) ? UnixSockets.receive(socket, passed::add) : "";
+    }
+
+    @Override
+    protected void send(byte[] bytes) throws SystemError {
+        Descriptors.write(socket, ByteBuffer.wrap(bytes));
     }
 
     private void serveJob(String greeting, List<String> fields) throws IOException {
-
         try {
             if (!greeting.equals(PoolSocket.GREETING + "job " + pool.build())) {
                 throw ColdStart.withNotice("is of another version");
@@ -109,8 +107,7 @@ final class PoolConnection {
             if (passed.size() != NEWS + 1) {
                 throw ColdStart.quietly("the pool had no descriptor to spare");
             }
-            var handover = new Handover();
-            fields.forEach(handover::add);
+            var handover = new Handover(fields);
             Caller caller = handover.caller(
                     passed.get(DIRECTORY), new Streams(passed.get(STDIN), passed.get(STDOUT), passed.get(STDERR)));
             pool.capacity().requireOpen();
@@ -118,9 +115,7 @@ final class PoolConnection {
             JobSpec spec = pool.admission().admit(handover, caller);
             pool.capacity().enter(this, spec);
             say("y");
-            if (!spec.timeout().isZero()) {
-                tell(FrontEnd.announcementOf(spec.timeout()));
-            }
+            announce(spec.timeout());
             run(spec, caller);
         } catch (ColdStart why) {
             pool.capacity().noteCold(why);
@@ -147,10 +142,6 @@ final class PoolConnection {
         tell(status);
     }
 
-    private void tell(int number) throws SystemError {
-        Descriptors.write(socket, Descriptors.struct(Integer.BYTES).putInt(0, number));
-    }
-
     private void closePassed() {
         passed.forEach(Descriptors::close);
         passed.clear();
@@ -174,17 +165,7 @@ final class PoolConnection {
     private void listen(SignalListener listener) {
         socketUsers.incrementAndGet();
         Workers.start(() -> {
-            ByteBuffer number = ByteBuffer.allocate(1);
-            try {
-                while (Descriptors.read(socket, number.clear()) > 0) {
-                    if (number.get(0) == FrontEnd.PING) {
-                        tell(FrontEnd.ALIVE);
-                    }
-                    Signal.of(number.get(0)).ifPresent(listener::onSignal);
-                }
-            } catch (SystemError e) {
-                LoggerFactory.getLogger(PoolConnection.class).debug("The control socket broke: {}", e.getMessage());
-            }
+            readSignals(listener::onSignal);
             listener.onGone();
             releaseSocket();
         });
@@ -197,6 +178,6 @@ final class PoolConnection {
     }
 
     private void say(String bytes) throws SystemError {
-        Descriptors.write(socket, ByteBuffer.wrap(bytes.getBytes(ISO_8859_1)));
+        send(bytes.getBytes(ISO_8859_1));
     }
 }
