@@ -19,11 +19,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * All that a daemon needs to join the tree. It holds the secret, so it goes down the daemon's stdin, as one line.
- * With {@code --secret-file} it goes on the command line instead, and holds only what follows that file's key in the
- * secret.
+ * With {@code --secret-file} it goes on the command line instead, and holds only what follows that file's key in the secret. The line names the build, and a daemon reads only that of its own.
  *
  * @param host the name to join under, or {@link #NAMED_BY_BATCH_SYSTEM}
  * @param launcher every address that the launcher may be reached at, the likeliest first
@@ -38,14 +38,19 @@ public record DaemonJoinInfo(String secret, String host, List<InetSocketAddress>
 
     /** In a daemon that was started with these arguments. */
     public static DaemonJoinInfo of(List<String> arguments, Caller caller) throws IOException, UsageException {
-        int option = arguments.indexOf(SECRET_FILE);
-        if (option < 0 || option + 1 == arguments.size()) {
+        Optional<String> file = secretFileIn(arguments);
+        if (file.isEmpty()) {
             return read(caller.streams().stdin());
         }
-        DaemonJoinInfo open = parse(String.join(" ", arguments.subList(option + 2, arguments.size())));
-        String key =
-                SharedSecret.read(caller::readFile, arguments.get(option + 1)).key();
+        DaemonJoinInfo open =
+                parse(String.join(" ", arguments.subList(arguments.indexOf(SECRET_FILE) + 2, arguments.size())));
+        String key = SharedSecret.read(caller::readFile, file.get()).key();
         return new DaemonJoinInfo(key + open.secret, open.host, open.launcher, open.patience);
+    }
+
+    public static Optional<String> secretFileIn(List<String> arguments) {
+        int option = arguments.indexOf(SECRET_FILE);
+        return option < 0 || option + 1 == arguments.size() ? Optional.empty() : Optional.of(arguments.get(option + 1));
     }
 
     /** Reads up to the end of the line, since the remote shell may keep stdin open. Errors never quote it. */
@@ -100,6 +105,6 @@ public record DaemonJoinInfo(String secret, String host, List<InetSocketAddress>
 
     @Override
     public String toString() {
-        return "the invitation of " + host;
+        return "the join info of " + host;
     }
 }
