@@ -25,6 +25,7 @@ import dev.wireup.supervisor.threads.Workers;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /** The JVM of the launcher, a daemon or a pool. The native front end starts it, and hands it the real command line. */
@@ -58,12 +59,11 @@ public final class Main {
             frontEnd.announce(run.job().timeout());
             return Job.create(run.job(), frontEnd.context(), JobTree::open).run(frontEnd::listen);
         } else if (command instanceof Command.Doctor doctor) {
-            return Doctor.run(doctor, caller);
+            return Doctor.run(doctor, caller, where);
         } else if (command instanceof Command.Nameserver server) {
             return NameserverCommand.serve(server.endpoint(), frontEnd);
         } else if (command instanceof Command.Daemon daemon) {
-            frontEnd.killUnlessHeardWithin(Daemon.INVITATION_PATIENCE);
-            serve(DaemonJoinInfo.of(daemon.arguments(), caller), frontEnd);
+            serveAsStarted(daemon.arguments(), frontEnd);
         } else if (command instanceof Command.Join join) {
             serve(LauncherDialer.awaitLauncher(join.endpoint(), join.secret(), join.name(), join.timeout()), frontEnd);
         } else if (command instanceof Command.StartPool pool) {
@@ -78,6 +78,19 @@ public final class Main {
             print(print.text());
         }
         return 0;
+    }
+
+    /** This host's copy of a secret file may differ from the launcher's, so a failure names it. */
+    private static void serveAsStarted(List<String> arguments, FrontEnd frontEnd)
+            throws IOException, UsageException, InterruptedException {
+        frontEnd.killUnlessHeardWithin(Daemon.INVITATION_PATIENCE);
+        DaemonJoinInfo joinInfo = DaemonJoinInfo.of(arguments, frontEnd.caller());
+        try {
+            serve(joinInfo, frontEnd);
+        } catch (IOException e) {
+            String file = DaemonJoinInfo.secretFileIn(arguments).orElseThrow(() -> e);
+            throw new IOException(e.getMessage() + "; this host's secret is from " + UsageException.quoted(file), e);
+        }
     }
 
     private static void serve(DaemonJoinInfo joinInfo, FrontEnd frontEnd) throws IOException, InterruptedException {

@@ -34,9 +34,13 @@ public record DaemonCommands(ClusterSpec cluster, Caller caller, boolean forPool
             Pattern.compile("(?i:.*(Local|Remote|Dynamic)Forward.*)|-[46AaCfGgKkMNnqsTtVvXxYy]*[LRD].*");
 
     /** Wireup is expected at the same path on every host. So is Java, and if it is not there the usual search holds. */
-    public List<String> daemon(DaemonJoinInfo joinInfo) {
+    public List<String> daemon() {
         String java = ByteStrings.ofText(System.getProperty("java.home") + "/bin/java");
-        var command = new ArrayList<>(List.of(caller.product() + "/bin/wireup", ClusterSpec.DAEMON_COMMAND, java));
+        return List.of(caller.product() + "/bin/wireup", ClusterSpec.DAEMON_COMMAND, java);
+    }
+
+    public List<String> daemon(DaemonJoinInfo joinInfo) {
+        var command = new ArrayList<>(daemon());
         if (forPool) {
             command.add("pool");
         }

@@ -64,6 +64,12 @@ public final class CommandLine {
         };
     }
 
+    /** The hosts and daemons of a job that has these options. */
+    public static ClusterSpec clusterOf(List<String> options, Context context) throws UsageException {
+        var line = new CommandLine(context).read(options, List.of("--", "a program"));
+        return line.options.toJob(line.sections).cluster();
+    }
+
     private static Command run(List<String> arguments, Context given, PoolOptions pool) throws UsageException {
         var context = new Context(
                 given.environment(), given.host(), given.files().readOnce(), given.cores(), given.topology());

@@ -51,10 +51,8 @@ final class PoolCommandLine {
                     .addAll(wordsOf(use, context));
         }
         String name = nameIn(flags);
-        var run = new ArrayList<>(List.of("run"));
-        Stream.of(hosts, others, List.of("pool")).forEach(run::addAll);
-        ClusterSpec cluster =
-                ((Command.Run) CommandLine.parse(run, context)).job().cluster();
+        ClusterSpec cluster = CommandLine.clusterOf(
+                Stream.concat(hosts.stream(), others.stream()).toList(), context);
         if (cluster.launcher() == ClusterSpec.Launcher.MANUAL) {
             throw new UsageException("a pool starts its own daemons, so it cannot have -launcher manual");
         }

@@ -2,59 +2,65 @@ package dev.wireup.launcher.doctor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import com.google.gson.JsonPrimitive;
+import dev.wireup.cluster.start.DaemonCommands;
 import dev.wireup.launcher.cli.Command;
+import dev.wireup.launcher.cli.CommandLine;
+import dev.wireup.launcher.cli.Context;
 import dev.wireup.node.context.Caller;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.SearchPath;
+import dev.wireup.supervisor.hosts.Host;
+import dev.wireup.supervisor.hosts.Occupancy;
+import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;
+import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.Version;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Checks a set-up by running small jobs as the user would, with a PMI client of our own. */
 public final class Doctor {
-    private static final int JOB_SECONDS = 60;
+    private static final String JOB_SECONDS = "60";
     private static final int MAX_OUTPUT_BYTES = 1 << 20;
 
-    /** In order: the first whose evidence is in a failure's message is given. */
-    private static final List<Map.Entry<String, String>> ADVICE = List.of(
-            Map.entry("of version", "install the same version of Wireup on every host"),
-            Map.entry("install Java|Java 17", "install Java 17 or newer on that host"),
-            Map.entry("status 127|No such file", "install Wireup at the same path on every host"),
-            Map.entry(
-                    "cannot reach mpiexec",
-                    "let the hosts connect to this machine, or choose an interface with -iface"),
-            Map.entry("cannot change to", "run from a directory that every host has"),
-            Map.entry(
-                    "cannot start the daemon",
-                    "make 'ssh HOST true' work without a password, or choose another -launcher"),
-            Map.entry("", "run a job with --trace-pmi to see how far it comes"));
-
     private final Caller caller;
+    private final Context context;
     private final List<String> options;
     private boolean healthy = true;
 
-    /** The failure is empty if the job succeeded. */
-    private record Outcome(int ranks, String failure) {}
+    /** The failure is empty if the job succeeded, and {@code absentHost} unless that host's daemon did not start. */
+    private record Outcome(int ranks, String failure, String absentHost) {}
 
-    private Doctor(Caller caller, List<String> options) {
+    private Doctor(Caller caller, Context context, List<String> options) {
         this.caller = caller;
+        this.context = context;
         this.options = options;
     }
 
     /** Prints a line for each check, and returns the exit status. */
-    public static int run(Command.Doctor command, Caller caller) throws IOException {
+    public static int run(Command.Doctor command, Caller caller, Context context)
+            throws IOException, UsageException, InterruptedException {
         if (caller.shell().directory().isEmpty()) {
             throw new IOException(UserFiles.DELETED);
         }
-        var doctor = new Doctor(caller, new ArrayList<>(command.options()));
+        var doctor = new Doctor(caller, context, new ArrayList<>(command.options()));
         var hosts = new ArrayList<>(command.words());
         String last = hosts.isEmpty() ? "" : hosts.get(hosts.size() - 1);
         boolean isProgram = last.contains("/")
@@ -69,19 +75,12 @@ public final class Doctor {
         return doctor.healthy ? 0 : 1;
     }
 
-    private boolean probe(String version) throws IOException {
-        Outcome outcome = job("--pmi", "pmi", caller.product() + "/lib/wireup-probe", version);
-        String failure = outcome.failure();
-        if (!failure.isEmpty()) {
+    private boolean probe(String version) throws IOException, UsageException, InterruptedException {
+        Outcome outcome = job("pmi", version);
+        if (!outcome.failure().isEmpty()) {
             fail(
-                    failure,
-                    ADVICE.stream()
-                            .filter(advice -> Pattern.compile(advice.getKey())
-                                    .matcher(failure)
-                                    .find())
-                            .findFirst()
-                            .orElseThrow()
-                            .getValue());
+                    outcome.failure(),
+                    outcome.absentHost().isEmpty() ? adviceOnRanks(version) : adviceOnHost(outcome.absentHost()));
             return false;
         } else if (outcome.ranks() == 0) {
             fail("no rank of the test job was heard", "leave out options that start no job, or that change its output");
@@ -92,6 +91,51 @@ public final class Doctor {
         }
         pass("PMI-" + version + " works: " + outcome.ranks() + " ranks met in a fence and read each other's values");
         return true;
+    }
+
+    private String adviceOnRanks(String version) throws IOException {
+        options.addAll(List.of("-wdir", "/"));
+        return job("pmi", version).failure().isEmpty()
+                ? "run from a directory that every host has"
+                : "run a job with --trace-pmi to see how far it comes";
+    }
+
+    /** Tries what a daemon needs, one thing after the other, in the way that the daemon was to be started. */
+    private String adviceOnHost(String name) throws UsageException, InterruptedException {
+        ClusterSpec cluster = CommandLine.clusterOf(options, context);
+        Host host = cluster.seats().stream()
+                .map(Occupancy.Seat::host)
+                .filter(each -> each.name().equals(name))
+                .findAny()
+                .orElse(new Host(name, ""));
+        var commands = new DaemonCommands(cluster, caller, false);
+        String wireup = commands.daemon().get(0);
+        var needs = new LinkedHashMap<List<String>, String>();
+        needs.put(List.of("true"), "make 'ssh HOST true' work without a password, or choose another -launcher");
+        needs.put(List.of("test", "-x", wireup), "install Wireup at the same path on every host");
+        needs.put(
+                List.of("grep", "-q", System.getProperty("wireup.build", ""), wireup),
+                "install the same version of Wireup on every host");
+        needs.put(
+                Stream.concat(commands.daemon().stream(), Stream.of("--help")).toList(),
+                "install Java 17 or newer on that host");
+        for (Map.Entry<List<String>, String> need : needs.entrySet()) {
+            if (!succeeds(commands.on(List.of(host), need.getKey()), cluster.joinTimeout())) {
+                return need.getValue();
+            }
+        }
+        return "let the hosts connect to this machine, or choose an interface with -iface";
+    }
+
+    private boolean succeeds(List<String> command, Duration timeout) throws InterruptedException {
+        try {
+            Process process = start(command, ProcessBuilder.Redirect.DISCARD);
+            boolean ended = process.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS);
+            process.destroy();
+            return ended && process.exitValue() == 0;
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     private void examine(String program) throws IOException {
@@ -112,10 +156,7 @@ public final class Doctor {
         }
         pass(links + ", and will be offered "
                 + (!pmix ? "PMI" : protocol.equalsIgnoreCase("auto") ? "PMIx and PMI" : "PMIx"));
-        String failure = pmix
-                ? job("--pmi", "pmix", caller.product() + "/lib/wireup-probe", "x")
-                        .failure()
-                : "";
+        String failure = pmix ? job("pmix", "x").failure() : "";
         if (!failure.isEmpty()) {
             fail(failure, "Open MPI needs libpmix on every host; other libraries do not");
         } else if (pmix) {
@@ -124,18 +165,14 @@ public final class Doctor {
     }
 
     /** Two ranks on each host. */
-    private Outcome job(String... arguments) throws IOException {
-        var command = new ArrayList<>(List.of(
-                caller.product() + "/bin/wireup", "run", "-ppn", "2", "--timeout", Integer.toString(JOB_SECONDS)));
+    private Outcome job(String protocol, String argument) throws IOException {
+        Path report = Files.createTempFile("wireup-doctor", ".json");
+        var command = new ArrayList<>(
+                List.of(caller.product() + "/bin/wireup", "run", "-ppn", "2", "--timeout", JOB_SECONDS));
         command.addAll(options);
-        command.addAll(List.of(arguments));
-        var builder = new ProcessBuilder(command.stream().map(ByteStrings::text).toList())
-                .directory(new File(ByteStrings.text(directory())));
-        builder.environment().clear();
-        caller.environment()
-                .forEach((name, value) -> builder.environment().put(ByteStrings.text(name), ByteStrings.text(value)));
-        Process job = builder.redirectErrorStream(true).start();
-        job.getOutputStream().close();
+        command.addAll(List.of(
+                "--report", report.toString(), "--pmi", protocol, caller.product() + "/lib/wireup-probe", argument));
+        Process job = start(command, ProcessBuilder.Redirect.PIPE);
         List<String> lines = new String(job.getInputStream().readNBytes(MAX_OUTPUT_BYTES), UTF_8)
                 .lines()
                 .toList();
@@ -146,9 +183,32 @@ public final class Doctor {
                 .map(line -> line.replaceFirst("^wireup: ", ""))
                 .distinct()
                 .collect(Collectors.joining("; "));
-        return new Outcome(
-                (int) lines.stream().filter(good).count(),
-                status == 0 ? "" : words.isEmpty() ? "the job ended with status " + status : words);
+        String failure = status == 0 ? "" : words.isEmpty() ? "the job ended with status " + status : words;
+        JsonElement json = JsonParser.parseString(Files.readString(report));
+        Files.delete(report);
+        return new Outcome((int) lines.stream().filter(good).count(), failure, absentHostIn(json));
+    }
+
+    /** An error of a host's that is no rank's. A job whose command line is wrong leaves the report empty. */
+    private static String absentHostIn(JsonElement report) {
+        return report instanceof JsonObject fields
+                        && fields.get("cause") instanceof JsonObject cause
+                        && cause.get("kind").getAsString().equals("error")
+                        && cause.get("rank").isJsonNull()
+                        && cause.get("host") instanceof JsonPrimitive host
+                ? host.getAsString()
+                : "";
+    }
+
+    private Process start(List<String> command, ProcessBuilder.Redirect output) throws IOException {
+        var builder = new ProcessBuilder(command.stream().map(ByteStrings::text).toList());
+        builder.directory(new File(ByteStrings.text(directory()))).environment().clear();
+        caller.environment()
+                .forEach((name, value) -> builder.environment().put(ByteStrings.text(name), ByteStrings.text(value)));
+        Process process =
+                builder.redirectErrorStream(true).redirectOutput(output).start();
+        process.getOutputStream().close();
+        return process;
     }
 
     private String directory() {
