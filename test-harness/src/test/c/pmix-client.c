@@ -126,7 +126,8 @@ static void wait_for_rank_2(const char *how) {
     both[0].rank = 0, both[1].rank = 2;
     if (self.rank % 2 == 0 && !strcmp(how, "disconnect")) CHECK(PMIx_Connect(both, 2, NULL, 0));
     if (self.rank != 0) exit(PMIx_Finalize(NULL, 0));
-    CHECK((!strcmp(how, "fence") ? PMIx_Fence : !strcmp(how, "connect") ? PMIx_Connect : PMIx_Disconnect)(both, 2, NULL, 0));
+    if (!strcmp(how, "fence")) CHECK(PMIx_Fence(both, 2, NULL, 0));
+    else CHECK((!strcmp(how, "connect") ? PMIx_Connect : PMIx_Disconnect)(both, 2, NULL, 0));
 }
 
 static void signal_rank_2(void) {

@@ -149,13 +149,10 @@ public final class NodeAgent {
         @Override
         public void onJoined(boolean asChild) {
             spawned = asChild;
+            Consumer<IOException> onBroken =
+                    cause -> report(node.host() + " cannot accept a rank's connection: " + cause.getMessage());
             try {
-                connections = new RankConnections(
-                        loop,
-                        node.rankListener(),
-                        requireNonNull(core),
-                        node.ranks(),
-                        cause -> report(node.host() + " cannot accept a rank's connection: " + cause.getMessage()));
+                connections = new RankConnections(loop, node.rankListener(), core(), node.ranks(), onBroken);
                 joined.complete(true);
             } catch (IOException e) {
                 joined.completeExceptionally(e);

@@ -6,6 +6,7 @@ import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
+import dev.wireup.tree.Timers;
 import dev.wireup.tree.io.Waits;
 import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.service.RootService;
@@ -28,14 +29,8 @@ public final class RootAgent {
 
     private RootAgent(RootService service, StepIdentity identity, Step step) {
         this.service = service;
-        core = new RootCore(
-                identity,
-                step.rules(),
-                step.spawnContext(),
-                step.steps(),
-                service.tree(),
-                service.rankTimers(),
-                step.observer());
+        Timers timers = service.rankTimers();
+        core = new RootCore(identity, step.rules, step.spawnContext, step.steps, service.tree(), timers, step.observer);
         core.whenEnded(ended::countDown);
         unwatchCrashes = service.loop().onCrash(error -> core.fail(Failure.ofStep("the PMI agent failed: " + error)));
         ticket = new Ticket(identity, service.address(), service.secret());

@@ -76,9 +76,7 @@ final class MissingPmix implements Acceptor.Handler {
 
     @Override
     public void onAccepted(SocketChannel channel) throws IOException {
-        if (!port.admits(channel)) {
-            throw new IOException("it belongs to another user");
-        }
+        port.admit(channel);
         clients.admit(new Client(channel));
     }
 

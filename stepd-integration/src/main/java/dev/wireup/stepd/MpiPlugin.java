@@ -2,8 +2,8 @@ package dev.wireup.stepd;
 
 import dev.wireup.agent.RootAgent;
 import dev.wireup.agent.Ticket;
-import dev.wireup.pmix.node.PmixNode;
 import dev.wireup.stepd.embedding.Embedding;
+import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.tree.io.Waits;
 import dev.wireup.tree.service.MemberService;
 import dev.wireup.tree.service.RootService;
@@ -29,7 +29,7 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class MpiPlugin {
 
     private final Embedding embedding;
-    private final Map<MemberService, PmixNode> pmixServers = new ConcurrentHashMap<>();
+    private final NodePmix.Servers pmixServers;
     private final Map<String, RootService> roots = new ConcurrentHashMap<>();
     private final Map<List<String>, CompletableFuture<NodeStep>> nodes = new ConcurrentHashMap<>();
 
@@ -41,6 +41,7 @@ public final class MpiPlugin {
     /** For Wireup's own modules. It is no part of the public API, and may change in any release. */
     public MpiPlugin(Embedding embedding) {
         this.embedding = embedding;
+        pmixServers = new NodePmix.Servers(new ConcurrentHashMap<>(), embedding);
     }
 
     /** Starts a new step's root, and returns once nodes can join it. */
@@ -51,19 +52,13 @@ public final class MpiPlugin {
                 : sharedRoot;
         Runnable release = sharedRoot.hold();
         try {
-            RootAgent root = RootAgent.start(
-                    sharedRoot.service(),
-                    new RootAgent.Step(
-                            spec.size(),
-                            spec.rules(),
-                            spec.spawnContext(),
-                            sharedRoot.steps(),
-                            new EmbedderCalls(host, spec, sharedRoot)));
+            var calls = new EmbedderCalls(host, spec, sharedRoot);
+            var step = new RootAgent.Step(spec.size(), spec.rules(), spec.spawnContext(), sharedRoot.steps(), calls);
+            RootAgent root = RootAgent.start(sharedRoot.service(), step);
             String ticket = root.ticket().encode();
             roots.put(ticket, sharedRoot.service());
-            Runnable unwatch = embedding.monitoring().isEmpty()
-                    ? () -> {}
-                    : embedding.monitoring().get().watchStep(root);
+            StepMonitoring monitoring = embedding.monitoring().orElse(null);
+            Runnable unwatch = monitoring == null ? () -> {} : monitoring.watchStep(root);
             return new ClientStep(root, () -> {
                 roots.remove(ticket);
                 closeNodesOf(ticket);
@@ -108,11 +103,10 @@ public final class MpiPlugin {
         Embedding.Lease<MemberService> tree = embedding.member(
                 spec.name(), spec.rootAddress(ticket.root()), ticket.secret(), roots.get(ticket.encode()));
         try {
-            return NodeStep.start(
-                    ticket, tree.service(), spec, host, new NodePmix.Servers(pmixServers, embedding), () -> {
-                        tree.release().run();
-                        onClosed.run();
-                    });
+            return new NodeStep(ticket.step(), tree.service(), spec, host, pmixServers, () -> {
+                tree.release().run();
+                onClosed.run();
+            });
         } catch (IOException | RuntimeException e) {
             tree.release().run();
             throw e;

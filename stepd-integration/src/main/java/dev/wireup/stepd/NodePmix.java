@@ -19,11 +19,13 @@ import java.util.function.Function;
 
 /** A step's PMIx on one node: its place with the node's server, and the folder that Open MPI's files go to. */
 final class NodePmix {
+    /** Each task's. */
+    final CompletableFuture<List<Map<String, String>>> variables;
+
     private final MemberService service;
     private final Map<MemberService, PmixNode> servers;
     private final String name;
     private final Path folder;
-    private final CompletableFuture<List<Map<String, String>>> variables;
 
     /** A plugin's. Steps on one member of a tree share a server. */
     record Servers(Map<MemberService, PmixNode> byMember, Embedding embedding) {}
@@ -48,10 +50,6 @@ final class NodePmix {
         }
     }
 
-    CompletableFuture<List<Map<String, String>>> variables() {
-        return variables;
-    }
-
     /** The variables that ranks get where the user has not set them. */
     Map<String, String> defaults(int localSize) {
         var defaults = new HashMap<>(OpenMpiVariables.ofNode(localSize, folder.toString()));
@@ -63,9 +61,7 @@ final class NodePmix {
     void close() {
         variables.cancel(false);
         try {
-            service.loop()
-                    .call(() ->
-                            servers.computeIfPresent(service, (unused, server) -> server.remove(name) ? null : server));
+            service.loop().call(() -> servers.computeIfPresent(service, (key, own) -> own.remove(name) ? null : own));
         } catch (IOException stopped) {
             PmixNode server = servers.remove(service);
             if (server != null) {

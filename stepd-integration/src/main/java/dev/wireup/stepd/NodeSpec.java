@@ -69,9 +69,9 @@ public final class NodeSpec {
     }
 
     /**
-     * Serves a Unix socket that the embedder has bound, perhaps in another process and with connections waiting. Only the
-     * embedder may be able to reach it, and each connection starts with its task's {@link TaskSetup#preamble}. The agent
-     * closes the channel; the socket's file stays the embedder's.
+     * Serves a Unix socket that the embedder has bound, perhaps in another process and with connections waiting. Only
+     * the embedder may be able to reach it, and each connection starts with its task's {@link TaskSetup#preamble}. The
+     * agent closes the channel; the socket's file stays the embedder's.
      */
     public NodeSpec withListener(ServerSocketChannel unixListener) {
         return new NodeSpec(name, ranks, appnums, unixListener, false, root, pmix);

@@ -1,10 +1,11 @@
 package dev.wireup.stepd;
 
 import dev.wireup.agent.NodeAgent;
-import dev.wireup.agent.Ticket;
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.socket.PortRankListener;
 import dev.wireup.agent.socket.RankListener;
+import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.pmix.node.Namespace;
 import dev.wireup.stepd.files.AbandonedSharedMemory;
 import dev.wireup.stepd.program.KernelRankProcesses;
@@ -20,11 +21,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -32,95 +33,63 @@ import org.slf4j.LoggerFactory;
 public final class NodeStep implements AutoCloseable {
     private final NodeSpec spec;
     private final NodeAgent agent;
-    private final List<TaskSetup> tasks;
+    private final StepIdentity step;
+    private final EventLoop loop;
+    private final List<LocalRank> ranks = new ArrayList<>();
+    private final List<TaskSetup> tasks = new ArrayList<>();
+    private final Runnable unwatch;
     private final Runnable onClosed;
-    private final CompletableFuture<Boolean> ready;
+    private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
     private @Nullable NodePmix pmix;
     private volatile @Nullable MissingPmix missingPmix;
     private final BitSet exited = new BitSet();
     private final long startMillis = System.currentTimeMillis();
 
-    private NodeStep(
-            NodeSpec spec,
-            NodeAgent agent,
-            List<TaskSetup> tasks,
-            CompletableFuture<Boolean> ready,
-            Runnable onClosed) {
-        this.ready = ready;
-        this.spec = spec;
-        this.agent = agent;
-        this.tasks = tasks;
-        this.onClosed = onClosed;
-    }
-
-    static NodeStep start(
-            Ticket ticket,
+    /** Returns once the node has joined. */
+    NodeStep(
+            StepIdentity step,
             MemberService service,
             NodeSpec spec,
-            NodeHost host,
+            NodeHost embedder,
             NodePmix.Servers servers,
             Runnable onClosed)
             throws IOException {
-        RankListener rankListener = RankListeners.open(spec);
-        SocketAddress address = rankListener.listener().getLocalAddress();
-        var ranks = new ArrayList<LocalRank>();
+        this.step = step;
+        this.spec = spec;
+        this.onClosed = onClosed;
+        loop = service.loop();
+        RankListener listener = RankListeners.open(spec);
+        SocketAddress address = listener.listener().getLocalAddress();
         for (int local = 0; local < spec.ranks().size(); local++) {
             ranks.add(new LocalRank(spec.ranks().get(local), spec.appnums().get(local)));
         }
-        var ready = new CompletableFuture<Boolean>();
         if (!spec.pmix().offered()) {
             ready.complete(true);
         }
-        var node = new NodeAgent.Node(
-                spec.name(), ranks, rankListener, new KernelRankProcesses(), EmbedderCalls.guarded(failure -> {
-                    ready.complete(false);
-                    host.stepFailed(failure);
-                }));
-        NodeAgent agent = NodeAgent.start(ticket.step(), service, node);
-        var tasks = new ArrayList<TaskSetup>();
-        for (int local = 0; local < ranks.size(); local++) {
-            tasks.add(new TaskSetup(
-                    ranks.get(local).rank(), variablesOf(local, ticket, spec, agent, rankListener), address));
-        }
-        Optional<StepMonitoring> monitoring = servers.embedding().monitoring();
-        Runnable unwatch = monitoring.isEmpty()
-                ? () -> {}
-                : monitoring.get().watchNode(service, ticket.step().id(), spec.name(), agent, ranks);
-        var step = new NodeStep(spec, agent, tasks, ready, () -> {
-            unwatch.run();
-            onClosed.run();
+        Consumer<Failure> onFailure = EmbedderCalls.guarded(failure -> {
+            ready.complete(false);
+            embedder.stepFailed(failure);
         });
-        Consumer<String> withoutPmix = reason ->
-                step.withoutPmix(reason, service.loop(), ranks, ticket.step().size());
-        if (!spec.pmix().withheldBecause().isEmpty()) {
-            withoutPmix.accept(spec.pmix().withheldBecause());
-        } else if (spec.pmix().offered()) {
-            Consumer<Throwable> onError =
-                    error -> service.loop().post(() -> withoutPmix.accept(String.valueOf(error.getMessage())));
-            BiConsumer<Integer, Integer> signals =
-                    (local, signal) -> EmbedderCalls.call("signalRequested", () -> host.signalRequested(local, signal));
-            try {
-                var offered = new NodePmix(
-                        service,
-                        servers,
-                        spec.name(),
-                        folder -> new Namespace(ticket.step(), agent.core(), ranks, folder, signals),
-                        ticket.step().name());
-                step.offerPmix(offered, ticket.step().size(), onError);
-            } catch (IOException e) {
-                onError.accept(e);
-            }
+        var node = new NodeAgent.Node(spec.name(), ranks, listener, new KernelRankProcesses(), onFailure);
+        agent = NodeAgent.start(step, service, node);
+        for (int local = 0; local < ranks.size(); local++) {
+            tasks.add(new TaskSetup(ranks.get(local).rank(), variablesOf(local, listener), address));
         }
-        return step;
+        StepMonitoring monitoring = servers.embedding().monitoring().orElse(null);
+        unwatch = monitoring == null ? () -> {} : monitoring.watchNode(service, step.id(), spec.name(), agent, ranks);
+        if (!spec.pmix().withheldBecause().isEmpty()) {
+            withoutPmix(spec.pmix().withheldBecause());
+        } else if (spec.pmix().offered()) {
+            offerPmix(service, servers, embedder);
+        }
     }
 
-    private static Map<String, String> variablesOf(
-            int local, Ticket ticket, NodeSpec spec, NodeAgent agent, RankListener rankListener) {
+    private Map<String, String> variablesOf(int local, RankListener rankListener) {
         int rank = spec.ranks().get(local);
         var variables = new LinkedHashMap<String, String>();
         variables.put("PMI_RANK", Integer.toString(rank));
-        variables.put("PMI_SIZE", Integer.toString(ticket.step().size()));
-        variables.put("PMI_JOBID", ticket.step().name());
+        variables.put("PMI_SIZE", Integer.toString(step.size()));
+        variables.put("PMI_JOBID", step.name());
         variables.put("MPI_LOCALRANKID", Integer.toString(local));
         variables.put("MPI_LOCALNRANKS", Integer.toString(spec.ranks().size()));
         if (agent.isSpawned()) {
@@ -143,33 +112,43 @@ public final class NodeStep implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The action deals with the error.
-    private void offerPmix(NodePmix offered, int size, Consumer<Throwable> onError) {
-        pmix = offered;
-        offered.variables().whenComplete((variables, error) -> {
-            if (error != null) {
-                onError.accept(error);
-                return;
-            } else if (ready.isDone()) {
-                return;
-            }
-            Map<String, String> defaults = offered.defaults(tasks.size());
-            for (int local = 0; local < tasks.size(); local++) {
-                TaskSetup task = tasks.get(local);
-                task.add(variables.get(local));
-                task.add(OpenMpiVariables.ofRank(task.rank(), size, local, tasks.size()));
-                task.setDefaults(defaults);
-            }
-            ready.complete(true);
-        });
+    private void offerPmix(MemberService service, NodePmix.Servers servers, NodeHost embedder) {
+        Consumer<Throwable> onError = error -> loop.post(() -> withoutPmix(String.valueOf(error.getMessage())));
+        BiConsumer<Integer, Integer> signals =
+                (local, signal) -> EmbedderCalls.call("signalRequested", () -> embedder.signalRequested(local, signal));
+        try {
+            Function<String, Namespace> namespace = folder -> new Namespace(step, agent.core(), ranks, folder, signals);
+            var offered = new NodePmix(service, servers, spec.name(), namespace, step.name());
+            pmix = offered;
+            offered.variables.whenComplete((variables, error) -> {
+                if (error != null) {
+                    onError.accept(error);
+                } else if (!ready.isDone()) {
+                    withPmix(variables, offered.defaults(tasks.size()));
+                }
+            });
+        } catch (IOException e) {
+            onError.accept(e);
+        }
+    }
+
+    private void withPmix(List<Map<String, String>> variables, Map<String, String> defaults) {
+        for (int local = 0; local < tasks.size(); local++) {
+            TaskSetup task = tasks.get(local);
+            task.add(variables.get(local));
+            task.add(OpenMpiVariables.ofRank(task.rank(), step.size(), local, tasks.size()));
+            task.setDefaults(defaults);
+        }
+        ready.complete(true);
     }
 
     /** For a step that was offered PMIx it runs on the agent's thread, after any failure of the step's own. */
-    private void withoutPmix(String reason, EventLoop loop, List<LocalRank> ranks, int size) {
+    private void withoutPmix(String reason) {
         if (spec.pmix().offered() && ready.isDone()) {
             return;
         } else if (spec.pmix().required()) {
             agent.report("the program needs PMIx, and on " + spec.name() + " " + reason);
-        } else if (size > 1) {
+        } else if (step.size() > 1) {
             try {
                 var missing = new MissingPmix(loop, agent, ranks, spec.name(), reason);
                 missingPmix = missing;
@@ -198,8 +177,8 @@ public final class NodeStep implements AutoCloseable {
 
     /**
      * Reports that a task has ended. Its last requests are served, and its socket, and no other, is closed. For the
-     * node's last task this waits up to five seconds until the root has heard, so that the embedder may then end at once.
-     * A second report for the same task is ignored.
+     * node's last task this waits up to five seconds until the root has heard, so that the embedder may then end at
+     * once. A second report for the same task is ignored.
      */
     public void taskExited(int localRank, ExitStatus status) {
         tasks.get(localRank).closeDescriptor();
@@ -234,9 +213,8 @@ public final class NodeStep implements AutoCloseable {
         if (agent.stop()) {
             AbandonedSharedMemory.removeSince(startMillis);
         }
-        for (TaskSetup task : tasks) {
-            task.closeDescriptor();
-        }
+        tasks.forEach(TaskSetup::closeDescriptor);
+        unwatch.run();
         onClosed.run();
     }
 

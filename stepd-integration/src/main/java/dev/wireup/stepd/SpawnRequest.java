@@ -6,8 +6,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 
 /**
- * A rank's wish for one more step. The embedder starts that from {@link #stepSpec} like any other, and accepts once it has
- * been launched. Any thread may call it, and only the first answer counts.
+ * A rank's wish for one more step. The embedder starts that from {@link #stepSpec} like any other, and accepts once it
+ * has been launched. Any thread may call it, and only the first answer counts.
  */
 public final class SpawnRequest {
     private static final int MAX_REASON_CHARS = 100;

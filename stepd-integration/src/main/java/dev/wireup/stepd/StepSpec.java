@@ -100,8 +100,8 @@ public final class StepSpec {
     }
 
     /**
-     * For an embedder whose steps may not be MPI programs at all. A task that fails before it has spoken PMI, or after it
-     * has finalized, then fails the step only if another waits for it. So does a lost node.
+     * For an embedder whose steps may not be MPI programs at all. A task that fails before it has spoken PMI, or after
+     * it has finalized, then fails the step only if another waits for it. So does a lost node.
      */
     public StepSpec withIndependentExits() {
         return with(new StepRules(rules.joinTimeout(), rules.fenceTimeout(), rules.directModex(), true));

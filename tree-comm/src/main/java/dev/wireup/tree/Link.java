@@ -16,9 +16,6 @@ public interface Link {
             public void onFrame(Frame frame) {}
 
             @Override
-            public void onProgress() {}
-
-            @Override
             public void onClosed(String reason) {}
         };
 

@@ -79,7 +79,7 @@ final class JobAttributes {
     /** Intel MPI does not repeat a short list, and misplaces the other ranks without a word. */
     private Reply mappingFor(LocalRank asker, int intelBytes) {
         return switch (processes.libraryOf(asker)) {
-            case INTEL -> replyWith(ProcessMapping.format(requireNonNull(layout).nodeOfRank(size), intelBytes));
+            case INTEL -> replyWith(ProcessMapping.format(requireNonNull(layout).nodeOfRank(), intelBytes));
             case OTHER -> requireNonNull(mapping);
             case UNSEEN -> Reply.Simple.MISSING;
         };
@@ -87,7 +87,7 @@ final class JobAttributes {
 
     void onLayout(Layout complete) {
         layout = complete;
-        int[] nodeOfRank = complete.nodeOfRank(size);
+        int[] nodeOfRank = complete.nodeOfRank();
         Optional<String> whole = ProcessMapping.format(nodeOfRank);
         listsEveryRank = whole.isPresent();
         mapping = replyWith(listsEveryRank ? whole : ProcessMapping.formatRepeating(nodeOfRank));

@@ -6,12 +6,13 @@ import org.jspecify.annotations.Nullable;
 
 /** One of this node's ranks, and how far it has come. Agent thread only. */
 public final class LocalRank {
+    long pid;
+    Stage stage = Stage.SET_UP;
+
     private final int rank;
     private final int appnum;
     private boolean speaksPmix;
     private boolean finalizedPmix;
-    private long pid;
-    private Stage stage = Stage.SET_UP;
     private @Nullable Departure departure;
 
     public LocalRank(int rank, int appnum) {
@@ -34,18 +35,6 @@ public final class LocalRank {
     /** Or 0, if the embedder has not said. */
     public long pid() {
         return pid;
-    }
-
-    void setPid(long given) {
-        pid = given;
-    }
-
-    Stage stage() {
-        return stage;
-    }
-
-    void setStage(Stage reached) {
-        stage = reached;
     }
 
     void setPmixState(boolean finalized) {

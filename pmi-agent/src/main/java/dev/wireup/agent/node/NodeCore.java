@@ -145,7 +145,7 @@ public final class NodeCore implements TreeMember.Listener {
     }
 
     public void onStarted(LocalRank rank, long pid) {
-        rank.setPid(pid);
+        rank.pid = pid;
         if (rank.isInitialised()) {
             processes.onInitialised(rank);
             jobAttributes.onStarted(rank);
@@ -327,11 +327,7 @@ public final class NodeCore implements TreeMember.Listener {
         Message question = MessageCodec.decode(payload);
         Consumer<Answer> answer = given -> asker.send(given.encode());
         if (question instanceof Message.Query query) {
-            get(
-                    null,
-                    query.detail(),
-                    reply -> answer.accept(
-                            reply instanceof Reply.Value found ? Answer.granted(found.value()) : Answer.MISSING));
+            get(null, query.detail(), reply -> answer.accept(Queries.answerOf(reply)));
         } else if (question instanceof Message.Fetch fetch) {
             answer.accept(store.valueOf(fetch.put()).map(Answer::granted).orElse(Answer.MISSING));
         } else if (question instanceof Message.WhoHasArrived arrived) {

@@ -2,6 +2,7 @@ package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.Collective;
+import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.MemoryBudget;
@@ -29,12 +30,10 @@ public final class PmixCollectives implements TreeMember.Listener {
     private final Collectives acrossSteps;
 
     public PmixCollectives(TreeMember member, String host, Timers timers) {
-        acrossSteps = new Collectives(
-                new RootChannel(member.open(ChannelIds.CROSS_STEP, this)),
-                host,
-                timers,
-                new MemoryBudget(NodeCore.STORAGE_MEBIBYTES, "collectives of several steps"),
-                failure -> localSteps.values().forEach(core -> core.report(failure)));
+        var root = new RootChannel(member.open(ChannelIds.CROSS_STEP, this));
+        var budget = new MemoryBudget(NodeCore.STORAGE_MEBIBYTES, "collectives of several steps");
+        Consumer<Failure> report = failure -> localSteps.values().forEach(core -> core.report(failure));
+        acrossSteps = new Collectives(root, host, timers, budget, report);
     }
 
     public void add(NodeCore core) {

@@ -28,6 +28,11 @@ final class Queries {
         root.ask(question, answer -> pending.answer().accept(replyTo(request, answer)));
     }
 
+    /** For another step's get. */
+    static Answer answerOf(Reply reply) {
+        return reply instanceof Reply.Value found ? Answer.granted(found.value()) : Answer.MISSING;
+    }
+
     private static Reply replyTo(Request request, Answer answer) {
         if (!answer.granted()) {
             return answer.text().isEmpty() ? Reply.Simple.MISSING : new Reply.Refused(answer.text());

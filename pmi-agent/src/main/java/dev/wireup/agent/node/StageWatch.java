@@ -22,10 +22,10 @@ final class StageWatch {
     /** A stage implies those before it, since an embedder need not say that it has started a task. */
     void advance(LocalRank rank, Stage stage) {
         for (Stage next : Stage.values()) {
-            if (next.compareTo(rank.stage()) <= 0 || next.compareTo(stage) > 0) {
+            if (next.compareTo(rank.stage) <= 0 || next.compareTo(stage) > 0) {
                 continue;
             }
-            rank.setStage(next);
+            rank.stage = next;
             if (next == Stage.INITIALISED) {
                 processes.onInitialised(rank);
             }

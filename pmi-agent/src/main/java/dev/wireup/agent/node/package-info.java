@@ -1,4 +1,4 @@
-/** A node's logic: its ranks' requests, the KVS, fences, rings and node attributes. No I/O. Internal. */
+/** A node's logic: its ranks' requests, the KVS, collectives and node attributes. No I/O. Internal. */
 @NullMarked
 package dev.wireup.agent.node;
 

@@ -27,6 +27,6 @@ record NodeChannel(TreeRoot.Channel channel) {
     }
 
     void ask(int member, Message question, Consumer<Optional<Answer>> done) {
-        ask(RangeSet.only(member), question, Duration.ZERO, all -> done.accept(Optional.ofNullable(all.get(member))));
+        channel.ask(member, MessageCodec.encode(question), answer -> done.accept(answer.map(Answer::decode)));
     }
 }

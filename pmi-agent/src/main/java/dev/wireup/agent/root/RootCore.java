@@ -17,7 +17,6 @@ import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.TreeRoot;
-import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
@@ -56,14 +55,7 @@ public final class RootCore implements TreeRoot.Listener {
 
     /** A step with no parent. */
     public RootCore(StepIdentity step, StepRules rules, TreeRoot root, Timers timers, Observer observer) {
-        this(
-                step,
-                rules,
-                SpawnContext.NONE,
-                new StepRegistry(new NameTable(), root, timers, Duration.ZERO),
-                root,
-                timers,
-                observer);
+        this(step, rules, SpawnContext.NONE, new StepRegistry(root, timers), root, timers, observer);
     }
 
     public RootCore(
@@ -81,14 +73,9 @@ public final class RootCore implements TreeRoot.Listener {
         this.rules = rules;
         this.observer = observer;
         rankTable = new RankTable(step.size());
+        boolean awaited = spawnContext.isAwaitedByParent();
         cause = new FirstCause(
-                rankTable,
-                rules.independentExits(),
-                spawnContext.isAwaitedByParent(),
-                timers,
-                steps.deathCheck,
-                nodes,
-                this::announce);
+                rankTable, rules.independentExits(), awaited, timers, steps.deathCheck, nodes, this::announce);
         collectives = new RootCollectives(nodes, steps, timers, rules.fenceTimeout(), this::fail);
         gets = new RemoteGets(rankTable, nodes, cause::propose);
         steps.add(this);
@@ -182,8 +169,9 @@ public final class RootCore implements TreeRoot.Listener {
             cause.onAwaited(missed.rank(), missed.place());
 
         } else if (message instanceof Message.Reached reached) {
-            if (nodesAtStage.merge(reached.stage(), 1, Integer::sum) == rankTable.nodeCount()
-                    && rankTable.isComplete()) {
+            int count = nodesAtStage.getOrDefault(reached.stage(), 0) + 1;
+            nodesAtStage.put(reached.stage(), count);
+            if (count == rankTable.nodeCount() && rankTable.isComplete()) {
                 observer.onStage(reached.stage());
             }
         } else if (message instanceof Message.Failed failed) {
@@ -217,9 +205,8 @@ public final class RootCore implements TreeRoot.Listener {
         if (node != null && rankTable.isRunning(node)) {
             RangeSet lost = rankTable.giveUpOn(node);
 
-            Failure loss = Failure.ofHost(
-                            node.host(), "lost " + node.host() + " with " + lost.describe("rank") + ": " + reason)
-                    .as(Failure.Kind.LOST_NODE);
+            String message = "lost " + node.host() + " with " + lost.describe("rank") + ": " + reason;
+            Failure loss = Failure.ofHost(node.host(), message).as(Failure.Kind.LOST_NODE);
             if (rules.independentExits()) {
                 cause.tolerateLoss(lost, loss);
                 blameAbsentees();

@@ -2,6 +2,7 @@ package dev.wireup.agent.root;
 
 import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.Collective;
+import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
@@ -11,7 +12,6 @@ import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.TreeRoot;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,12 +29,12 @@ public final class StepRegistry implements TreeRoot.Listener {
     /** The timeout is for the collectives of several steps, or zero for none. */
     public StepRegistry(NameService names, TreeRoot root, Timers timers, Duration fenceTimeout) {
         this.names = names;
-        acrossSteps = new RootCollectives(
-                new NodeChannel(root.open(ChannelIds.CROSS_STEP, this)),
-                this,
-                timers,
-                fenceTimeout,
-                failure -> all().forEach(step -> step.fail(failure)));
+        var nodes = new NodeChannel(root.open(ChannelIds.CROSS_STEP, this));
+        acrossSteps = new RootCollectives(nodes, this, timers, fenceTimeout, this::failAll);
+    }
+
+    StepRegistry(TreeRoot root, Timers timers) {
+        this(new NameTable(), root, timers, Duration.ZERO);
     }
 
     /** Nothing once the step has been closed. */
@@ -59,13 +59,10 @@ public final class StepRegistry implements TreeRoot.Listener {
 
     /** Those of the collective's steps that have not been closed. */
     List<RootCore> stepsOf(Collective collective) {
-        var steps = new ArrayList<RootCore>();
-        for (int id : collective.steps()) {
-            if (byId.containsKey(id)) {
-                steps.add(byId.get(id));
-            }
-        }
-        return steps;
+        return collective.steps().stream()
+                .filter(byId::containsKey)
+                .map(byId::get)
+                .toList();
     }
 
     void add(RootCore step) {
@@ -90,7 +87,7 @@ public final class StepRegistry implements TreeRoot.Listener {
         }
     }
 
-    private List<RootCore> all() {
-        return List.copyOf(byId.values());
+    private void failAll(Failure failure) {
+        byId.values().forEach(step -> step.fail(failure));
     }
 }

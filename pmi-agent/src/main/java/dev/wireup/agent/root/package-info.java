@@ -1,4 +1,4 @@
-/** The root's logic: who has joined, the published names, and the first cause of a failure. No I/O. Internal. */
+/** The root's logic: who has joined, the open collectives, names, and the first cause of a failure. No I/O. */
 @NullMarked
 package dev.wireup.agent.root;
 

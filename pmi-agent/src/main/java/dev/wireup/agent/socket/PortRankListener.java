@@ -58,8 +58,10 @@ public final class PortRankListener implements RankListener {
     }
 
     @Override
-    public boolean admits(SocketChannel channel) throws IOException {
-        return LoopbackPeer.belongsTo(user, channel);
+    public void admit(SocketChannel channel) throws IOException {
+        if (!LoopbackPeer.belongsTo(user, channel)) {
+            throw new IOException("it belongs to another user");
+        }
     }
 
     @Override

@@ -69,9 +69,7 @@ public final class RankConnections implements Acceptor.Handler {
 
     @Override
     public void onAccepted(SocketChannel channel) throws IOException {
-        if (!rankListener.admits(channel)) {
-            throw new IOException("it belongs to another user");
-        }
+        rankListener.admit(channel);
         unauthenticated.admit(new ClientConnection(loop, channel, core, this));
     }
 

@@ -10,8 +10,8 @@ import java.util.OptionalInt;
 public interface RankListener {
     ServerSocketChannel listener();
 
-    /** Whether a new connection may speak at all. */
-    boolean admits(SocketChannel channel) throws IOException;
+    /** Throws if a new connection may not speak at all. */
+    default void admit(SocketChannel channel) throws IOException {}
 
     /** The rank that this request claims, if it is a claim that this rankListener honours. */
     OptionalInt claim(Request request);

@@ -3,7 +3,6 @@ package dev.wireup.agent.socket;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.io.Closeables;
 import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
 import java.util.OptionalInt;
 
 /**
@@ -12,10 +11,6 @@ import java.util.OptionalInt;
  * @param cleanUp removes whatever files the socket has
  */
 public record UnixRankListener(ServerSocketChannel listener, Runnable cleanUp) implements RankListener {
-    @Override
-    public boolean admits(SocketChannel channel) {
-        return true;
-    }
 
     @Override
     public OptionalInt claim(Request request) {

@@ -41,9 +41,18 @@ public record Layout(List<Node> nodes) {
         return RangeSet.of(members);
     }
 
+    /** How many ranks it has. */
+    public int size() {
+        int size = 0;
+        for (Node node : nodes) {
+            size += node.ranks().size();
+        }
+        return size;
+    }
+
     /** For each rank, its node's index. */
-    public int[] nodeOfRank(int size) {
-        int[] nodeOfRank = new int[size];
+    public int[] nodeOfRank() {
+        int[] nodeOfRank = new int[size()];
         for (int index = 0; index < nodes.size(); index++) {
             RangeSet ranks = nodes.get(index).ranks();
             for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {

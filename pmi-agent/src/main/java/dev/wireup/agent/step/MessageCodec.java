@@ -37,11 +37,9 @@ public final class MessageCodec {
             out.text("reached").choice(reached.stage());
         } else if (message instanceof Message.Spawn spawn) {
             out.text("spawn").number(spawn.rank());
-            out.list(
-                    spawn.request().programs(),
-                    program -> out.number(program.ranks())
-                            .list(program.command(), out::text)
-                            .pairs(program.info()));
+            out.list(spawn.request().programs(), program -> {
+                out.number(program.ranks()).list(program.command(), out::text).pairs(program.info());
+            });
             out.pairs(spawn.request().preput());
         } else if (message instanceof Message.Rejected rejected) {
             out.text("rejected").text(rejected.reason());
@@ -71,17 +69,10 @@ public final class MessageCodec {
                 new Message.Exited(in.number(), new Exit(in.number(), in.number()), in.choice(Departure.values()));
             case "missed" -> new Message.Missed(in.number(), in.text());
             case "query" -> new Message.Query(in.number(), in.choice(Message.Operation.values()), in.text(), in.text());
-            case "failed" ->
-                new Message.Failed(
-                        new Failure(in.number(), in.text(), in.number(), in.text(), in.choice(Failure.Kind.values())));
+            case "failed" -> new Message.Failed(failure(in));
             case "welcome" -> new Message.Welcome(in.flag(), new SpawnContext(in.number(), in.text(), in.pairs()));
             case "reached" -> new Message.Reached(in.choice(Stage.values()));
-            case "spawn" ->
-                new Message.Spawn(
-                        in.number(),
-                        new Request.Spawn(
-                                in.list(() -> new Request.Program(in.number(), in.list(in::text), in.pairs())),
-                                in.pairs()));
+            case "spawn" -> new Message.Spawn(in.number(), new Request.Spawn(in.list(() -> program(in)), in.pairs()));
             case "rejected" -> new Message.Rejected(in.text());
             case "complete" -> new Message.Complete(Layout.read(in));
             case "fetch" -> new Message.Fetch(KeyVersion.read(in));
@@ -91,5 +82,13 @@ public final class MessageCodec {
             case "dismissed" -> new Message.Dismissed();
             default -> throw new MalformedFrame("it sent an unknown message");
         };
+    }
+
+    private static Failure failure(PayloadReader in) {
+        return new Failure(in.number(), in.text(), in.number(), in.text(), in.choice(Failure.Kind.values()));
+    }
+
+    private static Request.Program program(PayloadReader in) {
+        return new Request.Program(in.number(), in.list(in::text), in.pairs());
     }
 }

@@ -6,6 +6,7 @@ import com.kenai.jffi.Library;
 import dev.wireup.pmix.message.Info;
 import dev.wireup.pmix.message.PipeEndpoint;
 import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.PmixMessage.Kind;
 import dev.wireup.pmix.message.Proc;
 import dev.wireup.pmix.message.Status;
 import java.io.IOException;
@@ -42,9 +43,7 @@ final class InProcessServer {
     /** {@code toAgent} is called on any thread. */
     InProcessServer(Consumer<PmixMessage> toAgent) {
         agent = new PipeEndpoint(
-                toAgent,
-                error -> toAgent.accept(
-                        PmixMessage.of(PmixMessage.Kind.FAILED, Proc.NOBODY, List.of(Info.text("", error)))));
+                toAgent, error -> toAgent.accept(PmixMessage.of(Kind.FAILED, Proc.NOBODY, Info.text(error))));
     }
 
     /** From one thread, which is not libpmix's. */
@@ -58,11 +57,7 @@ final class InProcessServer {
                 case START -> reply.accept(start(message.infos(), arena));
                 case REGISTER -> reply.accept(register(message, arena));
                 case FORGET ->
-                    call(
-                            "PMIx_server_deregister_nspace",
-                            arena.proc(message.who()),
-                            upcalls().releaseAfterCall(),
-                            0);
+                    call("PMIx_server_deregister_nspace", arena.proc(message.who()), upcalls().releaseAfterCall, 0);
                 case EVENT -> notifyClients(message);
                 case MODEX -> {
                     modexes.put(++modexCount, reply);
@@ -79,20 +74,17 @@ final class InProcessServer {
             library = LibraryFile.open(
                     infos.get(0).items().stream().map(Info::text).toList());
         } catch (IOException e) {
-            return PmixMessage.answer(Status.NOT_FOUND, List.of(Info.text("", String.valueOf(e.getMessage()))));
+            return PmixMessage.answer(Status.NOT_FOUND, Info.text(String.valueOf(e.getMessage())));
         }
         SETTINGS.forEach((name, value) -> Native.callLibc("setenv", arena.string(name), arena.string(value), 1));
         upcalls = new Upcalls(agent);
         onModex = Native.closure(a -> {
-            requireNonNull(modexes.remove(a[3]))
-                    .accept(PmixMessage.answer((int) a[0], List.of(Info.bytes("", Structs.bytes(a[1], a[2])))));
+            Info blob = Info.bytes("", Structs.bytes(a[1], a[2]));
+            requireNonNull(modexes.remove(a[3])).accept(PmixMessage.answer((int) a[0], blob));
             return Status.SUCCESS;
         });
-        require(
-                "PMIx_server_init",
-                upcalls.module(),
-                new Arena().infos(infos.subList(1, infos.size())),
-                infos.size() - 1);
+        long directives = new Arena().infos(infos.subList(1, infos.size()));
+        require("PMIx_server_init", upcalls.module, directives, infos.size() - 1);
         return PmixMessage.answer(Status.SUCCESS);
     }
 
@@ -101,12 +93,14 @@ final class InProcessServer {
         if (upcalls == null) {
             return PmixMessage.answer(Status.NOT_FOUND);
         }
+        long namespace = arena.proc(message.who());
+        List<Info> facts = message.infos();
         require(
                 "PMIx_server_register_nspace",
-                arena.proc(message.who()),
+                namespace,
                 message.procs().size(),
-                arena.infos(message.infos()),
-                message.infos().size(),
+                arena.infos(facts),
+                facts.size(),
                 0,
                 0);
         int user = Native.callLibc("geteuid");
@@ -117,7 +111,7 @@ final class InProcessServer {
             require("PMIx_server_register_client", arena.proc(proc), user, group, 0, 0, 0);
             require("PMIx_server_setup_fork", arena.proc(proc), variables);
             long list = Structs.MEMORY.getAddress(variables);
-            environments.add(Info.array("", Info.INFO, Structs.strings(list)));
+            environments.add(Info.list(Structs.strings(list)));
             for (long at = list; Structs.MEMORY.getAddress(at) != 0; at += Long.BYTES) {
                 Structs.MEMORY.freeMemory(Structs.MEMORY.getAddress(at));
             }
@@ -132,16 +126,12 @@ final class InProcessServer {
         infos.add(Info.flag(Upcalls.RELAYED));
         var arena = new Arena();
         long loan = upcalls().lend(arena);
-        if (call(
-                        "PMIx_Notify_event",
-                        event.status(),
-                        arena.proc(event.who()),
-                        event.infos().get(0).number(),
-                        arena.infos(infos),
-                        infos.size(),
-                        upcalls().releaseAfterCall(),
-                        loan)
-                != Status.SUCCESS) {
+        long source = arena.proc(event.who());
+        long range = event.infos().get(0).number();
+        long done = upcalls().releaseAfterCall;
+        int status =
+                call("PMIx_Notify_event", event.status(), source, range, arena.infos(infos), infos.size(), done, loan);
+        if (status != Status.SUCCESS) {
             upcalls().takeBack(loan);
         }
     }

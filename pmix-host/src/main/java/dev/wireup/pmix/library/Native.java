@@ -9,6 +9,7 @@ import com.kenai.jffi.Invoker;
 import com.kenai.jffi.Library;
 import com.kenai.jffi.Type;
 import dev.wireup.pmix.message.Status;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -53,21 +54,17 @@ public final class Native {
 
     /** An argument that C declares narrower than a pointer has noise in its upper bits. */
     static long closure(ToIntFunction<long[]> body) {
-        Closure.Handle handle = ClosureManager.getInstance()
-                .newClosure(
-                        buffer -> {
-                            long[] arguments = new long[ARGUMENTS];
-                            for (int index = 0; index < ARGUMENTS; index++) {
-                                arguments[index] = buffer.getAddress(index);
-                            }
-                            int result = Status.ERROR;
-                            try {
-                                result = body.applyAsInt(arguments);
-                            } finally {
-                                buffer.setAddressReturn(result);
-                            }
-                        },
-                        SIGNATURE);
+        Closure closure = buffer -> {
+            long[] arguments = new long[ARGUMENTS];
+            Arrays.setAll(arguments, buffer::getAddress);
+            int result = Status.ERROR;
+            try {
+                result = body.applyAsInt(arguments);
+            } finally {
+                buffer.setAddressReturn(result);
+            }
+        };
+        Closure.Handle handle = ClosureManager.getInstance().newClosure(closure, SIGNATURE);
         CLOSURES.add(handle);
         return handle.getAddress();
     }

@@ -37,7 +37,7 @@ final class Structs {
     static List<Info> strings(long address) {
         var strings = new ArrayList<Info>();
         for (long at = address; at != 0 && MEMORY.getAddress(at) != 0; at += Long.BYTES) {
-            strings.add(Info.text("", string(MEMORY.getAddress(at))));
+            strings.add(Info.text(string(MEMORY.getAddress(at))));
         }
         return strings;
     }
@@ -59,21 +59,17 @@ final class Structs {
 
     /** Each app is its command, arguments, variables, directory, size and directives. */
     static List<Info> apps(long address, long count) {
-        return each(
-                address,
-                count,
-                APP_BYTES,
-                at -> Info.array(
-                        "",
-                        Info.INFO,
-                        List.of(
-                                Info.text("", string(MEMORY.getAddress(at))),
-                                Info.array("", Info.INFO, strings(MEMORY.getAddress(at + 8))),
-                                Info.array("", Info.INFO, strings(MEMORY.getAddress(at + 16))),
-                                Info.text("", string(MEMORY.getAddress(at + 24))),
-                                Info.scalar("", Info.UINT32, MEMORY.getInt(at + 32)),
-                                Info.array(
-                                        "", Info.INFO, infos(MEMORY.getAddress(at + 40), MEMORY.getLong(at + 48))))));
+        return each(address, count, APP_BYTES, Structs::app);
+    }
+
+    private static Info app(long at) {
+        return Info.list(List.of(
+                Info.text(string(MEMORY.getAddress(at))),
+                Info.list(strings(MEMORY.getAddress(at + 8))),
+                Info.list(strings(MEMORY.getAddress(at + 16))),
+                Info.text(string(MEMORY.getAddress(at + 24))),
+                Info.scalar("", Info.UINT32, MEMORY.getInt(at + 32)),
+                Info.list(infos(MEMORY.getAddress(at + 40), MEMORY.getLong(at + 48)))));
     }
 
     /** Each key of each query, with that query's qualifiers. */
@@ -112,12 +108,9 @@ final class Structs {
         }
         long count = MEMORY.getLong(address + 8);
         long items = MEMORY.getAddress(address + 16);
-        return Info.array(
-                key,
-                type,
-                type == Info.INFO
-                        ? infos(items, count)
-                        : each(items, count, PROC_BYTES, at -> Info.proc("", proc(at))));
+        return type == Info.INFO
+                ? Info.array(key, type, infos(items, count))
+                : Info.array(key, type, each(items, count, PROC_BYTES, at -> Info.proc("", proc(at))));
     }
 
     private static <T> List<T> each(long address, long count, int stride, LongFunction<T> read) {

@@ -1,11 +1,14 @@
 package dev.wireup.pmix.library;
 
+import static dev.wireup.pmix.library.Structs.infos;
+import static dev.wireup.pmix.library.Structs.procs;
+
 import dev.wireup.pmix.message.Info;
 import dev.wireup.pmix.message.PipeEndpoint;
 import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.PmixMessage.Kind;
 import dev.wireup.pmix.message.Proc;
 import dev.wireup.pmix.message.Status;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,8 +17,8 @@ import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 
 /**
- * libpmix's calls to its agent. They come on libpmix's thread, where a call back into it would deadlock, so each is
- * copied into a message and answered later.
+ * libpmix's calls to us. They come on libpmix's thread, where a call back into it would deadlock, so each is copied
+ * into a message and answered later. Each gets its arguments as {@code a}, in the order of {@code pmix_server.h}.
  */
 final class Upcalls {
     /** Marks an event that came from another node, so that it does not go back out. */
@@ -24,101 +27,37 @@ final class Upcalls {
     /** More than any version has. Only the first 28 agree. */
     private static final int SLOTS = 64;
 
+    final long module = new Arena().allocate((long) SLOTS * Long.BYTES);
+    /** A callback for an operation's end, which frees the loan that it is given. */
+    final long releaseAfterCall = Native.closure(a -> takeBack(a[1]));
+
     private final PipeEndpoint agent;
-    private final Arena forever = new Arena();
-    private final long module = forever.allocate((long) SLOTS * Long.BYTES);
     private final Map<Long, Arena> lent = new ConcurrentHashMap<>();
     private final AtomicLong loans = new AtomicLong();
     private final long release = Native.closure(a -> takeBack(a[0]));
-    private final long releaseAfterCall = Native.closure(a -> takeBack(a[1]));
 
     Upcalls(PipeEndpoint agent) {
         this.agent = agent;
-        slot(0, this::connected);
+        slot(0, a -> tell(from(a, Kind.CONNECTED, List.of())));
         // The rank waits for the answer, or its exit could overtake the news that it has finalized.
-        slot(1, a -> forStatus(PmixMessage.of(PmixMessage.Kind.FINALIZED, Structs.proc(a[0]), List.of()), a[2], a[3]));
-        slot(
-                2,
-                a -> forStatus(
-                        new PmixMessage(
-                                PmixMessage.Kind.ABORT,
-                                0,
-                                (int) a[2],
-                                Structs.proc(a[0]),
-                                List.of(),
-                                List.of(Info.text("", Structs.string(a[3])))),
-                        a[6],
-                        a[7]));
+        slot(1, a -> forStatus(from(a, Kind.FINALIZED, List.of()), a[2], a[3]));
+        slot(2, this::abort);
         slot(3, this::fence);
-        slot(
-                4,
-                a -> forBlob(
-                        new PmixMessage(
-                                PmixMessage.Kind.MODEX,
-                                0,
-                                timeoutIn(a[1], a[2]),
-                                Structs.proc(a[0]),
-                                List.of(),
-                                List.of()),
-                        a[3],
-                        a[4]));
-        slot(
-                5,
-                a -> forStatus(
-                        PmixMessage.of(PmixMessage.Kind.PUBLISH, Structs.proc(a[0]), Structs.infos(a[1], a[2])),
-                        a[3],
-                        a[4]));
+        slot(4, a -> forBlob(from(a, Kind.MODEX, List.of()).with(timeoutIn(a[1], a[2]), List.of()), a[3], a[4]));
+        slot(5, a -> forStatus(from(a, Kind.PUBLISH, infos(a[1], a[2])), a[3], a[4]));
         slot(6, this::lookUp);
-        slot(
-                7,
-                a -> forStatus(
-                        PmixMessage.of(PmixMessage.Kind.UNPUBLISH, Structs.proc(a[0]), Structs.strings(a[1])),
-                        a[4],
-                        a[5]));
+        slot(7, a -> forStatus(from(a, Kind.UNPUBLISH, Structs.strings(a[1])), a[4], a[5]));
         slot(8, this::spawn);
-        slot(9, a -> forStatus(collective(PmixMessage.Kind.CONNECT, a, List.of()), a[4], a[5]));
-        slot(10, a -> forStatus(collective(PmixMessage.Kind.DISCONNECT, a, List.of()), a[4], a[5]));
+        slot(9, a -> forStatus(collective(a, Kind.CONNECT), a[4], a[5]));
+        slot(10, a -> forStatus(collective(a, Kind.DISCONNECT), a[4], a[5]));
         // Every event goes to every node, and libpmix keeps its own list of who listens.
         slot(11, a -> Status.DONE_AT_ONCE);
         slot(12, a -> Status.DONE_AT_ONCE);
         slot(14, this::event);
-        slot(
-                15,
-                a -> forInfos(
-                        PmixMessage.of(PmixMessage.Kind.QUERY, Structs.proc(a[0]), Structs.queries(a[1], a[2])),
-                        a[3],
-                        a[4]));
+        slot(15, a -> forInfos(from(a, Kind.QUERY, Structs.queries(a[1], a[2])), a[3], a[4]));
         slot(16, this::toolConnected);
-        slot(
-                17,
-                a -> forStatus(
-                        PmixMessage.of(
-                                PmixMessage.Kind.LOG,
-                                Structs.proc(a[0]),
-                                pair(Structs.infos(a[1], a[2]), Structs.infos(a[3], a[4]))),
-                        a[5],
-                        a[6]));
-        slot(
-                19,
-                a -> forInfos(
-                        new PmixMessage(
-                                PmixMessage.Kind.CONTROL,
-                                0,
-                                0,
-                                Structs.proc(a[0]),
-                                Structs.procs(a[1], a[2]),
-                                Structs.infos(a[3], a[4])),
-                        a[5],
-                        a[6]));
-    }
-
-    long module() {
-        return module;
-    }
-
-    /** A callback for an operation's end, which frees the loan that it is given. */
-    long releaseAfterCall() {
-        return releaseAfterCall;
+        slot(17, a -> forStatus(from(a, Kind.LOG, pair(infos(a[1], a[2]), infos(a[3], a[4]))), a[5], a[6]));
+        slot(19, a -> forInfos(from(a, Kind.CONTROL, infos(a[3], a[4])).with(0, procs(a[1], a[2])), a[5], a[6]));
     }
 
     /** Keeps the memory until libpmix gives this number back. */
@@ -141,76 +80,50 @@ final class Upcalls {
             try {
                 return upcall.applyAsInt(a);
             } catch (RuntimeException e) {
-                agent.tell(PmixMessage.of(
-                        PmixMessage.Kind.FAILED,
-                        Proc.NOBODY,
-                        List.of(Info.text("", "upcall " + index + " failed: " + e))));
+                agent.tell(PmixMessage.of(Kind.FAILED, Proc.NOBODY, Info.text("upcall " + index + " failed: " + e)));
                 return Status.ERROR;
             }
         }));
     }
 
-    private int connected(long[] a) {
-        agent.tell(PmixMessage.of(PmixMessage.Kind.CONNECTED, Structs.proc(a[0]), List.of()));
-        return Status.DONE_AT_ONCE;
+    private int abort(long[] a) {
+        PmixMessage abort = from(a, Kind.ABORT, List.of(Info.text(Structs.string(a[3]))));
+        return forStatus(abort.with((int) a[2], List.of()), a[6], a[7]);
     }
 
     private int fence(long[] a) {
         byte[] blob = Structs.bytes(a[4], a[5]);
         Structs.MEMORY.freeMemory(a[4]);
-        return forBlob(collective(PmixMessage.Kind.FENCE, a, List.of(Info.bytes("", blob))), a[6], a[7]);
+        return forBlob(collective(a, Kind.FENCE, Info.bytes("", blob)), a[6], a[7]);
     }
 
     private int lookUp(long[] a) {
-        return ask(
-                PmixMessage.of(
-                        PmixMessage.Kind.LOOKUP,
-                        Structs.proc(a[0]),
-                        pair(Structs.strings(a[1]), Structs.infos(a[2], a[3]))),
-                answer -> {
-                    try (var arena = new Arena()) {
-                        Native.call(
-                                a[4],
-                                answer.status(),
-                                answer.infos().isEmpty() ? 0 : arena.published(answer.infos()),
-                                answer.infos().size(),
-                                a[5]);
-                    }
-                });
+        return ask(from(a, Kind.LOOKUP, pair(Structs.strings(a[1]), infos(a[2], a[3]))), answer -> {
+            List<Info> found = answer.infos();
+            try (var arena = new Arena()) {
+                Native.call(a[4], answer.status(), found.isEmpty() ? 0 : arena.published(found), found.size(), a[5]);
+            }
+        });
     }
 
     private int spawn(long[] a) {
         return ask(
-                PmixMessage.of(
-                        PmixMessage.Kind.SPAWN,
-                        Structs.proc(a[0]),
-                        pair(Structs.apps(a[3], a[4]), Structs.infos(a[1], a[2]))),
-                answer -> {
-                    try (var arena = new Arena()) {
-                        Native.call(
-                                a[5],
-                                answer.status(),
-                                arena.proc(new Proc(Info.textOf(answer.infos(), "namespace"), 0)),
-                                a[6]);
-                    }
-                });
-    }
-
-    private int event(long[] a) {
-        List<Info> infos = new ArrayList<>(Structs.infos(a[3], a[4]));
-        if (Info.find(infos, RELAYED).isEmpty()) {
-            infos.add(0, Info.scalar("", Info.UINT32, a[2] & 0xFF));
-            agent.tell(new PmixMessage(PmixMessage.Kind.EVENT, 0, (int) a[0], Structs.proc(a[1]), List.of(), infos));
-        }
-        return Status.DONE_AT_ONCE;
+                from(a, Kind.SPAWN, pair(Structs.apps(a[3], a[4]), infos(a[1], a[2]))),
+                answer -> callWithProc(a[5], answer, Info.textOf(answer.infos(), "namespace"), a[6]));
     }
 
     private int toolConnected(long[] a) {
-        return ask(PmixMessage.of(PmixMessage.Kind.CONNECTED, Proc.NOBODY, List.of()), answer -> {
-            try (var arena = new Arena()) {
-                Native.call(a[2], answer.status(), arena.proc(new Proc("tool-" + loans.incrementAndGet(), 0)), a[3]);
-            }
-        });
+        PmixMessage greeting = PmixMessage.of(Kind.CONNECTED, Proc.NOBODY);
+        return ask(greeting, answer -> callWithProc(a[2], answer, "tool-" + loans.incrementAndGet(), a[3]));
+    }
+
+    private int event(long[] a) {
+        List<Info> infos = infos(a[3], a[4]);
+        if (Info.find(infos, RELAYED).isEmpty()) {
+            infos.add(0, Info.scalar("", Info.UINT32, a[2] & 0xFF));
+            agent.tell(PmixMessage.of(Kind.EVENT, Structs.proc(a[1]), infos).with((int) a[0], List.of()));
+        }
+        return Status.DONE_AT_ONCE;
     }
 
     private int forStatus(PmixMessage message, long callback, long data) {
@@ -225,30 +138,22 @@ final class Upcalls {
         return ask(message, answer -> {
             var arena = new Arena();
             byte[] blob = answer.status() == Status.SUCCESS ? answer.blob() : new byte[0];
-            Native.call(
-                    callback,
-                    answer.status(),
-                    blob.length == 0 ? 0 : arena.bytes(blob),
-                    blob.length,
-                    data,
-                    release,
-                    lend(arena));
+            long address = blob.length == 0 ? 0 : arena.bytes(blob);
+            Native.call(callback, answer.status(), address, blob.length, data, release, lend(arena));
         });
     }
 
     private int forInfos(PmixMessage message, long callback, long data) {
         return ask(message, answer -> {
             var arena = new Arena();
-            List<Info> infos = answer.infos();
-            Native.call(
-                    callback,
-                    answer.status(),
-                    infos.isEmpty() ? 0 : arena.infos(infos),
-                    infos.size(),
-                    data,
-                    release,
-                    lend(arena));
+            long address = answer.infos().isEmpty() ? 0 : arena.infos(answer.infos());
+            Native.call(callback, answer.status(), address, answer.infos().size(), data, release, lend(arena));
         });
+    }
+
+    private int tell(PmixMessage message) {
+        agent.tell(message);
+        return Status.DONE_AT_ONCE;
     }
 
     private int ask(PmixMessage message, Consumer<PmixMessage> onAnswer) {
@@ -256,16 +161,27 @@ final class Upcalls {
         return Status.SUCCESS;
     }
 
-    private static PmixMessage collective(PmixMessage.Kind kind, long[] a, List<Info> infos) {
-        return new PmixMessage(kind, 0, timeoutIn(a[2], a[3]), Proc.NOBODY, Structs.procs(a[0], a[1]), infos);
+    private static void callWithProc(long callback, PmixMessage answer, String namespace, long data) {
+        try (var arena = new Arena()) {
+            Native.call(callback, answer.status(), arena.proc(new Proc(namespace, 0)), data);
+        }
+    }
+
+    /** For an upcall whose first argument is the process that it is about. */
+    private static PmixMessage from(long[] a, Kind kind, List<Info> infos) {
+        return PmixMessage.of(kind, Structs.proc(a[0]), infos);
+    }
+
+    private static PmixMessage collective(long[] a, Kind kind, Info... infos) {
+        return PmixMessage.of(kind, Proc.NOBODY, infos).with(timeoutIn(a[2], a[3]), procs(a[0], a[1]));
     }
 
     /** In seconds, or 0. It travels as the message's status. */
     private static int timeoutIn(long directives, long count) {
-        return (int) Info.numberOf(Structs.infos(directives, count), "pmix.timeout");
+        return (int) Info.numberOf(infos(directives, count), "pmix.timeout");
     }
 
     private static List<Info> pair(List<Info> subjects, List<Info> directives) {
-        return List.of(Info.array("", Info.INFO, subjects), Info.array("", Info.INFO, directives));
+        return List.of(Info.list(subjects), Info.list(directives));
     }
 }

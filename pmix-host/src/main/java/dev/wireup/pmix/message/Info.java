@@ -44,6 +44,15 @@ public record Info(String key, int type, long number, byte[] data, List<Info> it
         return new Info(key, STRING, 0, text.getBytes(ISO_8859_1), List.of());
     }
 
+    /** For a list in which the place of each says what it is. */
+    public static Info text(String text) {
+        return text("", text);
+    }
+
+    public static Info list(List<Info> items) {
+        return array("", INFO, items);
+    }
+
     public static Info bytes(String key, byte[] bytes) {
         return new Info(key, BYTES, 0, bytes, List.of());
     }
@@ -57,12 +66,7 @@ public record Info(String key, int type, long number, byte[] data, List<Info> it
     }
 
     public static Optional<Info> find(List<Info> infos, String key) {
-        for (Info info : infos) {
-            if (info.key.equals(key)) {
-                return Optional.of(info);
-            }
-        }
-        return Optional.empty();
+        return infos.stream().filter(info -> info.key.equals(key)).findFirst();
     }
 
     /** Empty if there is none. */
@@ -81,6 +85,11 @@ public record Info(String key, int type, long number, byte[] data, List<Info> it
 
     public PayloadWriter writeTo(PayloadWriter out) {
         return out.text(key).number(type).wide(number).bytes(data).list(items, item -> item.writeTo(out));
+    }
+
+    /** As a directive: any but a boolean that is false. */
+    public boolean isSet() {
+        return type != BOOL || number != 0;
     }
 
     public String text() {

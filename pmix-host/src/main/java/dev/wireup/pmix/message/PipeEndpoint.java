@@ -1,5 +1,6 @@
 package dev.wireup.pmix.message;
 
+import dev.wireup.pmix.message.PmixMessage.Kind;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -35,7 +36,7 @@ public final class PipeEndpoint {
 
     /** Gives an answer to its asker, and anything else to {@code serve} with the means to answer it. */
     public void receive(PmixMessage message, BiConsumer<PmixMessage, Consumer<PmixMessage>> serve) {
-        if (message.kind() == PmixMessage.Kind.ANSWER) {
+        if (message.kind() == Kind.ANSWER) {
             deliver(message.id(), message);
             return;
         }

@@ -49,12 +49,16 @@ public record PmixMessage(Kind kind, int id, int status, Proc who, List<Proc> pr
         return new PmixMessage(kind, 0, 0, who, List.of(), infos);
     }
 
+    public static PmixMessage of(Kind kind, Proc who, Info... infos) {
+        return of(kind, who, List.of(infos));
+    }
+
     public static PmixMessage answer(int status, List<Info> infos) {
         return new PmixMessage(Kind.ANSWER, 0, status, Proc.NOBODY, List.of(), infos);
     }
 
-    public static PmixMessage answer(int status) {
-        return answer(status, List.of());
+    public static PmixMessage answer(int status, Info... infos) {
+        return answer(status, List.of(infos));
     }
 
     /** For a question on the tree, which nobody may have answered. */
@@ -86,8 +90,12 @@ public record PmixMessage(Kind kind, int id, int status, Proc who, List<Proc> pr
         try {
             server.accept(this, reply);
         } catch (RuntimeException e) {
-            reply.accept(answer(Status.ERROR, List.of(Info.text("", e.toString()))));
+            reply.accept(answer(Status.ERROR, Info.text(e.toString())));
         }
+    }
+
+    public PmixMessage with(int otherStatus, List<Proc> otherProcs) {
+        return new PmixMessage(kind, id, otherStatus, who, otherProcs, infos);
     }
 
     PmixMessage withId(int other) {

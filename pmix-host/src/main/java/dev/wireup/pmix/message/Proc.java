@@ -8,6 +8,10 @@ public record Proc(String namespace, int rank) {
     public static final int ALL = -2;
     public static final Proc NOBODY = new Proc("", ALL);
 
+    public static Proc all(String namespace) {
+        return new Proc(namespace, ALL);
+    }
+
     public static Proc read(PayloadReader in) {
         return new Proc(in.text(), in.number());
     }

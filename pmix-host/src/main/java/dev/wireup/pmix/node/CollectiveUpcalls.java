@@ -51,7 +51,7 @@ final class CollectiveUpcalls {
         Consumer<Optional<byte[]>> done = all -> reply.accept(
                 all.isEmpty()
                         ? PmixMessage.answer(Status.TIMEOUT)
-                        : PmixMessage.answer(Status.SUCCESS, List.of(Info.bytes("", all.get()))));
+                        : PmixMessage.answer(Status.SUCCESS, Info.bytes("", all.get())));
         try {
             if (!collectives.enter(Collective.of(kind, ranksOf(upcall.procs()), ""), upcall.blob(), timeout, done)) {
                 reply.accept(PmixMessage.answer(Status.NOT_FOUND));

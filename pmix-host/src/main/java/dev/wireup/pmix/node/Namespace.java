@@ -7,6 +7,7 @@ import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.pmix.message.Info;
 import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.PmixMessage.Kind;
 import dev.wireup.pmix.message.Proc;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -69,15 +70,12 @@ public record Namespace(
                     Info.scalar("pmix.appnum", Info.UINT32, rank.appnum())));
             if (!spawnContext.parent().isEmpty()) {
                 facts.add(Info.flag("pmix.spawned"));
-                facts.add(Info.proc(
-                        "pmix.parent",
-                        new Proc(
-                                spawnContext.parent(),
-                                Integer.parseInt(spawnContext.preput().getOrDefault(PARENT_RANK, "0")))));
+                int parentRank = Integer.parseInt(spawnContext.preput().getOrDefault(PARENT_RANK, "0"));
+                facts.add(Info.proc("pmix.parent", new Proc(spawnContext.parent(), parentRank)));
             }
             infos.add(Info.array("pmix.pdata", Info.INFO, facts));
             procs.add(new Proc(step.name(), rank.rank()));
         }
-        return new PmixMessage(PmixMessage.Kind.REGISTER, 0, 0, new Proc(step.name(), Proc.ALL), procs, infos);
+        return PmixMessage.of(Kind.REGISTER, Proc.all(step.name()), infos).with(0, procs);
     }
 }

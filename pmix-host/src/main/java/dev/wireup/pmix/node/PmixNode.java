@@ -2,6 +2,7 @@ package dev.wireup.pmix.node;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
+import dev.wireup.agent.node.PmixCalls;
 import dev.wireup.agent.node.PmixCollectives;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Layout;
@@ -11,9 +12,9 @@ import dev.wireup.pmix.library.ChildServer;
 import dev.wireup.pmix.message.Info;
 import dev.wireup.pmix.message.PipeEndpoint;
 import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.PmixMessage.Kind;
 import dev.wireup.pmix.message.Proc;
 import dev.wireup.pmix.message.Status;
-import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
@@ -25,15 +26,16 @@ import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.service.MemberService;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /**
@@ -43,7 +45,7 @@ import java.util.function.Consumer;
 public final class PmixNode implements TreeMember.Listener {
     private final EventLoop loop;
     private final String host;
-    private final PmixSettings pmixSettings;
+    private final PmixSettings settings;
     private final TreeMember.Channel tree;
     private final ChildServer server;
     private final PipeEndpoint library;
@@ -56,32 +58,27 @@ public final class PmixNode implements TreeMember.Listener {
     private String trouble = "";
 
     /** Starts the server, and does not wait for it. {@code folder} is for a server whose settings name none. */
-    public PmixNode(MemberService service, String host, PmixSettings pmixSettings, String folder) throws IOException {
+    public PmixNode(MemberService service, String host, PmixSettings settings, String folder) throws IOException {
         this.host = host;
-        this.pmixSettings = pmixSettings;
+        this.settings = settings;
         loop = service.loop();
         server = new ChildServer(message -> loop.post(() -> onLibrary(message)), () -> loop.post(this::onServerGone));
-        pmixSettings.onStarted().accept(server.process());
+        settings.onStarted().accept(server.process());
         library = new PipeEndpoint(server::send, this::fail);
         tree = service.tree().open(ChannelIds.PMIX, this);
         collectives = new PmixCollectives(service.tree(), host, loop);
         collectiveUpcalls = new CollectiveUpcalls(collectives);
-        String home = pmixSettings.folder().isEmpty() ? folder : pmixSettings.folder();
-        var settings = new ArrayList<>(List.of(
-                Info.array(
-                        "",
-                        Info.INFO,
-                        pmixSettings.libraries().stream()
-                                .map(file -> Info.text("", file))
-                                .toList()),
+        String home = settings.folder().isEmpty() ? folder : settings.folder();
+        var directives = new ArrayList<>(List.of(
+                Info.list(settings.libraries().stream().map(Info::text).toList()),
                 Info.text("pmix.hname", host),
                 Info.text("pmix.srvr.tmpdir", home),
                 Info.text("pmix.sys.tmpdir", home),
                 Info.flag("pmix.srvr.share")));
-        if (pmixSettings.features().contains(PmixSettings.Feature.TOOLS)) {
-            settings.add(Info.flag("pmix.srvr.tool"));
+        if (settings.features().contains(PmixSettings.Feature.TOOLS)) {
+            directives.add(Info.flag("pmix.srvr.tool"));
         }
-        library.ask(PmixMessage.of(PmixMessage.Kind.START, Proc.NOBODY, settings), this::noteTrouble);
+        library.ask(PmixMessage.of(Kind.START, Proc.NOBODY, directives), this::noteTrouble);
     }
 
     /** Completes with each rank's variables when the step is laid out, or with why there are none. */
@@ -90,30 +87,30 @@ public final class PmixNode implements TreeMember.Listener {
         int others = namespaces.values().stream()
                 .mapToInt(each -> each.ranks().size())
                 .sum();
-        namespaces.put(namespace.step().name(), namespace);
-        if (pmixSettings.features().contains(PmixSettings.Feature.NO_PMI)) {
-            namespace.core().pmix().withholdPmi();
+        String name = namespace.step().name();
+        PmixCalls step = namespace.core().pmix();
+        namespaces.put(name, namespace);
+        if (settings.features().contains(PmixSettings.Feature.NO_PMI)) {
+            step.withholdPmi();
         }
         collectives.add(namespace.core());
-        namespace.core().pmix().whenFailed(cause -> variables.completeExceptionally(new StepAlreadyFailed(cause)));
-        namespace.core().pmix().offer(layout -> {
+        step.whenFailed(cause -> variables.completeExceptionally(new StepAlreadyFailed(cause)));
+        step.offer(layout -> {
             collectiveUpcalls.onLayout(namespace.step(), layout);
             library.ask(namespace.registration(layout, others), answer -> {
                 noteTrouble(answer);
-                if (answer.status() == Status.SUCCESS) {
-                    served.add(namespace.step().name());
-                    namespace.core().pmix().beforeClientVanishes(() -> {
-                        if (server.isEnding()) {
-                            onServerGone();
-                        }
-                    });
-                    tellRoot(PmixMessage.of(
-                            PmixMessage.Kind.REGISTER, new Proc(namespace.step().name(), Proc.ALL), List.of()));
-                    variables.complete(
-                            answer.infos().stream().map(PmixNode::toMap).toList());
-                } else {
+                if (answer.status() != Status.SUCCESS) {
                     variables.completeExceptionally(new IOException(trouble));
+                    return;
                 }
+                served.add(name);
+                step.beforeClientVanishes(() -> {
+                    if (server.isEnding()) {
+                        onServerGone();
+                    }
+                });
+                tellRoot(PmixMessage.of(Kind.REGISTER, Proc.all(name)));
+                variables.complete(answer.infos().stream().map(PmixNode::toMap).toList());
             });
         });
         return variables;
@@ -122,10 +119,10 @@ public final class PmixNode implements TreeMember.Listener {
     /** Returns whether the server has ended with this, its last step. */
     public boolean remove(String name) {
         if (namespaces.remove(name) != null) {
-            tellRoot(PmixMessage.of(PmixMessage.Kind.FORGET, new Proc(name, Proc.ALL), List.of()));
+            tellRoot(PmixMessage.of(Kind.FORGET, Proc.all(name)));
         }
         served.remove(name);
-        boolean ends = namespaces.isEmpty() && pmixSettings.folder().isEmpty();
+        boolean ends = namespaces.isEmpty() && settings.folder().isEmpty();
         if (ends) {
             server.stop();
         }
@@ -140,10 +137,7 @@ public final class PmixNode implements TreeMember.Listener {
             case CONTROL -> signal(message);
             case REGISTER -> {
                 Layout layout = Layout.read(new PayloadReader(message.blob()));
-                int size = layout.nodes().stream()
-                        .mapToInt(node -> node.ranks().size())
-                        .sum();
-                var step = new StepIdentity(message.status(), name, size);
+                var step = new StepIdentity(message.status(), name, layout.size());
                 collectiveUpcalls.onLayout(step, layout);
                 library.tell(PmixMessage.of(message.kind(), message.who(), Namespace.factsOf(step, layout)));
             }
@@ -158,7 +152,7 @@ public final class PmixNode implements TreeMember.Listener {
     @Override
     public void onQuestion(byte[] payload, PendingAnswer asker) {
         PmixMessage question = PmixMessage.decode(payload);
-        if (question.kind() == PmixMessage.Kind.QUERY) {
+        if (question.kind() == Kind.QUERY) {
             List<Info> found = ProcessQueries.answer(question.infos().get(0), host, namespaces);
             asker.send(PmixMessage.answer(Status.SUCCESS, found).encode());
         } else {
@@ -194,8 +188,7 @@ public final class PmixNode implements TreeMember.Listener {
                     serveRank(message, namespace, rank, reply);
                 } else {
                     // A tool may attach, and ask.
-                    boolean greets = message.kind() == PmixMessage.Kind.CONNECTED
-                            || message.kind() == PmixMessage.Kind.FINALIZED;
+                    boolean greets = message.kind() == Kind.CONNECTED || message.kind() == Kind.FINALIZED;
                     reply.accept(PmixMessage.answer(greets ? Status.SUCCESS : Status.NOT_SUPPORTED));
                 }
             }
@@ -207,18 +200,12 @@ public final class PmixNode implements TreeMember.Listener {
         if (message.status() <= 0) {
             return reply;
         }
-        var answered = new AtomicBoolean();
-        Consumer<PmixMessage> once = answer -> {
-            if (!answered.getAndSet(true)) {
-                reply.accept(answer);
-            }
-        };
-        Timers.Timer deadline = loop.schedule(
-                Duration.ofSeconds(message.status()), () -> once.accept(PmixMessage.answer(Status.TIMEOUT)));
-        return answer -> {
-            deadline.cancel();
-            once.accept(answer);
-        };
+        var waiting = new ArrayDeque<>(List.of(reply));
+        Consumer<PmixMessage> once =
+                answer -> Optional.ofNullable(waiting.poll()).ifPresent(first -> first.accept(answer));
+        Duration timeout = Duration.ofSeconds(message.status());
+        Timers.Timer deadline = loop.schedule(timeout, () -> once.accept(PmixMessage.answer(Status.TIMEOUT)));
+        return once.andThen(answer -> deadline.cancel());
     }
 
     private void serveRank(PmixMessage message, Namespace namespace, LocalRank rank, Consumer<PmixMessage> reply) {
@@ -229,18 +216,11 @@ public final class PmixNode implements TreeMember.Listener {
                 core.pmix().onFinalized(rank);
                 reply.accept(PmixMessage.answer(Status.SUCCESS));
             }
-            case PUBLISH -> new PmixNames(namespace, rank, loop).publish(message, reply);
-            case LOOKUP -> new PmixNames(namespace, rank, loop).lookUp(message, reply);
-            case UNPUBLISH -> new PmixNames(namespace, rank, loop).unpublish(message, reply);
+            case PUBLISH -> new PmixNames(core, rank, loop, reply).publish(message);
+            case LOOKUP -> new PmixNames(core, rank, loop, reply).lookUp(message, Duration.ZERO);
+            case UNPUBLISH -> new PmixNames(core, rank, loop, reply).unpublish(message);
             case SPAWN ->
-                core.onRequest(
-                        rank,
-                        PmixSpawns.toRequest(message),
-                        answer -> reply.accept(
-                                answer instanceof Reply.Value child
-                                        ? PmixMessage.answer(
-                                                Status.SUCCESS, List.of(Info.text("namespace", child.value())))
-                                        : PmixMessage.answer(Status.FAILED_TO_LAUNCH)));
+                core.onRequest(rank, PmixSpawns.toRequest(message), child -> reply.accept(PmixSpawns.toAnswer(child)));
             case ABORT -> {
                 String words = Info.textOf(message.infos(), "");
                 core.onRequest(
@@ -263,18 +243,13 @@ public final class PmixNode implements TreeMember.Listener {
             results.addAll(found);
             query(message, index + 1, results, reply);
         };
-        switch (question.key()) {
-            case "pmix.qry.spawn" ->
-                next.accept(List.of(Info.text(
-                        question.key(),
-                        pmixSettings.features().contains(PmixSettings.Feature.SPAWN)
-                                ? String.join(",", new TreeSet<>(PmixSpawns.KEYS.keySet()))
-                                : "")));
-            case "pmix.qry.debug" -> next.accept(List.of(Info.text(question.key(), "")));
-            default ->
-                askRoot(
-                        PmixMessage.of(PmixMessage.Kind.QUERY, message.who(), List.of(question)),
-                        answer -> next.accept(answer.status() == Status.SUCCESS ? answer.infos() : List.of()));
+        if (question.key().equals("pmix.qry.spawn") && settings.features().contains(PmixSettings.Feature.SPAWN)) {
+            next.accept(List.of(Info.text(question.key(), String.join(",", new TreeSet<>(PmixSpawns.KEYS.keySet())))));
+        } else if (Set.of("pmix.qry.spawn", "pmix.qry.debug").contains(question.key())) {
+            next.accept(List.of(Info.text(question.key(), "")));
+        } else {
+            PmixMessage single = PmixMessage.of(Kind.QUERY, message.who(), question);
+            askRoot(single, answer -> next.accept(answer.status() == Status.SUCCESS ? answer.infos() : List.of()));
         }
     }
 
@@ -282,10 +257,8 @@ public final class PmixNode implements TreeMember.Listener {
         for (Namespace namespace : namespaces.values()) {
             String name = namespace.step().name();
             for (int local = 0; local < namespace.ranks().size(); local++) {
-                if (order.procs().contains(new Proc(name, Proc.ALL))
-                        || order.procs()
-                                .contains(new Proc(
-                                        name, namespace.ranks().get(local).rank()))) {
+                var proc = new Proc(name, namespace.ranks().get(local).rank());
+                if (order.procs().contains(proc) || order.procs().contains(Proc.all(name))) {
                     namespace.signal().accept(local, order.status());
                 }
             }

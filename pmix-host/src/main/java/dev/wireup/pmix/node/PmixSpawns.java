@@ -3,6 +3,8 @@ package dev.wireup.pmix.node;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.pmix.message.Info;
 import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.Status;
+import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,6 +18,12 @@ final class PmixSpawns {
             Map.of("pmix.wdir", "wdir", "pmix.host", "host", "pmix.hostfile", "hostfile");
 
     private PmixSpawns() {}
+
+    static PmixMessage toAnswer(Reply reply) {
+        return reply instanceof Reply.Value child
+                ? PmixMessage.answer(Status.SUCCESS, Info.text("namespace", child.value()))
+                : PmixMessage.answer(Status.FAILED_TO_LAUNCH);
+    }
 
     static Request.Spawn toRequest(PmixMessage message) {
         var programs = new ArrayList<Request.Program>();

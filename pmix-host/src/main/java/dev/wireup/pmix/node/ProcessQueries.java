@@ -43,15 +43,12 @@ final class ProcessQueries {
                     .flatMap(process -> process.info().command())
                     .orElse("");
             int state = rank.hasDeparted() ? TERMINATED : rank.isInitialised() ? CONNECTED : RUNNING;
-            table.add(Info.array(
-                    "",
-                    Info.INFO,
-                    List.of(
-                            Info.proc("", new Proc(namespace.step().name(), rank.rank())),
-                            Info.text("", host),
-                            Info.bytes("", program.getBytes(UTF_8)),
-                            Info.scalar("", Info.UINT32, rank.pid()),
-                            Info.scalar("", Info.UINT32, state))));
+            table.add(Info.list(List.of(
+                    Info.proc("", new Proc(namespace.step().name(), rank.rank())),
+                    Info.text(host),
+                    Info.bytes("", program.getBytes(UTF_8)),
+                    Info.scalar("", Info.UINT32, rank.pid()),
+                    Info.scalar("", Info.UINT32, state))));
         }
         return table;
     }
@@ -64,15 +61,13 @@ final class ProcessQueries {
                 .filter(size -> size > 0)
                 .summaryStatistics();
         boolean any = clients.getCount() > 0;
-        return Info.array(
-                host,
-                Info.INFO,
-                List.of(
-                        Info.text("pmix.hname", host),
-                        size("pmix.dmn.mem", megabytes(ProcessHandle.current().pid())),
-                        size("pmix.cl.mem.avg", clients.getAverage()),
-                        size("wireup.cl.mem.min", any ? clients.getMin() : 0),
-                        size("wireup.cl.mem.max", any ? clients.getMax() : 0)));
+        List<Info> sizes = List.of(
+                Info.text("pmix.hname", host),
+                size("pmix.dmn.mem", megabytes(ProcessHandle.current().pid())),
+                size("pmix.cl.mem.avg", clients.getAverage()),
+                size("wireup.cl.mem.min", any ? clients.getMin() : 0),
+                size("wireup.cl.mem.max", any ? clients.getMax() : 0));
+        return Info.array(host, Info.INFO, sizes);
     }
 
     private static Info size(String key, double megabytes) {

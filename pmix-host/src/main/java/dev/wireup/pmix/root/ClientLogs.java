@@ -76,9 +76,8 @@ public final class ClientLogs {
                     .findFirst()
                     .orElse("");
             if (topics.size() < MAX_TOPICS) {
-                topics.put(
-                        key,
-                        new Topic(sender, line.length() > TITLE_CHARS ? line.substring(0, TITLE_CHARS) + "..." : line));
+                String title = line.length() > TITLE_CHARS ? line.substring(0, TITLE_CHARS) + "..." : line;
+                topics.put(key, new Topic(sender, title));
             }
             return false;
         } else if (topic.first.equals(sender)) {

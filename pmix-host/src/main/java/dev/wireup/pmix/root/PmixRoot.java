@@ -4,6 +4,7 @@ import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.root.StepRegistry;
 import dev.wireup.pmix.message.Info;
 import dev.wireup.pmix.message.PmixMessage;
+import dev.wireup.pmix.message.PmixMessage.Kind;
 import dev.wireup.pmix.message.Proc;
 import dev.wireup.pmix.message.Status;
 import dev.wireup.tree.ChannelIds;
@@ -18,7 +19,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -73,8 +73,8 @@ public final class PmixRoot implements TreeRoot.Listener {
     @Override
     public void onQuestion(int member, byte[] payload, PendingAnswer asker) {
         noteServer(member);
-        PmixMessage.decode(payload)
-                .serveWith((question, reply) -> serve(member, question, reply), answer -> asker.send(answer.encode()));
+        Consumer<PmixMessage> toAsker = answer -> asker.send(answer.encode());
+        PmixMessage.decode(payload).serveWith((question, reply) -> serve(member, question, reply), toAsker);
     }
 
     @Override
@@ -104,12 +104,12 @@ public final class PmixRoot implements TreeRoot.Listener {
 
     /** A server hangs on a namespace that it does not know, even if it has none of its processes. */
     private void introduce(String name, RangeSet members) {
-        var everyone = new Proc(name, Proc.ALL);
+        var everyone = Proc.all(name);
         steps.named(name).ifPresent(step -> {
             Info layout =
                     Info.bytes("", step.layout().writeTo(new PayloadWriter()).toBytes());
-            var news = new PmixMessage(
-                    PmixMessage.Kind.REGISTER, 0, step.identity().id(), everyone, List.of(), List.of(layout));
+            PmixMessage news = PmixMessage.of(Kind.REGISTER, everyone, layout)
+                    .with(step.identity().id(), List.of());
             tree.broadcast(members.without(nodesOf(everyone)), news.encode());
         });
     }
@@ -127,11 +127,7 @@ public final class PmixRoot implements TreeRoot.Listener {
         String name = question.who().namespace();
         int owner = nodesOf(question.who()).without(RangeSet.only(asker)).lowest();
         if (servers.contains(owner) && membersWith(name).contains(owner)) {
-            tree.ask(
-                    RangeSet.only(owner),
-                    question.encode(),
-                    Duration.ZERO,
-                    answers -> reply.accept(PmixMessage.answerIn(Optional.ofNullable(answers.get(owner)))));
+            tree.ask(owner, question.encode(), answer -> reply.accept(PmixMessage.answerIn(answer)));
         } else if (steps.named(name)
                 .filter(step -> step.runningMembers().contains(owner))
                 .isPresent()) {
@@ -147,7 +143,7 @@ public final class PmixRoot implements TreeRoot.Listener {
         String key = question.key();
         if (key.equals("pmix.qry.ns")) {
             String names = String.join(",", membersByNamespace.keySet());
-            reply.accept(PmixMessage.answer(Status.SUCCESS, List.of(Info.text(key, names))));
+            reply.accept(PmixMessage.answer(Status.SUCCESS, Info.text(key, names)));
             return;
         } else if (!Set.of(Info.MEMORY_QUERY, "pmix.qry.ptable", "pmix.qry.lptable")
                 .contains(key)) {
@@ -164,7 +160,7 @@ public final class PmixRoot implements TreeRoot.Listener {
                     .flatMap(answer -> answer.infos().stream())
                     .toList();
             Info table = Info.array(key, key.equals(Info.MEMORY_QUERY) ? Info.INFO : Info.PROC_INFO, all);
-            reply.accept(PmixMessage.answer(all.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS, List.of(table)));
+            reply.accept(PmixMessage.answer(all.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS, table));
         });
     }
 
@@ -179,14 +175,13 @@ public final class PmixRoot implements TreeRoot.Listener {
                 case "pmix.jctrl.pause" -> 19;
                 default -> 0;
             };
-            if (signal > 0 && (directive.type() != Info.BOOL || directive.number() != 0)) {
+            if (signal > 0 && directive.isSet()) {
                 Proc who = message.who();
-                List<Proc> targets =
-                        message.procs().isEmpty() ? List.of(new Proc(who.namespace(), Proc.ALL)) : message.procs();
+                List<Proc> targets = message.procs().isEmpty() ? List.of(Proc.all(who.namespace())) : message.procs();
                 if (targets.stream().map(this::nodesOf).anyMatch(RangeSet::isEmpty)) {
                     return Status.NOT_FOUND;
                 }
-                var order = new PmixMessage(PmixMessage.Kind.CONTROL, 0, signal, who, targets, List.of());
+                PmixMessage order = PmixMessage.of(Kind.CONTROL, who).with(signal, targets);
                 tree.broadcast(RangeSet.of(servers), order.encode());
                 return Status.SUCCESS;
             }

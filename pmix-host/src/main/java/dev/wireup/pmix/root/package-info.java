@@ -1,4 +1,4 @@
-/** What PMIx needs of a whole job: everything that spans nodes, but for a fence within one step. */
+/** What PMIx needs of a whole job: everything that spans nodes, but for collectives. */
 @NullMarked
 package dev.wireup.pmix.root;
 

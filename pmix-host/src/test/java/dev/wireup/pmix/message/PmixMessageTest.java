@@ -3,6 +3,7 @@ package dev.wireup.pmix.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.wireup.pmix.message.PmixMessage.Kind;
 import dev.wireup.tree.MalformedFrame;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -26,7 +27,7 @@ class PmixMessageTest {
     @Test
     void everyMemoComesBackAndNoShortenedOnePassesForIt() {
         var random = new Random(1);
-        for (PmixMessage.Kind kind : PmixMessage.Kind.values()) {
+        for (Kind kind : Kind.values()) {
             var message = new PmixMessage(
                     kind,
                     random.nextInt(),
@@ -49,9 +50,7 @@ class PmixMessageTest {
         var asker = new PipeEndpoint(sent::add, Assertions::fail);
         var server = new PipeEndpoint(answer -> asker.receive(answer, null), Assertions::fail);
         for (int count = 0; count < 2; count++) {
-            asker.ask(
-                    PmixMessage.of(PmixMessage.Kind.QUERY, Proc.NOBODY, List.of()),
-                    answer -> statuses.add(answer.status()));
+            asker.ask(PmixMessage.of(Kind.QUERY, Proc.NOBODY, List.of()), answer -> statuses.add(answer.status()));
         }
 
         server.receive(sent.remove(), (message, reply) -> {
@@ -67,7 +66,7 @@ class PmixMessageTest {
     void theErrorOfAMemoThatWantsNoAnswerIsNotDropped() {
         var errors = new ArrayList<String>();
         var server = new PipeEndpoint(answer -> Assertions.fail("nobody asked"), errors::add);
-        PmixMessage oneWay = PmixMessage.of(PmixMessage.Kind.FORGET, Proc.NOBODY, List.of());
+        PmixMessage oneWay = PmixMessage.of(Kind.FORGET, Proc.NOBODY, List.of());
 
         server.receive(oneWay, (message, reply) -> reply.accept(PmixMessage.answer(Status.SUCCESS)));
         server.receive(oneWay, (message, reply) -> {

@@ -22,11 +22,11 @@ public final class KernelRankProcesses implements RankProcesses {
     /** Later would be too late: a wrapper may have reaped its MPI program, and nothing would show that it had one. */
     @Override
     public void onInitialised(LocalRank rank) {
-        List<Long> withDescendants = ProcFiles.withDescendants(rank.pid());
-        List<Long> found = withDescendants.size() <= 1
-                ? withDescendants
-                : withDescendants.stream().filter(ProcFiles::hasMpiLoaded).toList();
-        programs.put(rank, found.isEmpty() && !withDescendants.isEmpty() ? withDescendants.subList(0, 1) : found);
+        List<Long> processes = ProcFiles.withDescendants(rank.pid());
+        List<Long> found = processes.size() <= 1
+                ? processes
+                : processes.stream().filter(ProcFiles::hasMpiLoaded).toList();
+        programs.put(rank, found.isEmpty() && !processes.isEmpty() ? processes.subList(0, 1) : found);
     }
 
     @Override

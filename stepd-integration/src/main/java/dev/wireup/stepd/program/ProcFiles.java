@@ -81,19 +81,19 @@ public final class ProcFiles {
         if (!new File("/proc/" + pid).exists()) {
             return List.of();
         }
-        var withDescendants = new ArrayList<>(List.of(pid));
-        for (int index = 0; index < withDescendants.size(); index++) {
+        var processes = new ArrayList<>(List.of(pid));
+        for (int index = 0; index < processes.size(); index++) {
             // Each thread lists the children that it has started.
-            String tasks = "/proc/" + withDescendants.get(index) + "/task/";
+            String tasks = "/proc/" + processes.get(index) + "/task/";
             for (String thread : Objects.requireNonNullElse(new File(tasks).list(), new String[0])) {
                 for (String child : read(tasks + thread + "/children").split(" ", -1)) {
                     if (!child.isBlank()) {
-                        withDescendants.add(Long.parseLong(child.strip()));
+                        processes.add(Long.parseLong(child.strip()));
                     }
                 }
             }
         }
-        return withDescendants;
+        return processes;
     }
 
     /** How many processes of our cgroup the kernel has killed for lack of memory. */

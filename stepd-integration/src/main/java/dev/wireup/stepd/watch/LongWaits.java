@@ -51,14 +51,14 @@ final class LongWaits {
                 .filter(key -> !reported.contains(key) && isDue(looks.getOrDefault(key, 0)))
                 .toList();
         if (!due.isEmpty()) {
-            collector
-                    .snapshot(false)
-                    .thenAccept(steps -> steps.stream()
-                            .filter(step -> !step.awaited().isEmpty() && step.waitedMillis() >= patience.toMillis())
-                            .forEach(step -> {
-                                reported.addAll(due);
-                                listener.onLongWait(step);
-                            }));
+            collector.snapshot(false).thenAccept(steps -> {
+                for (StepView step : steps) {
+                    if (!step.awaited().isEmpty() && step.waitedMillis() >= patience.toMillis()) {
+                        reported.addAll(due);
+                        listener.onLongWait(step);
+                    }
+                }
+            });
         }
     }
 

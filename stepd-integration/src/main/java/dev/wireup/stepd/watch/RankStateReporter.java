@@ -15,6 +15,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,22 +61,14 @@ final class RankStateReporter implements TreeMember.Listener {
         WatchMessage question = WatchMessage.decode(payload);
         if (question instanceof WatchMessage.ReadStacks read) {
             List<RankView> views = ranksOf(read.step()).views();
-            slowly(
-                    asker,
-                    () -> new WatchMessage.StackTraces(alive(views)
-                            .filter(view -> read.ranks().contains(view.rank()))
-                            .map(view -> Map.entry(view.rank(), Stacks.of(view.pid())))
-                            .toList()));
+            Stream<Map.Entry<Integer, String>> stacks = alive(views)
+                    .filter(view -> read.ranks().contains(view.rank()))
+                    .map(view -> Map.entry(view.rank(), Stacks.of(view.pid())));
+            slowly(asker, () -> new WatchMessage.StackTraces(stacks.toList()));
         } else if (question instanceof WatchMessage.ListRanks list && list.withMemory()) {
             WatchMessage.Ranks ranks = ranksOf(list.step());
-            slowly(
-                    asker,
-                    () -> new WatchMessage.Ranks(
-                            ranks.meetingInInit(),
-                            ranks.views(),
-                            alive(ranks.views())
-                                    .mapToLong(view -> ProcFiles.pssKibibytes(view.pid()))
-                                    .sum()));
+            LongStream sizes = alive(ranks.views()).mapToLong(view -> ProcFiles.pssKibibytes(view.pid()));
+            slowly(asker, () -> new WatchMessage.Ranks(ranks.meetingInInit(), ranks.views(), sizes.sum()));
         } else if (question instanceof WatchMessage.ListRanks list) {
             asker.send(ranksOf(list.step()).encode());
         } else {

@@ -9,16 +9,21 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Puts the nodes' answers about a step together, and works out whom its ranks wait for. */
 final class StepViewBuilder {
     private final RootCore core;
+    private final int id;
     private final List<RankView> ranks = new ArrayList<>();
     private final List<StepView.Node> nodes = new ArrayList<>();
     private boolean meetingInInit;
 
     StepViewBuilder(RootCore core, Map<Integer, WatchMessage.Ranks> answers) {
         this.core = core;
+        id = core.identity().id();
         for (Layout.Node node : core.layout().nodes()) {
             boolean running = core.isRunning(node);
             WatchMessage.Ranks answer =
@@ -38,21 +43,13 @@ final class StepViewBuilder {
     /** Those who wait for this step's ranks may be of any step of the job. */
     StepView build(Collection<StepViewBuilder> job) {
         RootCore.Wait wait = core.oldestWait().orElse(null);
-        List<StepViewBuilder> involved = wait == null
-                ? List.of(this)
-                : job.stream()
-                        .filter(step -> wait.collective()
-                                .steps()
-                                .contains(step.core.identity().id()))
-                        .toList();
-        List<RankView> awaited = wait == null ? List.of() : awaitedIn(wait);
+        Set<Integer> ids = wait == null ? Set.of(id) : wait.collective().steps();
+        List<StepViewBuilder> involved =
+                job.stream().filter(step -> ids.contains(step.id)).toList();
+        List<RankView> awaited = awaitedIn(wait).toList();
         boolean hidden = wait != null && wait.collective().isOfPmix();
-        boolean exact = wait == null
-                || !hidden
-                || involved.stream()
-                                .mapToInt(step -> step.awaitedIn(wait).size())
-                                .sum()
-                        == 1;
+        boolean exact = !hidden
+                || involved.stream().flatMap(step -> step.awaitedIn(wait)).count() == 1;
         // Some libraries meet in MPI_Init where the agent cannot see. They wait there for whoever has not spoken yet.
         List<RankView> silent = ranks.stream()
                 .filter(rank -> rank.state().compareTo(RankView.State.INITIALISED) < 0)
@@ -72,17 +69,16 @@ final class StepViewBuilder {
                 ? ""
                 : wait == null ? "in MPI_Init" : wait.collective().place();
         RangeSet numbers = RangeSet.of(awaited.stream().map(RankView::rank).toList());
-        return new StepView(core.identity().id(), core.identity().size(), ranks, nodes, numbers, place, waited, exact);
+        return new StepView(id, core.identity().size(), ranks, nodes, numbers, place, waited, exact);
     }
 
-    private List<RankView> awaitedIn(RootCore.Wait wait) {
-        RangeSet members = wait.collective().ranksOf(core.identity().id());
-        var onAwaitedNodes = new BitSet();
-        core.layout().nodes().stream()
-                .filter(node -> wait.nodes().contains(node.member()))
-                .forEach(node -> onAwaitedNodes.or(node.ranks().within(members).toBits()));
-        return ranks.stream()
-                .filter(rank -> onAwaitedNodes.get(rank.rank()) && rank.state() != RankView.State.IN_A_FENCE)
-                .toList();
+    private Stream<RankView> awaitedIn(RootCore.@Nullable Wait wait) {
+        var suspects = new BitSet();
+        for (Layout.Node node : core.layout().nodes()) {
+            if (wait != null && wait.nodes().contains(node.member())) {
+                suspects.or(node.ranks().within(wait.collective().ranksOf(id)).toBits());
+            }
+        }
+        return ranks.stream().filter(rank -> suspects.get(rank.rank()) && rank.state() != RankView.State.IN_A_FENCE);
     }
 }

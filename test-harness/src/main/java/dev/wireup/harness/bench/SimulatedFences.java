@@ -37,7 +37,7 @@ final class SimulatedFences {
 
     private final Clock clock = new Clock();
     private final ModelWire wire;
-    private final List<Consumer<Boolean>> entrances = new ArrayList<>();
+    private final List<Consumer<Boolean>> fenceStarters = new ArrayList<>();
     private final int count;
     private int awaited;
 
@@ -62,7 +62,7 @@ final class SimulatedFences {
         for (Machine machine : machines.subList(1, nodes + 1)) {
             var member = new TreeMember(machine, machine);
             member.join("n" + machine.index(), AMPLE);
-            entrances.add(agents ? agentOn(member, machine, step) : gatherOn(member, everyone, shared));
+            fenceStarters.add(agents ? agentOn(member, machine, step) : gatherOn(member, everyone, shared));
         }
         clock.runUntil(() -> false, Duration.ofMinutes(1));
     }
@@ -72,7 +72,7 @@ final class SimulatedFences {
         long start = clock.nanos();
         wire.takeCounts();
         awaited = count;
-        entrances.forEach(entrance -> entrance.accept(withData));
+        fenceStarters.forEach(starter -> starter.accept(withData));
         if (!clock.runUntil(() -> awaited == 0, AMPLE)) {
             throw new IllegalStateException("a simulated fence did not end");
         }
@@ -152,12 +152,6 @@ final class SimulatedFences {
 
         @Override
         public void onGatherClosed(GatherId id) {}
-
-        @Override
-        public void onMessage(int member, byte[] payload) {}
-
-        @Override
-        public void onMessage(byte[] payload) {}
 
         @Override
         public void onJoined(boolean spawned) {}

@@ -161,8 +161,8 @@ class CrossStepTest {
         assertThat(heard)
                 .hasSize(2)
                 .first()
-                .isEqualTo(
-                        "0: timed out after 2 s in a connect, waiting for rank 1 of step 0 on n2; rank 0 of step 1 on n2");
+                .isEqualTo("0: timed out after 2 s in a connect,"
+                        + " waiting for rank 1 of step 0 on n2; rank 0 of step 1 on n2");
     }
 
     private final class Verdicts implements RootCore.Observer {

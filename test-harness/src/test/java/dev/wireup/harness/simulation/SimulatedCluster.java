@@ -53,7 +53,7 @@ final class SimulatedCluster {
         this.rules = rules;
         List<Machine> machines = Machine.network(nodeCount + 1, clock, this::carry);
         var step = new StepIdentity(0, "job", size);
-        // The launcher names its members beforehand, and other hosts number them as they come.
+        // The launcher names its members beforehand, and other embedders number them as they come.
         List<String> names = random.nextBoolean()
                 ? List.of()
                 : IntStream.range(0, nodeCount).mapToObj(node -> "n" + node).toList();
@@ -73,7 +73,7 @@ final class SimulatedCluster {
         }
     }
 
-    /** A host of the hooks: it kills its ranks when the step fails, and leaves with the last of them. */
+    /** An embedder of the hooks: it kills its ranks when the step fails, and leaves with the last of them. */
     final class Node implements NodeCore.Observer {
         final String name;
         final Machine machine;

@@ -105,9 +105,9 @@ class FormatsTest {
         return new GoldenBytes(ByteBuffer.wrap(greeting).getShort(6), format);
     }
 
-    private static <T> void addAll(GoldenBytes golden, Class<T> family, Function<T, byte[]> encode, List<T> samples) {
+    private static <T> void addAll(GoldenBytes golden, Class<T> kinds, Function<T, byte[]> encode, List<T> samples) {
         assertThat(samples.stream().<Class<?>>map(Object::getClass).distinct())
-                .containsExactlyInAnyOrder(family.getPermittedSubclasses());
+                .containsExactlyInAnyOrder(kinds.getPermittedSubclasses());
         samples.forEach(sample -> golden.add(sample.getClass().getSimpleName(), encode.apply(sample)));
     }
 

@@ -24,6 +24,7 @@ import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.StepOutcome;
 import dev.wireup.stepd.StepSpec;
 import dev.wireup.stepd.TaskSetup;
+import dev.wireup.stepd.embedding.Embeddings;
 import java.io.File;
 import java.io.IOException;
 import java.net.Socket;
@@ -50,7 +51,7 @@ class HooksTest {
     private final NodeHost nodeHost = mock(NodeHost.class);
 
     @Test
-    void aHostSpawnsRealTasksWithTheDescriptorAndVariables() throws IOException {
+    void anEmbedderSpawnsRealTasksWithTheDescriptorAndVariables() throws IOException {
         POSIX posix = POSIXFactory.getNativePOSIX();
         String script = "for request in 'init pmi_version=1 pmi_subversion=1' barrier_in finalize; do"
                 + " echo cmd=$request >&$PMI_FD; read reply <&$PMI_FD; done; [ \"$reply\" = 'cmd=finalize_ack rc=0' ]";
@@ -76,8 +77,8 @@ class HooksTest {
     }
 
     @Test
-    void bothHostsHearTheFirstCauseOnceEvenIfOneThrows() throws IOException {
-        doThrow(new IllegalStateException("the host's own bug"))
+    void bothEmbeddersHearTheFirstCauseOnceEvenIfOneThrows() throws IOException {
+        doThrow(new IllegalStateException("the embedder's own bug"))
                 .when(clientHost)
                 .stepFailed(any());
         try (ClientStep client = plugin.clientPrelaunch(StepSpec.ofSize(2), clientHost)) {
@@ -131,6 +132,26 @@ class HooksTest {
     }
 
     @Test
+    void aNodeThatComesAfterTheFailureCanBeToldFromOneThatIsRefused() throws IOException {
+        try (ClientStep client = plugin.clientPrelaunch(StepSpec.ofSize(2), clientHost)) {
+            NodeStep first =
+                    plugin.stepdPrefork(client.ticket(), NodeSpec.of("the step has failed", List.of(0)), nodeHost);
+            assertThatThrownBy(() -> plugin.stepdPrefork(client.ticket(), NodeSpec.of("twin", List.of(0)), nodeHost))
+                    .isInstanceOfSatisfying(
+                            IOException.class,
+                            error -> assertThat(Embeddings.cameTooLate(error)).isFalse());
+
+            first.taskExited(0, ExitStatus.exited(3));
+
+            assertThatThrownBy(() -> plugin.stepdPrefork(client.ticket(), NodeSpec.of("late", List.of(1)), nodeHost))
+                    .hasMessageEndingWith("exited with status 3")
+                    .isInstanceOfSatisfying(
+                            IOException.class,
+                            error -> assertThat(Embeddings.cameTooLate(error)).isTrue());
+        }
+    }
+
+    @Test
     void aTasksEnvironmentLosesAnOuterLaunchersVariablesAndNeverHoldsTheSecret() throws IOException {
         try (ClientStep client = plugin.clientPrelaunch(StepSpec.ofSize(9), clientHost)) {
             NodeStep node = plugin.stepdPrefork(client.ticket(), NodeSpec.of("alpha", List.of(3, 7)), nodeHost);
@@ -180,7 +201,7 @@ class HooksTest {
         runStep(0);
         String original = System.setProperty("java.io.tmpdir", temporary.toString());
         long descriptors = openDescriptors();
-        ExecutorService hosts = Executors.newFixedThreadPool(16);
+        ExecutorService threads = Executors.newFixedThreadPool(16);
         try {
             for (int round = 0; round < 1000; round++) {
                 runStep(round);
@@ -188,10 +209,10 @@ class HooksTest {
             List<Callable<Integer>> steps = IntStream.range(0, 160)
                     .<Callable<Integer>>mapToObj(round -> () -> runStep(round))
                     .toList();
-            assertThat(hosts.invokeAll(steps))
+            assertThat(threads.invokeAll(steps))
                     .allSatisfy(step -> assertThat(step.get()).isPositive());
         } finally {
-            hosts.shutdown();
+            threads.shutdown();
             System.setProperty("java.io.tmpdir", original);
         }
 

@@ -20,9 +20,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.newsclub.net.unix.AFUNIXServerSocket;
 import org.newsclub.net.unix.FileDescriptorCast;
 
-/** As under Slurm: the host has the listener and the tasks, and the node's agent is a JVM that starts after them. */
+/** As under Slurm: the embedder has the listener and the tasks, and the agent's JVM starts after them. */
 class OtherProcessTest {
-    /** The node's JVM. Its stdin is the host's listener, and its ticket comes in a variable. */
+    /** The node's JVM. Its stdin is the embedder's listener, and its ticket comes in a variable. */
     public static void main(String[] ignored) throws Exception {
         NodeSpec spec = NodeSpec.of("far", List.of(0)).withListener((ServerSocketChannel) System.inheritedChannel());
         var failed = new CountDownLatch(1);

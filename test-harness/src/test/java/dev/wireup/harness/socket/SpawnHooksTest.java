@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A host of the public hooks that spawns. */
+/** An embedder of the public hooks that spawns. */
 class SpawnHooksTest {
     private final MpiPlugin plugin = new MpiPlugin();
     private final BlockingQueue<SpawnRequest> requests = new LinkedBlockingQueue<>();
@@ -54,10 +54,10 @@ class SpawnHooksTest {
     @Test
     @Timeout(60)
     void aChildPassesItsStagesAndSharesNamesAndValuesWithItsParent() throws Exception {
-        ClientHost host = mock(ClientHost.class);
-        doAnswer(call -> requests.add(call.getArgument(0))).when(host).spawnRequested(any());
-        doAnswer(call -> stages.add(call.getArgument(0))).when(host).stageReached(any());
-        try (ClientStep parentStep = plugin.clientPrelaunch(StepSpec.ofSize(1), host);
+        ClientHost embedder = mock(ClientHost.class);
+        doAnswer(call -> requests.add(call.getArgument(0))).when(embedder).spawnRequested(any());
+        doAnswer(call -> stages.add(call.getArgument(0))).when(embedder).stageReached(any());
+        try (ClientStep parentStep = plugin.clientPrelaunch(StepSpec.ofSize(1), embedder);
                 NodeStep parentNode = join(parentStep, "a");
                 WireClient parent = connect(parentNode, "a")) {
             String parentName = parentNode.stepdTask(0).variables().get("PMI_JOBID");
@@ -67,7 +67,7 @@ class SpawnHooksTest {
             assertThat(request.programs()).containsExactly(new SpawnRequest.Program(1, List.of("kid", "x"), Map.of()));
             stages.clear();
 
-            try (ClientStep childStep = plugin.clientPrelaunch(request.stepSpec(), host);
+            try (ClientStep childStep = plugin.clientPrelaunch(request.stepSpec(), embedder);
                     NodeStep childNode = join(childStep, "b");
                     WireClient child = connect(childNode, "b")) {
                 request.accept(childStep);

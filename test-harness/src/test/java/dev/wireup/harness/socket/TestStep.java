@@ -52,11 +52,11 @@ final class TestStep implements AutoCloseable {
         return join(new MpiPlugin(), name, List.of(ranks));
     }
 
-    private NodeStep join(MpiPlugin host, String name, List<Integer> ranks) throws IOException {
+    private NodeStep join(MpiPlugin embedder, String name, List<Integer> ranks) throws IOException {
         Path socket = Files.createTempDirectory(folder, "").resolve("s");
         var listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
         NodeStep node =
-                host.stepdPrefork(client.ticket(), NodeSpec.of(name, ranks).withListener(listener), cause -> {});
+                embedder.stepdPrefork(client.ticket(), NodeSpec.of(name, ranks).withListener(listener), cause -> {});
         opened.add(node);
         for (int rank : ranks) {
             nodeOfRank.put(rank, node);

@@ -52,14 +52,12 @@ final class Upstream implements Peer.Handler {
     }
 
     void start(String name, Duration patience) {
-        network.dialRoot(
-                patience,
-                new Dial(
-                        peer -> {
-                            root = peer;
-                            peer.send(new Frame.Register(name));
-                        },
-                        this::giveUp));
+        dialRoot(patience, peer -> peer.send(new Frame.Register(name)));
+    }
+
+    private void dialRoot(Duration patience, Consumer<Peer> then) {
+        Consumer<Peer> keep = peer -> root = peer;
+        network.dialRoot(patience, new Dial(keep.andThen(then), this::giveUp));
     }
 
     Duration timeout() {
@@ -144,16 +142,9 @@ final class Upstream implements Peer.Handler {
     private void attachToRoot() {
         if (root != null) {
             attachTo(root);
-            return;
+        } else {
+            dialRoot(dialPatience(), this::attachTo);
         }
-        network.dialRoot(
-                dialPatience(),
-                new Dial(
-                        peer -> {
-                            root = peer;
-                            attachTo(peer);
-                        },
-                        this::giveUp));
     }
 
     private void attachTo(Peer peer) {

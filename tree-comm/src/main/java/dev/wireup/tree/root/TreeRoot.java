@@ -20,6 +20,7 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -162,6 +163,15 @@ public final class TreeRoot {
                 awaited.set(member, membership.living(member) != null);
             }
             TreeRoot.this.send(members, questions.ask(id, awaited, question, patience, done));
+        }
+
+        /** The same for one member, with no limit of its own. */
+        public void ask(int member, byte[] question, Consumer<Optional<byte[]>> done) {
+            ask(
+                    RangeSet.only(member),
+                    question,
+                    Duration.ZERO,
+                    all -> done.accept(Optional.ofNullable(all.get(member))));
         }
 
         /** The name under which the member registered. */

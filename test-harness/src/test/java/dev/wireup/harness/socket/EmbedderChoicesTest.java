@@ -31,9 +31,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What a host may choose for a step of two ranks, each on a node of its own. */
+/** What an embedder may choose for a step of two ranks, each on a node of its own. */
 @Timeout(60)
-class HostChoicesTest implements ClientHost {
+class EmbedderChoicesTest implements ClientHost {
     private static final StepSpec TWO = StepSpec.ofSize(2).withNodeCount(2);
 
     private final CompletableFuture<StepFailure> failure = new CompletableFuture<>();
