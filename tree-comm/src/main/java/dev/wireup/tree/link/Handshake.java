@@ -58,7 +58,7 @@ final class Handshake {
         }
         wrongSecret = !MessageDigest.isEqual(peerProof.array(), proof(!dialled, peerGreeting.array(), greeting));
         if (wrongSecret) {
-            throw new MalformedFrame(TcpNetwork.WRONG_SECRET);
+            throw new MalformedFrame("it does not share this step's secret");
         }
         return true;
     }

@@ -15,7 +15,6 @@ import org.slf4j.LoggerFactory;
 
 /** A member's links over TCP. Agent thread only. */
 public final class TcpNetwork implements Network {
-    public static final String WRONG_SECRET = "it does not share this step's secret";
 
     private final EventLoop loop;
     private final byte[] secret;
