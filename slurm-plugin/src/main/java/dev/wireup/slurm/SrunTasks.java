@@ -2,7 +2,7 @@ package dev.wireup.slurm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.wireup.supervisor.batch.SlurmCancellation;
+import dev.wireup.supervisor.batch.Slurm;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
@@ -83,7 +83,7 @@ final class SrunTasks implements Tasks {
     @Override
     public @Nullable Cause review(Cause cause) {
         if (root.collector().isCancelled()) {
-            return SlurmCancellation.CAUSE;
+            return Slurm.CANCELLED;
         } else if (cause.signal() != 0) {
             // The ranks have their grace after "wireup kill", but scripts know it by the status of a killed srun.
             return Cause.interrupt(Signal.KILL, cause.message());

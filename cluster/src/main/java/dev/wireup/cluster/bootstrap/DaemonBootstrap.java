@@ -24,7 +24,7 @@ import java.util.function.Supplier;
  */
 public final class DaemonBootstrap {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
-    private static final Duration QUIT_TIMEOUT = Duration.ofSeconds(4);
+    private static final Duration QUIT_PATIENCE = Duration.ofSeconds(4);
     private static final int HOSTS_NAMED = 8;
 
     private final ClusterSpec spec;
@@ -149,7 +149,7 @@ public final class DaemonBootstrap {
     }
 
     void awaitQuit(BooleanSupplier done) throws InterruptedException {
-        mailbox.await(done, QUIT_TIMEOUT);
+        mailbox.await(done, QUIT_PATIENCE);
     }
 
     /** One whose parent is absent cannot be in the tree either, and is not to blame. */

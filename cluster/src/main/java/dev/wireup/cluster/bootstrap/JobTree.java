@@ -65,7 +65,7 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
                     service.secret(),
                     DaemonJoinInfo.NAMED_BY_BATCH_SYSTEM,
                     Interfaces.addressesOf(service.address()),
-                    cluster.dialTimeout());
+                    cluster.dialPatience());
             var processes = new LaunchProcesses(context.caller(), control.mailbox(), control.children());
             chosen = DaemonSource.launched(
                     commands, joinInfo, processes, context.scratch().path(), daemons::send);

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
  * @param stopWaiting as {@link TreeRoot#stopWaiting}, with the answer given on any thread
  */
 public record ManualDaemonSource(Consumer<Consumer<RangeSet>> stopWaiting) implements DaemonSource {
-    private static final Duration ATTACH_TIMEOUT = Duration.ofSeconds(3);
+    private static final Duration ATTACH_PATIENCE = Duration.ofSeconds(3);
 
     @Override
     public void start(DaemonBootstrap job, int member, Consumer<String> onEnded) {}
@@ -31,7 +31,7 @@ public record ManualDaemonSource(Consumer<Consumer<RangeSet>> stopWaiting) imple
             // One whose parent is absent is not to blame, and must hear that the job is over.
             var come = new AtomicReference<BitSet>();
             stopWaiting.accept(members -> mailbox.post(() -> come.set(members.toBits())));
-            mailbox.await(() -> come.get() != null && come.get().stream().allMatch(job.joined()::get), ATTACH_TIMEOUT);
+            mailbox.await(() -> come.get() != null && come.get().stream().allMatch(job.joined()::get), ATTACH_PATIENCE);
         }
         var missing = (BitSet) job.joined().clone();
         missing.flip(1, end);

@@ -106,7 +106,7 @@ public final class PoolDaemons {
             if (present.contains(member)) {
                 boolean forked = spec.isForked(host, context.caller().host());
                 daemons.send(
-                        member, new Order.Lend(id, root.address().getPort(), nonce, cluster.dialTimeout(), forked));
+                        member, new Order.Lend(id, root.address().getPort(), nonce, cluster.dialPatience(), forked));
             } else {
                 request.onFailed().accept("the pool has lost it");
             }

@@ -23,7 +23,7 @@ import java.util.concurrent.CompletableFuture;
 public final class LauncherDialer {
     private static final long FIRST_PAUSE_MILLIS = 100;
     private static final long LONGEST_PAUSE_MILLIS = 1000;
-    private static final Duration DIAL_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration DIAL_PATIENCE = Duration.ofSeconds(5);
 
     private LauncherDialer() {}
 
@@ -51,7 +51,7 @@ public final class LauncherDialer {
                 InetSocketAddress address = found.orElseThrow(() ->
                         new IOException("wrong secret: the mpiexec at " + endpoint + " has another than the one in "
                                 + secret + ", or is not of version " + Version.withBuild()));
-                return new DaemonJoinInfo(secret.key(), name, List.of(address), DIAL_TIMEOUT);
+                return new DaemonJoinInfo(secret.key(), name, List.of(address), DIAL_PATIENCE);
             }
         } finally {
             loop.stop();
@@ -63,7 +63,7 @@ public final class LauncherDialer {
             throws IOException {
         var found = new CompletableFuture<Optional<InetSocketAddress>>();
         var network = new TcpNetwork(loop, addresses, key.getBytes(UTF_8));
-        loop.post(() -> network.dialRoot(DIAL_TIMEOUT, new Network.Outcome() {
+        loop.post(() -> network.dialRoot(DIAL_PATIENCE, new Network.Outcome() {
             @Override
             public Link.Receiver onConnected(Link link) {
                 link.close();
@@ -81,6 +81,6 @@ public final class LauncherDialer {
                 found.complete(Optional.empty());
             }
         }));
-        return Waits.result(found, DIAL_TIMEOUT.multipliedBy(2), "mpiexec");
+        return Waits.result(found, DIAL_PATIENCE.multipliedBy(2), "mpiexec");
     }
 }

@@ -53,7 +53,7 @@ public final class RemoteTasks extends PlacedTasks {
     private final Mailbox mailbox;
     private final Termination termination;
     private final EventLoop loop;
-private final DaemonChannel daemons;
+    private final DaemonChannel daemons;
     private final DaemonBootstrap bootstrap;
     private final @Nullable InputSender input;
     private final List<Waiting> waiting = new ArrayList<>();
@@ -82,7 +82,7 @@ private final DaemonChannel daemons;
         mailbox = control.mailbox();
         termination = control.termination();
         loop = tree.service().loop();
-daemons = new DaemonChannel(tree.service(), spec.cluster().seats().size(), new Reports());
+        daemons = new DaemonChannel(tree.service(), spec.cluster().seats().size(), new Reports());
         bootstrap = tree.bootstrap(spec.cluster(), context, daemons, control);
         input = openInput();
         caller.streams().closeStdin();
@@ -298,7 +298,6 @@ daemons = new DaemonChannel(tree.service(), spec.cluster().seats().size(), new R
         }
     }
 
-    
     private void onGone(int member, String reason) {
         if (!launched || working.get(member)) {
             String host = bootstrap.namesOf(RangeSet.only(member));
@@ -351,7 +350,7 @@ daemons = new DaemonChannel(tree.service(), spec.cluster().seats().size(), new R
         @Override
         public void onMemberGone(int member, String reason) {
             // Once the steps' roots have heard of it too, since they can name its ranks.
-loop.post(() -> mailbox.post(() -> onGone(member, reason)));
+            loop.post(() -> mailbox.post(() -> onGone(member, reason)));
         }
     }
 }

@@ -103,7 +103,7 @@ final class FakeCluster implements Mailbox.Clock, DaemonProcesses {
                 ? new ManualDaemonSource(this::stopWaiting)
                 : DaemonSource.launched(
                         new DaemonCommands(spec, caller, false),
-                        new DaemonJoinInfo("secret", "", List.of(), spec.dialTimeout()),
+                        new DaemonJoinInfo("secret", "", List.of(), spec.dialPatience()),
                         this,
                         "/scratch",
                         this::send);

@@ -7,7 +7,6 @@ import dev.wireup.supervisor.hosts.Occupancy;
 import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
-import dev.wireup.supervisor.input.UserFiles;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
@@ -17,9 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the options about hosts, daemons and the tree their meaning. */
@@ -30,10 +27,7 @@ final class ClusterOptions {
 
     private static final int MAX_FAN_OUT = 1024;
 
-    private final Map<String, String> caller;
-    private final String ownName;
-    private final UserFiles files;
-    private final int cores;
+    private final Context context;
     private final LauncherOptions launcher;
     private @Nullable String hostfile;
     private Layout.Origin origin = Layout.Origin.LISTED;
@@ -47,10 +41,7 @@ final class ClusterOptions {
     private @Nullable Duration joinTimeout;
 
     ClusterOptions(Context context) {
-        caller = context.environment();
-        ownName = context.host();
-        files = context.files();
-        cores = context.cores();
+        this.context = context;
         launcher = new LauncherOptions(context);
     }
 
@@ -81,7 +72,7 @@ final class ClusterOptions {
 
     /** Gives each section that has no {@code -n} the number of its slots, and places the ranks. */
     ClusterSpec place(List<Section> sections, Layout layout, Parameters parameters) throws UsageException {
-        HostList filed = hostfile == null ? new HostList() : HostSyntax.readFile(files, hostfile);
+        HostList filed = hostfile == null ? new HostList() : HostSyntax.readFile(context.files(), hostfile);
         HostList named = sharedHosts(sections.get(0), filed, parameters);
         HostList shared = layout.withDefaultSlots(named, origin);
         slotsGiven = hostsNamed || layout.givesSlots();
@@ -94,7 +85,7 @@ final class ClusterOptions {
             HostList hosts = sharing
                     ? shared
                     : layout.withDefaultSlots(section.hosts().withCountsFrom(filed), Layout.Origin.TYPED);
-            long ranks = section.hasRanks() ? section.ranks() : placement.slotsOf(hosts);
+            long ranks = section.ranks() > 0 ? section.ranks() : placement.slotsOf(hosts);
             section.setRanks((int) ranks);
             lists.add(hosts);
             size += ranks;
@@ -105,10 +96,16 @@ final class ClusterOptions {
         }
         List<Placement.Node> nodes = placement.nodes();
         List<Occupancy.Seat> seats = placement.seats(lists, new HostList(), JobSpec.MAX_RANKS_PER_HOST);
-        requireRoom(nodes, seats, layout);
+        requireAtMost(nodes.size(), JobSpec.MAX_NODES, "hosts");
+        for (int index = 0; index < nodes.size(); index++) {
+            Placement.Node node = nodes.get(index);
+            String name = node.host().name();
+            requireAtMost(node.ranks().size(), JobSpec.MAX_RANKS_PER_HOST, "ranks on " + name);
+            layout.requireRoom(node, seats.get(index).slots(), slotsGiven);
+        }
         ClusterSpec.Launcher chosen = launcher.choose(nodes, seats.size(), hostsNamed, parameters);
         if (chosen == ClusterSpec.Launcher.BATCH) {
-            seats = placement.seats(lists, launcher.batch().hosts(files), JobSpec.MAX_RANKS_PER_HOST);
+            seats = placement.seats(lists, launcher.batch().hosts(context.files()), JobSpec.MAX_RANKS_PER_HOST);
         }
         Duration leastJoinTimeout = nodeTimeout.compareTo(MIN_JOIN_TIMEOUT) > 0 ? nodeTimeout : MIN_JOIN_TIMEOUT;
         Shape usualShape = parameters.isOn(Parameter.FLAT_TREE) ? Shape.FLAT : crossover.shapeFor(nodes.size());
@@ -129,22 +126,8 @@ final class ClusterOptions {
 
     /** Open MPI's may be a list or a subnet, and then the daemons try every address. */
     private static String usualInterface(Parameters parameters) {
-        String name =
-                parameters.get(Parameter.INTERFACE).orElse(Setting.NONE).value().strip();
+        String name = parameters.get(Parameter.INTERFACE).value().strip();
         return name.contains(",") || name.contains("/") ? "" : name;
-    }
-
-    private void requireRoom(List<Placement.Node> nodes, List<Occupancy.Seat> seats, Layout layout)
-            throws UsageException {
-        requireAtMost(nodes.size(), JobSpec.MAX_NODES, "hosts");
-        for (int index = 0; index < nodes.size(); index++) {
-            Placement.Node node = nodes.get(index);
-            requireAtMost(
-                    node.ranks().size(),
-                    JobSpec.MAX_RANKS_PER_HOST,
-                    "ranks on " + node.host().name());
-            layout.requireRoom(node, seats.get(index).slots(), slotsGiven);
-        }
     }
 
     /** The slots given, or else the usable cores. */
@@ -153,7 +136,7 @@ final class ClusterOptions {
         for (Occupancy.Seat seat : placed.seats()) {
             slots += seat.slots();
         }
-        return slotsGiven ? (int) Math.min(slots, Integer.MAX_VALUE) : cores;
+        return slotsGiven ? (int) Math.min(slots, Integer.MAX_VALUE) : context.cores();
     }
 
     /** A singleton is here, whatever hosts the environment names. */
@@ -168,17 +151,15 @@ final class ClusterOptions {
             return first.hosts().withCountsFrom(filed);
         }
         HostList hosts = filed;
-        if (filed.isEmpty() && !alone) {
-            Optional<Setting> named = parameters.get(Parameter.HOSTFILE);
-            hosts = named.isPresent()
-                    ? HostSyntax.readFile(files, named.get())
-                    : BatchSystem.defaultHosts(caller, files);
-            if (named.isEmpty() && !hosts.isEmpty() && !parameters.isOff(Parameter.FOLLOW_ALLOCATION)) {
-                origin = Layout.Origin.FIXED;
-            }
+        Setting named = parameters.get(Parameter.HOSTFILE);
+        if (filed.isEmpty() && !alone && named.isGiven()) {
+            hosts = HostSyntax.readFile(context.files(), named);
+        } else if (filed.isEmpty() && !alone) {
+            hosts = BatchSystem.defaultHosts(context.environment(), context.files());
+            origin = hosts.isEmpty() || parameters.isOff(Parameter.FOLLOW_ALLOCATION) ? origin : Layout.Origin.FIXED;
         }
         hostsNamed = !hosts.isEmpty();
-        return hosts.isEmpty() ? HostList.of(ownName) : hosts;
+        return hosts.isEmpty() ? HostList.of(context.host()) : hosts;
     }
 
     private static @Nullable Shape shape(String typed, String operand) throws UsageException {

@@ -44,17 +44,18 @@ public final class CommandLine {
     /** The same, with {@code WIREUP_POOL} set. */
     public static Command parse(List<String> arguments, Context context, PoolOptions pool) throws UsageException {
         String command = arguments.isEmpty() ? "" : arguments.get(0);
+        List<String> rest = arguments.subList(Math.min(1, arguments.size()), arguments.size());
         if (!command.equals("run") && arguments.stream().anyMatch(HELP::contains)) {
             return Help.usage();
         }
         return switch (command) {
-            case "run" -> run(arguments.subList(1, arguments.size()), context, pool);
-            case "pool" -> PoolCommandLine.parse(arguments.subList(1, arguments.size()), context);
-            case "daemon" -> OtherCommands.join(arguments.subList(1, arguments.size()), context);
-            case ClusterSpec.DAEMON_COMMAND -> new Command.Daemon(arguments.subList(1, arguments.size()));
-            case "nameserver" -> OtherCommands.nameserver(arguments.subList(1, arguments.size()));
-            case "status", "stacks", "kill" -> OtherCommands.inspect(command, arguments.subList(1, arguments.size()));
-            case "doctor" -> OtherCommands.doctor(arguments.subList(1, arguments.size()));
+            case "run" -> run(rest, context, pool);
+            case "pool" -> OtherCommands.pool(rest, context);
+            case "daemon" -> OtherCommands.join(rest, context);
+            case ClusterSpec.DAEMON_COMMAND -> new Command.Daemon(rest);
+            case "nameserver" -> OtherCommands.nameserver(rest);
+            case "status", "stacks", "kill" -> OtherCommands.inspect(command, rest);
+            case "doctor" -> OtherCommands.doctor(rest);
             case "help" -> Help.usage();
             case "version", "--version", "-version", "-V" -> Help.version();
             case "" -> throw new UsageException("no command given; try 'wireup run PROGRAM'" + SEE_HELP);

@@ -38,7 +38,11 @@ final class ConfigFile {
             current = continued ? current : new Line(number, new ArrayList<>());
             int before = current.words().size();
             try {
-                continued = split(line, current.words());
+                String text = line.stripTrailing();
+                continued = text.endsWith("\\");
+                // A comment hides the backslash.
+                continued &=
+                        Values.addWords(text.substring(0, text.length() - (continued ? 1 : 0)), true, current.words());
                 words += current.words().size() - before;
                 Values.requireRoomFor(words);
                 if (before == 0 && !current.words().isEmpty()) {
@@ -50,13 +54,5 @@ final class ConfigFile {
             }
         }
         return lines;
-    }
-
-    /** Adds a line's words, and returns whether the next line continues it. */
-    private static boolean split(String line, List<String> words) throws UsageException {
-        String trimmed = line.stripTrailing();
-        boolean continued = trimmed.endsWith("\\");
-        String text = continued ? trimmed.substring(0, trimmed.length() - 1) : trimmed;
-        return Values.addWords(text, true, words) && continued;
     }
 }

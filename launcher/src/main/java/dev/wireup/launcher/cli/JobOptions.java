@@ -130,7 +130,7 @@ final class JobOptions {
         Parameters parameters = parameters(sections);
         Layout wantedLayout = layout.toLayout(parameters, topology);
         ClusterSpec placed = cluster.place(sections, wantedLayout, parameters);
-        exportAll(parameters.get(Parameter.EXPORTS).orElse(Setting.NONE));
+        exportAll(parameters.get(Parameter.EXPORTS));
         if (directModex) { // Under PMIx it is the library that decides what a fence carries.
             variables.assignUnlessSet("OMPI_MCA_pmix_base_async_modex", "1", caller);
             variables.assignUnlessSet("OMPI_MCA_pmix_base_collect_data", "0", caller);
@@ -246,7 +246,7 @@ final class JobOptions {
     }
 
     private Duration timeout(Parameters parameters) throws UsageException {
-        Setting setting = parameters.get(Parameter.TIMEOUT).orElse(Setting.NONE);
+        Setting setting = parameters.get(Parameter.TIMEOUT);
         return timeout == null ? Values.timeout(setting.source(), setting.value()) : timeout;
     }
 

@@ -57,11 +57,10 @@ final class LauncherOptions {
     ClusterSpec.Launcher choose(List<Placement.Node> nodes, int hosts, boolean hostsNamed, Parameters parameters)
             throws UsageException {
         Host first = nodes.get(0).host();
+        String nodeName = BatchSystem.of(context.environment()).nodeName();
         // With another host in the list, a spawn may need daemons.
         boolean here = hosts == 1
-                && (first.isThisMachine(context.host())
-                        || first.name()
-                                .equals(BatchSystem.of(context.environment()).nodeName()));
+                && (first.isThisMachine(context.host()) || first.name().equals(nodeName));
         if (here && (!hostsNamed || (launcher == null && program.isEmpty()))) {
             batch = BatchSystem.NONE;
             return ClusterSpec.Launcher.NONE;
@@ -106,19 +105,15 @@ final class LauncherOptions {
 
     /** A variable is set for all of a shell's jobs, so unlike an option it sends no ssh to this machine. */
     private ClusterSpec.Launcher usualFor(List<Placement.Node> nodes, Parameters parameters) throws UsageException {
-        String wish = parameters
-                .get(Parameter.LAUNCHER)
-                .orElse(Setting.NONE)
-                .value()
-                .strip()
-                .toLowerCase(Locale.ROOT);
-        if (wish.equals("fork") && program.isEmpty()) {
+        String requested = parameters.get(Parameter.LAUNCHER).value().strip().toLowerCase(Locale.ROOT);
+        if (requested.equals("fork") && program.isEmpty()) {
             return ClusterSpec.Launcher.FORK;
         }
         for (BatchSystem system : batchSystems.values()) {
             HostList allocated = system.hosts(context.files());
-            boolean unwanted =
-                    wish.equals("ssh") || wish.equals("rsh") || (wish.startsWith("^") && wish.contains(nameOf(system)));
+            boolean unwanted = requested.equals("ssh")
+                    || requested.equals("rsh")
+                    || (requested.startsWith("^") && requested.contains(nameOf(system)));
             boolean wanted = program.isEmpty() ? !unwanted : program.endsWith(system.launchProgram());
             if (wanted && nodes.stream().allMatch(node -> allocated.contains(node.host()))) {
                 batch = system;
@@ -130,7 +125,7 @@ final class LauncherOptions {
 
     /** A variable's program counts only if it is of the launcher's kind. */
     private List<String> usualProgram(Parameters parameters) throws UsageException {
-        Setting setting = parameters.get(Parameter.LAUNCHER_PROGRAM).orElse(Setting.NONE);
+        Setting setting = parameters.get(Parameter.LAUNCHER_PROGRAM);
         // Open MPI's is a list of commands to try, such as "ssh -q : rsh".
         List<String> words = setting.source().contains("HYDRA_")
                 ? List.of(setting.value())
@@ -143,9 +138,8 @@ final class LauncherOptions {
     }
 
     private List<String> usualArguments(Parameters parameters) throws UsageException {
-
         for (List<String> names : List.of(List.of(argumentsParameterOf(batch)), Parameter.LAUNCHER_ARGUMENTS.names())) {
-            Setting setting = parameters.firstOf(names).orElse(Setting.NONE);
+            Setting setting = parameters.firstOf(names);
             var words = new ArrayList<>(Values.words(setting.source(), setting.value()));
             for (BatchSystem system : batchSystems.values()) {
                 words.removeAll(system.injectedOptions());
@@ -175,17 +169,11 @@ final class LauncherOptions {
         batch = batchSystems.getOrDefault(name, BatchSystem.NONE);
         if (batchSystems.containsKey(name)) {
             return ClusterSpec.Launcher.BATCH;
+        } else if (List.of("fork", "ssh", "manual").contains(name)) {
+            return ClusterSpec.Launcher.valueOf(name.toUpperCase(Locale.ROOT));
         }
-        return switch (name) {
-            case "fork" -> ClusterSpec.Launcher.FORK;
-            case "ssh" -> ClusterSpec.Launcher.SSH;
-            case "manual" -> ClusterSpec.Launcher.MANUAL;
-            default ->
-                throw UsageException.badValue(
-                        typed,
-                        "'fork', 'ssh', '" + String.join("', '", batchSystems.keySet()) + "' or 'manual'",
-                        operand);
-        };
+        String systems = String.join("', '", batchSystems.keySet());
+        throw UsageException.badValue(typed, "'fork', 'ssh', '" + systems + "' or 'manual'", operand);
     }
 
     /** Open MPI's parameter for options of the system's program, or of ssh if the system has none. */

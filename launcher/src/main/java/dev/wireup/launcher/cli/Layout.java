@@ -26,8 +26,8 @@ final class Layout {
     private final Set<Binding.Group> assumed = new LinkedHashSet<>();
 
     /** What the user has said about more ranks than slots. */
-    enum Crowding {
-        UNSAID,
+    enum Oversubscription {
+        UNSPECIFIED,
         ALLOWED,
         REFUSED
     }
@@ -48,7 +48,7 @@ final class Layout {
      * @param ranksPerNode or 0
      * @param limit the option that made that an upper bound, or empty
      */
-    record Counts(int ranksPerNode, String limit, Crowding crowding, Optional<Setting> defaultSlots) {}
+    record Counts(int ranksPerNode, String limit, Oversubscription oversubscription, Setting defaultSlots) {}
 
     Layout(Policies policies, Counts counts, Topology topology) {
         this.policies = policies;
@@ -67,19 +67,19 @@ final class Layout {
 
     /** Whether the hosts' slots were said, even if no host was named. */
     boolean givesSlots() throws UsageException {
-        return ranksPerNode() > 0 || counts.defaultSlots().isPresent() || policies.hwthreadCpus();
+        return ranksPerNode() > 0 || counts.defaultSlots().isGiven() || policies.hwthreadCpus();
     }
 
     /** Open MPI's default is for hosts without a count, and Intel's is a default for {@code -ppn}. */
     HostList withDefaultSlots(HostList hosts, Origin origin) throws UsageException {
-        Setting setting = counts.defaultSlots().orElse(Setting.NONE);
+        Setting setting = counts.defaultSlots();
         if (!givesSlots() || ranksPerNode() > 0) {
             return hosts;
         } else if (setting.source().equals(Parameter.PER_HOST)) {
             return origin == Origin.FIXED ? hosts : hosts.withSlots(slots(setting));
         } else if (!hosts.lacksCounts()) {
             return hosts;
-        } else if (counts.defaultSlots().isEmpty()) {
+        } else if (!setting.isGiven()) {
             return origin == Origin.TYPED ? hosts : hosts.withDefaultSlots(ranksThatFit(Level.HWTHREAD));
         }
         return hosts.withDefaultSlots(slots(setting));
@@ -101,7 +101,8 @@ final class Layout {
                         && mapBy.level().isPresent()
                 ? mapBy.setting().shown()
                 : counts.limit();
-        if (counts.crowding() == Crowding.REFUSED || (counts.crowding() == Crowding.UNSAID && !limit.isEmpty())) {
+        if (counts.oversubscription() == Oversubscription.REFUSED
+                || (counts.oversubscription() == Oversubscription.UNSPECIFIED && !limit.isEmpty())) {
             int room = counted ? slots : ranksThatFit(policies.processor());
             if (node.ranks().size() > room) {
                 throw new UsageException(
@@ -114,7 +115,7 @@ final class Layout {
 
     /** After the ranks have been placed. */
     Binding binding() throws UsageException {
-        return policies.toBinding(counts.crowding() == Crowding.ALLOWED, List.copyOf(assumed));
+        return policies.toBinding(counts.oversubscription() == Oversubscription.ALLOWED, List.copyOf(assumed));
     }
 
     private int numbering() throws UsageException {
@@ -122,7 +123,7 @@ final class Layout {
         if (rankBy.word().equals("span") || rankBy.has("span")) {
             return count(policies.turns());
         }
-        return !rankBy.isGiven() ? Placement.AS_DEALT : rankBy.word().equals("node") ? 1 : Placement.WHOLE_HOST;
+        return !rankBy.isGiven() ? Placement.AS_PLACED : rankBy.word().equals("node") ? 1 : Placement.WHOLE_HOST;
     }
 
     private int ranksPerNode() throws UsageException {

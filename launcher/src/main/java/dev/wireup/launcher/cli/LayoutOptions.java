@@ -7,7 +7,6 @@ import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.JobSpec;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 
 /** Collects the options that map, number and bind ranks, in their old and new spellings. */
 final class LayoutOptions {
@@ -20,7 +19,7 @@ final class LayoutOptions {
     private int width;
     private boolean hwthreadCpus;
     private boolean reported;
-    private Layout.Crowding crowding = Layout.Crowding.UNSAID;
+    private Layout.Oversubscription oversubscription = Layout.Oversubscription.UNSPECIFIED;
 
     private record Choice(Section section, String value) {}
 
@@ -45,46 +44,44 @@ final class LayoutOptions {
             case HWTHREAD_CPUS -> hwthreadCpus = true;
             case REPORT_BINDINGS -> reported = true;
             case DISPLAY -> display(typed, use.next());
-            case OVERSUBSCRIBE -> crowding = Layout.Crowding.ALLOWED;
-            case NO_OVERSUBSCRIBE -> crowding = Layout.Crowding.REFUSED;
+            case OVERSUBSCRIBE -> oversubscription = Layout.Oversubscription.ALLOWED;
+            case NO_OVERSUBSCRIBE -> oversubscription = Layout.Oversubscription.REFUSED;
             default -> throw new IllegalArgumentException(typed + " is not about the layout");
         }
     }
 
     /** Parameters stand in for the options that were not given. */
     Layout toLayout(Parameters parameters, Topology topology) throws UsageException {
-        Optional<Setting> map = parameters.get(Parameter.MAP_BY);
-        Optional<Setting> rank = parameters.get(Parameter.RANK_BY);
-        Optional<Setting> bind = parameters.get(Parameter.BIND_TO);
-        Policy mapping = mapBy.isGiven() || map.isEmpty() ? mapBy : Policy.mapBy(map.get());
-        Policy binding = bindTo.isGiven() || bind.isEmpty() ? bindTo : Policy.bindTo(bind.get());
-        var policies = new Policies(
-                mapping,
-                rankBy.isGiven() || rank.isEmpty() ? rankBy : Policy.rankBy(rank.get()),
-                binding,
-                mapping.width() > 0 ? mapping.width() : width,
-                !mapping.has("corecpus")
-                        && (hwthreadCpus || mapping.has("hwtcpus") || parameters.isOn(Parameter.HWTHREAD_CPUS)),
-                reported
-                        || mapping.has("display")
-                        || binding.has("report")
-                        || parameters.isOn(Parameter.REPORT_BINDINGS));
-        return new Layout(
-                policies,
-                new Layout.Counts(
-                        ranksPerNode, limit, crowding(mapping, parameters), parameters.get(Parameter.DEFAULT_SLOTS)),
-                topology);
+        Setting map = parameters.get(Parameter.MAP_BY);
+        Setting rank = parameters.get(Parameter.RANK_BY);
+        Setting bind = parameters.get(Parameter.BIND_TO);
+        Policy mapping = mapBy.isGiven() || !map.isGiven() ? mapBy : Policy.mapBy(map);
+        Policy binding = bindTo.isGiven() || !bind.isGiven() ? bindTo : Policy.bindTo(bind);
+        Policy ranking = rankBy.isGiven() || !rank.isGiven() ? rankBy : Policy.rankBy(rank);
+        boolean threads = !mapping.has("corecpus")
+                && (hwthreadCpus || mapping.has("hwtcpus") || parameters.isOn(Parameter.HWTHREAD_CPUS));
+        boolean shown = reported
+                || mapping.has("display")
+                || binding.has("report")
+                || parameters.isOn(Parameter.REPORT_BINDINGS);
+        int processors = mapping.width() > 0 ? mapping.width() : width;
+        var policies = new Policies(mapping, ranking, binding, processors, threads, shown);
+        Setting defaultSlots = parameters.get(Parameter.DEFAULT_SLOTS);
+        var counts = new Layout.Counts(ranksPerNode, limit, oversubscription(mapping, parameters), defaultSlots);
+        return new Layout(policies, counts, topology);
     }
 
-    private Layout.Crowding crowding(Policy mapping, Parameters parameters) throws UsageException {
-        if (crowding != Layout.Crowding.UNSAID) {
-            return crowding;
+    private Layout.Oversubscription oversubscription(Policy mapping, Parameters parameters) throws UsageException {
+        if (oversubscription != Layout.Oversubscription.UNSPECIFIED) {
+            return oversubscription;
         } else if (mapping.has("oversubscribe")) {
-            return Layout.Crowding.ALLOWED;
+            return Layout.Oversubscription.ALLOWED;
         } else if (mapping.has("nooversubscribe") || parameters.isOn(Parameter.NO_OVERSUBSCRIBE)) {
-            return Layout.Crowding.REFUSED;
+            return Layout.Oversubscription.REFUSED;
         }
-        return parameters.isOn(Parameter.OVERSUBSCRIBE) ? Layout.Crowding.ALLOWED : Layout.Crowding.UNSAID;
+        return parameters.isOn(Parameter.OVERSUBSCRIBE)
+                ? Layout.Oversubscription.ALLOWED
+                : Layout.Oversubscription.UNSPECIFIED;
     }
 
     private void mapBy(String typed, String value, Section section) throws UsageException {

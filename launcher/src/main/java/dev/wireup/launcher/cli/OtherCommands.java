@@ -3,6 +3,7 @@ package dev.wireup.launcher.cli;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.SharedSecret;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -10,9 +11,13 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The command lines of {@code wireup} other than {@code run}. */
 final class OtherCommands {
+    private static final String NAME = "--name";
+    private static final String IDLE = "--idle-timeout";
+    private static final String WARM_UP = "--warm-up";
     private static final Set<Option> RANK_COUNTS = EnumSet.of(
             Option.RANKS,
             Option.RANKS_PER_NODE,
@@ -71,13 +76,76 @@ final class OtherCommands {
     }
 
     static Command join(List<String> arguments, Context context) throws UsageException {
-        Flags flags =
-                new Flags("wireup daemon").takeAll(arguments, "--join", "--secret-file", "--name", "--join-timeout");
+        Flags flags = new Flags("wireup daemon").takeAll(arguments, "--join", "--secret-file", NAME, "--join-timeout");
         return new Command.Join(
                 Endpoint.parseFixed("--join", flags.required("--join")),
                 SharedSecret.read(context.files(), flags.required("--secret-file")),
-                Values.nonEmpty(
-                        "--name", flags.optional("--name", context.host()).strip()),
+                Values.nonEmpty(NAME, flags.optional(NAME, context.host()).strip()),
                 Values.seconds("--join-timeout", flags.optional("--join-timeout", "600")));
+    }
+
+    static Command pool(List<String> arguments, Context context) throws UsageException {
+        List<String> rest = arguments.stream().skip(1).toList();
+        return switch (arguments.isEmpty() ? "" : arguments.get(0)) {
+            case "start" -> startPool(rest, context);
+            case "stop" -> new Command.StopPool(poolNameIn(new Flags("wireup pool stop").takeAll(rest, NAME)));
+            case "list" -> {
+                new Flags("wireup pool list").takeAll(rest);
+                yield new Command.ListPools();
+            }
+            case "help" -> Help.usage();
+            default -> throw new UsageException("wireup pool needs start, stop or list; see --help");
+        };
+    }
+
+    private static Command startPool(List<String> arguments, Context context) throws UsageException {
+        var flags = new Flags("wireup pool start");
+        var hosts = new ArrayList<String>();
+        var others = new ArrayList<String>();
+        for (var words = new ArrayDeque<>(arguments); !words.isEmpty(); ) {
+            if (flags.take(words, NAME, IDLE, WARM_UP)) {
+                continue;
+            } else if (!words.element().startsWith("-")) {
+                throw new UsageException(
+                        "a pool runs no program of its own, such as " + UsageException.quoted(words.element()));
+            }
+            var use = new OptionUse(words.remove(), words);
+            if (!use.option().isAboutHosts()) {
+                throw new UsageException(use.typed() + " is for a job; a pool takes only launcher and host options");
+            }
+            (use.option() == Option.HOSTS || use.option() == Option.HOSTFILE ? hosts : others)
+                    .addAll(wordsOf(use, context));
+        }
+        String name = poolNameIn(flags);
+        ClusterSpec cluster = CommandLine.clusterOf(
+                Stream.concat(hosts.stream(), others.stream()).toList(), context);
+        if (cluster.launcher() == ClusterSpec.Launcher.MANUAL) {
+            throw new UsageException("a pool starts its own daemons, so it cannot have -launcher manual");
+        }
+        boolean hasHosts = !hosts.isEmpty() || cluster.launcher() != ClusterSpec.Launcher.NONE;
+        return new Command.StartPool(
+                name,
+                Values.timeout(IDLE, flags.optional(IDLE, "1800")),
+                Values.seconds(WARM_UP, flags.optional(WARM_UP, "20")),
+                cluster,
+                hasHosts ? PoolOptions.of(others, cluster) : PoolOptions.NONE);
+    }
+
+    /** Jobs will use them from other directories. */
+    private static List<String> wordsOf(OptionUse use, Context context) throws UsageException {
+        List<String> words = use.takeWords();
+        String directory = context.environment().getOrDefault("PWD", "");
+        boolean relative =
+                (use.option() == Option.LAUNCHER_PROGRAM && words.get(1).indexOf('/') > 0)
+                        || (use.option() == Option.SECRET_FILE && !words.get(1).startsWith("/"));
+        return relative && directory.startsWith("/") ? List.of(words.get(0), directory + "/" + words.get(1)) : words;
+    }
+
+    private static String poolNameIn(Flags flags) throws UsageException {
+        String name = flags.required(NAME);
+        if (!name.matches("[\\w.-]{1,64}")) {
+            throw UsageException.badValue(NAME, "up to 64 letters, digits, '.', '_' or '-'", name);
+        }
+        return name;
     }
 }

@@ -42,7 +42,7 @@ final class OutputOptions {
     }
 
     JobSpec.Streams toStreams(Parameters parameters) throws UsageException {
-        Optional<Setting> named = parameters.get(Parameter.OUTPUT_FOLDER);
+        Setting named = parameters.get(Parameter.OUTPUT_FOLDER);
         if (merged && stderrFiles != null) {
             throw new UsageException("stderr cannot both be merged into stdout and have files of its own");
         }
@@ -52,7 +52,7 @@ final class OutputOptions {
                 merged,
                 Optional.ofNullable(stdoutFiles),
                 Optional.ofNullable(stderrFiles),
-                Optional.ofNullable(folder == null && named.isPresent() ? OutputFolder.parse(named.get()) : folder));
+                Optional.ofNullable(folder == null && named.isGiven() ? OutputFolder.parse(named) : folder));
     }
 
     LaunchSpec.Buffering buffering() {

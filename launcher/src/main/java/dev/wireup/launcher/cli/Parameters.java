@@ -7,7 +7,6 @@ import dev.wireup.supervisor.input.Values;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A job's {@link Parameter}s. Those that {@code -mca} or {@code -genv} sets win over the caller's variables. */
@@ -32,31 +31,31 @@ final class Parameters {
         }
     }
 
-    Optional<Setting> get(Parameter parameter) {
+    /** {@link Setting#NONE} if it is not set. */
+    Setting get(Parameter parameter) {
         return firstOf(parameter.names());
     }
 
     /** An empty value on the command line takes back a variable. */
-    Optional<Setting> firstOf(List<String> names) {
+    Setting firstOf(List<String> names) {
         for (Map<String, Setting> settings : List.of(typed, inherited)) {
             for (String name : names) {
                 Setting setting = settings.get(name);
                 if (setting != null) {
-                    return setting.value().isBlank() ? Optional.empty() : Optional.of(setting);
+                    return setting.value().isBlank() ? Setting.NONE : setting;
                 }
             }
         }
-        return Optional.empty();
+        return Setting.NONE;
     }
 
     boolean isOn(Parameter parameter) throws UsageException {
-        Optional<Setting> setting = get(parameter);
-        return setting.isPresent() && isOn(setting.get());
+        return get(parameter).isGiven() && isOn(get(parameter));
     }
 
     /** For one that is on unless it is set. */
     boolean isOff(Parameter parameter) throws UsageException {
-        return get(parameter).isPresent() && !isOn(parameter);
+        return get(parameter).isGiven() && !isOn(parameter);
     }
 
     private static boolean isOn(Setting setting) throws UsageException {

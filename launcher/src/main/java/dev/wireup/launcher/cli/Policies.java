@@ -77,6 +77,6 @@ record Policies(Policy mapBy, Policy rankBy, Policy bindTo, int width, boolean h
         }
         return rankBy.level().isPresent() || rankBy.word().equals("span")
                 ? Binding.Order.IN_TURN
-                : Binding.Order.AS_DEALT;
+                : Binding.Order.AS_PLACED;
     }
 }

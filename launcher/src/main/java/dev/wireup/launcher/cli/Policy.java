@@ -66,7 +66,7 @@ record Policy(
     }
 
     boolean isGiven() {
-        return !setting.source().isEmpty();
+        return setting.isGiven();
     }
 
     private static Policy parse(Setting setting, List<String> words, String wanted) throws UsageException {

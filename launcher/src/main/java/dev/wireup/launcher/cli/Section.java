@@ -75,10 +75,7 @@ final class Section {
         return hosts;
     }
 
-    boolean hasRanks() {
-        return ranks > 0;
-    }
-
+    /** Zero if they were not given. */
     int ranks() {
         return ranks;
     }

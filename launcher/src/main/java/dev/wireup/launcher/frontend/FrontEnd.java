@@ -80,6 +80,23 @@ public final class FrontEnd extends ControlSocket {
         }
     }
 
+    /** For a server, which only has to stop when a signal would end a job or the front end has gone. */
+    public void onEnd(Runnable stop) {
+        listen(new SignalListener() {
+            @Override
+            public void onSignal(Signal signal) {
+                if (signal.endsJob()) {
+                    stop.run();
+                }
+            }
+
+            @Override
+            public void onGone() {
+                stop.run();
+            }
+        });
+    }
+
     /** Prints a message, before a job has output of its own to keep it in order with, and exits. */
     public void fail(int status, String message) {
         System.err.writeBytes(("wireup: " + message + "\n").getBytes(UTF_8));

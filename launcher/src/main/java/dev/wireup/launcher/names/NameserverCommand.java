@@ -2,11 +2,9 @@ package dev.wireup.launcher.names;
 
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.node.context.Caller;
-import dev.wireup.node.context.SignalListener;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.names.NameServer;
 import dev.wireup.stepd.names.RemoteNames;
-import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.tree.link.Entropy;
@@ -32,19 +30,7 @@ public final class NameserverCommand {
     public static int serve(Endpoint endpoint, FrontEnd frontEnd)
             throws IOException, UsageException, InterruptedException {
         var ended = new CountDownLatch(1);
-        frontEnd.listen(new SignalListener() {
-            @Override
-            public void onSignal(Signal signal) {
-                if (signal.endsJob()) {
-                    ended.countDown();
-                }
-            }
-
-            @Override
-            public void onGone() {
-                ended.countDown();
-            }
-        });
+        frontEnd.onEnd(ended::countDown);
         RootService service = NameServer.start(endpoint.resolve().get(0));
         // Servers on several hosts may share a port number and a home folder.
         Path file = homeOf(frontEnd.caller()).resolve(PREFIX + service.address().getPort() + "-" + Entropy.hex(4));

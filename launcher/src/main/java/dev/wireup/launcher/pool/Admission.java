@@ -28,9 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides whether a job would behave in the pool as it does cold. Any thread may call it. */
 final class Admission {
-
     private final Command.StartPool pool;
-    private final Caller founder;
+    private final Caller poolCaller;
     private final BatchSystem batch;
     private final String circumstances;
     private final String tuning;
@@ -40,8 +39,8 @@ final class Admission {
     Admission(Command.StartPool pool, FrontEnd frontEnd, @Nullable PoolDaemons daemons) {
         this.pool = pool;
         this.daemons = daemons;
-        founder = frontEnd.caller();
-        batch = BatchSystem.of(founder.environment());
+        poolCaller = frontEnd.caller();
+        batch = BatchSystem.of(poolCaller.environment());
         circumstances = frontEnd.handover().circumstances();
         tuning = frontEnd.handover().tuning();
     }
@@ -80,7 +79,7 @@ final class Admission {
             return caller.readFile(path, limit);
         };
         int usable =
-                caller.cpus().equals(founder.cpus()) ? cores : caller.cpus().size();
+                caller.cpus().equals(poolCaller.cpus()) ? cores : caller.cpus().size();
         try {
             var where = new Context(
                     caller.environment(), caller.host(), files, usable, Topology.ofThisMachine(caller.cpus()));
@@ -105,9 +104,9 @@ final class Admission {
         paths.removeIf(path -> path.isEmpty() || path.equals("/dev/null"));
         for (String path : paths) {
             require(isOrdinary(caller, path), "it wrote to a pipe or device by name");
-            require(caller.shell().umask() == founder.shell().umask(), "it wrote files under another umask");
+            require(caller.shell().umask() == poolCaller.shell().umask(), "it wrote files under another umask");
         }
-        require(fileSizeOf(caller) == fileSizeOf(founder), "it had another limit on file size");
+        require(fileSizeOf(caller) == fileSizeOf(poolCaller), "it had another limit on file size");
     }
 
     private void checkHosts(ClusterSpec cluster, Caller caller) throws ColdStart {
@@ -119,7 +118,7 @@ final class Admission {
             throw ColdStart.withNotice("has lost " + lost.get(0) + " (stop and start it to mend that)");
         }
         require(
-                founder.shell().resources().covers(caller.shell().resources()),
+                poolCaller.shell().resources().covers(caller.shell().resources()),
                 "it had a higher hard limit or priority");
     }
 

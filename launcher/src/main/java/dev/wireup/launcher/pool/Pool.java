@@ -4,24 +4,19 @@ import dev.wireup.cluster.bootstrap.JobTree;
 import dev.wireup.cluster.bootstrap.PoolDaemons;
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.frontend.FrontEnd;
-import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
-import dev.wireup.node.context.SignalListener;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
-import dev.wireup.node.process.Parent;
 import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.ending.Cause;
-import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.Version;
-import dev.wireup.supervisor.threads.CleanupStack;
 import dev.wireup.supervisor.threads.JobThreadGuard;
 import dev.wireup.supervisor.threads.Mailbox;
 import java.io.IOException;
@@ -33,7 +28,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A pool from its start to its end. {@link #run} is the main thread's, and the rest any thread's. */
-public final class Pool implements SignalListener, Termination.Listener {
+public final class Pool implements Termination.Listener {
     /** For the jobs that are ended with the pool. */
     private static final Duration JOBS_PATIENCE = Duration.ofSeconds(30);
 
@@ -52,7 +47,6 @@ public final class Pool implements SignalListener, Termination.Listener {
         this.spec = spec;
         this.frontEnd = frontEnd;
         JobContext context = frontEnd.context();
-
         control = new JobControl(
                 mailbox, new ChildTracker(context.parent(), mailbox), new Termination(mailbox, Duration.ZERO, this));
         capacity = new PoolCapacity(context.descriptorLimit(), () -> mailbox.post(() -> {}));
@@ -69,7 +63,7 @@ public final class Pool implements SignalListener, Termination.Listener {
     public Optional<Cause> run() throws IOException, InterruptedException {
         Termination termination = control.termination();
         try {
-            frontEnd.listen(this);
+            frontEnd.onEnd(this::stop);
             JobThreadGuard.start(this::receive);
             if (daemons != null) {
                 daemons.start();
@@ -98,25 +92,17 @@ public final class Pool implements SignalListener, Termination.Listener {
         return capacity;
     }
 
-    void requireFit() throws ColdStart {
+    void requireUsable() throws ColdStart {
         // A CI step may have removed its TMPDIR, and the jobs' sockets go there.
         if (!Files.isDirectory(folder)) {
             throw ColdStart.withNotice("has lost its temporary folder");
         }
         // The limit is on the sum over all jobs, and the kernel would kill those that run when it is reached.
-        long limit = frontEnd.caller()
-                .shell()
-                .resources()
-                .limitOn(ResourceLimits.CPU_SECONDS)
-                .hard();
-        if (limit >= 0
-                && ProcessHandle.current()
-                                        .info()
-                                        .totalCpuDuration()
-                                        .orElseThrow()
-                                        .toMillis()
-                                / 1000.0
-                        > limit / 2.0) {
+        ResourceLimits resources = frontEnd.caller().shell().resources();
+        long limit = resources.limitOn(ResourceLimits.CPU_SECONDS).hard();
+        Optional<Duration> used =
+                limit < 0 ? Optional.empty() : ProcessHandle.current().info().totalCpuDuration();
+        if (used.isPresent() && used.get().toMillis() / 1000.0 > limit / 2.0) {
             throw ColdStart.withNotice("has used half of its CPU time (ulimit -Ht)");
         }
     }
@@ -125,12 +111,9 @@ public final class Pool implements SignalListener, Termination.Listener {
         return admission;
     }
 
-    String build() {
-        return frontEnd.handover().build();
-    }
-
-    JobContext contextFor(Caller caller, Parent parent, CleanupStack cleanup) {
-        return frontEnd.context().lend(caller, parent, cleanup);
+    /** The pool's own. */
+    FrontEnd frontEnd() {
+        return frontEnd;
     }
 
     JobTree openTree(JobSpec job, JobContext context) throws IOException, UsageException, InterruptedException {
@@ -149,18 +132,6 @@ public final class Pool implements SignalListener, Termination.Listener {
 
     void stop() {
         mailbox.post(() -> control.termination().fail(Termination.FAILURE, "the pool " + spec.name() + " was stopped"));
-    }
-
-    @Override
-    public void onSignal(Signal signal) {
-        if (signal.endsJob()) {
-            stop();
-        }
-    }
-
-    @Override
-    public void onGone() {
-        stop();
     }
 
     /** The thread that accepts a job runs it, which saves waking another. */

@@ -24,7 +24,7 @@ final class PoolCapacity {
     private String lastReason = "";
     private long lastNanos = System.nanoTime();
 
-    /** A quarter of the descriptors is left for spawns and for visitors that are not yet admitted. */
+    /** A quarter of the descriptors is left for spawns and for connections that are not yet admitted. */
     PoolCapacity(long descriptorLimit, Runnable onEmpty) {
         this.onEmpty = onEmpty;
         spareDescriptors = descriptorLimit / 4 * 3;
@@ -32,7 +32,7 @@ final class PoolCapacity {
 
     synchronized void open() {
         closedBecause = null;
-        // The last practice job may not have left yet.
+        // The last warm-up job may not have left yet.
         done = -running.size();
         sentCold = 0;
         lastNanos = System.nanoTime();

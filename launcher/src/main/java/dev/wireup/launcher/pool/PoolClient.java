@@ -17,7 +17,7 @@ import java.util.TreeSet;
 public final class PoolClient {
     private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(5);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(60);
-    private static final Duration GLANCE = Duration.ofMillis(10);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
 
     private PoolClient() {}
 
@@ -53,7 +53,7 @@ public final class PoolClient {
                 throw new IOException("the pool " + name + " (pid " + pid + ") has not ended within "
                         + Timers.describe(STOP_PATIENCE));
             }
-            Thread.sleep(GLANCE.toMillis());
+            Thread.sleep(POLL_INTERVAL.toMillis());
         }
     }
 

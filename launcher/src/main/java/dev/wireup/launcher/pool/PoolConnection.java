@@ -3,6 +3,7 @@ package dev.wireup.launcher.pool;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.wireup.launcher.cli.PoolOptions;
 import dev.wireup.launcher.frontend.ControlSocket;
 import dev.wireup.launcher.frontend.Handover;
 import dev.wireup.launcher.job.Job;
@@ -101,7 +102,8 @@ final class PoolConnection extends ControlSocket {
 
     private void serveJob(String greeting, List<String> fields) throws IOException {
         try {
-            if (!greeting.equals(PoolSocket.GREETING + "job " + pool.build())) {
+            if (!greeting.equals(
+                    PoolSocket.GREETING + "job " + pool.frontEnd().handover().build())) {
                 throw ColdStart.withNotice("is of another version");
             }
             if (passed.size() != NEWS + 1) {
@@ -111,7 +113,7 @@ final class PoolConnection extends ControlSocket {
             Caller caller = handover.caller(
                     passed.get(DIRECTORY), new Streams(passed.get(STDIN), passed.get(STDOUT), passed.get(STDERR)));
             pool.capacity().requireOpen();
-            pool.requireFit();
+            pool.requireUsable();
             JobSpec spec = pool.admission().admit(handover, caller);
             pool.capacity().enter(this, spec);
             say("y");
@@ -120,10 +122,8 @@ final class PoolConnection extends ControlSocket {
         } catch (ColdStart why) {
             pool.capacity().noteCold(why);
             var answer = new StringBuilder("c" + (why.notice().isEmpty() ? "" : "n" + why.notice() + '\0'));
-            pool.admission()
-                    .optionsFor(fields)
-                    .words()
-                    .forEach(word -> answer.append('d').append(word).append('\0'));
+            PoolOptions options = pool.admission().optionsFor(fields);
+            options.words().forEach(word -> answer.append('d').append(word).append('\0'));
             say(answer.toString());
         }
     }
@@ -135,7 +135,7 @@ final class PoolConnection extends ControlSocket {
         try (var cleanup = new CleanupStack()) {
             cleanup.atEnd(caller.streams()::closeStdin);
             cleanup.atEnd(shepherd::close);
-            status = statusOf(spec, pool.contextFor(caller, shepherd, cleanup));
+            status = statusOf(spec, pool.frontEnd().context().lend(caller, shepherd, cleanup));
         }
         // The user's next command may run a file that the job wrote, or unmount its directory.
         closePassed();

@@ -79,10 +79,6 @@ final class PoolSocket {
         }
     }
 
-    Path path() {
-        return path;
-    }
-
     /** The next connection of this user's, or nothing once the socket is closed. */
     OptionalInt accept() {
         while (!closed) {

@@ -19,21 +19,18 @@ final class WarmUp {
     private static final int LONG_JOBS = 4;
     private static final int LONG_ROUNDS = 30;
 
-    private final Caller founder;
+    private final Caller poolCaller;
     private final JobControl control;
-    private final LaunchProcesses helpers;
-    private final Map<String, String> environment = new HashMap<>();
+    private final LaunchProcesses processes;
+    private final Map<String, String> environment;
 
-    WarmUp(String pool, Caller founder, JobControl control) throws SystemError {
-        this.founder = founder;
+    WarmUp(String pool, Caller poolCaller, JobControl control) throws SystemError {
+        this.poolCaller = poolCaller;
         this.control = control;
-        helpers = new LaunchProcesses(founder, control.mailbox(), control.children());
-        environment.putAll(founder.environment());
+        processes = new LaunchProcesses(poolCaller, control.mailbox(), control.children());
+        environment = new HashMap<>(poolCaller.environment());
         // These are meant for the user's own jobs.
-        environment
-                .keySet()
-                .removeIf(name ->
-                        name.startsWith("WIREUP_") || name.startsWith("MPIEXEC_") || name.endsWith("_output_filename"));
+        environment.keySet().removeIf(name -> name.matches("(WIREUP|MPIEXEC)_.*|.*_output_filename"));
         environment.put("WIREUP_POOL", pool);
     }
 
@@ -41,29 +38,25 @@ final class WarmUp {
     void run(Duration budget) throws InterruptedException {
         repeat(LONG_JOBS, 4, LONG_ROUNDS, budget.dividedBy(3));
         repeat(SMALL_JOBS, 2, 1, budget.dividedBy(3).multipliedBy(2));
-        helpers.close();
+        processes.close();
     }
 
     private void repeat(int jobs, int ranksPerNode, int rounds, Duration budget) throws InterruptedException {
         long deadline = System.nanoTime() + budget.toNanos();
-        for (int job = 0;
-                job < jobs
-                        && System.nanoTime() - deadline < 0
-                        && !control.termination().hasCause();
-                job++) {
-            var command = new ArrayList<>(List.of(founder.product() + "/bin/wireup", "run", "--pmi", "pmi"));
+        Termination termination = control.termination();
+        for (int job = 0; job < jobs && System.nanoTime() - deadline < 0 && !termination.hasCause(); job++) {
+            var command = new ArrayList<>(List.of(poolCaller.product() + "/bin/wireup", "run", "--pmi", "pmi"));
             command.addAll(List.of("-wdir", "/", "--timeout", "60", "--bind-to", "none"));
             command.addAll(List.of("-ppn", Integer.toString(ranksPerNode)));
-            command.addAll(List.of(founder.product() + "/lib/wireup-probe", "" + (1 + job % 2), "" + rounds));
+            command.addAll(List.of(poolCaller.product() + "/lib/wireup-probe", "" + (1 + job % 2), "" + rounds));
             var ended = new AtomicBoolean();
-            helpers.run(command, environment, failure -> {
-                failure.ifPresent(
-                        why -> control.termination().fail(Termination.FAILURE, "the pool's first jobs fail: " + why));
+            processes.run(command, environment, failure -> {
+                failure.ifPresent(why -> termination.fail(Termination.FAILURE, "the pool's first jobs fail: " + why));
                 ended.set(true);
             });
-            control.mailbox().await(() -> ended.get() || control.termination().hasCause());
-            if (Descriptors.awaitNoReader(founder.streams().stderr(), Duration.ZERO)) {
-                control.termination().fail(Termination.FAILURE, "whoever started the pool has been killed");
+            control.mailbox().await(() -> ended.get() || termination.hasCause());
+            if (Descriptors.awaitNoReader(poolCaller.streams().stderr(), Duration.ZERO)) {
+                termination.fail(Termination.FAILURE, "whoever started the pool has been killed");
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.wireup.supervisor.batch;
 
+import dev.wireup.stepd.program.ProcFiles;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.hosts.Host;
@@ -13,13 +14,20 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Slurm, where one srun starts every daemon. Every launch makes one of these, so it compiles no pattern in advance. */
-final class Slurm implements BatchSystem {
+public final class Slurm implements BatchSystem {
+    public static final Cause CANCELLED =
+            Cause.interrupt(Signal.TERM, "Slurm ended the job with SIGTERM: it was cancelled or ran out of time");
+
+    /** Slurm signals one process after another. */
+    private static final long SIGNAL_DELAY_NANOS = 200_000_000;
+
+    private static final long POLL_NANOS = 2_000_000;
     private static final String JOB_ID = "SLURM_JOB_ID";
     private static final int MAX_NODELIST_BYTES = 100_000;
 
@@ -47,7 +55,7 @@ final class Slurm implements BatchSystem {
             "ZE_AFFINITY_MASK");
 
     private final Map<String, String> environment;
-    private @Nullable SlurmCancellation cancellation;
+    private boolean waitedForSignal;
 
     Slurm(Map<String, String> environment) {
         this.environment = environment;
@@ -105,8 +113,7 @@ final class Slurm implements BatchSystem {
     public List<String> launchOptions(List<Host> hosts) {
         var options = new ArrayList<>(List.of("--nodes=" + hosts.size(), "--ntasks=" + hosts.size()));
         String names = hosts.stream().map(Host::name).collect(Collectors.joining(","));
-        // An argument cannot be much longer. So many hosts are all that the allocation has, or else srun's choice
-        // shows.
+        // An argument cannot be much longer. So many hosts are the whole allocation, or else srun's choice shows.
         if (names.length() <= MAX_NODELIST_BYTES) {
             options.add("--nodelist=" + names);
         }
@@ -168,13 +175,27 @@ final class Slurm implements BatchSystem {
 
     @Override
     public Cause endedBy(Signal signal, String node) {
-        return signal == Signal.TERM ? SlurmCancellation.CAUSE : BatchSystem.super.endedBy(signal, node);
+        return signal == Signal.TERM ? CANCELLED : BatchSystem.super.endedBy(signal, node);
     }
 
+    /**
+     * Slurm sends TERM to every process, and it stays pending in this JVM, which blocks it. A failure that does not look
+     * so needs the CONT that Slurm sends as well, since the job may have outlived somebody's TERM long ago.
+     */
     @Override
     public Optional<Cause> cancellation(boolean looksSo) {
-        cancellation = cancellation == null ? new SlurmCancellation(environment) : cancellation;
-        return cancellation.behind(looksSo);
+        if (!environment.containsKey(JOB_ID) || !(looksSo || ProcFiles.isPending(Signal.CONT.number()))) {
+            return Optional.empty();
+        }
+        long deadline = System.nanoTime() + (looksSo && !waitedForSignal ? SIGNAL_DELAY_NANOS : 0);
+        waitedForSignal |= looksSo;
+        while (!ProcFiles.isPending(Signal.TERM.number())) {
+            if (System.nanoTime() - deadline >= 0) {
+                return Optional.empty();
+            }
+            LockSupport.parkNanos(POLL_NANOS);
+        }
+        return Optional.of(CANCELLED);
     }
 
     private String get(String variable) {

@@ -7,7 +7,7 @@ import java.util.BitSet;
 import java.util.List;
 
 /**
- * The CPUs of each of one step's ranks on this machine. A binding deals places out in a fixed order, and a place's
+ * The CPUs of each of one step's ranks on this machine. A binding assigns places in a fixed order, and a place's
  * number in that order is its slot. Ranks take the lowest slots that are free.
  */
 public final class Binder {
@@ -30,7 +30,7 @@ public final class Binder {
         }
         slots.addAll(free);
         if (binding.rule().isPresent()) {
-            for (CpuAssigner.Place place : new CpuAssigner(binding.rule().get(), topology).deal(free)) {
+            for (CpuAssigner.Place place : new CpuAssigner(binding.rule().get(), topology).assign(free)) {
                 slots.set(places.size(), place.slot());
                 places.add(place.cpus());
             }

@@ -37,7 +37,7 @@ public record Binding(Optional<Rule> rule, List<RangeSet> listed, List<Group> as
 
     /** Which of the places that the ranks take goes to which rank. */
     public enum Order {
-        AS_DEALT,
+        AS_PLACED,
         /** Neighbouring ranks are neighbours in the machine. */
         FILL,
         /** One to each part in turn. */
@@ -45,7 +45,7 @@ public record Binding(Optional<Rule> rule, List<RangeSet> listed, List<Group> as
     }
 
     /**
-     * Ranks are dealt out over domains, and each is bound to a target in or around its domain.
+     * Ranks are spread over domains, and each is bound to a target in or around its domain.
      *
      * @param perDomain how many ranks a domain takes before the next, or 0 for one in turn while it has room
      * @param processor what a rank needs one of, or with a wider target several

@@ -23,7 +23,7 @@ final class CpuAssigner {
     }
 
     /** The places of these ascending slots, in the order of the ranks; or none if they stay unbound. Call it once. */
-    List<Place> deal(List<Integer> slots) throws IOException {
+    List<Place> assign(List<Integer> slots) throws IOException {
         for (Level level : List.of(rule.domain().level(), rule.target().level(), rule.turns())) {
             if (topology.parts(level).isEmpty()) {
                 if (rule.optional()) {
@@ -82,7 +82,7 @@ final class CpuAssigner {
     }
 
     private List<Place> ordered(List<Place> places) throws IOException {
-        if (rule.order() == Binding.Order.AS_DEALT) {
+        if (rule.order() == Binding.Order.AS_PLACED) {
             return places;
         }
         int[] position = indexByCpu(Level.HWTHREAD);

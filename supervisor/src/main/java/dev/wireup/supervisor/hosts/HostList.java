@@ -20,7 +20,6 @@ public final class HostList {
 
     private final List<Entry> entries = new ArrayList<>();
     private final Map<String, Host> hosts = new LinkedHashMap<>();
-    private int added;
 
     /** Both counts may be {@link #NOT_GIVEN}. */
     record Entry(Host host, int given, int maxSlots) {
@@ -135,7 +134,7 @@ public final class HostList {
         Host host = hosts.computeIfAbsent(entry.host().key(), key -> entry.host());
         if (HOSTS.isPassedBy(hosts.size())) {
             throw new UsageException("more hosts than " + HOSTS.describeCount());
-        } else if (ENTRIES.isPassedBy(++added)) {
+        } else if (ENTRIES.isPassedBy(entries.size() + 1)) {
             throw new UsageException("more entries than " + ENTRIES.describeCount());
         } else if (!entry.host().user().isEmpty() && !entry.host().user().equals(host.user())) {
             throw new UsageException(host.name() + " is named twice, with different users");

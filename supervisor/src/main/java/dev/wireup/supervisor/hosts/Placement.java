@@ -12,31 +12,31 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 
-/** Deals a job's ranks onto hosts, program by program. When the slots are full it goes round again. */
+/** Places a job's ranks on hosts, program by program. When the slots are full it goes round again. */
 public final class Placement {
     /** As a turn: a host gets all of its ranks before the next gets any. */
     public static final int WHOLE_HOST = Integer.MAX_VALUE;
 
-    /** As a numbering: ranks keep the order in which they were dealt. */
-    public static final int AS_DEALT = 0;
+    /** As a numbering: ranks keep the order in which they were placed. */
+    public static final int AS_PLACED = 0;
 
     private final int turn;
     private final int numbering;
     private final int ranksPerNode;
-    private final IdentityHashMap<HostList, Deck> decks = new IdentityHashMap<>();
-    private final Map<String, Share> shares = new LinkedHashMap<>();
-    private int dealt;
+    private final IdentityHashMap<HostList, FreeSlots> freeSlots = new IdentityHashMap<>();
+    private final Map<String, HostRanks> ranksByHost = new LinkedHashMap<>();
+    private int placed;
     private int nextRank;
 
     /** One host's ranks. */
     public record Node(Host host, RangeSet ranks) {}
 
-    private static final class Share {
+    private static final class HostRanks {
         private final Host host;
         private final List<Integer> ranks = new ArrayList<>();
-        private int dealt;
+        private int placed;
 
-        Share(Host host) {
+        HostRanks(Host host) {
             this.host = host;
         }
     }
@@ -56,7 +56,7 @@ public final class Placement {
 
     public long slotsOf(HostList hosts) throws UsageException {
         long slots = 0;
-        for (HostList.Entry entry : deckOf(hosts).entries) {
+        for (HostList.Entry entry : freeSlotsOf(hosts).entries) {
             slots += entry.slots();
         }
         return slots;
@@ -64,48 +64,48 @@ public final class Placement {
 
     /** Programs that share a list go on where the one before stopped. */
     public void place(int ranks, HostList hosts) throws UsageException {
-        Deck deck = deckOf(hosts);
-        var waiting = new ArrayDeque<Share>();
+        FreeSlots slots = freeSlotsOf(hosts);
+        var waiting = new ArrayDeque<HostRanks>();
         for (int count = 0; count < ranks; count++) {
-            Share share = dealOne(deck);
-            if (numbering == AS_DEALT) {
-                share.ranks.add(nextRank++);
-            } else if (share.dealt == share.ranks.size() + 1) {
-                waiting.add(share);
+            HostRanks onHost = placeOne(slots);
+            if (numbering == AS_PLACED) {
+                onHost.ranks.add(nextRank++);
+            } else if (onHost.placed == onHost.ranks.size() + 1) {
+                waiting.add(onHost);
             }
         }
-        for (Share share = waiting.poll(); share != null; share = waiting.poll()) {
-            for (int count = 0; count < numbering && share.ranks.size() < share.dealt; count++) {
-                share.ranks.add(nextRank++);
+        for (HostRanks onHost = waiting.poll(); onHost != null; onHost = waiting.poll()) {
+            for (int count = 0; count < numbering && onHost.ranks.size() < onHost.placed; count++) {
+                onHost.ranks.add(nextRank++);
             }
-            if (share.ranks.size() < share.dealt) {
-                waiting.add(share);
+            if (onHost.ranks.size() < onHost.placed) {
+                waiting.add(onHost);
             }
         }
     }
 
-    private Share dealOne(Deck deck) throws UsageException {
-        Host host = deck.deal();
-        Share share = shares.computeIfAbsent(host.key(), key -> new Share(host));
-        share.dealt++;
-        dealt++;
-        return share;
+    private HostRanks placeOne(FreeSlots slots) throws UsageException {
+        Host host = slots.take();
+        HostRanks onHost = ranksByHost.computeIfAbsent(host.key(), key -> new HostRanks(host));
+        onHost.placed++;
+        placed++;
+        return onHost;
     }
 
     /** The host of each of so many ranks. */
     public static List<Host> deal(int ranks, HostList hosts) throws UsageException {
-        var placement = new Placement(WHOLE_HOST, AS_DEALT, 0);
-        var dealt = new ArrayList<Host>();
-        while (dealt.size() < ranks) {
-            dealt.add(placement.dealOne(placement.deckOf(hosts)).host);
+        var placement = new Placement(WHOLE_HOST, AS_PLACED, 0);
+        var chosen = new ArrayList<Host>();
+        while (chosen.size() < ranks) {
+            chosen.add(placement.placeOne(placement.freeSlotsOf(hosts)).host);
         }
-        return dealt;
+        return chosen;
     }
 
     /** The hosts that have a rank, then the other hosts of the lists, and then with no slot those of {@code spare}. */
     public List<Occupancy.Seat> seats(List<HostList> lists, HostList spare, int mostRanks) {
         var seats = new LinkedHashMap<String, Occupancy.Seat>();
-        shares.forEach((key, share) -> seats.put(key, new Occupancy.Seat(share.host, 0, mostRanks)));
+        ranksByHost.forEach((key, onHost) -> seats.put(key, new Occupancy.Seat(onHost.host, 0, mostRanks)));
         for (HostList hosts : new LinkedHashSet<>(lists)) {
             for (HostList.Entry entry : hosts.merged()) {
                 int slots = ranksPerNode > 0 && entry.slots() > 0 ? ranksPerNode : entry.slots();
@@ -127,29 +127,27 @@ public final class Placement {
     /** The hosts that have a rank, in the order of their first. */
     public List<Node> nodes() {
         var nodes = new ArrayList<Node>();
-        for (Share share : shares.values()) {
-            nodes.add(new Node(share.host, RangeSet.of(share.ranks)));
+        for (HostRanks onHost : ranksByHost.values()) {
+            nodes.add(new Node(onHost.host, RangeSet.of(onHost.ranks)));
         }
         return nodes;
     }
 
-    private Deck deckOf(HostList hosts) throws UsageException {
-        Deck deck = decks.get(hosts);
-        if (deck == null) {
-            deck = new Deck(hosts);
-            decks.put(hosts, deck);
+    private FreeSlots freeSlotsOf(HostList hosts) throws UsageException {
+        if (!freeSlots.containsKey(hosts)) {
+            freeSlots.put(hosts, new FreeSlots(hosts));
         }
-        return deck;
+        return freeSlots.get(hosts);
     }
 
     /** The slots of one list that are still free in this round. */
-    private final class Deck {
+    private final class FreeSlots {
         private final List<HostList.Entry> entries = new ArrayList<>();
         private final Map<String, Integer> caps = new HashMap<>();
         private final Deque<HostList.Entry> free = new ArrayDeque<>();
-        private int dealtInTurn;
+        private int takenInTurn;
 
-        Deck(HostList hosts) throws UsageException {
+        FreeSlots(HostList hosts) throws UsageException {
             for (HostList.Entry entry : turn < WHOLE_HOST || ranksPerNode > 0 ? hosts.merged() : hosts.entries()) {
                 if (entry.slots() > 0) {
                     entries.add(ranksPerNode > 0 ? withSlots(entry, ranksPerNode) : entry);
@@ -165,7 +163,7 @@ public final class Placement {
             }
         }
 
-        Host deal() throws UsageException {
+        Host take() throws UsageException {
             while (true) {
                 if (free.isEmpty()) {
                     entries.removeIf(this::isAtItsCap);
@@ -173,13 +171,13 @@ public final class Placement {
                 }
                 HostList.Entry entry = free.poll();
                 if (entry == null) {
-                    throw new UsageException("rank " + dealt + " has no place: every host has its max_slots");
+                    throw new UsageException("rank " + placed + " has no place: every host has its max_slots");
                 } else if (isAtItsCap(entry)) {
-                    dealtInTurn = 0;
+                    takenInTurn = 0;
                     continue;
                 }
-                dealtInTurn = entry.slots() == 1 ? 0 : (dealtInTurn + 1) % turn;
-                if (dealtInTurn > 0) {
+                takenInTurn = entry.slots() == 1 ? 0 : (takenInTurn + 1) % turn;
+                if (takenInTurn > 0) {
                     free.addFirst(withSlots(entry, entry.slots() - 1));
                 } else if (entry.slots() > 1) {
                     free.addLast(withSlots(entry, entry.slots() - 1));
@@ -189,9 +187,9 @@ public final class Placement {
         }
 
         private boolean isAtItsCap(HostList.Entry entry) {
-            Share share = shares.get(entry.host().key());
-            return share != null
-                    && share.dealt >= caps.getOrDefault(entry.host().key(), Integer.MAX_VALUE);
+            HostRanks onHost = ranksByHost.get(entry.host().key());
+            return onHost != null
+                    && onHost.placed >= caps.getOrDefault(entry.host().key(), Integer.MAX_VALUE);
         }
 
         private static HostList.Entry withSlots(HostList.Entry entry, int slots) {

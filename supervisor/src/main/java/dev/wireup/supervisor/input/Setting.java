@@ -4,6 +4,10 @@ package dev.wireup.supervisor.input;
 public record Setting(String source, String value) {
     public static final Setting NONE = new Setting("", "");
 
+    public boolean isGiven() {
+        return !source.isEmpty();
+    }
+
     /** As the user wrote it. */
     public String shown() {
         return source + " " + UsageException.quoted(value);

@@ -24,15 +24,16 @@ public final class Values {
     }
 
     public static int count(String option, String text, int least, int most) throws UsageException {
+        long count = Long.MIN_VALUE;
         try {
-            int count = Integer.parseInt(text.strip());
-            if (count >= least && count <= most) {
-                return count;
-            }
-        } catch (NumberFormatException e) {
-            throw badCount(option, text, least, most);
+            count = Integer.parseInt(text.strip());
+        } catch (NumberFormatException expected) {
+            // The message is the same as for a number out of range.
         }
-        throw badCount(option, text, least, most);
+        if (count < least || count > most) {
+            throw UsageException.badValue(option, "a whole number from " + least + " to the limit of " + most, text);
+        }
+        return (int) count;
     }
 
     public static Duration seconds(String option, String text) throws UsageException {
@@ -108,9 +109,5 @@ public final class Values {
             inWord = next > ' ';
         }
         return true;
-    }
-
-    private static UsageException badCount(String option, String text, int least, int most) {
-        return UsageException.badValue(option, "a whole number from " + least + " to the limit of " + most, text);
     }
 }

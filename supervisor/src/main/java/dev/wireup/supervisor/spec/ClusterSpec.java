@@ -57,7 +57,7 @@ public record ClusterSpec(
     }
 
     /** A daemon that cannot get through must give up in time to say what it has tried. */
-    public Duration dialTimeout() {
+    public Duration dialPatience() {
         return joinTimeout.dividedBy(2);
     }
 

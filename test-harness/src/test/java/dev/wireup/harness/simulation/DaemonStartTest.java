@@ -125,7 +125,7 @@ class DaemonStartTest {
                     new Caller.Mark(1, 0, ""));
             DaemonSource source = DaemonSource.launched(
                     new DaemonCommands(spec, caller, false),
-                    new DaemonJoinInfo("secret", "", List.of(), spec.dialTimeout()),
+                    new DaemonJoinInfo("secret", "", List.of(), spec.dialPatience()),
                     this,
                     "/scratch",
                     (member, order) -> orders.send(member, Lane.CONTROL, OrderCodec.encode(order)));
@@ -174,7 +174,7 @@ class DaemonStartTest {
                 if (fault == Fault.EXITS) {
                     onEnded.accept("it exited");
                 } else if (fault != Fault.NEVER_STARTS) {
-                    new Daemon(member, onEnded).tree.join("n" + member, spec.dialTimeout());
+                    new Daemon(member, onEnded).tree.join("n" + member, spec.dialPatience());
                 }
             });
         }
