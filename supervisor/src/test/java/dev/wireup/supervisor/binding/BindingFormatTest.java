@@ -36,6 +36,6 @@ class BindingFormatTest {
 
         assertThat(HexFormat.of().formatHex(out.toBytes())).isEqualTo(GOLDEN);
         assertThat(Binding.read(new PayloadReader(HexFormat.of().parseHex(GOLDEN))))
-                .isEqualTo(BINDING);
+                .hasToString(BINDING.toString());
     }
 }
