@@ -21,8 +21,8 @@ final class Interfaces {
     private Interfaces() {}
 
     /**
-     * For a socket that is bound to all, IPv4 comes before IPv6, and loopback last, since a daemon that uses it cannot be
-     * reached by its children.
+     * For a socket that is bound to all, IPv4 comes before IPv6, and loopback last, since a daemon that uses it cannot
+     * be reached by its children.
      */
     static List<InetSocketAddress> addressesOf(InetSocketAddress bound) throws SocketException {
         if (!bound.getAddress().isAnyLocalAddress()) {

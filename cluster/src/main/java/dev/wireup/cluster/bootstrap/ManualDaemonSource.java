@@ -20,7 +20,9 @@ public record ManualDaemonSource(Consumer<Consumer<RangeSet>> stopWaiting) imple
     @Override
     public void start(DaemonBootstrap job, int member, Consumer<String> onEnded) {}
 
-    /** Those without a rank too, since they learn only from us that the job is over. The timeout is for all together. */
+    /**
+     * Those without a rank too, since they learn only from us that the job is over. They share one timeout.
+     */
     @Override
     public void awaitAll(DaemonBootstrap job) throws InterruptedException {
         Mailbox mailbox = job.mailbox();

@@ -22,8 +22,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * All that a daemon needs to join the tree. It holds the secret, so it goes down the daemon's stdin, as one line.
- * With {@code --secret-file} it goes on the command line instead, and holds only what follows that file's key in the secret. The line names the build, and a daemon reads only that of its own.
+ * All that a daemon needs to join the tree. It holds the secret, so it goes down the daemon's stdin, as one line. With
+ * {@code --secret-file} it goes on the command line instead, and holds only what follows that file's key in the secret.
+ * The line names the build, and a daemon reads only that of its own.
  *
  * @param host the name to join under, or {@link #NAMED_BY_BATCH_SYSTEM}
  * @param launcher every address that the launcher may be reached at, the likeliest first

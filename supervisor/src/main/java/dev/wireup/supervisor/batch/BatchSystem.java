@@ -96,7 +96,9 @@ public interface BatchSystem {
         return "";
     }
 
-    /** In a daemon that the system has started: gives the launcher's variables this node's values where those differ. */
+    /**
+     * In a daemon that the system has started: gives the launcher's variables this node's own values.
+     */
     default void setNodeVariables(Map<String, String> variables) {}
 
     /** Tells a rank its own numbers, in the variables where the system would. */

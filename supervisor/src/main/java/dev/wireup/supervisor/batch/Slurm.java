@@ -179,8 +179,8 @@ public final class Slurm implements BatchSystem {
     }
 
     /**
-     * Slurm sends TERM to every process, and it stays pending in this JVM, which blocks it. A failure that does not look
-     * so needs the CONT that Slurm sends as well, since the job may have outlived somebody's TERM long ago.
+     * Slurm sends TERM to every process, and it stays pending in this JVM, which blocks it. A failure that does not
+     * look so needs the CONT that Slurm sends as well, since the job may have outlived somebody's TERM long ago.
      */
     @Override
     public Optional<Cause> cancellation(boolean looksSo) {
