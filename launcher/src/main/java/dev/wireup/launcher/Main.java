@@ -83,7 +83,7 @@ public final class Main {
     /** This host's copy of a secret file may differ from the launcher's, so a failure names it. */
     private static void serveAsStarted(List<String> arguments, FrontEnd frontEnd)
             throws IOException, UsageException, InterruptedException {
-        frontEnd.killUnlessHeardWithin(Daemon.INVITATION_PATIENCE);
+        frontEnd.killUnlessHeardWithin(Daemon.JOIN_INFO_PATIENCE);
         DaemonJoinInfo joinInfo = DaemonJoinInfo.of(arguments, frontEnd.caller());
         try {
             serve(joinInfo, frontEnd);

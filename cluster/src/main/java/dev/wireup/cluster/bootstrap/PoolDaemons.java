@@ -21,14 +21,12 @@ import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 
 /** A pool's daemons and their tree. Each job has a tree of its own, which they join on a thread for that job. */
 public final class PoolDaemons {
@@ -41,12 +39,8 @@ public final class PoolDaemons {
     private final DaemonBootstrap bootstrap;
     private final Map<Host, Integer> members = new HashMap<>();
     private final Set<Integer> present = ConcurrentHashMap.newKeySet();
-    private final Map<Integer, JoinRequest> requests = new ConcurrentHashMap<>();
-    private final AtomicInteger serial = new AtomicInteger();
-    private boolean up;
 
-    /** A daemon has been told to join a job's tree. */
-    private record JoinRequest(int member, Consumer<String> onFailed) {}
+    private boolean up;
 
     /** Starts nothing yet. */
     public PoolDaemons(ClusterSpec spec, JobContext context, JobControl control) throws IOException, UsageException {
@@ -99,17 +93,17 @@ public final class PoolDaemons {
         return new JobTree(root, (job, jobsMember, onEnded) -> {
             Host host = cluster.hostOf(jobsMember);
             int member = requireNonNull(members.get(keyOf(host)));
-            int id = serial.incrementAndGet();
-            var request = new JoinRequest(member, why -> job.mailbox().post(() -> onEnded.accept(why)));
-            requests.put(id, request);
-            context.cleanup().atEnd(() -> requests.remove(id));
-            if (present.contains(member)) {
-                boolean forked = spec.isForked(host, context.caller().host());
-                daemons.send(
-                        member, new Order.Lend(id, root.address().getPort(), nonce, cluster.dialPatience(), forked));
-            } else {
-                request.onFailed().accept("the pool has lost it");
-            }
+            var order = new Order.Lend(
+                    root.address().getPort(),
+                    nonce,
+                    cluster.dialPatience(),
+                    spec.isForked(host, context.caller().host()));
+            daemons.ask(
+                    RangeSet.only(member),
+                    order,
+                    Duration.ZERO,
+                    answers -> job.mailbox()
+                            .post(() -> onEnded.accept(answers.getOrDefault(member, "the pool has lost it"))));
         });
     }
 
@@ -120,9 +114,7 @@ public final class PoolDaemons {
     private void onReport(DaemonEvent report) {
         if (report instanceof DaemonEvent.Failed failed && !up) {
             control.termination().fail(failed.cause());
-        } else if (report instanceof DaemonEvent.Refused refused) {
-            Optional.ofNullable(requests.get(refused.step()))
-                    .ifPresent(request -> request.onFailed().accept(refused.why()));
+
         } else {
             bootstrap.onReport(report);
         }
@@ -132,11 +124,6 @@ public final class PoolDaemons {
         if (!up) {
             control.termination()
                     .fail(Termination.FAILURE, "lost " + spec.hostOf(member).name() + ": " + reason);
-        }
-        for (JoinRequest request : requests.values()) {
-            if (request.member() == member) {
-                request.onFailed().accept("the pool has lost it: " + reason);
-            }
         }
     }
 

@@ -31,9 +31,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A step daemon from its invitation to its end. It outlives its ranks, since its children's links pass through it. */
+/** A daemon from its start to its end. It outlives its ranks, since its children's links pass through it. */
 public final class Daemon {
-    public static final Duration INVITATION_PATIENCE = Duration.ofSeconds(60);
+    public static final Duration JOIN_INFO_PATIENCE = Duration.ofSeconds(60);
     private static final Duration HEARTBEAT = Duration.ofSeconds(1);
 
     /** Less than the launcher waits, so that a parent outwaits nobody but a child that is stuck. */
@@ -121,7 +121,7 @@ public final class Daemon {
                         && (started == null || !started.isAnyRunning(id -> true)),
                 CHILDREN_PATIENCE);
         service.stop();
-        watchdog.accept(INVITATION_PATIENCE);
+        watchdog.accept(JOIN_INFO_PATIENCE);
         if (started != null) {
             started.endAll(id -> true);
         }
@@ -134,7 +134,7 @@ public final class Daemon {
             if (order instanceof Order.StartDaemon start) {
                 startDaemon(start);
             } else if (order instanceof Order.Lend lend) {
-                lend(lend);
+                lend(lend, answer);
             } else if (order instanceof Order.Plan given) {
                 plan = given;
             } else if (order instanceof Order.Start start && current == null && !quitting) {
@@ -153,16 +153,17 @@ public final class Daemon {
         }
     }
 
-    private void lend(Order.Lend lend) {
+    private void lend(Order.Lend lend, Consumer<String> answer) {
         try {
             pooledJobs = pooledJobs == null ? new PooledJobs(node.context(), mailbox, node.children()) : pooledJobs;
             var root = new InetSocketAddress(service.rootAddress(), lend.port());
             pooledJobs.receive(
                     new DaemonJoinInfo(
                             joinInfo.secret() + lend.nonce(), joinInfo.host(), List.of(root), lend.patience()),
-                    lend.besideCaller());
+                    lend.besideCaller(),
+                    answer);
         } catch (IOException e) {
-            report(new DaemonEvent.Refused(lend.id(), String.valueOf(e.getMessage())));
+            answer.accept(String.valueOf(e.getMessage()));
         }
     }
 

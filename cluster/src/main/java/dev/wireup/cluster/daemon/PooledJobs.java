@@ -20,7 +20,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.slf4j.LoggerFactory;
+import java.util.function.Consumer;
 
 /** The jobs that a pool's daemon serves. Each gets a {@link Daemon} on a thread, and a shepherd. Main thread only. */
 final class PooledJobs {
@@ -47,24 +47,26 @@ final class PooledJobs {
         return running == 0;
     }
 
-    void receive(DaemonJoinInfo joinInfo, boolean besideCaller) throws IOException {
+    /** {@code onEnded} is told why the job's daemon has ended, on that daemon's thread. */
+    void receive(DaemonJoinInfo joinInfo, boolean besideCaller, Consumer<String> onEnded) throws IOException {
         Shepherd shepherd = freeShepherd();
 
         running++;
         JobThreadGuard.start(() -> {
+            String why = "it has left the job";
             try (var cleanup = new CleanupStack()) {
                 new Daemon(context.lend(context.caller(), shepherd, cleanup), joinInfo, besideCaller, patience -> {})
                         .run(listener -> {});
             } catch (IOException | InterruptedException e) {
-                // The job's root sees this node go, and says so.
-                LoggerFactory.getLogger(PooledJobs.class).warn("A job has ended early: {}", e.toString());
+                why = String.valueOf(e.getMessage());
             } finally {
-                mailbox.post(() -> onEnded(shepherd));
+                onEnded.accept(why);
+                mailbox.post(() -> release(shepherd));
             }
         });
     }
 
-    private void onEnded(Shepherd shepherd) {
+    private void release(Shepherd shepherd) {
         running--;
         if (shepherd.isFree() && idle.size() < MOST_IDLE_SHEPHERDS) {
             idle.push(shepherd);

@@ -19,9 +19,6 @@ public sealed interface DaemonEvent {
         }
     }
 
-    /** This node cannot obey an {@link Order.Lend}. */
-    record Refused(int step, String why) implements DaemonEvent {}
-
     /** Sent against credit. */
     record Written(OutputBatch batch) implements DaemonEvent {}
 

@@ -23,8 +23,6 @@ public final class DaemonEventCodec {
             Cause cause = failed.cause();
             out.text("failed").text(cause.kind()).number(cause.status()).text(cause.message());
             out.number(cause.step()).number(cause.rank()).text(cause.host()).number(cause.signal());
-        } else if (report instanceof DaemonEvent.Refused refused) {
-            out.text("refused").number(refused.step()).text(refused.why());
 
         } else if (report instanceof DaemonEvent.Simple simple) {
             out.text("simple").choice(simple);
@@ -42,7 +40,6 @@ public final class DaemonEventCodec {
             case "failed" ->
                 new DaemonEvent.Failed(
                         new Cause(in.text(), in.number(), in.text(), in.number(), in.number(), in.text(), in.number()));
-            case "refused" -> new DaemonEvent.Refused(in.number(), in.text());
 
             case "simple" -> in.choice(DaemonEvent.Simple.values());
             default -> throw new MalformedFrame("it sent an unknown report");

@@ -15,13 +15,13 @@ public sealed interface Order {
             implements Order {}
 
     /**
-     * To a pool's daemon: join a job's own tree, whose root listens beside this one's.
+     * Asked of a pool's daemon: join a job's own tree, whose root listens beside this one's. The answer comes when the
+     * daemon has left that tree or cannot join it, and says why.
      *
-     * @param id for a {@link DaemonEvent.Refused}
      * @param nonce the job's secret is this tree's and then this
      * @param besideCaller whether the daemon of a cold job would be the caller's descendant
      */
-    record Lend(int id, int port, String nonce, Duration patience, boolean besideCaller) implements Order {}
+    record Lend(int port, String nonce, Duration patience, boolean besideCaller) implements Order {}
 
     /**
      * To all: the job.

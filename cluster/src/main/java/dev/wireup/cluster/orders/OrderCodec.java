@@ -31,7 +31,7 @@ public final class OrderCodec {
             out.text("daemon").number(start.member()).text(start.host()).list(start.command(), out::text);
             out.pairs(start.environment());
         } else if (order instanceof Order.Lend lend) {
-            out.text("lend").number(lend.id()).number(lend.port()).text(lend.nonce());
+            out.text("lend").number(lend.port()).text(lend.nonce());
             out.duration(lend.patience()).flag(lend.besideCaller());
         } else if (order instanceof Order.Plan plan) {
             write(out.text("plan"), plan.launch());
@@ -61,7 +61,7 @@ public final class OrderCodec {
             case "credit" -> new Order.Credit(in.number(), in.number());
             case "input" -> new Order.Input(in.bytes());
             case "daemon" -> new Order.StartDaemon(in.number(), in.text(), in.list(in::text), in.pairs());
-            case "lend" -> new Order.Lend(in.number(), in.number(), in.text(), in.duration(), in.flag());
+            case "lend" -> new Order.Lend(in.number(), in.text(), in.duration(), in.flag());
             case "plan" -> new Order.Plan(launch(in), shell(in), in.number());
             case "start" ->
                 new Order.Start(new NodeShare(

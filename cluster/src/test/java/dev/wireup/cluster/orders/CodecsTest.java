@@ -60,7 +60,7 @@ class CodecsTest {
                                 7,
                                 new ResourceLimits(Map.of(3, new ResourceLimits.Limit(8, -1)), List.of(0, 5), -4)),
                         number),
-                new Order.Lend(number, 80, text, time, true),
+                new Order.Lend(80, text, time, true),
                 new Order.Start(new NodeShare(4, text, List.of(program), RangeSet.below(2), List.of(List.of(route)))),
                 new Order.Clear(number),
                 new Order.Confirm(number),
@@ -73,7 +73,6 @@ class CodecsTest {
                 new DaemonEvent.HelperEnded(number, text),
                 new DaemonEvent.HelperSaid(number, text),
                 new DaemonEvent.Failed(number, text),
-                new DaemonEvent.Refused(number, text),
                 new DaemonEvent.Written(new OutputBatch(
                         1,
                         List.of(

@@ -1,6 +1,7 @@
 package dev.wireup.node.ranks;
 
 import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.RankStarter;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.NodeStep;
@@ -108,8 +109,12 @@ final class LocalStep {
                     part.run();
                 }
             } catch (IOException e) {
-                String where =
-                        provisional || answer == null ? "" : "cannot set the job up on " + node.machine.name() + ": ";
+                // A bare error number needs its context, and one of several nodes its name.
+                boolean unclear = e instanceof SystemError
+                        || share.ranks().size() < node.machine.launch().size();
+                String where = unclear && !provisional && answer != null
+                        ? "cannot set the job up on " + node.machine.name() + ": "
+                        : "";
                 if (!answer(Optional.of(where + e.getMessage()))) {
                     termination.fail(Termination.FAILURE, String.valueOf(e.getMessage()));
                 }

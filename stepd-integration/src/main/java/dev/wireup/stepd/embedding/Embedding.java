@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a plugin gets the tree for a step. By default each step has its own, which ends with it. Any thread. */
 public class Embedding {
-    static final Duration DIAL_PATIENCE = Duration.ofSeconds(20);
+    private static final Duration DIAL_PATIENCE = Duration.ofSeconds(20);
 
     /** A root or a member, and what to do with it when the step is over, which must be harmless twice. */
     public record Lease<T>(T service, Runnable release) {}

@@ -25,25 +25,12 @@ public final class Embeddings {
         PmixSettings get() throws IOException;
     }
 
-    /** Its steps share one member beside the root, if they need one. Without a nameserver, names stay in the job. */
-    public static Embedding at(
-            RootService service, @Nullable RemoteNames nameserver, PmixSource pmix, StepMonitoring monitoring) {
-        return new Monitored(pmix, monitoring) {
-            private @Nullable MemberService beside;
-
+    /** For a job's root, which has no node. Without a nameserver, names stay in the job. */
+    public static Embedding at(RootService service, @Nullable RemoteNames nameserver, StepMonitoring monitoring) {
+        return new Monitored(PmixSettings::byDefault, monitoring) {
             @Override
             public Lease<RootService> root(InetAddress address, TreeSettings settings) {
                 return new Lease<>(service, () -> {});
-            }
-
-            @Override
-            public synchronized Lease<MemberService> member(
-                    String name, InetSocketAddress address, String secret, @Nullable RootService localRoot) {
-                if (beside == null) {
-                    beside = service.localMember();
-                    beside.join(name, DIAL_PATIENCE);
-                }
-                return new Lease<>(beside, () -> {});
             }
 
             @Override

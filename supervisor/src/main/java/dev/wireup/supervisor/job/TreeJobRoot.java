@@ -2,7 +2,6 @@ package dev.wireup.supervisor.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.stepd.ClientHost;
 import dev.wireup.stepd.ClientStep;
 import dev.wireup.stepd.MpiPlugin;
@@ -47,11 +46,8 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
         Duration fenceTimeout = job.settings().fenceTimeout();
         this.first = fenceTimeout.isZero() ? first : first.withFenceTimeout(fenceTimeout);
         collector = RankStateCollector.at(service, this);
-        plugin = new MpiPlugin(Embeddings.at(
-                service,
-                nameserver,
-                PmixSettings::byDefault,
-                new StepMonitoring(job.settings()::recording, collector)));
+        plugin = new MpiPlugin(
+                Embeddings.at(service, nameserver, new StepMonitoring(job.settings()::recording, collector)));
     }
 
     public RankStateCollector collector() {
