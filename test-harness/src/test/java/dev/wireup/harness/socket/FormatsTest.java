@@ -105,14 +105,14 @@ class FormatsTest {
         return new GoldenBytes(ByteBuffer.wrap(greeting).getShort(6), format);
     }
 
-    private static <T> void addAll(GoldenBytes golden, Class<T> kinds, Function<T, byte[]> encode, List<T> samples) {
+    static <T> void addAll(GoldenBytes golden, Class<T> kinds, Function<T, byte[]> encode, List<T> samples) {
         assertThat(samples.stream().<Class<?>>map(Object::getClass).distinct())
                 .containsExactlyInAnyOrder(kinds.getPermittedSubclasses());
         samples.forEach(sample -> golden.add(sample.getClass().getSimpleName(), encode.apply(sample)));
     }
 
     /** A constant's name is what crosses. */
-    private static void addNames(GoldenBytes golden, Enum<?>[]... enums) {
+    static void addNames(GoldenBytes golden, Enum<?>[]... enums) {
         for (Enum<?>[] constants : enums) {
             var out = new PayloadWriter();
             Stream.of(constants).forEach(out::choice);
