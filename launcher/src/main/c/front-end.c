@@ -175,7 +175,7 @@ static void try_pool(const char *name, struct launch launch, int signals, int re
     int orders[2], news[2];
     if (launch.directory < 0 || socketpair(AF_UNIX, SOCK_STREAM, 0, orders) || pipe(news)) return;
     int passed[] = {launch.input, STDOUT_FILENO, STDERR_FILENO, launch.directory, orders[0], news[0]};
-    fflush(handover);
+    fflush(launch_request);
     int pool = call_pool(name, fields, length, passed, sizeof passed / sizeof *passed);
     close(orders[0]), close(news[0]);
     keeper = pool < 0 ? -1 : fork();
@@ -207,8 +207,8 @@ static int start_cold(struct launch *launch, int signals, int relay) {
     make_scratch(launch);
     FIELD("i%d", launch->input), FIELD("w%d", launch->directory);
     FIELD("s%d %s", launch->scratch_fd, launch->scratch);
-    fputc('\0', handover);
-    if (fclose(handover)) fail_to_start(launch, "cannot start");
+    fputc('\0', launch_request);
+    if (fclose(launch_request)) fail_to_start(launch, "cannot start");
     keeper = fork();
     if (keeper < 0) fail_to_start(launch, "cannot start a process");
     if (keeper == 0) {
@@ -236,7 +236,7 @@ int main(int argc, char **argv) {
     launch.jvm.is_pool = starts_pool || (*launch.jvm.java && argc > 3 && !strcmp(argv[3], "pool"));
 
     long long start = monotonic_ns();
-    if (!(handover = open_memstream(&fields, &length))) die("cannot start");
+    if (!(launch_request = open_memstream(&fields, &length))) die("cannot start");
     FIELD("j%d", getpid()), FIELD("m%lld", start);
     /* The keeper knows it too, in case the JVM cannot remove it. */
     snprintf(launch.status_socket, sizeof launch.status_socket, "/tmp/wireup-job-%d-%llx", getpid(), start);

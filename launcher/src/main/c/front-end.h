@@ -1,7 +1,7 @@
 /* The native front end is a few small jobs around the JVM:
  *
  *   front-end.c  the process that the user started: hands over what it was given, relays signals, exits
- *   handover.c   what it hands over
+ *   request.c    what it tells the JVM
  *   watchdog.c   what it hears from the JVM, and what it does about one that is silent
  *   keeper.c     its child, in a session of its own: outlives the JVM and removes whatever that left
  *   pool.c       offers a job to a pool in place of all that, and sends a new pool to the background
@@ -26,8 +26,8 @@ struct launch {
 };
 
 /* The fields that front-end.c describes, as they are written. */
-extern FILE *handover;
-#define FIELD(...) WRITE_FIELD(handover, __VA_ARGS__)
+extern FILE *launch_request;
+#define FIELD(...) WRITE_FIELD(launch_request, __VA_ARGS__)
 
 /* Writes the fields about the caller. What a pool must share with it is left out unless wanted. */
 void describe_caller(const char *implied_command, char **argv, int with_circumstances);
@@ -55,7 +55,7 @@ _Noreturn void keep(const struct launch *launch);
 /* Sends the fields and descriptors to the pool. Returns the socket, or -1 after a notice. */
 int call_pool(const char *name, const char *fields, size_t length, const int *descriptors, int count);
 
-/* Returns whether the pool runs the job. If not, its advice is added to the handover. */
+/* Returns whether the pool runs the job. If not, its advice is added to the launch request. */
 int is_taken(const char *name, int pool);
 
 /* Whether nothing listens at a socket's path. */

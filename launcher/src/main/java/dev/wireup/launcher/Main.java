@@ -10,13 +10,11 @@ import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
 import dev.wireup.launcher.cli.Context;
 import dev.wireup.launcher.cli.PoolOptions;
-import dev.wireup.launcher.doctor.Doctor;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.job.Job;
-import dev.wireup.launcher.names.NameserverCommand;
+import dev.wireup.launcher.job.NameserverCommand;
 import dev.wireup.launcher.pool.Pool;
 import dev.wireup.launcher.pool.PoolClient;
-import dev.wireup.launcher.status.StatusCommand;
 import dev.wireup.node.context.Caller;
 import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.ending.Cause;
@@ -54,7 +52,7 @@ public final class Main {
                 Runtime.getRuntime().availableProcessors(),
                 Topology.ofThisMachine(caller.cpus()));
         Command command = CommandLine.parse(
-                caller.arguments(), where, new PoolOptions(frontEnd.handover().poolsOptions()));
+                caller.arguments(), where, new PoolOptions(frontEnd.request().poolsOptions()));
         if (command instanceof Command.Run run) {
             frontEnd.announce(run.job().timeout());
             return Job.create(run.job(), frontEnd.context(), JobTree::open).run(frontEnd::listen);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.supervisor.job.JobOutput;
-import dev.wireup.supervisor.text.Backlog;
+import dev.wireup.supervisor.threads.Backlog;
 import dev.wireup.tree.io.Waits;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;

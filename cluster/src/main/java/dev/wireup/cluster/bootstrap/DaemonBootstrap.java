@@ -71,7 +71,7 @@ public final class DaemonBootstrap {
     }
 
     /** Starts the daemon of a host that had no rank at first. {@code onFailed} is told why, even after it has come. */
-    public void summon(int member, Consumer<String> onFailed) {
+    public void startLate(int member, Consumer<String> onFailed) {
         Consumer<String> failed =
                 why -> onFailed.accept(cannotStart(spec.hostOf(member).name(), why));
         mailbox.after(spec.joinTimeout(), () -> failed.accept(noAnswer()));
@@ -85,9 +85,9 @@ public final class DaemonBootstrap {
 
     /** Ignores any report that is not about a daemon that another has started. */
     public void onReport(DaemonEvent report) {
-        if (report instanceof DaemonEvent.HelperEnded ended) {
+        if (report instanceof DaemonEvent.LaunchProcessEnded ended) {
             onEnded(ended.member(), ended.why());
-        } else if (report instanceof DaemonEvent.HelperSaid said) {
+        } else if (report instanceof DaemonEvent.LaunchProcessPrinted said) {
             lastWords.put(said.member(), said.words());
         }
     }

@@ -91,7 +91,7 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
         InetAddress address = new InetSocketAddress(0).getAddress();
         if (!cluster.networkInterface().isEmpty()) {
             address = Interfaces.named(cluster.networkInterface());
-        } else if (cluster.seats().stream().allMatch(seat -> cluster.isForked(seat.host(), ownName))) {
+        } else if (cluster.allHosts().stream().allMatch(each -> cluster.isForked(each.host(), ownName))) {
             address = InetAddress.getLoopbackAddress();
         }
         String secret = cluster.secret().map(SharedSecret::key).orElse("") + Entropy.hex(SECRET_BYTES);
@@ -100,7 +100,7 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
 
     static TreeSettings settingsOf(ClusterSpec cluster) {
         List<String> names =
-                cluster.seats().stream().map(seat -> seat.host().name()).toList();
+                cluster.allHosts().stream().map(each -> each.host().name()).toList();
         return new TreeSettings(
                 cluster.shape(), cluster.nodeTimeout(), names, cluster.nodes().size());
     }

@@ -27,7 +27,7 @@ public record ManualDaemonSource(Consumer<Consumer<RangeSet>> stopWaiting) imple
     public void awaitAll(DaemonBootstrap job) throws InterruptedException {
         Mailbox mailbox = job.mailbox();
         Duration timeout = job.spec().joinTimeout();
-        int end = job.spec().seats().size() + 1;
+        int end = job.spec().allHosts().size() + 1;
         mailbox.await(() -> job.joined().nextClearBit(1) == end || job.isEnding(), timeout);
         if (job.joined().nextClearBit(1) < end) {
             // One whose parent is absent is not to blame, and must hear that the job is over.

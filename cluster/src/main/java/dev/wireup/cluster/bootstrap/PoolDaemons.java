@@ -69,7 +69,7 @@ public final class PoolDaemons {
 
     /** Whether a job would start the very same daemons. */
     public boolean canServe(ClusterSpec job) {
-        return job.seats().stream().allMatch(seat -> members.containsKey(keyOf(seat.host())))
+        return job.allHosts().stream().allMatch(each -> members.containsKey(keyOf(each.host())))
                 && job.launcher() == spec.launcher()
                 && job.launcherProgram().equals(spec.launcherProgram())
                 && job.networkInterface().equals(spec.networkInterface());
@@ -93,7 +93,7 @@ public final class PoolDaemons {
         return new JobTree(root, (job, jobsMember, onEnded) -> {
             Host host = cluster.hostOf(jobsMember);
             int member = requireNonNull(members.get(keyOf(host)));
-            var order = new Order.Lend(
+            var order = new Order.JoinJob(
                     root.address().getPort(),
                     nonce,
                     cluster.dialPatience(),

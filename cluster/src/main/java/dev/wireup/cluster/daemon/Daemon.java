@@ -48,7 +48,7 @@ public final class Daemon {
     private final Node node;
     private final MemberService service;
     private final TreeMember.Channel line;
-    private @Nullable LaunchProcesses helpers;
+    private @Nullable LaunchProcesses launchProcesses;
     private @Nullable PooledJobs pooledJobs;
     private Order.@Nullable Plan plan;
     private volatile @Nullable NodeJob job;
@@ -114,7 +114,7 @@ public final class Daemon {
     private void leave() throws InterruptedException {
         var childless = new AtomicBoolean();
         service.loop().post(() -> service.tree().whenChildless(() -> mailbox.post(() -> childless.set(true))));
-        LaunchProcesses started = helpers;
+        LaunchProcesses started = launchProcesses;
         mailbox.await(
                 () -> childless.get()
                         && (pooledJobs == null || pooledJobs.isEmpty())
@@ -133,8 +133,8 @@ public final class Daemon {
         try {
             if (order instanceof Order.StartDaemon start) {
                 startDaemon(start);
-            } else if (order instanceof Order.Lend lend) {
-                lend(lend, answer);
+            } else if (order instanceof Order.JoinJob join) {
+                joinJob(join, answer);
             } else if (order instanceof Order.Plan given) {
                 plan = given;
             } else if (order instanceof Order.Start start && current == null && !quitting) {
@@ -153,14 +153,14 @@ public final class Daemon {
         }
     }
 
-    private void lend(Order.Lend lend, Consumer<String> answer) {
+    private void joinJob(Order.JoinJob join, Consumer<String> answer) {
         try {
             pooledJobs = pooledJobs == null ? new PooledJobs(node.context(), mailbox, node.children()) : pooledJobs;
-            var root = new InetSocketAddress(service.rootAddress(), lend.port());
+            var root = new InetSocketAddress(service.rootAddress(), join.port());
             pooledJobs.receive(
                     new DaemonJoinInfo(
-                            joinInfo.secret() + lend.nonce(), joinInfo.host(), List.of(root), lend.patience()),
-                    lend.besideCaller(),
+                            joinInfo.secret() + join.nonce(), joinInfo.host(), List.of(root), join.patience()),
+                    join.besideCaller(),
                     answer);
         } catch (IOException e) {
             answer.accept(String.valueOf(e.getMessage()));
@@ -168,21 +168,24 @@ public final class Daemon {
     }
 
     private void startDaemon(Order.StartDaemon start) throws SystemError {
-        helpers = helpers == null ? new LaunchProcesses(node.context().caller(), mailbox, node.children()) : helpers;
+        launchProcesses = launchProcesses == null
+                ? new LaunchProcesses(node.context().caller(), mailbox, node.children())
+                : launchProcesses;
         // The user's variables serve a stand-in for ssh, but this login's, such as its agent's socket, are truer here.
         var environment = new LinkedHashMap<>(start.environment());
         environment.putAll(node.context().caller().environment());
         environment.computeIfPresent("PATH", (name, own) -> start.environment().getOrDefault(name, own) + ":" + own);
-        helpers.start(
+        launchProcesses.start(
                 start.member(),
                 start.command(),
                 environment,
                 joinInfo.forHost(start.host()),
-                why -> report(new DaemonEvent.HelperEnded(start.member(), why)));
-        LaunchProcesses started = helpers;
+                why -> report(new DaemonEvent.LaunchProcessEnded(start.member(), why)));
+        LaunchProcesses started = launchProcesses;
         mailbox.after(
                 joinInfo.patience(),
-                () -> report(new DaemonEvent.HelperSaid(start.member(), started.lastWordsOf(start.member()))));
+                () -> report(
+                        new DaemonEvent.LaunchProcessPrinted(start.member(), started.lastWordsOf(start.member()))));
     }
 
     private void onEndedByBatchSystem(Signal signal) {

@@ -46,7 +46,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
     private boolean finished;
     private @Nullable Signal alreadySent;
 
-    /** On a node that was summoned for a spawn, the first launch is not of step 0. */
+    /** On a node that was added for a spawn, the first launch is not of step 0. */
     NodeJob(Daemon.Node node, Order.Plan plan, NodeShare first, Consumer<DaemonEvent> report) throws IOException {
         this.first = first;
         this.plan = plan;
@@ -163,7 +163,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
     private Caller callerOfRanks() throws IOException {
         Caller own = node.context().caller();
         ShellState theirs = plan.shell();
-        int directory = own.origin().directory();
+        int directory = own.setup().directory();
         // A spawned program's directory is always absolute.
         if (first.step() == 0
                 && plan.launch().appnumsOf(first.ranks()).stream()
@@ -186,21 +186,21 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
                         e);
             }
         }
-        return own.with(originOfRanks(directory), new Streams(input == null ? -1 : input.descriptor(), -1, -1));
+        return own.with(setupOfRanks(directory), new Streams(input == null ? -1 : input.descriptor(), -1, -1));
     }
 
-    private RankStarter.Origin originOfRanks(int directory) {
+    private RankStarter.Setup setupOfRanks(int directory) {
         int umask = plan.shell().umask();
         ResourceLimits theirs = plan.shell().resources();
         if (node.besideCaller()) {
-            return new RankStarter.Origin(
+            return new RankStarter.Setup(
                     directory, umask, theirs.limits(), theirs.cpus(), OptionalInt.of(theirs.nice()));
         }
-        var limits = new HashMap<>(node.context().caller().origin().limits());
+        var limits = new HashMap<>(node.context().caller().setup().limits());
         for (int resource : List.of(ResourceLimits.STACK, ResourceLimits.CORE_FILES)) {
             limits.put(
                     resource, new ResourceLimits.Limit(theirs.limitOn(resource).soft(), -1));
         }
-        return new RankStarter.Origin(directory, umask, limits, List.of(), OptionalInt.empty());
+        return new RankStarter.Setup(directory, umask, limits, List.of(), OptionalInt.empty());
     }
 }

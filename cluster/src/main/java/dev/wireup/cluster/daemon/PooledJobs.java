@@ -39,7 +39,7 @@ final class PooledJobs {
         this.context = context;
         this.mailbox = mailbox;
         this.children = children;
-        starter = new RankStarter(children.parent(), context.caller().origin());
+        starter = new RankStarter(children.parent(), context.caller().setup());
         context.scratch().keepFolder();
     }
 
@@ -55,7 +55,11 @@ final class PooledJobs {
         JobThreadGuard.start(() -> {
             String why = "it has left the job";
             try (var cleanup = new CleanupStack()) {
-                new Daemon(context.lend(context.caller(), shepherd, cleanup), joinInfo, besideCaller, patience -> {})
+                new Daemon(
+                                context.forPooledJob(context.caller(), shepherd, cleanup),
+                                joinInfo,
+                                besideCaller,
+                                patience -> {})
                         .run(listener -> {});
             } catch (IOException | InterruptedException e) {
                 why = String.valueOf(e.getMessage());

@@ -7,10 +7,10 @@ import dev.wireup.tree.Lane;
 /** From a daemon to the launcher. */
 public sealed interface DaemonEvent {
     /** The process that was to start this member's daemon has ended. */
-    record HelperEnded(int member, String why) implements DaemonEvent {}
+    record LaunchProcessEnded(int member, String why) implements DaemonEvent {}
 
     /** That process is taking long, and has printed this. */
-    record HelperSaid(int member, String words) implements DaemonEvent {}
+    record LaunchProcessPrinted(int member, String words) implements DaemonEvent {}
 
     /** A cause for the job to end. */
     record Failed(Cause cause) implements DaemonEvent {

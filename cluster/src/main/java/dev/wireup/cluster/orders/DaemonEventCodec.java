@@ -15,9 +15,9 @@ public final class DaemonEventCodec {
         if (report instanceof DaemonEvent.Written written) {
             out.text("written").number(written.batch().pump());
             out.list(written.batch().pieces(), piece -> piece.writeTo(out));
-        } else if (report instanceof DaemonEvent.HelperEnded ended) {
+        } else if (report instanceof DaemonEvent.LaunchProcessEnded ended) {
             out.text("helper").number(ended.member()).text(ended.why());
-        } else if (report instanceof DaemonEvent.HelperSaid said) {
+        } else if (report instanceof DaemonEvent.LaunchProcessPrinted said) {
             out.text("said").number(said.member()).text(said.words());
         } else if (report instanceof DaemonEvent.Failed failed) {
             Cause cause = failed.cause();
@@ -35,8 +35,8 @@ public final class DaemonEventCodec {
         return switch (in.text()) {
             case "written" ->
                 new DaemonEvent.Written(new OutputBatch(in.number(), in.list(() -> OutputBatch.Piece.read(in))));
-            case "helper" -> new DaemonEvent.HelperEnded(in.number(), in.text());
-            case "said" -> new DaemonEvent.HelperSaid(in.number(), in.text());
+            case "helper" -> new DaemonEvent.LaunchProcessEnded(in.number(), in.text());
+            case "said" -> new DaemonEvent.LaunchProcessPrinted(in.number(), in.text());
             case "failed" ->
                 new DaemonEvent.Failed(
                         new Cause(in.text(), in.number(), in.text(), in.number(), in.number(), in.text(), in.number()));

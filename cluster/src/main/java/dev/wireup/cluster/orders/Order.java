@@ -21,7 +21,7 @@ public sealed interface Order {
      * @param nonce the job's secret is this tree's and then this
      * @param besideCaller whether the daemon of a cold job would be the caller's descendant
      */
-    record Lend(int port, String nonce, Duration patience, boolean besideCaller) implements Order {}
+    record JoinJob(int port, String nonce, Duration patience, boolean besideCaller) implements Order {}
 
     /**
      * To all: the job.

@@ -30,9 +30,9 @@ public final class OrderCodec {
         } else if (order instanceof Order.StartDaemon start) {
             out.text("daemon").number(start.member()).text(start.host()).list(start.command(), out::text);
             out.pairs(start.environment());
-        } else if (order instanceof Order.Lend lend) {
-            out.text("lend").number(lend.port()).text(lend.nonce());
-            out.duration(lend.patience()).flag(lend.besideCaller());
+        } else if (order instanceof Order.JoinJob join) {
+            out.text("lend").number(join.port()).text(join.nonce());
+            out.duration(join.patience()).flag(join.besideCaller());
         } else if (order instanceof Order.Plan plan) {
             write(out.text("plan"), plan.launch());
             write(out, plan.shell());
@@ -61,7 +61,7 @@ public final class OrderCodec {
             case "credit" -> new Order.Credit(in.number(), in.number());
             case "input" -> new Order.Input(in.bytes());
             case "daemon" -> new Order.StartDaemon(in.number(), in.text(), in.list(in::text), in.pairs());
-            case "lend" -> new Order.Lend(in.number(), in.text(), in.duration(), in.flag());
+            case "lend" -> new Order.JoinJob(in.number(), in.text(), in.duration(), in.flag());
             case "plan" -> new Order.Plan(launch(in), shell(in), in.number());
             case "start" ->
                 new Order.Start(new NodeShare(
@@ -95,12 +95,12 @@ public final class OrderCodec {
         write(out, launch.programs());
         out.pairs(launch.environment());
         launch.binding().writeTo(out.number(launch.stdinRank()));
-        out.choice(launch.wiring().protocol())
-                .flag(launch.wiring().pmiPort())
-                .flag(launch.wiring().tools())
-                .flag(launch.wiring().recording().records())
-                .choice(launch.wiring().recording().trace())
-                .choice(launch.wiring().buffering())
+        out.choice(launch.options().protocol())
+                .flag(launch.options().pmiPort())
+                .flag(launch.options().tools())
+                .flag(launch.options().recording().records())
+                .choice(launch.options().recording().trace())
+                .choice(launch.options().buffering())
                 .duration(launch.grace());
     }
 
@@ -120,7 +120,7 @@ public final class OrderCodec {
                 in.pairs(),
                 in.number(),
                 Binding.read(in),
-                new LaunchSpec.Wiring(
+                new LaunchSpec.RankOptions(
                         in.choice(LaunchSpec.Protocol.values()),
                         in.flag(),
                         in.flag(),

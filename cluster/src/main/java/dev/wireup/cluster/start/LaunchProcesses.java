@@ -44,7 +44,7 @@ public final class LaunchProcesses implements DaemonProcesses {
         this.caller = caller;
         this.mailbox = mailbox;
         this.children = children;
-        starter = new RankStarter(children.parent(), caller.origin());
+        starter = new RankStarter(children.parent(), caller.setup());
     }
 
     @Override

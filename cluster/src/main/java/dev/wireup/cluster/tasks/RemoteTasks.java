@@ -42,7 +42,7 @@ public final class RemoteTasks extends PlacedTasks {
 
     private static final int MAX_WINDOW_BYTES = 512 << 10;
     private static final Duration LAST_WORDS_PATIENCE = Duration.ofSeconds(1);
-    private static final Duration HELPER_PATIENCE = Duration.ofMillis(300);
+    private static final Duration LAUNCH_PROCESS_PATIENCE = Duration.ofMillis(300);
     private static final Duration PROBE_PATIENCE = Duration.ofSeconds(5);
     private static final Duration PROBE_PAUSE = Duration.ofSeconds(1);
     private static final Duration HURRY_PATIENCE = Duration.ofSeconds(2);
@@ -60,7 +60,7 @@ public final class RemoteTasks extends PlacedTasks {
 
     // Sets of daemons.
     private final BitSet present = new BitSet();
-    private final BitSet summoned = new BitSet();
+    private final BitSet startedLate = new BitSet();
     private final BitSet joined = new BitSet();
     private final BitSet working = new BitSet();
 
@@ -82,7 +82,7 @@ public final class RemoteTasks extends PlacedTasks {
         mailbox = control.mailbox();
         termination = control.termination();
         loop = tree.service().loop();
-        daemons = new DaemonChannel(tree.service(), spec.cluster().seats().size(), new Reports());
+        daemons = new DaemonChannel(tree.service(), spec.cluster().allHosts().size(), new Reports());
         bootstrap = tree.bootstrap(spec.cluster(), context, daemons, control);
         input = openInput();
         caller.streams().closeStdin();
@@ -110,7 +110,7 @@ public final class RemoteTasks extends PlacedTasks {
                 working.set(1, shares.size() + 1);
                 launched = true;
             }
-            shares.forEach(this::startOrSummon);
+            shares.forEach(this::startOnceDaemonIsUp);
         } catch (IOException e) {
             onRefused.accept(String.valueOf(e.getMessage()));
         }
@@ -176,7 +176,7 @@ public final class RemoteTasks extends PlacedTasks {
                 RangeSet.of(working),
                 new Order.Flush(output.messagePump()),
                 LAST_WORDS_PATIENCE,
-                answers -> mailbox.after(firstLost == 0 ? Duration.ZERO : HELPER_PATIENCE, this::sayLastWords));
+                answers -> mailbox.after(firstLost == 0 ? Duration.ZERO : LAUNCH_PROCESS_PATIENCE, this::sayLastWords));
     }
 
     private void ask(RangeSet members, Order order, Duration patience, Consumer<Map<Integer, String>> done) {
@@ -211,13 +211,13 @@ public final class RemoteTasks extends PlacedTasks {
                         TOTAL_WINDOW_BYTES / spec.cluster().nodes().size()));
     }
 
-    private void startOrSummon(Waiting task) {
+    private void startOnceDaemonIsUp(Waiting task) {
         int member = task.member();
         if (!present.get(member)) {
             waiting.add(task);
-            if (!summoned.get(member)) {
-                summoned.set(member);
-                bootstrap.summon(member, why -> onUnreachable(member, why));
+            if (!startedLate.get(member)) {
+                startedLate.set(member);
+                bootstrap.startLate(member, why -> onUnreachable(member, why));
             }
         } else if (!termination.hasCause()) {
             if (!working.get(member)) {
@@ -239,7 +239,7 @@ public final class RemoteTasks extends PlacedTasks {
     }
 
     private void onUnreachable(int member, String why) {
-        summoned.clear(member);
+        startedLate.clear(member);
         for (Waiting task : takeWaitingFor(member)) {
             planner().orElseThrow().avoid(member - 1);
             task.onRefused().accept(why);
@@ -343,7 +343,7 @@ public final class RemoteTasks extends PlacedTasks {
             mailbox.post(() -> {
                 present.set(member);
                 bootstrap.onAttached(member);
-                takeWaitingFor(member).forEach(RemoteTasks.this::startOrSummon);
+                takeWaitingFor(member).forEach(RemoteTasks.this::startOnceDaemonIsUp);
             });
         }
 

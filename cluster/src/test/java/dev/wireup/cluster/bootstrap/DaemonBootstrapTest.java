@@ -61,7 +61,7 @@ class DaemonBootstrapTest {
         var cluster = new FakeCluster(Launcher.SSH, 8, BINARY);
         cluster.daemons = member -> {
             if (member == 3) {
-                cluster.bootstrap.onReport(new DaemonEvent.HelperSaid(3, "Password:"));
+                cluster.bootstrap.onReport(new DaemonEvent.LaunchProcessPrinted(3, "Password:"));
             } else {
                 cluster.join(member, ofSeconds(1));
             }
@@ -127,7 +127,7 @@ class DaemonBootstrapTest {
         cluster.run();
         cluster.daemons = member -> cluster.printed.put(member, "waiting");
 
-        cluster.bootstrap.summon(3, failures::add);
+        cluster.bootstrap.startLate(3, failures::add);
         cluster.mailbox.await(() -> false, ofSeconds(31));
 
         assertThat(failures).containsExactly("cannot start the daemon on n3: no answer within 30 s");

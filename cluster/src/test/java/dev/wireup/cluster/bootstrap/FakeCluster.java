@@ -79,7 +79,7 @@ final class FakeCluster implements Mailbox.Clock, DaemonProcesses {
                 IntStream.range(0, nodes)
                         .mapToObj(n -> new Placement.Node(hosts.get(n), RangeSet.only(n)))
                         .toList(),
-                hosts.stream().map(host -> new Occupancy.Seat(host, 1, 1)).toList(),
+                hosts.stream().map(host -> new Occupancy.HostSlots(host, 1, 1)).toList(),
                 launcher,
                 BatchSystem.of(batch ? Map.of("SLURM_JOB_ID", "7") : Map.of()),
                 new LauncherCommand(batch ? "srun" : "ssh", List.of()),
@@ -94,11 +94,11 @@ final class FakeCluster implements Mailbox.Clock, DaemonProcesses {
                 "/opt/wireup",
                 List.of(),
                 Map.of(),
-                new RankStarter.Origin(-1, 0, Map.of(), List.of(), OptionalInt.empty()),
+                new RankStarter.Setup(-1, 0, Map.of(), List.of(), OptionalInt.empty()),
                 new ShellState("/", 0, new ResourceLimits(Map.of(), List.of(), 0)),
                 new Streams(-1, -1, -1),
                 Set.of(),
-                new Caller.Mark(1, 0, ""));
+                new Caller.FrontEndProcess(1, 0, ""));
         DaemonSource source = launcher == ClusterSpec.Launcher.MANUAL
                 ? new ManualDaemonSource(this::stopWaiting)
                 : DaemonSource.launched(
@@ -139,7 +139,7 @@ final class FakeCluster implements Mailbox.Clock, DaemonProcesses {
         mailbox.after(
                 delay,
                 () -> mailbox.post(() -> Optional.ofNullable(running.remove(id))
-                        .orElse(words -> bootstrap.onReport(new DaemonEvent.HelperEnded(id, words)))
+                        .orElse(words -> bootstrap.onReport(new DaemonEvent.LaunchProcessEnded(id, words)))
                         .accept(why)));
     }
 

@@ -43,7 +43,7 @@ class CodecsTest {
                 Map.of("A", text),
                 number,
                 new Binding(Optional.empty(), List.of(RangeSet.below(2)), List.of(), true),
-                new LaunchSpec.Wiring(
+                new LaunchSpec.RankOptions(
                         LaunchSpec.Protocol.PMIX,
                         false,
                         true,
@@ -60,7 +60,7 @@ class CodecsTest {
                                 7,
                                 new ResourceLimits(Map.of(3, new ResourceLimits.Limit(8, -1)), List.of(0, 5), -4)),
                         number),
-                new Order.Lend(80, text, time, true),
+                new Order.JoinJob(80, text, time, true),
                 new Order.Start(new NodeShare(4, text, List.of(program), RangeSet.below(2), List.of(List.of(route)))),
                 new Order.Clear(number),
                 new Order.Confirm(number),
@@ -70,8 +70,8 @@ class CodecsTest {
                 new Order.Input(bytes),
                 Order.Simple.QUIT);
         List<DaemonEvent> reports = List.of(
-                new DaemonEvent.HelperEnded(number, text),
-                new DaemonEvent.HelperSaid(number, text),
+                new DaemonEvent.LaunchProcessEnded(number, text),
+                new DaemonEvent.LaunchProcessPrinted(number, text),
                 new DaemonEvent.Failed(number, text),
                 new DaemonEvent.Written(new OutputBatch(
                         1,

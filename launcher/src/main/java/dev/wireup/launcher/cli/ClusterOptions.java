@@ -30,7 +30,7 @@ final class ClusterOptions {
     private final Context context;
     private final LauncherOptions launcher;
     private @Nullable String hostfile;
-    private Layout.Origin origin = Layout.Origin.LISTED;
+    private Layout.HostSource source = Layout.HostSource.LISTED;
     private boolean hostsNamed = true;
     private boolean alone;
     private boolean slotsGiven;
@@ -58,7 +58,7 @@ final class ClusterOptions {
                     throw new UsageException("a job has one hostfile; give a program hosts of its own with -host");
                 }
                 hostfile = Values.nonEmpty(typed, operand);
-                origin = use.name().startsWith("machine") ? Layout.Origin.FIXED : Layout.Origin.LISTED;
+                source = use.name().startsWith("machine") ? Layout.HostSource.FIXED : Layout.HostSource.LISTED;
             }
             case LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS, LISTEN, SECRET_FILE -> launcher.apply(use, operand);
             case INTERFACE -> networkInterface = Values.nonEmpty(typed, operand);
@@ -74,7 +74,7 @@ final class ClusterOptions {
     ClusterSpec place(List<Section> sections, Layout layout, Parameters parameters) throws UsageException {
         HostList filed = hostfile == null ? new HostList() : HostSyntax.readFile(context.files(), hostfile);
         HostList named = sharedHosts(sections.get(0), filed, parameters);
-        HostList shared = layout.withDefaultSlots(named, origin);
+        HostList shared = layout.withDefaultSlots(named, source);
         slotsGiven = hostsNamed || layout.givesSlots();
         Placement placement = layout.newPlacement();
         var lists = new ArrayList<HostList>();
@@ -84,7 +84,7 @@ final class ClusterOptions {
                     || section.hosts() == sections.get(0).hosts();
             HostList hosts = sharing
                     ? shared
-                    : layout.withDefaultSlots(section.hosts().withCountsFrom(filed), Layout.Origin.TYPED);
+                    : layout.withDefaultSlots(section.hosts().withCountsFrom(filed), Layout.HostSource.TYPED);
             long ranks = section.ranks() > 0 ? section.ranks() : placement.slotsOf(hosts);
             section.setRanks((int) ranks);
             lists.add(hosts);
@@ -95,23 +95,23 @@ final class ClusterOptions {
             placement.place(sections.get(index).ranks(), lists.get(index));
         }
         List<Placement.Node> nodes = placement.nodes();
-        List<Occupancy.Seat> seats = placement.seats(lists, new HostList(), JobSpec.MAX_RANKS_PER_HOST);
+        List<Occupancy.HostSlots> allHosts = placement.allHosts(lists, new HostList(), JobSpec.MAX_RANKS_PER_HOST);
         requireAtMost(nodes.size(), JobSpec.MAX_NODES, "hosts");
         for (int index = 0; index < nodes.size(); index++) {
             Placement.Node node = nodes.get(index);
             String name = node.host().name();
             requireAtMost(node.ranks().size(), JobSpec.MAX_RANKS_PER_HOST, "ranks on " + name);
-            layout.requireRoom(node, seats.get(index).slots(), slotsGiven);
+            layout.requireRoom(node, allHosts.get(index).slots(), slotsGiven);
         }
-        ClusterSpec.Launcher chosen = launcher.choose(nodes, seats.size(), hostsNamed, parameters);
+        ClusterSpec.Launcher chosen = launcher.choose(nodes, allHosts.size(), hostsNamed, parameters);
         if (chosen == ClusterSpec.Launcher.BATCH) {
-            seats = placement.seats(lists, launcher.batch().hosts(context.files()), JobSpec.MAX_RANKS_PER_HOST);
+            allHosts = placement.allHosts(lists, launcher.batch().hosts(context.files()), JobSpec.MAX_RANKS_PER_HOST);
         }
         Duration leastJoinTimeout = nodeTimeout.compareTo(MIN_JOIN_TIMEOUT) > 0 ? nodeTimeout : MIN_JOIN_TIMEOUT;
         Shape usualShape = parameters.isOn(Parameter.FLAT_TREE) ? Shape.FLAT : crossover.shapeFor(nodes.size());
         return new ClusterSpec(
                 nodes,
-                seats,
+                allHosts,
                 chosen,
                 launcher.batch(),
                 launcher.command(parameters),
@@ -133,8 +133,8 @@ final class ClusterOptions {
     /** The slots given, or else the usable cores. */
     int defaultUniverseSize(ClusterSpec placed) {
         long slots = 0;
-        for (Occupancy.Seat seat : placed.seats()) {
-            slots += seat.slots();
+        for (Occupancy.HostSlots each : placed.allHosts()) {
+            slots += each.slots();
         }
         return slotsGiven ? (int) Math.min(slots, Integer.MAX_VALUE) : context.cores();
     }
@@ -147,7 +147,7 @@ final class ClusterOptions {
     /** For the first program, and for those that name no hosts. */
     private HostList sharedHosts(Section first, HostList filed, Parameters parameters) throws UsageException {
         if (!first.hosts().isEmpty()) {
-            origin = Layout.Origin.TYPED;
+            source = Layout.HostSource.TYPED;
             return first.hosts().withCountsFrom(filed);
         }
         HostList hosts = filed;
@@ -156,7 +156,8 @@ final class ClusterOptions {
             hosts = HostSyntax.readFile(context.files(), named);
         } else if (filed.isEmpty() && !alone) {
             hosts = BatchSystem.defaultHosts(context.environment(), context.files());
-            origin = hosts.isEmpty() || parameters.isOff(Parameter.FOLLOW_ALLOCATION) ? origin : Layout.Origin.FIXED;
+            source =
+                    hosts.isEmpty() || parameters.isOff(Parameter.FOLLOW_ALLOCATION) ? source : Layout.HostSource.FIXED;
         }
         hostsNamed = !hosts.isEmpty();
         return hosts.isEmpty() ? HostList.of(context.host()) : hosts;

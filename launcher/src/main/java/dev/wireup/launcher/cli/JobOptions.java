@@ -35,7 +35,7 @@ final class JobOptions {
     private String prefix = "";
     private @Nullable String universeSize;
     private @Nullable Endpoint nameserver;
-    private JobSpec.@Nullable Adoption singleton;
+    private JobSpec.@Nullable SingletonProcess singleton;
 
     private boolean tools;
     private int stdinRank;
@@ -146,7 +146,7 @@ final class JobOptions {
                 caller,
                 stdinRank,
                 wantedLayout.binding(),
-                new LaunchSpec.Wiring(protocol, pmiPort, tools, wanted.recording(), output.buffering()),
+                new LaunchSpec.RankOptions(protocol, pmiPort, tools, wanted.recording(), output.buffering()),
                 wanted.grace());
         if (stdinRank >= launch.size()) {
             throw new UsageException(
@@ -158,8 +158,9 @@ final class JobOptions {
                 placed,
                 directModex,
                 timeout(parameters),
-                new JobSpec.Dynamics(
-                        universeSize(placed), Optional.ofNullable(nameserver), Optional.ofNullable(singleton)),
+                universeSize(placed),
+                Optional.ofNullable(nameserver),
+                Optional.ofNullable(singleton),
                 wanted);
     }
 
@@ -179,7 +180,7 @@ final class JobOptions {
         int port = Values.count(use.typed(), use.next(), 1, 65_535);
         use.next();
         use.next();
-        singleton = new JobSpec.Adoption(port, Values.count(use.typed(), use.next(), 1, Integer.MAX_VALUE));
+        singleton = new JobSpec.SingletonProcess(port, Values.count(use.typed(), use.next(), 1, Integer.MAX_VALUE));
         stdinRank = -1;
         cluster.stayHere();
     }

@@ -33,7 +33,7 @@ final class Layout {
     }
 
     /** Where a list of hosts came from, which decides what the other launchers do with its counts. */
-    enum Origin {
+    enum HostSource {
         /** Open MPI counts no processors on the hosts of {@code -host}. */
         TYPED,
         /** A hostfile, or this machine for want of any. */
@@ -71,16 +71,16 @@ final class Layout {
     }
 
     /** Open MPI's default is for hosts without a count, and Intel's is a default for {@code -ppn}. */
-    HostList withDefaultSlots(HostList hosts, Origin origin) throws UsageException {
+    HostList withDefaultSlots(HostList hosts, HostSource source) throws UsageException {
         Setting setting = counts.defaultSlots();
         if (!givesSlots() || ranksPerNode() > 0) {
             return hosts;
         } else if (setting.source().equals(Parameter.PER_HOST)) {
-            return origin == Origin.FIXED ? hosts : hosts.withSlots(slots(setting));
+            return source == HostSource.FIXED ? hosts : hosts.withSlots(slots(setting));
         } else if (!hosts.lacksCounts()) {
             return hosts;
         } else if (!setting.isGiven()) {
-            return origin == Origin.TYPED ? hosts : hosts.withDefaultSlots(ranksThatFit(Level.HWTHREAD));
+            return source == HostSource.TYPED ? hosts : hosts.withDefaultSlots(ranksThatFit(Level.HWTHREAD));
         }
         return hosts.withDefaultSlots(slots(setting));
     }

@@ -24,7 +24,7 @@ public record PoolOptions(List<String> words) {
         var hosts = new StringJoiner(",");
         for (int index = 0; index < cluster.nodes().size(); index++) {
             Placement.Node node = cluster.nodes().get(index);
-            int cap = cluster.seats().get(index).cap();
+            int cap = cluster.allHosts().get(index).cap();
             Host host = node.host();
             hosts.add((host.user().isEmpty() ? "" : host.user() + "@")
                     + (host.name().contains(":") ? "[" + host.name() + "]" : host.name())
@@ -42,6 +42,6 @@ public record PoolOptions(List<String> words) {
     boolean hasAll(ClusterSpec job) throws UsageException {
         var hosts = new HostList();
         HostSyntax.addList(hosts, "-hosts", words.get(words.size() - 1));
-        return job.seats().stream().allMatch(seat -> hosts.contains(seat.host()));
+        return job.allHosts().stream().allMatch(each -> hosts.contains(each.host()));
     }
 }

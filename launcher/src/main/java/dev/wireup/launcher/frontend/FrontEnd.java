@@ -29,17 +29,17 @@ public final class FrontEnd extends ControlSocket {
     private final InputStream input = new FileInputStream(FileDescriptor.in);
     private final OutputStream output = new FileOutputStream(FileDescriptor.in);
     private final byte[] buffer = new byte[8192];
-    private final Handover handover;
+    private final LaunchRequest request;
     private final JobContext context;
     private final Thread reader = new Thread(this::relay, "wireup-front-end");
     private @Nullable SignalListener listener;
     private boolean suspendedEarly;
 
     private FrontEnd() throws IOException {
-        handover = new Handover(readFields());
-        int directory = handover.number('w');
-        Caller caller = handover.caller(directory, new Streams(handover.number('i'), 1, 2));
-        String[] folder = handover.text('s').split(" ", 2);
+        request = new LaunchRequest(readFields());
+        int directory = request.number('w');
+        Caller caller = request.caller(directory, new Streams(request.number('i'), 1, 2));
+        String[] folder = request.text('s').split(" ", 2);
         context = new JobContext(
                 caller,
                 new Scratch(Integer.parseInt(folder[0]), directory, folder[1]),
@@ -60,8 +60,8 @@ public final class FrontEnd extends ControlSocket {
         }
     }
 
-    public Handover handover() {
-        return handover;
+    public LaunchRequest request() {
+        return request;
     }
 
     public JobContext context() {

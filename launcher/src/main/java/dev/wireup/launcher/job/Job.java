@@ -2,7 +2,6 @@ package dev.wireup.launcher.job;
 
 import dev.wireup.cluster.bootstrap.JobTree;
 import dev.wireup.cluster.tasks.RemoteTasks;
-import dev.wireup.launcher.names.NameserverCommand;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.context.SignalListener;
@@ -58,16 +57,16 @@ public final class Job {
         JobTree tree = here ? new JobTree(RootService.startAlone(), null) : trees.open(spec, context);
         service = tree.service();
         context.cleanup().atEnd(service::stop);
-        Optional<Endpoint> nameserver = spec.dynamics().nameserver();
+        Optional<Endpoint> nameserver = spec.nameserver();
         StepSpec first = StepSpec.ofSize(spec.launch().size())
                 .withJoinTimeout(NO_JOIN_TIMEOUT)
-                .withUniverseSize(spec.dynamics().universeSize());
+                .withUniverseSize(spec.universeSize());
         var root = new TreeJobRoot(
                 facts,
                 service,
                 spec.directModex() ? first.withDirectModex() : first,
                 nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), service, caller),
-                Path.of(caller.mark().statusSocket()));
+                Path.of(caller.frontEnd().statusSocket()));
         var output = new Output(spec, context, events);
         supervisor = new Supervisor(facts, root, output, mailbox);
         var control = new JobControl(mailbox, new ChildTracker(context.parent(), mailbox), supervisor.termination());
@@ -86,12 +85,12 @@ public final class Job {
         Caller caller = context.caller();
         var facts = new JobFacts(
                 "mpiexec",
-                caller.mark().pid(),
+                caller.frontEnd().pid(),
                 ByteStrings.readable(
                         String.join(" ", spec.launch().programs().get(0).arguments())),
                 caller.host(),
                 caller.shell().directory(),
-                caller.mark().startNanos(),
+                caller.frontEnd().startNanos(),
                 spec.timeout(),
                 spec.settings(),
                 StepPlan.firstOf(spec));
@@ -125,7 +124,7 @@ public final class Job {
     }
 
     private void onSignal(Signal signal) {
-        if (signal == Signal.INT && spec.dynamics().singleton().isPresent()) {
+        if (signal == Signal.INT && spec.singleton().isPresent()) {
             // The terminal has sent it to the program too, which may handle it.
             return;
         } else if (signal.endsJob()) {

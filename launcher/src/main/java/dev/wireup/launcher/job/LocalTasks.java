@@ -45,12 +45,12 @@ final class LocalTasks extends PlacedTasks {
         try {
             if (step.number() > 0) {
                 ranks.start(shareOf(step, ticket, 0), refusal -> refusal.ifPresent(onRefused));
-            } else if (spec.dynamics().singleton().isEmpty()) {
+            } else if (spec.singleton().isEmpty()) {
                 ranks.start(
                         shareOf(step, ticket, 0),
                         refusal -> refusal.ifPresentOrElse(onRefused, () -> openOutput(onRefused)));
             } else if (openOutput(onRefused)) {
-                singleton = new Singleton(spec.dynamics().singleton().get(), ranks.adopt(ticket), control.mailbox());
+                singleton = new Singleton(spec.singleton().get(), ranks.adopt(ticket), control.mailbox());
                 singleton.serve();
             }
         } catch (IOException e) {

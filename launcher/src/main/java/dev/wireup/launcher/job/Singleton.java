@@ -37,7 +37,7 @@ final class Singleton {
     private final Mailbox mailbox;
     private boolean gone;
 
-    Singleton(JobSpec.Adoption adoption, JoinedStep share, Mailbox mailbox) throws IOException {
+    Singleton(JobSpec.SingletonProcess given, JoinedStep share, Mailbox mailbox) throws IOException {
         this.share = share;
         // The pid is that of the program's fork, which became our front end. Only an ancestor is ours to end.
         process = Stream.iterate(
@@ -45,13 +45,13 @@ final class Singleton {
                         Optional::isPresent,
                         each -> each.orElseThrow().parent())
                 .map(Optional::orElseThrow)
-                .filter(each -> each.pid() == adoption.pid())
+                .filter(each -> each.pid() == given.pid())
                 .findFirst()
                 .flatMap(ProcessHandle::parent)
                 .orElse(null);
         TaskSetup task = share.node().stepdTask(0);
         try {
-            greet(adoption.port(), task.variables().getOrDefault("PMI_JOBID", ""));
+            greet(given.port(), task.variables().getOrDefault("PMI_JOBID", ""));
         } catch (IOException e) {
             throw new IOException("cannot reach the program that started mpiexec: " + e.getMessage(), e);
         }

@@ -6,7 +6,7 @@ import dev.wireup.launcher.cli.CommandLine;
 import dev.wireup.launcher.cli.Context;
 import dev.wireup.launcher.cli.PoolOptions;
 import dev.wireup.launcher.frontend.FrontEnd;
-import dev.wireup.launcher.frontend.Handover;
+import dev.wireup.launcher.frontend.LaunchRequest;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.protocol.ByteStrings;
@@ -41,31 +41,31 @@ final class Admission {
         this.daemons = daemons;
         poolCaller = frontEnd.caller();
         batch = BatchSystem.of(poolCaller.environment());
-        circumstances = frontEnd.handover().circumstances();
-        tuning = frontEnd.handover().tuning();
+        circumstances = frontEnd.request().circumstances();
+        tuning = frontEnd.request().tuning();
     }
 
     /** Another batch job has hosts of its own. The fields may be any version's, so only the variables are read. */
     PoolOptions optionsFor(List<String> fields) {
-        String jobId = BatchSystem.of(Handover.environmentIn(fields)).jobId();
+        String jobId = BatchSystem.of(LaunchRequest.environmentIn(fields)).jobId();
         return jobId.equals(batch.jobId()) ? pool.options() : PoolOptions.NONE;
     }
 
-    JobSpec admit(Handover handover, Caller caller) throws ColdStart {
+    JobSpec admit(LaunchRequest request, Caller caller) throws ColdStart {
         BatchSystem theirs = BatchSystem.of(caller.environment());
         if (!theirs.jobId().equals(batch.jobId())) {
             throw ColdStart.quietly("it was in another " + (theirs.jobId().isEmpty() ? batch : theirs).name() + " job");
         }
-        require(handover.circumstances().equals(circumstances), "it had another cgroup, namespace or privilege");
+        require(request.circumstances().equals(circumstances), "it had another cgroup, namespace or privilege");
         JobSpec job = parse(caller);
-        require(job.dynamics().singleton().isEmpty(), "it was a singleton");
+        require(job.singleton().isEmpty(), "it was a singleton");
         require(
                 !ProtocolChoice.mayNeedMoreThanPmi(job.launch(), caller.directoryPath()),
                 "it may need PMIx, unless WIREUP_PMI=pmi");
         checkFiles(job, caller);
         if (job.cluster().launcher() != ClusterSpec.Launcher.NONE) {
             checkHosts(job.cluster(), caller);
-            require(handover.tuning().equals(tuning), "it had another personality, scheduling or OOM score");
+            require(request.tuning().equals(tuning), "it had another personality, scheduling or OOM score");
         }
         return job;
     }

@@ -124,7 +124,7 @@ public final class Pool implements Termination.Listener {
     String describe() {
         List<Placement.Node> nodes = spec.cluster().nodes();
         List<String> lost = daemons == null ? List.of() : daemons.lostAmong(nodes);
-        return frontEnd.caller().mark().pid() + " Wireup " + Version.current() + ", " + nodes.size()
+        return frontEnd.caller().frontEnd().pid() + " Wireup " + Version.current() + ", " + nodes.size()
                 + (nodes.size() == 1 ? " node" : " nodes")
                 + (lost.isEmpty() ? "" : " (" + lost.size() + " lost, such as " + lost.get(0) + ")")
                 + "; jobs: " + capacity.describe() + "\n";

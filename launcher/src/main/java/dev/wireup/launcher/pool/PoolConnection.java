@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.launcher.cli.PoolOptions;
 import dev.wireup.launcher.frontend.ControlSocket;
-import dev.wireup.launcher.frontend.Handover;
+import dev.wireup.launcher.frontend.LaunchRequest;
 import dev.wireup.launcher.job.Job;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
@@ -103,18 +103,18 @@ final class PoolConnection extends ControlSocket {
     private void serveJob(String greeting, List<String> fields) throws IOException {
         try {
             if (!greeting.equals(
-                    PoolSocket.GREETING + "job " + pool.frontEnd().handover().build())) {
+                    PoolSocket.GREETING + "job " + pool.frontEnd().request().build())) {
                 throw ColdStart.withNotice("is of another version");
             }
             if (passed.size() != NEWS + 1) {
                 throw ColdStart.quietly("the pool had no descriptor to spare");
             }
-            var handover = new Handover(fields);
-            Caller caller = handover.caller(
+            var request = new LaunchRequest(fields);
+            Caller caller = request.caller(
                     passed.get(DIRECTORY), new Streams(passed.get(STDIN), passed.get(STDOUT), passed.get(STDERR)));
             pool.capacity().requireOpen();
             pool.requireUsable();
-            JobSpec spec = pool.admission().admit(handover, caller);
+            JobSpec spec = pool.admission().admit(request, caller);
             pool.capacity().enter(this, spec);
             say("y");
             announce(spec.timeout());
@@ -135,7 +135,7 @@ final class PoolConnection extends ControlSocket {
         try (var cleanup = new CleanupStack()) {
             cleanup.atEnd(caller.streams()::closeStdin);
             cleanup.atEnd(shepherd::close);
-            status = statusOf(spec, pool.frontEnd().context().lend(caller, shepherd, cleanup));
+            status = statusOf(spec, pool.frontEnd().context().forPooledJob(caller, shepherd, cleanup));
         }
         // The user's next command may run a file that the job wrote, or unmount its directory.
         closePassed();

@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
  *
  * <ul>
  *   <li>{@code describe} and {@code stop} are answered with a line: the pool's pid, a space and text for a person.
- *   <li>{@code job BUILD} is followed by the handover, and carries descriptors.
+ *   <li>{@code job BUILD} is followed by the launch request, and carries descriptors.
  *       A field {@code eNAME=VALUE} is a variable. The answer is {@code y}, after which the socket is the front end's
  *       control socket, or {@code c} for a cold start and then fields: {@code n} continues "the pool NAME" in a
  *       notice, and {@code d} is one of the pool's options.

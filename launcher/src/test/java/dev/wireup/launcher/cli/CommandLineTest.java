@@ -57,7 +57,7 @@ class CommandLineTest {
                         environment,
                         0,
                         Binding.NONE,
-                        new LaunchSpec.Wiring(
+                        new LaunchSpec.RankOptions(
                                 LaunchSpec.Protocol.AUTO,
                                 false,
                                 false,

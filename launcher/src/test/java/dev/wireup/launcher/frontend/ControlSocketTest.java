@@ -50,11 +50,11 @@ class ControlSocketTest {
         var socket = new FakeSocket(FIELDS + "\17\0\2", piece);
         var signals = new ArrayList<Signal>();
 
-        var handover = new Handover(socket.readFields());
+        var request = new LaunchRequest(socket.readFields());
         socket.readSignals(signals::add);
 
-        Caller caller = handover.caller(3, new Streams(4, 5, 6));
-        assertThat(List.of(handover.build(), caller.host(), caller.product()))
+        Caller caller = request.caller(3, new Streams(4, 5, 6));
+        assertThat(List.of(request.build(), caller.host(), caller.product()))
                 .containsExactly("wireup-build-1", "head", "/opt/wireup");
         assertThat(caller.arguments()).containsExactly("run", "app");
         assertThat(caller.environment()).isEqualTo(Map.of("A", "b=c"));
@@ -64,8 +64,8 @@ class ControlSocketTest {
                         "/work",
                         18,
                         new ResourceLimits(Map.of(7, new ResourceLimits.Limit(1024, 4096)), List.of(0, 2), 5)));
-        assertThat(caller.mark()).isEqualTo(new Caller.Mark(42, 99, "status"));
-        assertThat(handover.poolsOptions()).containsExactly("-hosts");
+        assertThat(caller.frontEnd()).isEqualTo(new Caller.FrontEndProcess(42, 99, "status"));
+        assertThat(request.poolsOptions()).containsExactly("-hosts");
         assertThat(signals).containsExactly(Signal.TERM, Signal.INT);
         assertThat(socket.sent).containsExactly(0xc0000000);
     }

@@ -24,22 +24,22 @@ public record Caller(
         String product,
         List<String> arguments,
         Map<String, String> environment,
-        RankStarter.Origin origin,
+        RankStarter.Setup setup,
         ShellState shell,
         Streams streams,
         Set<Integer> descriptors,
-        Mark mark) {
+        FrontEndProcess frontEnd) {
 
     /**
      * The process that the user started.
      *
      * @param startNanos on Linux, {@code nanoTime} reads the same clock
      */
-    public record Mark(long pid, long startNanos, String statusSocket) {}
+    public record FrontEndProcess(long pid, long startNanos, String statusSocket) {}
 
     /** The CPUs that ranks on this machine may use. Under a pool they are not this JVM's. */
     public List<Integer> cpus() {
-        return origin.cpus().isEmpty() ? shell.resources().cpus() : origin.cpus();
+        return setup.cpus().isEmpty() ? shell.resources().cpus() : setup.cpus();
     }
 
     /** The message for a job that the caller has ended. */
@@ -61,23 +61,23 @@ public record Caller(
     }
 
     /** For a daemon's ranks, whose real caller is elsewhere. */
-    public Caller with(RankStarter.Origin theirOrigin, Streams theirStreams) {
-        return new Caller(host, product, arguments, environment, theirOrigin, shell, theirStreams, Set.of(), mark);
+    public Caller with(RankStarter.Setup theirSetup, Streams theirStreams) {
+        return new Caller(host, product, arguments, environment, theirSetup, shell, theirStreams, Set.of(), frontEnd);
     }
 
     /** Reads a file that the user named, up to {@code limit} bytes and one more. */
     public String readFile(String path, int limit) throws IOException {
         // This JVM's own descriptor 0 is the control socket.
         if (OwnEntries.behind(directoryPath(), path).equals(Optional.of("fd/0"))) {
-            return Descriptors.readFile(origin.directory(), "/proc/self/fd/" + streams.stdin(), limit);
+            return Descriptors.readFile(setup.directory(), "/proc/self/fd/" + streams.stdin(), limit);
         }
         OwnEntries.requireHeld(directoryPath(), path, outputsAndOthers());
-        return Descriptors.readFile(origin.directory(), path, limit);
+        return Descriptors.readFile(setup.directory(), path, limit);
     }
 
     /** How this JVM can name the caller's directory. */
     public String directoryPath() {
-        return origin.directory() < 0 ? "." : "/proc/self/fd/" + origin.directory();
+        return setup.directory() < 0 ? "." : "/proc/self/fd/" + setup.directory();
     }
 
     public Set<Integer> outputsAndOthers() {

@@ -11,10 +11,10 @@ import java.util.Set;
  */
 public record JobContext(Caller caller, Scratch scratch, Parent parent, long descriptorLimit, CleanupStack cleanup) {
     /** In a pool: the context of one of its jobs. */
-    public JobContext lend(Caller theirCaller, Parent theirParent, CleanupStack theirCleanup) {
-        Scratch lent = scratch.lend();
-        theirCleanup.atEnd(lent::remove);
-        return new JobContext(theirCaller, lent, theirParent, descriptorLimit, theirCleanup);
+    public JobContext forPooledJob(Caller theirCaller, Parent theirParent, CleanupStack theirCleanup) {
+        Scratch shared = scratch.forPooledJob();
+        theirCleanup.atEnd(shared::remove);
+        return new JobContext(theirCaller, shared, theirParent, descriptorLimit, theirCleanup);
     }
 
     public boolean pooled() {

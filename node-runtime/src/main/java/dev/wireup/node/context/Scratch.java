@@ -78,7 +78,7 @@ public final class Scratch {
     }
 
     /** After {@link #keepFolder}: the same folder for a pooled job, which removes only its own sockets. */
-    synchronized Scratch lend() {
+    synchronized Scratch forPooledJob() {
         return new Scratch(descriptor, callerDirectory, path, socketPrefix + serial++ + "-", true);
     }
 

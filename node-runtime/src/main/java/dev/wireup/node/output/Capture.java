@@ -35,9 +35,9 @@ public final class Capture {
         TERMINAL_IF_POSSIBLE
     }
 
-    Capture(BiFunction<Integer, Meter, PumpTarget> outlets) throws SystemError {
+    Capture(BiFunction<Integer, Meter, PumpTarget> targets) throws SystemError {
         for (int index = 0; index < PUMPS; index++) {
-            pumps.add(new Pump(outlets.apply(index, meters.get(index))));
+            pumps.add(new Pump(targets.apply(index, meters.get(index))));
         }
     }
 

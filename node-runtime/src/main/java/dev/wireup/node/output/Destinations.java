@@ -75,7 +75,7 @@ final class Destinations {
         this.job = job;
         this.context = context;
         streams = job.streams();
-        directory = context.caller().origin().directory();
+        directory = context.caller().setup().directory();
         stdout = hold(Descriptors.copy(context.caller().streams().stdout()), "stdout", 0);
         try {
             stderr = hold(Descriptors.copy(context.caller().streams().stderr()), "stderr", 1);
@@ -164,7 +164,12 @@ final class Destinations {
         Optional<FilePattern> pattern = patternOf(stream);
         if (pattern.isPresent()) {
             return pattern.get()
-                    .expand(step, rank, job.cluster().seats().get(node).host().name(), node, startSeconds);
+                    .expand(
+                            step,
+                            rank,
+                            job.cluster().allHosts().get(node).host().name(),
+                            node,
+                            startSeconds);
         }
         return streams.folder().isEmpty() || streams.folder().get().copied() ? "" : inFolder(step, rank, stream);
     }

@@ -8,7 +8,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import java.util.Optional;
 
-/** What each line of a labelled tap starts with. Any thread may call it. */
+/** What each line of a labelled stream starts with. Any thread may call it. */
 final class Labels {
     private final boolean ranks;
     private final Optional<DateTimeFormatter> times;

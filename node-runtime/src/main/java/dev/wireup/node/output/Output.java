@@ -9,7 +9,7 @@ import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.Terminals;
 import dev.wireup.supervisor.job.JobOutput;
 import dev.wireup.supervisor.spec.JobSpec;
-import dev.wireup.supervisor.text.Backlog;
+import dev.wireup.supervisor.threads.Backlog;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.time.Duration;
@@ -98,12 +98,12 @@ public final class Output implements JobOutput {
         for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
             List<Destinations.Target> targets = destinations.prepare(step, rank, node);
             boolean same = targets.get(0).isSameFileAs(targets.get(1));
-            // One tap keeps a rank's two streams in order, as in a shell. With labels, one could cut the other's line.
-            boolean oneTap = streams.merged()
+            // One pipe keeps a rank's two streams in order, as in a shell. With labels, one could cut the other's line.
+            boolean onePipe = streams.merged()
                     || (same && !isLabelled() && streams.folder().isEmpty());
-            boolean alone = step == 0 && job.launch().size() == 1 && (oneTap || !same);
+            boolean alone = step == 0 && job.launch().size() == 1 && (onePipe || !same);
             var ofRank = new ArrayList<StreamRoute>();
-            for (int stream : oneTap ? List.of(StreamRoute.BOTH) : List.of(STDOUT, STDERR)) {
+            for (int stream : onePipe ? List.of(StreamRoute.BOTH) : List.of(STDOUT, STDERR)) {
                 Destinations.Target target = targets.get(stream == STDERR ? 1 : 0);
                 Duration patience = alone ? Duration.ZERO : patience(target.terminal() != Terminals.NONE);
                 ofRank.add(new StreamRoute(

@@ -18,7 +18,7 @@ public final class OutputSender {
     private @Nullable Runnable onWritten;
     private boolean abandoned;
 
-    /** Each pump stops while {@code window} bytes of its own are unwritten. {@code send} may not keep a parcel. */
+    /** Each pump stops while {@code window} bytes of its own are unwritten. {@code send} may not keep a batch. */
     public OutputSender(int window, Consumer<OutputBatch> send) throws SystemError {
         this.window = window;
         this.send = send;
@@ -87,7 +87,7 @@ public final class OutputSender {
         private final int pump;
         private final Meter meter;
         private List<OutputBatch.Piece> pieces = new ArrayList<>();
-        private long openLine = NO_TAP;
+        private long openLine = NO_STREAM;
 
         Sender(int pump, Meter meter) {
             this.pump = pump;
@@ -98,7 +98,7 @@ public final class OutputSender {
         public void add(StreamRoute route, byte[] bytes, int from, int to) {
             if (from < to) {
                 pieces.add(new OutputBatch.Piece(route, bytes, from, to));
-                openLine = bytes[to - 1] == '\n' ? NO_TAP : route.key();
+                openLine = bytes[to - 1] == '\n' ? NO_STREAM : route.key();
             }
         }
 

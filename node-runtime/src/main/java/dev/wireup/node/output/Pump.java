@@ -22,7 +22,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
-/** A thread that moves bytes from sources to its outlet. Any thread may call it. */
+/** A thread that moves bytes from sources to its target. Any thread may call it. */
 final class Pump {
     /** A whole pipe, so that one read never ends in the middle of what a rank wrote at once. */
     static final int READ_BYTES = 64 << 10;
@@ -69,7 +69,7 @@ final class Pump {
         });
     }
 
-    /** Ends a pump whose outlet no longer waits for its reader. Returns false if it is stuck all the same. */
+    /** Ends a pump whose target no longer waits for its reader. Returns false if it is stuck all the same. */
     boolean close() {
         if (!started) {
             release();

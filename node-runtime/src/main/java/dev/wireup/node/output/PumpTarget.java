@@ -2,7 +2,7 @@ package dev.wireup.node.output;
 
 /** Where a pump puts what it has read. Its pump's thread only. */
 interface PumpTarget {
-    int NO_TAP = -1;
+    int NO_STREAM = -1;
 
     /** The bytes stay as they are until {@link #flush} returns. */
     void add(StreamRoute route, byte[] bytes, int from, int to);
@@ -10,10 +10,10 @@ interface PumpTarget {
     /** Passes on what has been added, and waits as long as the reader takes. */
     void flush();
 
-    /** Whether the last bytes that went where this tap's go were its own, and not the end of a line. */
+    /** Whether the last bytes that went where this stream's go were its own, and not the end of a line. */
     boolean isInLineOf(StreamRoute route);
 
-    /** Whether nothing of this tap can be written any more. */
+    /** Whether nothing of this stream can be written any more. */
     default boolean isBroken(StreamRoute route) {
         return false;
     }

@@ -14,7 +14,7 @@ final class Sink {
     private final String name;
     private final int pump;
     private final long terminal;
-    private long openLine = PumpTarget.NO_TAP;
+    private long openLine = PumpTarget.NO_STREAM;
     private boolean broken;
     private boolean closed;
     private volatile boolean abandoned;
@@ -99,12 +99,12 @@ final class Sink {
         broken = true;
     }
 
-    /** The key of the tap that wrote last, if that was not the end of a line. */
+    /** The key of the stream that wrote last, if that was not the end of a line. */
     long openLine() {
         return openLine;
     }
 
-    void setOpenLine(long tapKey) {
-        openLine = tapKey;
+    void setOpenLine(long streamKey) {
+        openLine = streamKey;
     }
 }

@@ -29,7 +29,7 @@ public record StreamRoute(
     /** The sink of a file that is opened for each write. */
     static final int BY_NAME = -1;
 
-    /** Tells a job's taps apart. */
+    /** Tells a job's streams apart. */
     long key() {
         return ((long) step << Integer.SIZE) + 4L * rank + stream;
     }

@@ -54,7 +54,7 @@ final class Writer implements PumpTarget {
                 stage(sink, label, 0, label.length);
             }
             stage(sink, bytes, start, end);
-            sink.setOpenLine(bytes[end - 1] == '\n' ? NO_TAP : route.key());
+            sink.setOpenLine(bytes[end - 1] == '\n' ? NO_STREAM : route.key());
         }
     }
 
@@ -65,7 +65,7 @@ final class Writer implements PumpTarget {
 
     /** Not once a rank has written to the terminal: it may be a debugger, whose user types there. */
     void showProgress(Sink sink, String text) {
-        if (sink.openLine() == NO_TAP && !rankHasTerminal) {
+        if (sink.openLine() == NO_STREAM && !rankHasTerminal) {
             byte[] line = (text.isEmpty() ? "" : "wireup: " + text).getBytes(UTF_8);
             stage(sink, line, 0, line.length);
             showingProgress = text.isEmpty() ? null : sink;
@@ -111,9 +111,9 @@ final class Writer implements PumpTarget {
     }
 
     private void endOpenLine(Sink sink) {
-        if (sink.openLine() != NO_TAP) {
+        if (sink.openLine() != NO_STREAM) {
             stage(sink, NEWLINE, 0, 1);
-            sink.setOpenLine(NO_TAP);
+            sink.setOpenLine(NO_STREAM);
         }
     }
 

@@ -10,8 +10,8 @@ import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
 
 /**
- * A parent's descendants: ranks, what they leave behind, and the helpers that started other nodes' daemons. It tells
- * each starter of its child's end, and knows when none is left. Main thread only.
+ * A parent's descendants: ranks, what they leave behind, and the launch processes, such as ssh, that started other
+ * nodes' daemons. It tells each starter of its child's end, and knows when none is left. Main thread only.
  */
 public final class ChildTracker {
     private static final Duration KILL_ROUND = Duration.ofMillis(50);
@@ -25,7 +25,7 @@ public final class ChildTracker {
     private Runnable onLost = () -> {};
     private boolean sealed;
     private boolean childless;
-    private boolean onlyHelpersLeft;
+    private boolean onlySparedLeft;
 
     public ChildTracker(Parent parent, Mailbox mailbox) {
         this.parent = parent;
@@ -69,14 +69,14 @@ public final class ChildTracker {
         return sealed;
     }
 
-    /** After {@link #seal}: whether every descendant has gone, but for helpers that are spared. */
+    /** After {@link #seal}: whether every descendant has gone, but for launch processes that are spared. */
     public boolean isClear() {
-        return childless || onlyHelpersLeft;
+        return childless || onlySparedLeft;
     }
 
-    /** After {@link #seal}: kills all but the spared helpers. Returns false if some process cannot be killed. */
+    /** After {@link #seal}: kills all but those that are spared. Returns false if some process cannot be killed. */
     public boolean killAll() throws InterruptedException {
-        onlyHelpersLeft = false;
+        onlySparedLeft = false;
         look();
         tree.signalRanks(Signal.KILL);
         mailbox.await(this::isClear, KILL_ROUND);
@@ -96,10 +96,10 @@ public final class ChildTracker {
         look();
     }
 
-    /** With no helper, the parent says when no child is left, which costs nothing. */
+    /** With no launch process, the parent says when no child is left, which costs nothing. */
     private void look() {
-        if (sealed && !onlyHelpersLeft && !tree.hasRanks() && tree.hasSpared()) {
-            onlyHelpersLeft = tree.hasOnlySparedChildren();
+        if (sealed && !onlySparedLeft && !tree.hasRanks() && tree.hasSpared()) {
+            onlySparedLeft = tree.hasOnlySparedChildren();
         }
     }
 

@@ -25,7 +25,7 @@ public final class RankStarter implements AutoCloseable {
     private static final int FAILED_DIRECTORY = 2;
 
     private final Parent parent;
-    private final Origin origin;
+    private final Setup setup;
     private final Descriptors.Ends reports;
     private final String opening;
     private final Map<Integer, Report> reported = new HashMap<>();
@@ -37,7 +37,7 @@ public final class RankStarter implements AutoCloseable {
      * @param limits by {@code RLIMIT_} number
      * @param cpus the CPU set of a rank that is not bound, or empty for the parent's
      */
-    public record Origin(
+    public record Setup(
             int directory,
             int umask,
             Map<Integer, ResourceLimits.Limit> limits,
@@ -46,9 +46,9 @@ public final class RankStarter implements AutoCloseable {
 
     private record Report(int step, int errno) {}
 
-    public RankStarter(Parent parent, Origin origin) throws SystemError {
+    public RankStarter(Parent parent, Setup setup) throws SystemError {
         this.parent = parent;
-        this.origin = origin;
+        this.setup = setup;
         reports = Descriptors.pipe();
         Descriptors.setNonBlocking(reports.reading());
         Descriptors.setNonBlocking(reports.writing());
@@ -64,8 +64,8 @@ public final class RankStarter implements AutoCloseable {
     public int start(RankCommand command, int lifeline) throws IOException {
         var descriptors = new HashSet<>(command.descriptors().values());
         descriptors.add(reports.writing());
-        if (origin.directory() >= 0) {
-            descriptors.add(origin.directory());
+        if (setup.directory() >= 0) {
+            descriptors.add(setup.directory());
         }
         if (lifeline == NO_LIFELINE) {
             return parent.start(instructionsFor(command), descriptors);
@@ -107,14 +107,14 @@ public final class RankStarter implements AutoCloseable {
         add(text, 'r', Integer.toString(reports.writing()));
         // Lets "wireup stacks" work where Yama allows only ancestors to trace.
         add(text, 't', Integer.toString(Libc.GETPID.call()));
-        add(text, 'u', Integer.toString(origin.umask()));
-        if (origin.directory() >= 0) {
-            add(text, 'b', Integer.toString(origin.directory()));
+        add(text, 'u', Integer.toString(setup.umask()));
+        if (setup.directory() >= 0) {
+            add(text, 'b', Integer.toString(setup.directory()));
         }
-        if (origin.nice().isPresent()) {
-            add(text, 'n', Integer.toString(origin.nice().getAsInt()));
+        if (setup.nice().isPresent()) {
+            add(text, 'n', Integer.toString(setup.nice().getAsInt()));
         }
-        for (Map.Entry<Integer, ResourceLimits.Limit> each : origin.limits().entrySet()) {
+        for (Map.Entry<Integer, ResourceLimits.Limit> each : setup.limits().entrySet()) {
             // The C library reads a negative number as the unsigned one that it stands for.
             add(
                     text,
@@ -143,7 +143,7 @@ public final class RankStarter implements AutoCloseable {
         for (Map.Entry<Integer, Integer> descriptor : command.descriptors().entrySet()) {
             add(text, 'f', descriptor.getKey() + " " + descriptor.getValue());
         }
-        for (int cpu : command.cpus().isEmpty() ? origin.cpus() : command.cpus()) {
+        for (int cpu : command.cpus().isEmpty() ? setup.cpus() : command.cpus()) {
             add(text, 'c', Integer.toString(cpu));
         }
         for (String argument : command.arguments()) {

@@ -19,19 +19,19 @@ import java.util.concurrent.Semaphore;
  * LD_PRELOAD, do not act on it.
  */
 public final class ThisJvm implements Parent {
-    private static final String HELPER = "wireup-exec";
+    private static final String EXEC = "wireup-exec";
     private static final int POSIX_SPAWN_SETPGROUP = 2;
     private static final int ATTRIBUTES_BYTES = 512;
     private static final int RUSAGE_BYTES = 144;
 
-    private final ByteBuffer helper;
+    private final ByteBuffer execPath;
     private final ByteBuffer arguments = ByteBuffer.allocateDirect(64).order(ByteOrder.nativeOrder());
     private final Semaphore news = new Semaphore(0);
     private volatile boolean sealed;
 
-    /** {@code helperFolder}, a byte string, holds {@code wireup-exec}. */
-    public ThisJvm(String helperFolder) {
-        helper = Descriptors.cString(helperFolder + "/" + HELPER);
+    /** {@code folder}, a byte string, holds {@code wireup-exec}. */
+    public ThisJvm(String folder) {
+        execPath = Descriptors.cString(folder + "/" + EXEC);
     }
 
     @Override
@@ -86,10 +86,10 @@ public final class ThisJvm implements Parent {
             Libc.POSIX_SPAWNATTR_SETFLAGS.call(attributes, POSIX_SPAWN_SETPGROUP);
             // Two pointers and a null one, and then the two strings.
             long strings = Libc.addressOf(arguments.clear()) + 3 * Long.BYTES;
-            arguments.putLong(strings).putLong(strings + HELPER.length() + 1).putLong(0);
-            arguments.put(Descriptors.cString(HELPER + '\0' + instructions)).clear();
+            arguments.putLong(strings).putLong(strings + EXEC.length() + 1).putLong(0);
+            arguments.put(Descriptors.cString(EXEC + '\0' + instructions)).clear();
             ByteBuffer pid = Descriptors.struct(Integer.BYTES);
-            int errno = Libc.POSIX_SPAWN.call(pid, helper, 0, attributes, arguments, 0);
+            int errno = Libc.POSIX_SPAWN.call(pid, execPath, 0, attributes, arguments, 0);
             if (errno != 0) {
                 throw new SystemError(errno);
             }

@@ -45,7 +45,7 @@ public final class LocalRanks {
         this.listener = listener;
         processes = control.children().tree();
         joiner = new StepJoiner(machine, control);
-        starter = new RankStarter(control.children().parent(), machine.caller().origin());
+        starter = new RankStarter(control.children().parent(), machine.caller().setup());
         machine.context().cleanup().atEnd(starter::close);
         control.children()
                 .whenParentIsLost(() -> control.termination()

@@ -28,7 +28,7 @@ final class RankEnvironment {
         TaskSetup task = share.node().stepdTask(local);
         Map<String, String> environment = launch.inheritedBy(program);
         var unwanted = new HashSet<>(OpenMpiVariables.LINE_BUFFERING.keySet());
-        if (launch.wiring().buffering() == LaunchSpec.Buffering.AUTO) {
+        if (launch.options().buffering() == LaunchSpec.Buffering.AUTO) {
             // Only the option wins over the user's own variables.
             unwanted.removeIf(name -> !onTerminal || environment.containsKey(name));
         }
@@ -38,10 +38,10 @@ final class RankEnvironment {
         BatchSystem.of(environment).setRankVariables(environment, task.rank(), numberOnMachine);
         environment.putAll(program.assigned());
         environment.putAll(task.variables());
-        if (launch.wiring().buffering() == LaunchSpec.Buffering.NONE) {
+        if (launch.options().buffering() == LaunchSpec.Buffering.NONE) {
             unbuffer(environment);
         }
-        if (launch.wiring().protocol() == LaunchSpec.Protocol.PMIX) {
+        if (launch.options().protocol() == LaunchSpec.Protocol.PMIX) {
             Set<String> kept = launch.size() > 1 ? Set.of("PMI_PORT", "PMI_ID") : Set.of();
             environment.keySet().removeIf(name -> name.startsWith("PMI_") && !kept.contains(name));
         }

@@ -134,7 +134,7 @@ final class RankLauncher {
 
     /** Any program flushes each line to a terminal. Others than Open MPI's may then add colours, or refuse to write. */
     private Capture.Stdout stdoutOf(int local) {
-        return switch (launch.wiring().buffering()) {
+        return switch (launch.options().buffering()) {
             case AUTO ->
                 mayBeOpenMpiItself(share.linkages().get(appnums.get(local)))
                         ? Capture.Stdout.TERMINAL_IF_POSSIBLE
@@ -147,7 +147,7 @@ final class RankLauncher {
 
     private boolean mayBeOpenMpiItself(@Nullable Linkage linkage) {
         return linkage == Linkage.OPEN_MPI
-                || (linkage == Linkage.PYTHON && launch.wiring().protocol() != LaunchSpec.Protocol.PMI);
+                || (linkage == Linkage.PYTHON && launch.options().protocol() != LaunchSpec.Protocol.PMI);
     }
 
     private LaunchSpec.Program programOf(int local) {

@@ -37,7 +37,7 @@ final class StepJoiner {
         this.machine = machine;
         this.control = control;
         scratch = machine.context().scratch();
-        monitoring = new StepMonitoring(machine.launch().wiring()::recording, null);
+        monitoring = new StepMonitoring(machine.launch().options()::recording, null);
         plugin = new MpiPlugin(Embeddings.at(machine.tree(), this::pmixSettings, monitoring));
     }
 
@@ -57,7 +57,7 @@ final class StepJoiner {
                 linkages,
                 machine.context().pooled());
         // Where PMI is withheld, the port is there so that a rank which speaks it is noticed.
-        boolean byPort = launch.wiring().pmiPort() || launch.wiring().protocol() == LaunchSpec.Protocol.PMIX;
+        boolean byPort = launch.options().pmiPort() || launch.options().protocol() == LaunchSpec.Protocol.PMIX;
         Scratch.Socket socket = byPort ? null : scratch.listen();
         Runnable removeSocket = socket == null ? scratch::remove : socket.remove();
         var pids = new HashMap<Integer, Integer>();
@@ -66,7 +66,7 @@ final class StepJoiner {
                     ticket,
                     socket == null ? spec.withPmiPort() : spec.withListener(socket.listener()),
                     embedderOf(pids));
-            Map<String, String> extra = launch.wiring().protocol() == LaunchSpec.Protocol.LIBPMI
+            Map<String, String> extra = launch.options().protocol() == LaunchSpec.Protocol.LIBPMI
                     ? libpmiVariables(node.stepdTask(0).variables().getOrDefault("PMI_JOBID", ""), ranks)
                     : Map.of();
             return new JoinedStep(
@@ -107,10 +107,10 @@ final class StepJoiner {
     private PmixSettings pmixSettings() throws IOException {
         LaunchSpec launch = machine.launch();
         var features = EnumSet.of(PmixSettings.Feature.SPAWN);
-        if (launch.wiring().tools()) {
+        if (launch.options().tools()) {
             features.add(PmixSettings.Feature.TOOLS);
         }
-        if (launch.wiring().protocol() == LaunchSpec.Protocol.PMIX) {
+        if (launch.options().protocol() == LaunchSpec.Protocol.PMIX) {
             features.add(PmixSettings.Feature.NO_PMI);
         }
         return new PmixSettings(

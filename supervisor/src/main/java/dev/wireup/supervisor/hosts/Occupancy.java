@@ -8,19 +8,19 @@ import java.util.Map;
 
 /** How full a job's hosts are, which decides where spawned ranks go. Nodes are indices into the job's hosts. */
 public final class Occupancy {
-    private final List<Seat> seats;
+    private final List<HostSlots> allHosts;
     private final Map<String, Integer> nodeByKey = new HashMap<>();
     private final BitSet avoided = new BitSet();
     private final int[] used;
 
     /** A host of the job. One with no slot gets a rank only by name. */
-    public record Seat(Host host, int slots, int cap) {}
+    public record HostSlots(Host host, int slots, int cap) {}
 
-    public Occupancy(List<Seat> seats) {
-        this.seats = seats;
-        used = new int[seats.size()];
-        for (Seat seat : seats) {
-            nodeByKey.put(seat.host().key(), nodeByKey.size());
+    public Occupancy(List<HostSlots> allHosts) {
+        this.allHosts = allHosts;
+        used = new int[allHosts.size()];
+        for (HostSlots each : allHosts) {
+            nodeByKey.put(each.host().key(), nodeByKey.size());
         }
     }
 
@@ -38,8 +38,8 @@ public final class Occupancy {
         int best = -1;
         for (int node = 0; node < used.length; node++) {
             if (!avoided.get(node)
-                    && seats.get(node).slots() > 0
-                    && used[node] < seats.get(node).cap()
+                    && allHosts.get(node).slots() > 0
+                    && used[node] < allHosts.get(node).cap()
                     && (best < 0 || roundOf(node) < roundOf(best))) {
                 best = node;
             }
@@ -56,15 +56,15 @@ public final class Occupancy {
         int node = nodeByKey.getOrDefault(host.key(), otherwise);
         if (node < 0) {
             throw new UsageException(host.name() + " is not one of the job's hosts");
-        } else if (used[node] >= seats.get(node).cap()) {
+        } else if (used[node] >= allHosts.get(node).cap()) {
             throw new UsageException(
-                    host.name() + " is at its limit of " + seats.get(node).cap() + " ranks");
+                    host.name() + " is at its limit of " + allHosts.get(node).cap() + " ranks");
         }
         used[node]++;
         return node;
     }
 
     private int roundOf(int node) {
-        return used[node] / seats.get(node).slots();
+        return used[node] / allHosts.get(node).slots();
     }
 }

@@ -103,25 +103,25 @@ public final class Placement {
     }
 
     /** The hosts that have a rank, then the other hosts of the lists, and then with no slot those of {@code spare}. */
-    public List<Occupancy.Seat> seats(List<HostList> lists, HostList spare, int mostRanks) {
-        var seats = new LinkedHashMap<String, Occupancy.Seat>();
-        ranksByHost.forEach((key, onHost) -> seats.put(key, new Occupancy.Seat(onHost.host, 0, mostRanks)));
+    public List<Occupancy.HostSlots> allHosts(List<HostList> lists, HostList spare, int mostRanks) {
+        var allHosts = new LinkedHashMap<String, Occupancy.HostSlots>();
+        ranksByHost.forEach((key, onHost) -> allHosts.put(key, new Occupancy.HostSlots(onHost.host, 0, mostRanks)));
         for (HostList hosts : new LinkedHashSet<>(lists)) {
             for (HostList.Entry entry : hosts.merged()) {
                 int slots = ranksPerNode > 0 && entry.slots() > 0 ? ranksPerNode : entry.slots();
                 int cap = entry.maxSlots() == HostList.NOT_GIVEN ? mostRanks : Math.min(mostRanks, entry.maxSlots());
-                Occupancy.Seat known = seats.get(entry.host().key());
-                seats.put(
+                Occupancy.HostSlots known = allHosts.get(entry.host().key());
+                allHosts.put(
                         entry.host().key(),
                         known == null
-                                ? new Occupancy.Seat(entry.host(), slots, cap)
-                                : new Occupancy.Seat(known.host(), known.slots() + slots, cap));
+                                ? new Occupancy.HostSlots(entry.host(), slots, cap)
+                                : new Occupancy.HostSlots(known.host(), known.slots() + slots, cap));
             }
         }
         for (HostList.Entry entry : spare.merged()) {
-            seats.putIfAbsent(entry.host().key(), new Occupancy.Seat(entry.host(), 0, mostRanks));
+            allHosts.putIfAbsent(entry.host().key(), new Occupancy.HostSlots(entry.host(), 0, mostRanks));
         }
-        return List.copyOf(seats.values());
+        return List.copyOf(allHosts.values());
     }
 
     /** The hosts that have a rank, in the order of their first. */

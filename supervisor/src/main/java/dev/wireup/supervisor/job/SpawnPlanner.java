@@ -30,7 +30,7 @@ public final class SpawnPlanner {
         this.job = job;
         this.cluster = cluster;
         this.files = files;
-        occupancy = new Occupancy(cluster.seats());
+        occupancy = new Occupancy(cluster.allHosts());
         job.first().ranksByNode().forEach((node, ranks) -> occupancy.add(node, ranks.size()));
     }
 

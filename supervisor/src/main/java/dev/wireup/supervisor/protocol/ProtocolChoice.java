@@ -29,7 +29,7 @@ public final class ProtocolChoice {
     /** The same for several programs. It refuses one that is sure to run as a world of one. */
     public static NodeSpec apply(NodeSpec spec, LaunchSpec launch, Map<Integer, Linkage> linkages, boolean pooled)
             throws IOException {
-        Protocol protocol = launch.wiring().protocol();
+        Protocol protocol = launch.options().protocol();
         Linkage all = Linkage.PLAIN;
         for (Map.Entry<Integer, Linkage> each : linkages.entrySet()) {
             refuseClash(launch, launch.programs().get(each.getKey()), each.getValue());
@@ -40,13 +40,13 @@ public final class ProtocolChoice {
         }
         String whyNot =
                 "--pmi " + protocol.name().toLowerCase(Locale.ROOT) + " withholds that; leave --pmi and WIREUP_PMI out";
-        return apply(spec, launch.wiring().tools() ? Protocol.PMIX : protocol, all, whyNot);
+        return apply(spec, launch.options().tools() ? Protocol.PMIX : protocol, all, whyNot);
     }
 
     /** A pool offers nothing else: libpmix's server and Open MPI's files need a job's own folders. */
     public static boolean mayNeedMoreThanPmi(LaunchSpec launch, String directory) {
-        Protocol protocol = launch.wiring().protocol();
-        boolean more = launch.wiring().tools() || protocol == Protocol.PMIX || protocol == Protocol.LIBPMI;
+        Protocol protocol = launch.options().protocol();
+        boolean more = launch.options().tools() || protocol == Protocol.PMIX || protocol == Protocol.LIBPMI;
         for (LaunchSpec.Program program : launch.programs()) {
             Linkage linkage = linkageOf(launch, program, directory);
             more |= protocol == Protocol.AUTO ? linkage.mayUsePmix() : linkage == Linkage.OPEN_MPI;
@@ -64,7 +64,7 @@ public final class ProtocolChoice {
     }
 
     private static void refuseClash(LaunchSpec launch, LaunchSpec.Program program, Linkage linkage) throws IOException {
-        Protocol protocol = launch.wiring().protocol();
+        Protocol protocol = launch.options().protocol();
         boolean clash = (protocol == Protocol.PMI && linkage == Linkage.OPEN_MPI)
                 || (protocol == Protocol.PMIX
                         && linkage == Linkage.MPICH

@@ -14,7 +14,7 @@ import java.util.Optional;
  * Where a job's ranks go, and how its daemons are started and watched.
  *
  * @param nodes the daemon of the first is member 1 of the tree, and so on
- * @param seats every host that a spawn may use, starting with those of {@code nodes}
+ * @param allHosts every host that a spawn may use, starting with those of {@code nodes}
  * @param batch the system that starts the daemons if the launcher is {@code BATCH}, and otherwise none
  * @param launcherProgram what stands for ssh or srun, with the user's options
  * @param networkInterface where the daemons find the launcher, or empty to let them try each
@@ -23,7 +23,7 @@ import java.util.Optional;
  */
 public record ClusterSpec(
         List<Placement.Node> nodes,
-        List<Occupancy.Seat> seats,
+        List<Occupancy.HostSlots> allHosts,
         Launcher launcher,
         BatchSystem batch,
         LauncherCommand launcherProgram,
@@ -53,7 +53,7 @@ public record ClusterSpec(
 
     /** Members of the tree count from 1. */
     public Host hostOf(int member) {
-        return seats.get(member - 1).host();
+        return allHosts.get(member - 1).host();
     }
 
     /** A daemon that cannot get through must give up in time to say what it has tried. */

@@ -6,7 +6,9 @@ import java.util.Optional;
 
 /**
  * A job, as the user described it.
+ *
  * @param timeout zero for none
+ * @param universeSize or -1 for no bound
  */
 public record JobSpec(
         LaunchSpec launch,
@@ -14,21 +16,16 @@ public record JobSpec(
         ClusterSpec cluster,
         boolean directModex,
         Duration timeout,
-        Dynamics dynamics,
+        int universeSize,
+        Optional<Endpoint> nameserver,
+        Optional<SingletonProcess> singleton,
         JobSettings settings) {
     public static final int MAX_RANKS = 1 << 20;
     public static final int MAX_RANKS_PER_HOST = 16_384;
     public static final int MAX_NODES = 16_384;
 
-    /**
-     * What matters to spawn and connect.
-     *
-     * @param universeSize or -1 for no bound
-     */
-    public record Dynamics(int universeSize, Optional<Endpoint> nameserver, Optional<Adoption> singleton) {}
-
     /** A program that runs already, and waits for us at a port on this machine. */
-    public record Adoption(int port, int pid) {}
+    public record SingletonProcess(int port, int pid) {}
 
     /**
      * Where output goes. With no pattern, to our own stream.

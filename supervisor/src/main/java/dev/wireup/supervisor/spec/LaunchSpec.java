@@ -23,7 +23,7 @@ public record LaunchSpec(
         Map<String, String> environment,
         int stdinRank,
         Binding binding,
-        Wiring wiring,
+        RankOptions options,
         Duration grace) {
     /** What {@code --pmi} chooses. */
     public enum Protocol {
@@ -42,7 +42,8 @@ public record LaunchSpec(
     }
 
     /** How the ranks reach us. With {@code tools}, PMIx's own tools may too. */
-    public record Wiring(Protocol protocol, boolean pmiPort, boolean tools, Recording recording, Buffering buffering) {}
+    public record RankOptions(
+            Protocol protocol, boolean pmiPort, boolean tools, Recording recording, Buffering buffering) {}
 
     /**
      * One of the job's programs.
@@ -103,10 +104,10 @@ public record LaunchSpec(
 
     /** For a spawned step, none of whose ranks reads stdin. */
     public LaunchSpec ofChildren(List<Program> children) {
-        return new LaunchSpec(children, environment, -1, binding, wiring, grace);
+        return new LaunchSpec(children, environment, -1, binding, options, grace);
     }
 
     public LaunchSpec withEnvironment(Map<String, String> changed) {
-        return new LaunchSpec(programs, changed, stdinRank, binding, wiring, grace);
+        return new LaunchSpec(programs, changed, stdinRank, binding, options, grace);
     }
 }

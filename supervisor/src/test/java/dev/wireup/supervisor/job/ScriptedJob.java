@@ -63,12 +63,12 @@ class ScriptedJob implements Mailbox.Clock, JobRoot, Tasks, JobOutput {
     }
 
     private static ClusterSpec clusterOf(String... hosts) {
-        List<Occupancy.Seat> seats = Stream.of(hosts)
-                .map(name -> new Occupancy.Seat(new Host(name, ""), 2, Integer.MAX_VALUE))
+        List<Occupancy.HostSlots> allHosts = Stream.of(hosts)
+                .map(name -> new Occupancy.HostSlots(new Host(name, ""), 2, Integer.MAX_VALUE))
                 .toList();
         return new ClusterSpec(
                 List.of(),
-                seats,
+                allHosts,
                 ClusterSpec.Launcher.SSH,
                 BatchSystem.NONE,
                 null,

@@ -109,7 +109,7 @@ class DaemonStartTest {
                     clock,
                     (from, to, frame, deliver) -> clock.schedule(Duration.ofNanos(random.nextInt(500_000)), deliver));
             List<String> names =
-                    spec.seats().stream().map(seat -> seat.host().name()).toList();
+                    spec.allHosts().stream().map(each -> each.host().name()).toList();
             var root = new TreeRoot(new TreeSettings(spec.shape(), spec.nodeTimeout(), names, nodes), clock);
             machines.get(0).listen(root::adopt);
             TreeRoot.Channel orders = root.open(ChannelIds.ORDERS, this);
@@ -118,11 +118,11 @@ class DaemonStartTest {
                     "/opt/wireup",
                     List.of(),
                     Map.of(),
-                    new RankStarter.Origin(-1, 0, Map.of(), List.of(), OptionalInt.empty()),
+                    new RankStarter.Setup(-1, 0, Map.of(), List.of(), OptionalInt.empty()),
                     new ShellState("/", 0, new ResourceLimits(Map.of(), List.of(), 0)),
                     new Streams(-1, -1, -1),
                     Set.of(),
-                    new Caller.Mark(1, 0, ""));
+                    new Caller.FrontEndProcess(1, 0, ""));
             DaemonSource source = DaemonSource.launched(
                     new DaemonCommands(spec, caller, false),
                     new DaemonJoinInfo("secret", "", List.of(), spec.dialPatience()),
@@ -268,7 +268,7 @@ class DaemonStartTest {
                             start.member(),
                             why -> line.sendToRoot(
                                     Lane.CONTROL,
-                                    DaemonEventCodec.encode(new DaemonEvent.HelperEnded(start.member(), why))));
+                                    DaemonEventCodec.encode(new DaemonEvent.LaunchProcessEnded(start.member(), why))));
                 } else {
                     quit.add(member);
                     // On this wire, unlike on TCP, the news of its leaving could overtake that of its last child.

@@ -105,7 +105,7 @@ final class JobOrdering implements Mailbox.Clock, Tasks, JobOutput, TreeRoot.Lis
         ClusterSpec cluster = spec.cluster();
         List<Machine> machines = Machine.network(hosts + 1, clock, this::carry);
         List<String> names =
-                cluster.seats().stream().map(seat -> seat.host().name()).toList();
+                cluster.allHosts().stream().map(each -> each.host().name()).toList();
         var tree = new TreeRoot(
                 new TreeSettings(
                         cluster.shape(),

@@ -55,7 +55,7 @@ class OrderFormatsTest {
                 Map.of("A", "a"),
                 1,
                 new Binding(Optional.of(rule), List.of(RangeSet.below(2)), List.of(cores), false),
-                new LaunchSpec.Wiring(
+                new LaunchSpec.RankOptions(
                         LaunchSpec.Protocol.PMIX,
                         false,
                         true,
@@ -72,7 +72,7 @@ class OrderFormatsTest {
                 OrderCodec::encode,
                 List.of(
                         new Order.StartDaemon(2, "b", List.of("ssh"), Map.of("A", "a")),
-                        new Order.Lend(80, "nonce", TIME, true),
+                        new Order.JoinJob(80, "nonce", TIME, true),
                         new Order.Plan(launch, shell, 512),
                         new Order.Start(new NodeShare(
                                 1, "ticket", List.of(PROGRAM), RangeSet.below(2), List.of(List.of(ROUTE)))),
@@ -105,8 +105,8 @@ class OrderFormatsTest {
                 DaemonEvent.class,
                 DaemonEventCodec::encode,
                 List.of(
-                        new DaemonEvent.HelperEnded(2, "why"),
-                        new DaemonEvent.HelperSaid(2, "words"),
+                        new DaemonEvent.LaunchProcessEnded(2, "why"),
+                        new DaemonEvent.LaunchProcessPrinted(2, "words"),
                         new DaemonEvent.Failed(new Cause("exit", 3, "message", 1, 2, "a", 4)),
                         new DaemonEvent.Written(new OutputBatch(1, List.of(new OutputBatch.Piece(ROUTE, DATA, 1, 3)))),
                         DaemonEvent.Simple.DONE));

@@ -1,4 +1,4 @@
-package dev.wireup.launcher.doctor;
+package dev.wireup.launcher;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -103,8 +103,8 @@ public final class Doctor {
     /** Tries what a daemon needs, one thing after the other, in the way that the daemon was to be started. */
     private String adviceOnHost(String name) throws UsageException, InterruptedException {
         ClusterSpec cluster = CommandLine.clusterOf(options, context);
-        Host host = cluster.seats().stream()
-                .map(Occupancy.Seat::host)
+        Host host = cluster.allHosts().stream()
+                .map(Occupancy.HostSlots::host)
                 .filter(each -> each.name().equals(name))
                 .findAny()
                 .orElse(new Host(name, ""));

@@ -1,4 +1,4 @@
-package dev.wireup.launcher.status;
+package dev.wireup.launcher;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package dev.wireup.launcher.names;
+package dev.wireup.launcher.job;
 
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.node.context.Caller;

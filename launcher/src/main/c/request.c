@@ -1,4 +1,4 @@
-/* Describes the user's shell to the JVM. Handover.java reads the fields. */
+/* Describes the user's shell to the JVM. LaunchRequest.java reads the fields. */
 #include "front-end.h"
 
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 
 enum { IO_OF_PROCESS = 1 };
 
-FILE *handover;
+FILE *launch_request;
 
 /* The JVM gets all that the hard limits allow. The ranks get the user's own soft limits back. */
 static void describe_and_raise_limits(void) {
@@ -53,13 +53,13 @@ static void describe_circumstances(void) {
     int namespaces = open("/proc/self/ns", O_PATH);
     struct stat root = {0};
     stat("/", &root);
-    fprintf(handover, "N%llu:%llu", (unsigned long long)root.st_dev, (unsigned long long)root.st_ino);
+    fprintf(launch_request, "N%llu:%llu", (unsigned long long)root.st_dev, (unsigned long long)root.st_ino);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         char name[64];
         ssize_t count = readlinkat(namespaces, kinds[i], name, sizeof name);
-        if (count > 0) fwrite(name, 1, count, handover);
+        if (count > 0) fwrite(name, 1, count, launch_request);
     }
-    fputc('\0', handover);
+    fputc('\0', launch_request);
     close(namespaces);
     copy_file('G', "/proc/self/cgroup");
     copy_file('S', "/proc/self/status");

@@ -15,8 +15,8 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 
-/** The fields that a front end sends, each a letter and an operand. handover.c writes most of them. */
-public final class Handover {
+/** The fields that a front end sends, each a letter and an operand. request.c writes most of them. */
+public final class LaunchRequest {
     /** Of /proc/self/status, what says who a process is and what it may do. */
     private static final List<String> CREDENTIALS = List.of(
             "\nUid:",
@@ -36,7 +36,7 @@ public final class Handover {
     private final List<Integer> cpus = new ArrayList<>();
     private final Map<Character, String> singles = new HashMap<>();
 
-    public Handover(List<String> fields) {
+    public LaunchRequest(List<String> fields) {
         for (String field : fields) {
             String operand = field.substring(1);
             switch (field.charAt(0)) {
@@ -53,7 +53,7 @@ public final class Handover {
 
     /** Of fields that may be another version's, and so may not parse. */
     public static Map<String, String> environmentIn(List<String> fields) {
-        return new Handover(
+        return new LaunchRequest(
                         fields.stream().filter(field -> field.startsWith("e")).toList())
                 .environment;
     }
@@ -68,11 +68,11 @@ public final class Handover {
                 text('p'),
                 arguments,
                 environment,
-                new RankStarter.Origin(directory, number('u'), lowered, List.of(), OptionalInt.empty()),
+                new RankStarter.Setup(directory, number('u'), lowered, List.of(), OptionalInt.empty()),
                 new ShellState(text('c'), number('u'), resources),
                 streams,
                 descriptors,
-                new Caller.Mark(number('j'), Long.parseLong(text('m')), text('q')));
+                new Caller.FrontEndProcess(number('j'), Long.parseLong(text('m')), text('q')));
     }
 
     /** What a pool has told a job that it does not run, so that this gets its hosts all the same. */

@@ -1,4 +1,4 @@
-package dev.wireup.supervisor.text;
+package dev.wireup.supervisor.threads;
 
 import dev.wireup.tree.HeapLimit;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,5 +1,0 @@
-/** {@code wireup doctor}. */
-@NullMarked
-package dev.wireup.launcher.doctor;
-
-import org.jspecify.annotations.NullMarked;
