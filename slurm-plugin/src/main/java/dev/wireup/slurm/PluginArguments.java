@@ -7,7 +7,6 @@ import dev.wireup.supervisor.spec.JobSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -73,11 +72,7 @@ final class PluginArguments {
     }
 
     List<Integer> ranks() {
-        var ranks = new ArrayList<Integer>();
-        for (String rank : all("r")) {
-            ranks.add(Integer.parseInt(rank));
-        }
-        return ranks;
+        return all("r").stream().map(Integer::valueOf).toList();
     }
 
     /** The step's variables, before Slurm adds each task's own. */
@@ -99,12 +94,9 @@ final class PluginArguments {
     }
 
     private List<String> all(String letter) {
-        var operands = new ArrayList<String>();
-        for (String field : fields) {
-            if (field.startsWith(letter)) {
-                operands.add(field.substring(1));
-            }
-        }
-        return operands;
+        return fields.stream()
+                .filter(field -> field.startsWith(letter))
+                .map(field -> field.substring(1))
+                .toList();
     }
 }

@@ -87,7 +87,7 @@ final class SrunTasks implements Tasks {
         } else if (cause.signal() != 0) {
             // The ranks have their grace after "wireup kill", but scripts know it by the status of a killed srun.
             return Cause.interrupt(Signal.KILL, cause.message());
-        } else if (cause.rank() >= 0 || nodeIsLost) {
+        } else if (cause.rank() >= 0 || cause.isFenceTimeout() || nodeIsLost) {
             return cause;
         } else if (srunStatus == RUNNING && launched && !cause.host().isEmpty()) {
             whileSrunRuns(LOST_NODE_PATIENCE, () -> {

@@ -1,6 +1,7 @@
 package dev.wireup.spark;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.ExitStatus;
@@ -136,6 +137,9 @@ final class StageRoot implements Tasks, JobOutput {
 
     @Override
     public void askToEnd(Signal signal) {
+        // A stage that has not begun has no rank to wait for.
+        ticket.completeExceptionally(new StageFailure(
+                requireNonNull(supervisor.termination().cause()).message()));
         root.endSteps();
     }
 

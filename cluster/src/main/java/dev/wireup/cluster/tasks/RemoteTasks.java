@@ -171,6 +171,11 @@ public final class RemoteTasks extends PlacedTasks {
     @Override
     public void afterLastWords(Consumer<String> action) {
         afterLastWords = action;
+        if (launched && working.isEmpty()) {
+            // The tree may have stopped, and would never answer.
+            sayLastWords();
+            return;
+        }
         // Whatever started a lost daemon may be about to say why it ended.
         ask(
                 RangeSet.of(working),

@@ -9,6 +9,7 @@ import dev.wireup.stepd.TaskSetup;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.supervisor.threads.Workers;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -64,8 +65,8 @@ final class Singleton {
     /** Once the job is ready for the program's requests. */
     void serve() {
         watch();
-        start(this::toProgram);
-        start(() -> {
+        Workers.start(this::toProgram);
+        Workers.start(() -> {
             toAgent();
             mailbox.post(this::onGone);
         });
@@ -145,11 +146,5 @@ final class Singleton {
     private void onGone() {
         gone = true;
         share.node().taskExited(0, ExitStatus.exited(0));
-    }
-
-    private static void start(Runnable relay) {
-        var thread = new Thread(relay, "wireup-singleton");
-        thread.setDaemon(true);
-        thread.start();
     }
 }

@@ -64,7 +64,7 @@ public final class LocalRanks {
 
     /** For a step whose only rank runs already. The caller closes it. */
     public JoinedStep adopt(String ticket) throws IOException {
-        onStarted();
+        onStarted(0);
         return joiner.join(ticket, machine.launch(), RangeSet.only(0), Map.of(0, Linkage.PLAIN));
     }
 
@@ -84,7 +84,7 @@ public final class LocalRanks {
         control.mailbox()
                 .await(() -> termination.isGraceOver()
                         || (!processes.hasRanks() && (termination.hasCause() || !goesOn.getAsBoolean())));
-        onStarted();
+        onStarted(0);
         control.children().seal();
         if (!new CleanUp(control, machine.capture()).run()) {
             termination.fail(
@@ -107,8 +107,9 @@ public final class LocalRanks {
         }
     }
 
-    void onStarted() {
-        if (!started) {
+    /** A spawned step may overtake step 0, whose rank has then yet to be given its stdin. */
+    void onStarted(int step) {
+        if (!started && (step == 0 || !steps.containsKey(0))) {
             started = true;
             control.children().parent().onRanksStarted();
             listener.onStarted();

@@ -159,7 +159,7 @@ final class LocalStep {
             return;
         }
         launcher.share().removeSocket().run();
-        node.onStarted();
+        node.onStarted(share.step());
         Descriptors.Ends ends = lifeline;
         lifeline = null;
         if (ends != null) {
@@ -208,8 +208,8 @@ final class LocalStep {
         int rank = step.stepdTask(local).rank();
         if (!provisional && waitStatus != 0) {
             launcher.whyNotStarted(local)
-                    .ifPresent(why -> termination.fail(
-                            new Cause("exit", waitStatus >> Byte.SIZE, why, 0, rank, node.machine.name(), 0)));
+                    .ifPresent(why -> termination.fail(new Cause(
+                            "exit", Math.max(1, waitStatus >> Byte.SIZE), why, 0, rank, node.machine.name(), 0)));
         }
         Runnable report = () -> {
             node.listener.onExited(share.step(), rank, waitStatus);

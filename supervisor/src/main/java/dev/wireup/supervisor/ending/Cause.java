@@ -29,6 +29,10 @@ public record Cause(String kind, int status, String message, int step, int rank,
         return new Cause("interrupt", signal.exitStatus(), message, 0, -1, "", signal.number());
     }
 
+    public boolean isFenceTimeout() {
+        return kind.equals("fence_timeout");
+    }
+
     public Cause inStep(int number) {
         return new Cause(kind, status, message, number, rank, host, signal);
     }

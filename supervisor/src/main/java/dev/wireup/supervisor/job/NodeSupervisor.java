@@ -111,8 +111,7 @@ public final class NodeSupervisor implements NodeHost {
     /** If the root wants the stacks first, it says when it has them. */
     public void onFailed(Cause cause) {
         failure = cause;
-        boolean stacksFirst = settings.stacksOnTimeout() && cause.kind().equals("fence_timeout");
-        later.accept(stacksFirst ? STACKS_PATIENCE : Duration.ZERO, this::end);
+        later.accept(settings.stacksOnTimeout() && cause.isFenceTimeout() ? STACKS_PATIENCE : Duration.ZERO, this::end);
     }
 
     @Override

@@ -88,15 +88,16 @@ final class Steps {
     }
 
     private void spawn(SpawnPlanner planner, StepPlan parent, JobRoot.Spawn request, List<HostList> hosts) {
+        // After the last step, the tasks are being finished and would start no other.
+        if (termination.hasCause() || !isAnyRunning()) {
+            refuse(request, "the job is ending");
+            return;
+        }
         try {
-            if (termination.hasCause()) {
-                refuse(request, "the job is ending");
-            } else if (!finished) {
-                var child = new Step(planner.plan(count + 1, request, parent, hosts), request);
-                child.open(request.opener());
-                spawned.put(++count, child);
-                child.start();
-            }
+            var child = new Step(planner.plan(count + 1, request, parent, hosts), request);
+            child.open(request.opener());
+            spawned.put(++count, child);
+            child.start();
         } catch (UsageException | IOException e) {
             refuse(request, String.valueOf(e.getMessage()));
         }

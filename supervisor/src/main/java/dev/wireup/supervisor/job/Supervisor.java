@@ -93,7 +93,7 @@ public final class Supervisor {
     }
 
     private void onStepFailed(Cause cause) {
-        if (cause.kind().equals("fence_timeout")) {
+        if (cause.isFenceTimeout()) {
             afterStacks(() -> termination.fail(cause));
         } else {
             termination.fail(cause);

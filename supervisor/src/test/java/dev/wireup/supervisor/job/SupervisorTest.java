@@ -175,6 +175,18 @@ class SupervisorTest {
     }
 
     @Test
+    void aSpawnThatComesAfterTheLastStepStartsNothing() throws Exception {
+        ScriptedJob job = job();
+        job.at(1, () -> {
+            job.spawn(0, Map.of());
+            job.reach(0, StepStage.ENDED);
+        });
+
+        assertThat(job.run()).isZero();
+        assertThat(job.log).contains("1 refuse: the job is ending").noneMatch(line -> line.contains("t1"));
+    }
+
+    @Test
     void aChildsFailureNamesItsStep() throws Exception {
         ScriptedJob job = job();
         job.at(1, () -> job.spawn(0, Map.of())).at(2, () -> job.fail(1, "abort", 7));
