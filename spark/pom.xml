@@ -150,7 +150,9 @@
                   <goal>build-classpath</goal>
                 </goals>
                 <configuration>
-                  <includeScope>provided</includeScope>
+                  <!-- Not "provided" alone: a library that both Spark and the supervisor use has the wider scope. -->
+                  <includeScope>compile</includeScope>
+                  <excludeGroupIds>dev.wireup,com.github.jnr,com.kohlschutter.junixsocket,org.jspecify</excludeGroupIds>
                   <outputFile>${project.build.directory}/spark-jars</outputFile>
                 </configuration>
               </execution>
