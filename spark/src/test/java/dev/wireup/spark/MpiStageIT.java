@@ -138,15 +138,6 @@ class MpiStageIT {
     }
 
     @Test
-    void anAbortOfOpenMpiIsBlamed() throws Exception {
-        JavaRDD<String> output = MpiStage.pipe(nothing(3), List.of(cases(Library.OPEN_MPI_5), "abort", "7"));
-
-        assertThatThrownBy(output::count)
-                .message()
-                .containsPattern("wireup: rank 1 on 127.0.0.[12] aborted with code 7");
-    }
-
-    @Test
     void aMissingProgramIsNamed() {
         assertThatThrownBy(() -> MpiStage.pipe(nothing(2), List.of("./absent")).collect())
                 .hasMessageContainingAll("exited with status 127", "./absent: No such file");

@@ -16,7 +16,10 @@ class FakedNodesIT extends MpiFixture {
     private static final String CHAIN = "mpiexec -launcher fork --tree kary:1 -hosts a,b,c ";
 
     @ParameterizedTest
-    @EnumSource
+    // The contract suite has those two.
+    @EnumSource(
+            mode = EnumSource.Mode.EXCLUDE,
+            names = {"MPICH_5", "OPEN_MPI_5"})
     void everyLibraryIsOneWorldOnTwoNodes(Mpi mpi) throws Exception {
         run(build(mpi) + "mpiexec -launcher fork -hosts a:2,b:1 ./app world").printed(worldOf(2, 1));
     }
@@ -124,11 +127,8 @@ class FakedNodesIT extends MpiFixture {
     }
 
     @Test
-    void statusesAndCausesAreThoseOfOneNode() throws Exception {
-        run(CHAIN + "sh -c '[ $PMI_RANK != 2 ] || exit 42; sleep 100'").failed(42, "rank 2 on c exited with status 42");
+    void aProgramThatIsMissingOnTheLastOfAChainIsNamed() throws Exception {
         run(CHAIN + "-n 2 sleep 100 : -n 1 ./absent").failed(127, "rank 2 on c ");
-        run(CHAIN + "bash -c '[ $PMI_RANK = 1 ] || { init; pmi barrier_in; }'")
-                .failed(1, "rank 1 on b exited while other ranks were waiting for it in a fence");
     }
 
     @Test

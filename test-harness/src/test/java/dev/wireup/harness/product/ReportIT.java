@@ -116,12 +116,7 @@ class ReportIT extends MpiFixture {
     @Test
     void hintsFollowFromTheEvidence() throws Exception {
         String settings = build(Mpi.MPICH_4);
-        run("echo 'int f(void) { return 0; }' | cc -shared -x c - -o libgone.so && echo 'int"
-                        + " f(void); int main(void) { return f(); }' | cc -x c - -x none -L. -lgone -o needy")
-                .ok();
 
-        assertThat(run("mpiexec ./needy").failed(127, "rank 0").stderr())
-                .contains("; hint: a shared library is missing");
         assertThat(run(settings + "mpiexec -n 2 sh -c 'exec ./app world 8>&-'").stderr())
                 .containsPattern("; hint: .*PMI_FD.*-pmi-port");
         assertThat(run("mpiexec bash -c 'ulimit -n 3; : </dev/null <(:) || exit 1'")

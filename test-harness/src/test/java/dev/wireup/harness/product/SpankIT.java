@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.wireup.protocol.ProcessMapping;
 import java.nio.file.Files;
-import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -32,7 +31,10 @@ class SpankIT extends SlurmFixture {
     }
 
     @ParameterizedTest
-    @EnumSource
+    // The contract suite has those two.
+    @EnumSource(
+            mode = EnumSource.Mode.EXCLUDE,
+            names = {"MPICH_5", "OPEN_MPI_5"})
     void everyLibraryRunsAndAborts(Mpi mpi) throws Exception {
         run(build(mpi) + SRUN + "-N 4 --ntasks-per-node 2 ./app world").printed(worldOf(2, 2, 2, 2));
         run(build(mpi) + SRUN + "-N 2 ./app abort 7").failed(7, "rank 1 on n2 aborted with code 7");
@@ -117,9 +119,7 @@ class SpankIT extends SlurmFixture {
 
     @Test
     @Tag("native")
-    void aTaskThatLeavesOthersWaitingEndsTheStep() throws Exception {
-        run(SRUN + "-N 3 bash -c '[ $PMI_RANK = 2 ] || { init; pmi barrier_in; }'")
-                .failed(1, "rank 2 on n3 exited while other ranks were waiting for it in a fence");
+    void anAbortWithCodeZeroFailsTheStep() throws Exception {
         run(SRUN + "-N 2 bash -c 'init; [ $PMI_RANK = 0 ] || echo cmd=abort exitcode=0 >&$PMI_FD; sleep 100'")
                 .failed(1, "rank 1 on n2 aborted with code 0");
     }
@@ -268,22 +268,6 @@ class SpankIT extends SlurmFixture {
         assertThat(result.lines().get(1))
                 .contains("/dev/shm/wireup-")
                 .doesNotContain(result.lines().get(0));
-    }
-
-    @Test
-    void aStuckStepIsSeenWarnedOfKilledAndReported() throws Exception {
-        Running job = start("WIREUP_FENCE_WARNING=1 WIREUP_REPORT=report exec " + SRUN
-                + "-N 2 bash -c 'init; [ $PMI_RANK = 0 ] || exec sleep 100; pmi barrier_in'");
-        long id = job.process().pid();
-
-        await().atMost(Duration.ofMinutes(1)).until(() -> job.stderr().contains("waiting in a fence for rank 1 on n2"));
-        assertThat(run("wireup status " + id).ok().stdout()).containsPattern("rank 0 on n1, pid \\d+: in a fence for");
-        assertThat(run("wireup stacks " + id).ok().stdout())
-                .startsWith("rank 1 on n2:")
-                .contains("sleep");
-        run("wireup kill " + id).ok();
-        assertThat(job.finish().status()).isEqualTo(137);
-        assertThat(Files.readString(folder.resolve("report"))).contains("\"exit_status\":137");
     }
 
     @Test

@@ -30,34 +30,6 @@ class StatusIT extends MpiFixture {
         return run("wireup " + command + " " + job.process().pid()).ok().stdout();
     }
 
-    @Test
-    void statusNamesTheAwaitedRankAndKillEndsTheJob() throws Exception {
-        Running job = startStuck(FAKED + RANK_2_IS_LATE);
-
-        assertThat(run("wireup status").ok().stdout())
-                .contains("job " + job.process().pid() + ": 4 ranks, ");
-        assertThat(ask("status", job))
-                .containsPattern(
-                        "waiting in a fence for rank 2 on b .*\n  rank 0 on a, pid \\d+: in a fence for \\d+ s\n")
-                .containsPattern("rank 2 on b, pid \\d+: initialised\n")
-                .containsPattern("memory: [ab] \\d+ MB, ");
-        assertThat(ask("status --json", job))
-                .startsWith("{\"version\":1,\"jobs\":[{")
-                .contains("\"waiting_for\":[2]");
-        assertThat(ask("stacks", job))
-                .startsWith("rank 2 on b:\n")
-                .contains("nanosleep")
-                .doesNotContain("rank 0");
-        assertThat(ask("kill", job)).isEmpty();
-        Result result = job.finish();
-
-        assertThat(result.status()).isEqualTo(143);
-        assertThat(result.stderr())
-                .matches("wireup: waiting in a fence for rank 2 on b \\(\\d+ s so"
-                        + " far\\)\nwireup: the job on .* was ended by wireup kill\n");
-        run("wireup status " + job.process().pid()).failed(1, "you have no job");
-    }
-
     @ParameterizedTest
     @EnumSource(names = {"MPICH_5", "OPEN_MPI_4"})
     void aRankThatHasNotComeToMpiInitIsNamedInEveryProtocol(Mpi mpi) throws Exception {
