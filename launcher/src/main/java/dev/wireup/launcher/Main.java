@@ -16,14 +16,15 @@ import dev.wireup.launcher.job.NameserverCommand;
 import dev.wireup.launcher.pool.Pool;
 import dev.wireup.launcher.pool.PoolClient;
 import dev.wireup.node.context.Caller;
+import dev.wireup.node.posix.Libc;
 import dev.wireup.supervisor.binding.Topology;
-import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.threads.Workers;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import org.slf4j.LoggerFactory;
 
 /** The JVM of the launcher, a daemon or a pool. The native front end starts it, and hands it the real command line. */
@@ -34,12 +35,12 @@ public final class Main {
 
     public static void main(String[] ignored) throws IOException, InterruptedException {
         Thread.setDefaultUncaughtExceptionHandler(Workers.guardOr(Main::crash));
-        Libraries.loadInBackground(System.getProperty("wireup.lib"));
+        loadLibraries(System.getProperty("wireup.lib"));
         FrontEnd frontEnd = FrontEnd.connect();
         try {
             frontEnd.exit(dispatch(frontEnd));
         } catch (UsageException | IOException e) {
-            fail(frontEnd, Job.causeOf(e, frontEnd.caller().host()));
+            frontEnd.fail(Job.causeOf(e, frontEnd.caller().host()));
         }
     }
 
@@ -65,7 +66,7 @@ public final class Main {
         } else if (command instanceof Command.Join join) {
             serve(LauncherDialer.awaitLauncher(join.endpoint(), join.secret(), join.name(), join.timeout()), frontEnd);
         } else if (command instanceof Command.StartPool pool) {
-            new Pool(pool, frontEnd).run().ifPresent(cause -> fail(frontEnd, cause));
+            new Pool(pool, frontEnd).run().ifPresent(frontEnd::fail);
         } else if (command instanceof Command.StopPool pool) {
             PoolClient.stop(pool.name());
         } else if (command instanceof Command.ListPools) {
@@ -99,10 +100,6 @@ public final class Main {
         new FileOutputStream(FileDescriptor.out).write(text.getBytes(UTF_8));
     }
 
-    private static void fail(FrontEnd frontEnd, Cause cause) {
-        frontEnd.fail(cause.status(), cause.message());
-    }
-
     /** The front end then says that the JVM failed, and ends the job's processes. */
     private static void crash(Thread thread, Throwable error) {
         try {
@@ -111,5 +108,23 @@ public final class Main {
         } finally {
             Runtime.getRuntime().halt(FAILURE);
         }
+    }
+
+    /** Points the libraries at the product's folder, and loads the slowest beside the rest of the start-up. */
+    private static void loadLibraries(String lib) {
+        System.setProperty("jffi.boot.library.path", lib);
+        System.setProperty("org.newsclub.net.unix.library.override", lib + "/libjunixsocket.so");
+        String level = Objects.requireNonNullElse(System.getenv("WIREUP_LOG"), "");
+        System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", level.isEmpty() ? "off" : level);
+        // It would otherwise warn when two threads are the first to log at once.
+        System.setProperty("slf4j.internal.verbosity", "ERROR");
+        var loader = new Thread("wireup-libraries") {
+            @Override
+            public void run() {
+                Libc.errno();
+            }
+        };
+        loader.setDaemon(true);
+        loader.start();
     }
 }

@@ -51,13 +51,8 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
     }
 
     /** Starts nothing yet. */
-    public DaemonBootstrap bootstrap(ClusterSpec cluster, JobContext context, DaemonChannel daemons, JobControl control)
-            throws IOException {
-        return bootstrap(new DaemonCommands(cluster, context.caller(), false), context, daemons, control);
-    }
-
-    DaemonBootstrap bootstrap(DaemonCommands commands, JobContext context, DaemonChannel daemons, JobControl control)
-            throws IOException {
+    public DaemonBootstrap bootstrap(
+            DaemonCommands commands, JobContext context, DaemonChannel daemons, JobControl control) throws IOException {
         ClusterSpec cluster = commands.cluster();
         DaemonSource chosen = source;
         if (chosen == null) {

@@ -122,8 +122,8 @@ public final class PoolDaemons {
 
     private void onGone(int member, String reason) {
         if (!up) {
-            control.termination()
-                    .fail(Termination.FAILURE, "lost " + spec.hostOf(member).name() + ": " + reason);
+            String host = spec.hostOf(member).name();
+            control.termination().fail(Termination.FAILURE, "lost " + host + ": " + reason);
         }
     }
 

@@ -11,8 +11,8 @@ import dev.wireup.node.process.RankStarter;
 import dev.wireup.node.process.Shepherd;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.threads.CleanupStack;
-import dev.wireup.supervisor.threads.JobThreadGuard;
 import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.supervisor.threads.Workers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -52,7 +52,7 @@ final class PooledJobs {
         Shepherd shepherd = freeShepherd();
 
         running++;
-        JobThreadGuard.start(() -> {
+        Workers.startJob(() -> {
             String why = "it has left the job";
             try (var cleanup = new CleanupStack()) {
                 new Daemon(
@@ -107,7 +107,7 @@ final class PooledJobs {
         List<String> command = List.of(context.caller().product() + "/bin/wireup", "shepherd");
         try {
             int pid = starter.start(new RankCommand(command, Map.of(), "", "", List.of(), descriptors, Set.of()));
-            children.tree().spare(pid);
+            children.spare(pid);
             children.watch(pid, status -> killOrphans(status == 0 ? 0 : KILL_ROUNDS));
             return shepherd;
         } catch (IOException e) {
@@ -119,7 +119,7 @@ final class PooledJobs {
     /** What a killed shepherd's ranks had started comes to this JVM. */
     private void killOrphans(int rounds) {
         if (rounds > 0) {
-            children.tree().signalAll(Signal.KILL);
+            children.signalAll(Signal.KILL);
             mailbox.after(KILL_ROUND, () -> killOrphans(rounds - 1));
         }
     }

@@ -21,7 +21,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -57,18 +56,14 @@ public final class LaunchProcesses implements DaemonProcesses {
         start(id, command, environment, joinInfo.encode(), (succeeded, why) -> onEnded.accept(why));
     }
 
-    /** One command at a time, with no input. {@code onEnded} is told why, if it failed. */
-    public void run(List<String> command, Map<String, String> environment, Consumer<Optional<String>> onEnded) {
-        start(0, command, environment, "", (ok, why) -> onEnded.accept(ok ? Optional.empty() : Optional.of(why)));
-    }
-
     /** Leaves its processes alone. */
     public void close() {
         tails.stop();
         starter.close();
     }
 
-    private void start(
+    /** Any command. {@code onEnded} is told whether it succeeded, and how it ended. */
+    public void start(
             int id,
             List<String> command,
             Map<String, String> environment,
@@ -77,7 +72,7 @@ public final class LaunchProcesses implements DaemonProcesses {
         try {
             int pid = spawn(id, command, environment, input);
             pids.put(id, pid);
-            children.tree().spare(pid);
+            children.spare(pid);
             children.watch(pid, status -> {
                 pids.remove(id);
                 tails.catchUp(() ->
@@ -118,7 +113,7 @@ public final class LaunchProcesses implements DaemonProcesses {
             Libc.KILLPG.call(pid, Signal.TERM.number());
         }
         mailbox.await(() -> !isAnyRunning(responsive), TERM_PATIENCE);
-        children.tree().spareNone();
+        children.spareNone();
         children.seal();
         children.killAll();
         tails.stop();

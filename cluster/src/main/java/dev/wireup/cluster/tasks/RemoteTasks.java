@@ -6,6 +6,7 @@ import dev.wireup.cluster.orders.DaemonChannel;
 import dev.wireup.cluster.orders.DaemonEvent;
 import dev.wireup.cluster.orders.DaemonEventCodec;
 import dev.wireup.cluster.orders.Order;
+import dev.wireup.cluster.start.DaemonCommands;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.output.Output;
@@ -83,7 +84,8 @@ public final class RemoteTasks extends PlacedTasks {
         termination = control.termination();
         loop = tree.service().loop();
         daemons = new DaemonChannel(tree.service(), spec.cluster().allHosts().size(), new Reports());
-        bootstrap = tree.bootstrap(spec.cluster(), context, daemons, control);
+        bootstrap =
+                tree.bootstrap(new DaemonCommands(spec.cluster(), context.caller(), false), context, daemons, control);
         input = openInput();
         caller.streams().closeStdin();
         context.cleanup().atEnd(this::stopInput);

@@ -20,7 +20,6 @@ import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.Occupancy;
 import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.spec.ClusterSpec;
-import dev.wireup.supervisor.spec.LauncherCommand;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
@@ -82,7 +81,7 @@ final class FakeCluster implements Mailbox.Clock, DaemonProcesses {
                 hosts.stream().map(host -> new Occupancy.HostSlots(host, 1, 1)).toList(),
                 launcher,
                 BatchSystem.of(batch ? Map.of("SLURM_JOB_ID", "7") : Map.of()),
-                new LauncherCommand(batch ? "srun" : "ssh", List.of()),
+                new ClusterSpec.LauncherCommand(batch ? "srun" : "ssh", List.of()),
                 "",
                 shape,
                 JOIN_TIMEOUT,

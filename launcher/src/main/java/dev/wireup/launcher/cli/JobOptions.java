@@ -54,40 +54,33 @@ final class JobOptions {
     void apply(OptionUse use, Section section) throws UsageException {
         String typed = use.typed();
         switch (use.option()) {
-            case RANKS -> section.setRanks(Values.count(typed, use.next(), 1, JobSpec.MAX_RANKS));
-            case HOSTS -> section.addHosts(typed, use.next());
-            case DIRECTORY -> section.setDirectory(Values.nonEmpty(typed, use.next()));
-            case PATH -> section.setPath(Values.nonEmpty(typed, use.next()));
-            case ENV -> assign(section.variables(), use);
-            case ENV_LIST -> section.variables().passOnly(Values.names(use.next()));
-            case ENV_NONE -> section.variables().passOnly(List.of());
-            case ENV_ALL -> section.variables().passAll();
-            case GLOBAL_ENV -> section.dropExport(assign(variables, use));
+            case RANKS, HOSTS, DIRECTORY, PATH, ENV, ENV_LIST, ENV_NONE, ENV_ALL -> section.apply(use);
+            case GLOBAL_ENV -> section.variables().dropExport(variables.assign(use));
             case EXPORT -> export(typed, use.next(), section);
             case GLOBAL_ENV_LIST -> variables.passOnly(Values.names(use.next()));
             case GLOBAL_ENV_NONE -> variables.passOnly(List.of());
             case GLOBAL_ENV_ALL -> variables.passAll();
-            case PREFIX -> prefix = Values.nonEmpty(typed, use.next());
+            case PREFIX -> prefix = use.nextName();
             case LABEL, TIMESTAMPS, MERGE, STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT, BUFFERING ->
                 output.apply(use);
             case STDIN -> stdinRank = stdinRank(typed, use.next());
-            case MODEX -> directModex = isSecond(typed, use.next(), "full", "direct");
+            case MODEX -> directModex = isDirect(typed, use.next());
 
             case UNIVERSE_SIZE -> universeSize = use.next();
             case NAMESERVER -> nameserver = Endpoint.parse(typed, use.next());
             case SINGLETON -> adopt(use);
 
-            case MCA -> variables.assign("OMPI_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
-            case PRTE_MCA -> variables.assign("PRTE_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
-            case PMIX_MCA -> variables.assign("PMIX_MCA_" + Values.nonEmpty(typed, use.next()), use.next());
+            case MCA -> variables.assign("OMPI_MCA_" + use.nextName(), use.next());
+            case PRTE_MCA -> variables.assign("PRTE_MCA_" + use.nextName(), use.next());
+            case PMIX_MCA -> variables.assign("PMIX_MCA_" + use.nextName(), use.next());
             case TOOLS -> tools = true;
             case PROTOCOL -> set(Key.PMI, typed, use.next());
             case GRACE -> set(Key.GRACE, typed, use.next());
             case FENCE_TIMEOUT -> set(Key.FENCE_TIMEOUT, typed, use.next());
             case FENCE_WARNING -> set(Key.FENCE_WARNING, typed, use.next());
             case STACKS_ON_TIMEOUT -> set(Key.STACKS_ON_TIMEOUT, typed, "1");
-            case REPORT -> set(Key.REPORT, typed, Values.nonEmpty(typed, use.next()));
-            case TIMELINE -> set(Key.TIMELINE, typed, Values.nonEmpty(typed, use.next()));
+            case REPORT -> set(Key.REPORT, typed, use.nextName());
+            case TIMELINE -> set(Key.TIMELINE, typed, use.nextName());
             case TRACE -> set(Key.TRACE_PMI, typed, "1");
             case TRACE_VALUES -> set(Key.TRACE_PMI, typed, "values");
             case PMI_PORT -> pmiPort = true;
@@ -177,10 +170,10 @@ final class JobOptions {
     }
 
     private void adopt(OptionUse use) throws UsageException {
-        int port = Values.count(use.typed(), use.next(), 1, 65_535);
+        int port = use.nextCount(65_535);
         use.next();
         use.next();
-        singleton = new JobSpec.SingletonProcess(port, Values.count(use.typed(), use.next(), 1, Integer.MAX_VALUE));
+        singleton = new JobSpec.SingletonProcess(port, use.nextCount(Integer.MAX_VALUE));
         stdinRank = -1;
         cluster.stayHere();
     }
@@ -194,13 +187,6 @@ final class JobOptions {
         };
     }
 
-    /** Hydra takes both {@code NAME VALUE} and {@code NAME=VALUE}. Returns the name. */
-    private static String assign(Variables target, OptionUse use) throws UsageException {
-        String[] parts = use.next().split("=", 2);
-        target.assign(Values.nonEmpty(use.typed(), parts[0]), parts.length == 2 ? parts[1] : use.next());
-        return parts[0];
-    }
-
     private void export(String typed, String operand, Section section) throws UsageException {
         String[] parts = operand.split("=", 2);
         String name = Values.nonEmpty(typed, parts[0]);
@@ -211,7 +197,7 @@ final class JobOptions {
         String value = parts.length == 2 ? parts[1] : caller.get(name);
         if (value != null) {
             variables.assign(name, value);
-            section.export(name, value);
+            section.variables().export(name, value);
         }
     }
 
@@ -261,10 +247,10 @@ final class JobOptions {
         return Integer.parseInt(operand);
     }
 
-    private static boolean isSecond(String typed, String operand, String first, String second) throws UsageException {
-        if (!operand.equalsIgnoreCase(first) && !operand.equalsIgnoreCase(second)) {
-            throw UsageException.badValue(typed, "'" + first + "' or '" + second + "'", operand);
+    private static boolean isDirect(String typed, String operand) throws UsageException {
+        if (!operand.equalsIgnoreCase("full") && !operand.equalsIgnoreCase("direct")) {
+            throw UsageException.badValue(typed, "'full' or 'direct'", operand);
         }
-        return operand.equalsIgnoreCase(second);
+        return operand.equalsIgnoreCase("direct");
     }
 }

@@ -9,7 +9,6 @@ import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.ClusterSpec;
-import dev.wireup.supervisor.spec.LauncherCommand;
 import dev.wireup.supervisor.spec.SharedSecret;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -78,11 +77,11 @@ final class LauncherOptions {
     }
 
     /** The program and the arguments of the command line, where it has any, win over the parameters. */
-    LauncherCommand command(Parameters parameters) throws UsageException {
+    ClusterSpec.LauncherCommand command(Parameters parameters) throws UsageException {
         List<String> agent = program.isEmpty() ? usualProgram(parameters) : List.of(program);
         var words = new ArrayList<>(agent.subList(1, agent.size()));
         words.addAll(arguments.isPresent() ? arguments.get() : usualArguments(parameters));
-        return new LauncherCommand(agent.get(0), List.copyOf(words));
+        return new ClusterSpec.LauncherCommand(agent.get(0), List.copyOf(words));
     }
 
     Optional<SharedSecret> secret() throws UsageException {

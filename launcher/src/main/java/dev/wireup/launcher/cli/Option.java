@@ -89,7 +89,15 @@ enum Option {
     HELP("h help", "", "show this help"),
     VERSION("V version", "", "show the version");
 
-    private static final Map<String, Option> BY_NAME = byName();
+    private static final Map<String, Option> BY_NAME = new HashMap<>();
+
+    static {
+        for (Option option : values()) {
+            for (String name : option.names()) {
+                BY_NAME.put(name, option);
+            }
+        }
+    }
 
     private final String spellings;
     private final String operands;
@@ -105,16 +113,6 @@ enum Option {
         return Optional.ofNullable(BY_NAME.get(name));
     }
 
-    private static Map<String, Option> byName() {
-        var byName = new HashMap<String, Option>();
-        for (Option option : values()) {
-            for (String name : option.names()) {
-                byName.put(name, option);
-            }
-        }
-        return Map.copyOf(byName);
-    }
-
     /** Empty if none is near enough to have been meant. */
     static Optional<String> nearestTo(String name) {
         String wanted = name.toLowerCase(Locale.ROOT);
@@ -123,6 +121,14 @@ enum Option {
                 .flatMap(option -> option.names().stream())
                 .min(Comparator.comparing(known -> distance.apply(wanted, known.toLowerCase(Locale.ROOT))))
                 .filter(known -> distance.apply(wanted, known.toLowerCase(Locale.ROOT)) <= (wanted.length() + 2) / 3);
+    }
+
+    boolean countsRanks() {
+        return switch (this) {
+            case RANKS, RANKS_PER_NODE, ROUND_ROBIN, MOST_PER_NODE, ONE_PER_NODE -> true;
+            case PER_PART, PER_SOCKET, CONFIG_FILE -> true;
+            default -> false;
+        };
     }
 
     /** Whether it says which daemons there are and how they start, which is all that a pool takes. */

@@ -2,6 +2,7 @@ package dev.wireup.launcher.cli;
 
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
@@ -65,6 +66,14 @@ final class OptionUse {
             throw new UsageException(typed + " needs " + option.operands());
         }
         return operand;
+    }
+
+    String nextName() throws UsageException {
+        return Values.nonEmpty(typed, next());
+    }
+
+    int nextCount(int most) throws UsageException {
+        return Values.count(typed, next(), 1, most);
     }
 
     /** The option and all of its operands, a word each. */

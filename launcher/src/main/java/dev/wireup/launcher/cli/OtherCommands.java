@@ -7,10 +7,12 @@ import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.SharedSecret;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.EnumSet;
+import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** The command lines of {@code wireup} other than {@code run}. */
@@ -18,15 +20,6 @@ final class OtherCommands {
     private static final String NAME = "--name";
     private static final String IDLE = "--idle-timeout";
     private static final String WARM_UP = "--warm-up";
-    private static final Set<Option> RANK_COUNTS = EnumSet.of(
-            Option.RANKS,
-            Option.RANKS_PER_NODE,
-            Option.ROUND_ROBIN,
-            Option.MOST_PER_NODE,
-            Option.ONE_PER_NODE,
-            Option.PER_PART,
-            Option.PER_SOCKET,
-            Option.CONFIG_FILE);
 
     private OtherCommands() {}
 
@@ -67,7 +60,7 @@ final class OtherCommands {
                 continue;
             }
             var use = new OptionUse(word, words);
-            if (RANK_COUNTS.contains(use.option())) {
+            if (use.option().countsRanks()) {
                 throw new UsageException("wireup doctor runs two ranks on each host, so it takes no " + use.typed());
             }
             options.addAll(use.takeWords());
@@ -147,5 +140,54 @@ final class OtherCommands {
             throw UsageException.badValue(NAME, "up to 64 letters, digits, '.', '_' or '-'", name);
         }
         return name;
+    }
+
+    /** The options of a command other than {@code run}. Each has one value, as the next word or after {@code =}. */
+    private static final class Flags {
+        private final String command;
+        private final Map<String, String> values = new HashMap<>();
+
+        Flags(String command) {
+            this.command = command;
+        }
+
+        /** Takes the next option, if it is one of these. */
+        boolean take(Deque<String> words, String... names) throws UsageException {
+            String[] parts = words.element().split("=", 2);
+            String name = "--" + parts[0].replaceFirst("^--?", "").toLowerCase(Locale.ROOT);
+            if (!parts[0].startsWith("-") || !List.of(names).contains(name)) {
+                return false;
+            }
+            words.remove();
+            String value = parts.length == 2 ? parts[1] : words.poll();
+            if (value == null) {
+                throw new UsageException(name + " needs a value");
+            }
+            values.put(name, value);
+            return true;
+        }
+
+        /** Takes every word. */
+        Flags takeAll(List<String> arguments, String... names) throws UsageException {
+            for (var words = new ArrayDeque<>(arguments); !words.isEmpty(); ) {
+                if (!take(words, names)) {
+                    throw new UsageException(command + " does not take " + UsageException.quoted(words.element())
+                            + (names.length == 0 ? "" : "; it takes " + String.join(", ", names)));
+                }
+            }
+            return this;
+        }
+
+        String required(String name) throws UsageException {
+            String value = values.get(name);
+            if (value == null) {
+                throw new UsageException(command + " needs " + name);
+            }
+            return value;
+        }
+
+        String optional(String name, String fallback) {
+            return values.getOrDefault(name, fallback);
+        }
     }
 }

@@ -2,7 +2,6 @@ package dev.wireup.launcher.cli;
 
 import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
-import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.FilePattern;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
@@ -28,8 +27,8 @@ final class OutputOptions {
             case LABEL -> labelled = true;
             case TIMESTAMPS -> stamped = true;
             case MERGE -> merged = true;
-            case STDOUT_FILES -> stdoutFiles = new FilePattern(typed, Values.nonEmpty(typed, use.next()));
-            case STDERR_FILES -> stderrFiles = new FilePattern(typed, Values.nonEmpty(typed, use.next()));
+            case STDOUT_FILES -> stdoutFiles = new FilePattern(typed, use.nextName());
+            case STDERR_FILES -> stderrFiles = new FilePattern(typed, use.nextName());
             case OUTPUT_FOLDER -> folder = OutputFolder.parse(new Setting(typed, use.next()));
             case BUFFERING -> buffering = buffering(typed, use.next());
             case OUTPUT -> {

@@ -3,6 +3,8 @@ package dev.wireup.launcher.cli;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.hosts.HostSyntax;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import java.util.List;
 import java.util.Map;
@@ -31,33 +33,27 @@ final class Section {
         path = defaults.path;
     }
 
-    Variables variables() {
+    void apply(OptionUse use) throws UsageException {
         hasOwnOptions = true;
+        switch (use.option()) {
+            case RANKS -> ranks = use.nextCount(JobSpec.MAX_RANKS);
+            case HOSTS -> addHosts(use.typed(), use.next());
+            case DIRECTORY -> directory = use.nextName();
+            case PATH -> path = use.nextName();
+            case ENV -> variables.assign(use);
+            case ENV_LIST -> variables.passOnly(Values.names(use.next()));
+            case ENV_NONE -> variables.passOnly(List.of());
+            case ENV_ALL -> variables.passAll();
+            default -> throw new IllegalArgumentException(use.typed() + " is not about one program");
+        }
+    }
+
+    Variables variables() {
         return variables;
     }
 
     void setRanks(int count) {
-        hasOwnOptions = true;
         ranks = count;
-    }
-
-    void setDirectory(String path) {
-        hasOwnOptions = true;
-        directory = path;
-    }
-
-    void setPath(String folders) {
-        hasOwnOptions = true;
-        path = folders;
-    }
-
-    /** The value of an {@code -x} that stands here, which holds for the other programs only if they have none. */
-    void export(String name, String value) {
-        variables.export(name, value);
-    }
-
-    void dropExport(String name) {
-        variables.dropExport(name);
     }
 
     void setArguments(List<String> words) {
@@ -65,7 +61,7 @@ final class Section {
     }
 
     /** They add up, and take the place of the defaults. */
-    void addHosts(String option, String list) throws UsageException {
+    private void addHosts(String option, String list) throws UsageException {
         hosts = hasOwnHosts ? hosts : new HostList();
         hasOwnHosts = true;
         HostSyntax.addList(hosts, option, list);
@@ -85,7 +81,7 @@ final class Section {
     }
 
     boolean hasOwnOptions() {
-        return hasOwnOptions || hasOwnHosts;
+        return hasOwnOptions;
     }
 
     LaunchSpec.Program toProgram(Variables global, Map<String, String> caller, String prefix) {

@@ -1,5 +1,7 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -31,6 +33,14 @@ final class Variables {
         assigned.put(name, value);
     }
 
+    /** Hydra takes both {@code NAME VALUE} and {@code NAME=VALUE}. Returns the name. */
+    String assign(OptionUse use) throws UsageException {
+        String[] parts = use.next().split("=", 2);
+        assign(Values.nonEmpty(use.typed(), parts[0]), parts.length == 2 ? parts[1] : use.next());
+        return parts[0];
+    }
+
+    /** The value of a program's {@code -x}, which holds for the other programs only if they have none. */
     void export(String name, String value) {
         exported.put(name, value);
     }

@@ -10,6 +10,7 @@ import dev.wireup.node.context.SignalListener;
 import dev.wireup.node.context.Streams;
 import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.node.process.ThisJvm;
+import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.threads.CleanupStack;
 import java.io.EOFException;
@@ -98,10 +99,10 @@ public final class FrontEnd extends ControlSocket {
     }
 
     /** Prints a message, before a job has output of its own to keep it in order with, and exits. */
-    public void fail(int status, String message) {
-        System.err.writeBytes(("wireup: " + message + "\n").getBytes(UTF_8));
+    public void fail(Cause cause) {
+        System.err.writeBytes(("wireup: " + cause.message() + "\n").getBytes(UTF_8));
         System.err.flush();
-        exit(status);
+        exit(cause.status());
     }
 
     /** Gives the front end its exit status, and ends this JVM. */
@@ -144,7 +145,7 @@ public final class FrontEnd extends ControlSocket {
         if (listener != null) {
             listener.onSignal(signal);
         } else if (signal.endsJob()) {
-            fail(signal.exitStatus(), caller().endedBy(signal));
+            fail(Cause.interrupt(signal, caller().endedBy(signal)));
         } else if (signal == Signal.TSTP || signal == Signal.CONT) {
             suspendedEarly = signal == Signal.TSTP;
         }

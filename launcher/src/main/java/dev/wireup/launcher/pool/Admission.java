@@ -31,8 +31,7 @@ final class Admission {
     private final Command.StartPool pool;
     private final Caller poolCaller;
     private final BatchSystem batch;
-    private final String circumstances;
-    private final String tuning;
+    private final LaunchRequest poolRequest;
     private final @Nullable PoolDaemons daemons;
     private final int cores = Runtime.getRuntime().availableProcessors();
 
@@ -41,8 +40,7 @@ final class Admission {
         this.daemons = daemons;
         poolCaller = frontEnd.caller();
         batch = BatchSystem.of(poolCaller.environment());
-        circumstances = frontEnd.request().circumstances();
-        tuning = frontEnd.request().tuning();
+        poolRequest = frontEnd.request();
     }
 
     /** Another batch job has hosts of its own. The fields may be any version's, so only the variables are read. */
@@ -54,9 +52,11 @@ final class Admission {
     JobSpec admit(LaunchRequest request, Caller caller) throws ColdStart {
         BatchSystem theirs = BatchSystem.of(caller.environment());
         if (!theirs.jobId().equals(batch.jobId())) {
-            throw ColdStart.quietly("it was in another " + (theirs.jobId().isEmpty() ? batch : theirs).name() + " job");
+            throw new ColdStart("it was in another " + (theirs.jobId().isEmpty() ? batch : theirs).name() + " job");
         }
-        require(request.circumstances().equals(circumstances), "it had another cgroup, namespace or privilege");
+        require(
+                request.circumstances().equals(poolRequest.circumstances()),
+                "it had another cgroup, namespace or privilege");
         JobSpec job = parse(caller);
         require(job.singleton().isEmpty(), "it was a singleton");
         require(
@@ -65,7 +65,9 @@ final class Admission {
         checkFiles(job, caller);
         if (job.cluster().launcher() != ClusterSpec.Launcher.NONE) {
             checkHosts(job.cluster(), caller);
-            require(request.tuning().equals(tuning), "it had another personality, scheduling or OOM score");
+            require(
+                    request.tuning().equals(poolRequest.tuning()),
+                    "it had another personality, scheduling or OOM score");
         }
         return job;
     }
@@ -86,9 +88,9 @@ final class Admission {
             if (CommandLine.parse(caller.arguments(), where, pool.options()) instanceof Command.Run run) {
                 return run.job();
             }
-            throw ColdStart.quietly("it asked for no job");
+            throw new ColdStart("it asked for no job");
         } catch (UsageException e) {
-            throw ColdStart.quietly("its command line was wrong, or read a pipe");
+            throw new ColdStart("its command line was wrong, or read a pipe");
         }
     }
 
@@ -111,7 +113,7 @@ final class Admission {
 
     private void checkHosts(ClusterSpec cluster, Caller caller) throws ColdStart {
         if (daemons == null || !daemons.canServe(cluster)) {
-            throw ColdStart.quietly("it had other hosts, or another launcher");
+            throw new ColdStart("it had other hosts, or another launcher");
         }
         List<String> lost = daemons.lostAmong(cluster.nodes());
         if (!lost.isEmpty()) {
@@ -138,7 +140,7 @@ final class Admission {
 
     private static void require(boolean holds, String otherwise) throws ColdStart {
         if (!holds) {
-            throw ColdStart.quietly(otherwise);
+            throw new ColdStart(otherwise);
         }
     }
 }

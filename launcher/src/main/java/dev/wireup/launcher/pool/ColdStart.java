@@ -9,8 +9,9 @@ final class ColdStart extends Exception {
         this.notice = notice;
     }
 
-    static ColdStart quietly(String reason) {
-        return new ColdStart(reason, "");
+    /** With no notice. */
+    ColdStart(String reason) {
+        this(reason, "");
     }
 
     /** For a fault of the pool's, which its user should mend. The notice continues "the pool NAME". */

@@ -17,8 +17,8 @@ import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.Version;
-import dev.wireup.supervisor.threads.JobThreadGuard;
 import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.supervisor.threads.Workers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,7 +64,7 @@ public final class Pool implements Termination.Listener {
         Termination termination = control.termination();
         try {
             frontEnd.onEnd(this::stop);
-            JobThreadGuard.start(this::receive);
+            Workers.startJob(this::receive);
             if (daemons != null) {
                 daemons.start();
             }
@@ -138,7 +138,7 @@ public final class Pool implements Termination.Listener {
     private void receive() {
         socket.accept().ifPresent(accepted -> {
             try {
-                JobThreadGuard.start(this::receive);
+                Workers.startJob(this::receive);
             } catch (OutOfMemoryError noThread) {
                 stop();
             }

@@ -73,7 +73,7 @@ final class PoolCapacity {
         long files = (long) job.streams().mostFilesOfRank() * job.launch().size();
         long needed = DESCRIPTORS_PER_JOB + DESCRIPTORS_EACH * most + files;
         if (running.size() == MOST_JOBS || needed > spareDescriptors) {
-            throw ColdStart.quietly("the pool had no room for it");
+            throw new ColdStart("the pool had no room for it");
         }
         spareDescriptors -= needed;
         running.put(connection, needed);

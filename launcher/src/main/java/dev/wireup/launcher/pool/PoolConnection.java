@@ -107,7 +107,7 @@ final class PoolConnection extends ControlSocket {
                 throw ColdStart.withNotice("is of another version");
             }
             if (passed.size() != NEWS + 1) {
-                throw ColdStart.quietly("the pool had no descriptor to spare");
+                throw new ColdStart("the pool had no descriptor to spare");
             }
             var request = new LaunchRequest(fields);
             Caller caller = request.caller(

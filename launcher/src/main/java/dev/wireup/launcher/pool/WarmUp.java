@@ -50,8 +50,10 @@ final class WarmUp {
             command.addAll(List.of("-ppn", Integer.toString(ranksPerNode)));
             command.addAll(List.of(poolCaller.product() + "/lib/wireup-probe", "" + (1 + job % 2), "" + rounds));
             var ended = new AtomicBoolean();
-            processes.run(command, environment, failure -> {
-                failure.ifPresent(why -> termination.fail(Termination.FAILURE, "the pool's first jobs fail: " + why));
+            processes.start(0, command, environment, "", (succeeded, why) -> {
+                if (!succeeded) {
+                    termination.fail(Termination.FAILURE, "the pool's first jobs fail: " + why);
+                }
                 ended.set(true);
             });
             control.mailbox().await(() -> ended.get() || termination.hasCause());

@@ -6,7 +6,6 @@ import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
-import dev.wireup.supervisor.spec.LauncherCommand;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -72,7 +71,7 @@ abstract class ParserFixture {
     /** The program that would start daemons, and its options. */
     String launcher(String line) throws UsageException {
         ClusterSpec cluster = job(line).cluster();
-        LauncherCommand command = cluster.launcherProgram();
+        ClusterSpec.LauncherCommand command = cluster.launcherProgram();
         return cluster.launcher() + " " + command.program() + " " + command.arguments();
     }
 }

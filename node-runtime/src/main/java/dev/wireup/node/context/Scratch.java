@@ -22,10 +22,11 @@ import org.slf4j.LoggerFactory;
  * process seldom leaves it. The keeper removes it if this JVM cannot.
  */
 public final class Scratch {
+    private static final String OWN_PREFIX = "pmi";
+
     private final int callerDirectory;
     private final String path;
     private final String socketPrefix;
-    private final boolean borrowed;
     private final Set<Path> sockets = new HashSet<>();
     private int descriptor;
     private long serial;
@@ -36,12 +37,11 @@ public final class Scratch {
     public record Socket(ServerSocketChannel listener, String path, Runnable remove) {}
 
     public Scratch(int descriptor, int callerDirectory, String path) {
-        this(descriptor, callerDirectory, path, "pmi", false);
+        this(descriptor, callerDirectory, path, OWN_PREFIX);
     }
 
-    private Scratch(int descriptor, int callerDirectory, String path, String socketPrefix, boolean borrowed) {
+    private Scratch(int descriptor, int callerDirectory, String path, String socketPrefix) {
         this.socketPrefix = socketPrefix;
-        this.borrowed = borrowed;
         this.descriptor = descriptor;
         this.callerDirectory = callerDirectory;
         this.path = path;
@@ -49,7 +49,7 @@ public final class Scratch {
 
     /** Whether it is a pool's. */
     boolean isBorrowed() {
-        return borrowed;
+        return !socketPrefix.equals(OWN_PREFIX);
     }
 
     /** As the caller would name it. */
@@ -79,7 +79,7 @@ public final class Scratch {
 
     /** After {@link #keepFolder}: the same folder for a pooled job, which removes only its own sockets. */
     synchronized Scratch forPooledJob() {
-        return new Scratch(descriptor, callerDirectory, path, socketPrefix + serial++ + "-", true);
+        return new Scratch(descriptor, callerDirectory, path, socketPrefix + serial++ + "-");
     }
 
     /** As this JVM ends, in case the keeper has been killed. */
@@ -131,7 +131,7 @@ public final class Scratch {
 
     private void removeIfEmpty() {
         try {
-            if (!borrowed && kept.isEmpty() && sockets.isEmpty() && descriptor >= 0) {
+            if (!isBorrowed() && kept.isEmpty() && sockets.isEmpty() && descriptor >= 0) {
                 Descriptors.removeDirectory(callerDirectory, path);
                 Descriptors.close(descriptor);
                 descriptor = -1;

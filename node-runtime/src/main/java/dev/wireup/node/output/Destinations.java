@@ -56,14 +56,14 @@ final class Destinations {
     /** By path, the least recently used first. They are kept for what they know of an unfinished line. */
     private final Map<String, Sink> recent = new LinkedHashMap<>(16, 0.75f, true);
 
-    private final Sink stdout;
-    private final Sink stderr;
+    final Sink stdout;
+    final Sink stderr;
     private volatile boolean abandoned;
 
     /** Where one stream of one rank goes. The real path is empty unless the sink is {@link StreamRoute#BY_NAME}. */
     record Target(int sink, int pump, long terminal, Path realPath) {
         static Target of(Sink held) {
-            return new Target(held.id(), held.pump(), held.terminal(), Path.of(""));
+            return new Target(held.id, held.pump, held.terminal, Path.of(""));
         }
 
         boolean isSameFileAs(Target other) {
@@ -83,14 +83,6 @@ final class Destinations {
             stdout.close();
             throw e;
         }
-    }
-
-    Sink stdout() {
-        return stdout;
-    }
-
-    Sink stderr() {
-        return stderr;
     }
 
     /** The files of step 0. */
@@ -113,7 +105,7 @@ final class Destinations {
     /** Creates a rank's files, and returns where its stdout and its stderr go. */
     List<Target> prepare(int step, int rank, int node) throws IOException {
         if (streams.folder().isPresent()) {
-            Folders.make(
+            Descriptors.makeFolders(
                     directory,
                     streams.folder().get().folderOf(step, rank, job.launch().size()));
         }
@@ -145,7 +137,7 @@ final class Destinations {
     Sink copyOf(StreamRoute route) {
         String path = copyPathOf(route.step(), route.rank(), route.stream());
         Sink copy = path.isEmpty() ? null : route.step() == 0 ? heldByPath.get(path) : byName(path, route.pump());
-        return copy != null && copy.id() != StreamRoute.BY_NAME && copy.id() == route.sink() ? null : copy;
+        return copy != null && copy.id != StreamRoute.BY_NAME && copy.id == route.sink() ? null : copy;
     }
 
     /** From any thread: what is written from now on is dropped. */
@@ -164,12 +156,7 @@ final class Destinations {
         Optional<FilePattern> pattern = patternOf(stream);
         if (pattern.isPresent()) {
             return pattern.get()
-                    .expand(
-                            step,
-                            rank,
-                            job.cluster().allHosts().get(node).host().name(),
-                            node,
-                            startSeconds);
+                    .expand(step, rank, job.cluster().hostOf(node + 1).name(), node, startSeconds);
         }
         return streams.folder().isEmpty() || streams.folder().get().copied() ? "" : inFolder(step, rank, stream);
     }
@@ -207,7 +194,7 @@ final class Destinations {
     private Target holdFile(int descriptor, String path, int pump) throws IOException {
         int id = heldById.size();
         Sink sink = hold(descriptor, ByteStrings.readable(path), pump);
-        if (sink.id() == id) {
+        if (sink.id == id) {
             heldFiles.add(sink);
         }
         heldByPath.put(path, sink);
@@ -240,9 +227,9 @@ final class Destinations {
         Object inode = inodeOf(descriptor);
         Sink sink = heldByInode.get(inode);
         if (sink == null) {
-            sink = new Sink(heldById.size(), descriptor, name, pump);
+            sink = Sink.held(heldById.size(), descriptor, name, pump);
             heldByInode.put(inode, sink);
-            heldById.put(sink.id(), sink);
+            heldById.put(sink.id, sink);
         } else {
             Descriptors.close(descriptor);
         }
@@ -250,9 +237,7 @@ final class Destinations {
     }
 
     private synchronized Sink byName(String path, int pump) {
-        Sink sink = recent.computeIfAbsent(
-                pump + path,
-                key -> new Sink(() -> Descriptors.append(directory, path), ByteStrings.readable(path), pump));
+        Sink sink = recent.computeIfAbsent(pump + path, key -> Sink.byName(directory, path, pump));
         if (recent.size() > MOST_RECENT_FILES) {
             recent.remove(recent.keySet().iterator().next());
         }

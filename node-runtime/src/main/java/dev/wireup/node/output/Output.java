@@ -56,12 +56,11 @@ public final class Output implements JobOutput {
         this.job = job;
         streams = job.streams();
         destinations = new Destinations(job, context);
-        stdout = destinations.stdout();
-        stderr = destinations.stderr();
-        var labels = new Labels(streams.labelled(), streams.stamped());
+        stdout = destinations.stdout;
+        stderr = destinations.stderr;
         try {
             capture = new Capture((pump, meter) -> {
-                writers.add(new Writer(destinations, labels, meter, lastLines, listener));
+                writers.add(new Writer(destinations, streams, meter, lastLines, listener));
                 return writers.get(pump);
             });
         } catch (SystemError e) {
@@ -83,11 +82,11 @@ public final class Output implements JobOutput {
     /** Just before the ranks start. The files are emptied only now, so that a launch that is refused does not. */
     public void open() throws SystemError {
         for (Sink file : destinations.heldFiles()) {
-            Descriptors.truncate(file.descriptor());
+            Descriptors.truncate(file.descriptor);
         }
         for (Sink sink : destinations.used()) {
             if (!sink.isTerminal()) {
-                capture.pump(sink.pump()).watch(sink.descriptor(), () -> listener.onReaderGone(sink.name()));
+                capture.pump(sink.pump).watch(sink.descriptor, () -> listener.onReaderGone(sink.name));
             }
         }
     }
@@ -124,7 +123,7 @@ public final class Output implements JobOutput {
 
     /** The pump that our own messages go through. */
     public int messagePump() {
-        return stderr.pump();
+        return stderr.pump;
     }
 
     /** From any thread: writes what a daemon has sent, and then runs {@code written} on the pump's thread. */
@@ -142,12 +141,16 @@ public final class Output implements JobOutput {
     /** The message is made on the pump's thread. */
     @Override
     public void announce(Supplier<String> message) {
-        capture.pump(stderr.pump()).flush(() -> writers.get(stderr.pump()).announce(stderr, message.get()));
+        capture.pump(stderr.pump).flush(() -> writers.get(stderr.pump).writeLines(stderr, lineOf(message.get())));
     }
 
     @Override
     public void trace(String line) {
-        write(stderr, ("wireup: " + line + "\n").getBytes(UTF_8));
+        write(stderr, lineOf(line));
+    }
+
+    private static byte[] lineOf(String message) {
+        return ("wireup: " + message + "\n").getBytes(UTF_8);
     }
 
     public boolean isStderrATerminal() {
@@ -156,7 +159,7 @@ public final class Output implements JobOutput {
 
     /** A line that the next output, or an empty text, erases. */
     public void showProgress(String text) {
-        capture.pump(stderr.pump()).post(() -> writers.get(stderr.pump()).showProgress(stderr, text));
+        capture.pump(stderr.pump).post(() -> writers.get(stderr.pump).showProgress(stderr, text));
     }
 
     /** Of its stderr, or of both its streams where they are one. */
@@ -172,11 +175,11 @@ public final class Output implements JobOutput {
 
     /** No pipe slows the ranks that cause these lines, so a reader that stays away ends the job. */
     private void write(Sink sink, byte[] lines) {
-        if (!backlog.admit(lines, () -> listener.onWriteFailed(sink.name(), new SystemError(SystemError.ENOBUFS)))) {
+        if (!backlog.admit(lines, () -> listener.onWriteFailed(sink.name, new SystemError(SystemError.ENOBUFS)))) {
             return;
         }
-        capture.pump(sink.pump()).post(() -> {
-            writers.get(sink.pump()).writeLines(sink, lines);
+        capture.pump(sink.pump).post(() -> {
+            writers.get(sink.pump).writeLines(sink, lines);
             backlog.release(lines);
         });
     }
@@ -189,7 +192,7 @@ public final class Output implements JobOutput {
                 try {
                     file.close();
                 } catch (SystemError e) {
-                    listener.onWriteFailed(file.name(), e);
+                    listener.onWriteFailed(file.name, e);
                 }
             }
             done.run();
@@ -201,7 +204,7 @@ public final class Output implements JobOutput {
         if (stderr.isTerminal()) {
             showProgress("");
         }
-        capture.pump(stderr.pump()).post(done);
+        capture.pump(stderr.pump).post(done);
         capture.stop();
     }
 

@@ -108,7 +108,7 @@ final class Pump {
         post(() -> {
             for (Source source : sources.values()) {
                 drain(source, READ_BYTES);
-                if (!source.route().labelled()) {
+                if (!source.route.labelled()) {
                     release(source);
                 }
             }
@@ -186,7 +186,7 @@ final class Pump {
     private int read(Source source) {
         int count;
         try {
-            count = Descriptors.read(source.descriptor(), buffer.clear().limit(READ_BYTES));
+            count = Descriptors.read(source.descriptor, buffer.clear().limit(READ_BYTES));
         } catch (SystemError e) {
             // This is how a pseudo-terminal says that its last writer has gone.
             count = 0;
@@ -203,7 +203,7 @@ final class Pump {
                 release(source);
             }
         }
-        if (count == 0 || target.isBroken(source.route())) {
+        if (count == 0 || target.isBroken(source.route)) {
             close(source);
             return 0;
         }
@@ -218,9 +218,9 @@ final class Pump {
 
     private void close(Source source) {
         release(source);
-        if (sources.remove(source.descriptor(), source)) {
-            poller.remove(source.descriptor());
-            Descriptors.close(source.descriptor());
+        if (sources.remove(source.descriptor, source)) {
+            poller.remove(source.descriptor);
+            Descriptors.close(source.descriptor);
         }
     }
 }

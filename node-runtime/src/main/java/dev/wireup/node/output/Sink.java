@@ -3,56 +3,53 @@ package dev.wireup.node.output;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.Terminals;
+import dev.wireup.protocol.ByteStrings;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** A destination of output. It knows whose line it is in the middle of. Its pump's thread only. */
 final class Sink {
-    private final int id;
-    private final int descriptor;
-    private final @Nullable Opener opener;
-    private final String name;
-    private final int pump;
-    private final long terminal;
-    private long openLine = PumpTarget.NO_STREAM;
-    private boolean broken;
+    final int id;
+    final String name;
+    final int pump;
+    final long terminal;
+
+    /** For a file that is opened for each write, that of the directory where its path starts. */
+    final int descriptor;
+
+    /** The key of the stream that wrote last, if that was not the end of a line. */
+    long openLine = PumpTarget.NO_STREAM;
+
+    boolean broken;
+    private final @Nullable String path;
     private boolean closed;
     private volatile boolean abandoned;
 
-    interface Opener {
-        int open() throws SystemError;
-    }
-
-    Sink(int id, int descriptor, String name, int pump) {
+    private Sink(int id, int descriptor, @Nullable String path, String name, int pump) {
         this.id = id;
         this.descriptor = descriptor;
+        this.path = path;
         this.name = name;
         this.pump = pump;
-        terminal = Terminals.sizeOf(descriptor);
-        opener = null;
+        terminal = path == null ? Terminals.sizeOf(descriptor) : Terminals.NONE;
+    }
+
+    /** Takes the descriptor. */
+    static Sink held(int id, int descriptor, String name, int pump) {
+        return new Sink(id, descriptor, null, name, pump);
     }
 
     /** A file that is opened for each write. */
-    Sink(Opener opener, String name, int pump) {
-        this.opener = opener;
-        this.name = name;
-        this.pump = pump;
-        id = StreamRoute.BY_NAME;
-        descriptor = -1;
-        terminal = Terminals.NONE;
-        closed = true;
-    }
-
-    int id() {
-        return id;
+    static Sink byName(int directory, String path, int pump) {
+        return new Sink(StreamRoute.BY_NAME, directory, path, ByteStrings.readable(path), pump);
     }
 
     void write(ByteBuffer bytes) throws SystemError {
-        int open = opener == null ? descriptor : opener.open();
+        int open = path == null ? descriptor : Descriptors.append(descriptor, path);
         try {
             Descriptors.write(open, bytes, () -> abandoned);
         } finally {
-            if (opener != null) {
+            if (path != null) {
                 Descriptors.closeChecked(open);
             }
         }
@@ -65,46 +62,13 @@ final class Sink {
 
     /** Harmless twice. */
     void close() throws SystemError {
-        if (!closed) {
+        if (path == null && !closed) {
             closed = true;
             Descriptors.closeChecked(descriptor);
         }
     }
 
-    int descriptor() {
-        return descriptor;
-    }
-
-    String name() {
-        return name;
-    }
-
-    int pump() {
-        return pump;
-    }
-
-    long terminal() {
-        return terminal;
-    }
-
     boolean isTerminal() {
         return terminal != Terminals.NONE;
-    }
-
-    boolean isBroken() {
-        return broken;
-    }
-
-    void markBroken() {
-        broken = true;
-    }
-
-    /** The key of the stream that wrote last, if that was not the end of a line. */
-    long openLine() {
-        return openLine;
-    }
-
-    void setOpenLine(long streamKey) {
-        openLine = streamKey;
     }
 }

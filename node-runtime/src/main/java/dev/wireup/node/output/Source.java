@@ -8,8 +8,8 @@ final class Source {
     private static final int MAX_LABELLED_LINE_BYTES = 4 << 20;
     private static final byte[] NOTHING = {};
 
-    private final int descriptor;
-    private final StreamRoute route;
+    final int descriptor;
+    final StreamRoute route;
     private byte[] held = NOTHING;
     private int heldBytes;
     private long heldSince;
@@ -17,14 +17,6 @@ final class Source {
     Source(int descriptor, StreamRoute route) {
         this.descriptor = descriptor;
         this.route = route;
-    }
-
-    int descriptor() {
-        return descriptor;
-    }
-
-    StreamRoute route() {
-        return route;
     }
 
     int heldBytes() {

@@ -4,8 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.Terminals;
+import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.tree.io.DirectBuffers;
 import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Labels output and collects it into large writes, so that the lines of one read cost one system call. */
@@ -15,7 +20,8 @@ final class Writer implements PumpTarget {
 
     private final ByteBuffer staged = DirectBuffers.take();
     private final Destinations destinations;
-    private final Labels labels;
+    private final boolean labelsRanks;
+    private final @Nullable DateTimeFormatter times;
     private final Meter meter;
     private final LastLines lastLines;
     private final Output.Listener listener;
@@ -24,10 +30,20 @@ final class Writer implements PumpTarget {
 
     private boolean rankHasTerminal;
 
-    Writer(Destinations destinations, Labels labels, Meter meter, LastLines lastLines, Output.Listener listener) {
+    Writer(
+            Destinations destinations,
+            JobSpec.Streams streams,
+            Meter meter,
+            LastLines lastLines,
+            Output.Listener listener) {
         this.lastLines = lastLines;
         this.destinations = destinations;
-        this.labels = labels;
+        labelsRanks = streams.labelled();
+        // In UTC, since this JVM's zone need not be the caller's.
+        times = streams.stamped()
+                ? DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS'Z '", Locale.ROOT)
+                        .withZone(ZoneOffset.UTC)
+                : null;
         this.meter = meter;
         this.listener = listener;
     }
@@ -37,7 +53,7 @@ final class Writer implements PumpTarget {
         if (route.stream() != 1 && from < to) {
             lastLines.add(route, bytes, from, to);
         }
-        byte[] label = route.labelled() ? labels.of(route) : null;
+        byte[] label = route.labelled() ? labelOf(route) : null;
         rankHasTerminal |= route.terminal() != Terminals.NONE && from < to;
         Sink copy = destinations.copyOf(route);
         if (copy != null) {
@@ -49,23 +65,23 @@ final class Writer implements PumpTarget {
     private void add(Sink sink, StreamRoute route, byte @Nullable [] label, byte[] bytes, int from, int to) {
         for (int start = from, end; start < to; start = end) {
             end = label == null ? to : endOfLine(bytes, start, to);
-            if (label != null && sink.openLine() != route.key()) {
+            if (label != null && sink.openLine != route.key()) {
                 endOpenLine(sink);
                 stage(sink, label, 0, label.length);
             }
             stage(sink, bytes, start, end);
-            sink.setOpenLine(bytes[end - 1] == '\n' ? NO_STREAM : route.key());
+            sink.openLine = bytes[end - 1] == '\n' ? NO_STREAM : route.key();
         }
     }
 
-    /** Writes a message of our own, on a line of its own. */
-    void announce(Sink sink, String message) {
-        writeLines(sink, ("wireup: " + message + "\n").getBytes(UTF_8));
+    private byte[] labelOf(StreamRoute route) {
+        String time = times == null ? "" : times.format(Instant.now());
+        return (labelsRanks ? time + route.label() : time).getBytes(UTF_8);
     }
 
     /** Not once a rank has written to the terminal: it may be a debugger, whose user types there. */
     void showProgress(Sink sink, String text) {
-        if (sink.openLine() == NO_STREAM && !rankHasTerminal) {
+        if (sink.openLine == NO_STREAM && !rankHasTerminal) {
             byte[] line = (text.isEmpty() ? "" : "wireup: " + text).getBytes(UTF_8);
             stage(sink, line, 0, line.length);
             showingProgress = text.isEmpty() ? null : sink;
@@ -82,13 +98,13 @@ final class Writer implements PumpTarget {
     @Override
     public void flush() {
         Sink sink = stagedFor;
-        if (staged.position() > 0 && sink != null && !sink.isBroken()) {
+        if (staged.position() > 0 && sink != null && !sink.broken) {
             meter.startWriting();
             try {
                 sink.write(staged.flip());
             } catch (SystemError e) {
-                sink.markBroken();
-                listener.onWriteFailed(sink.name(), e);
+                sink.broken = true;
+                listener.onWriteFailed(sink.name, e);
             }
             meter.stopWriting(staged.position());
         }
@@ -97,12 +113,12 @@ final class Writer implements PumpTarget {
 
     @Override
     public boolean isInLineOf(StreamRoute route) {
-        return destinations.sinkOf(route).openLine() == route.key();
+        return destinations.sinkOf(route).openLine == route.key();
     }
 
     @Override
     public boolean isBroken(StreamRoute route) {
-        return destinations.sinkOf(route).isBroken();
+        return destinations.sinkOf(route).broken;
     }
 
     @Override
@@ -111,9 +127,9 @@ final class Writer implements PumpTarget {
     }
 
     private void endOpenLine(Sink sink) {
-        if (sink.openLine() != NO_STREAM) {
+        if (sink.openLine != NO_STREAM) {
             stage(sink, NEWLINE, 0, 1);
-            sink.setOpenLine(NO_STREAM);
+            sink.openLine = NO_STREAM;
         }
     }
 

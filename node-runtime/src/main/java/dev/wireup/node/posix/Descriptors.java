@@ -2,6 +2,8 @@ package dev.wireup.node.posix;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.wireup.protocol.ByteStrings;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -28,6 +30,7 @@ public final class Descriptors {
     private static final short POLLOUT = 4;
     private static final int PIECE_BYTES = 16 << 10;
     private static final int OWNER_ONLY = 0700;
+    private static final int OPEN_TO_ALL = 0777;
     private static final int READ_WRITE_FOR_ALL = 0666;
 
     /** A pipe or a pseudo-terminal. */
@@ -90,6 +93,20 @@ public final class Descriptors {
     public static int makeDirectory(int directory, String path) throws SystemError {
         Libc.MKDIRAT.checked(directory, cString(path), OWNER_ONLY);
         return open(directory, path, O_PATH);
+    }
+
+    /** Like {@code mkdir -p}. */
+    public static void makeFolders(int directory, String path) throws IOException {
+        for (int end = 1; end <= path.length(); end++) {
+            if (end == path.length() || path.charAt(end) == '/') {
+                String folder = path.substring(0, end);
+                int errno = Libc.MKDIRAT.call(directory, cString(folder), OPEN_TO_ALL) < 0 ? Libc.errno() : 0;
+                if (errno != 0 && errno != SystemError.EEXIST) {
+                    throw new IOException(
+                            "cannot create " + ByteStrings.readable(folder) + ": " + Libc.describe(errno));
+                }
+            }
+        }
     }
 
     /** Waits until a pipe has no reader, and returns false if the time is over first. */

@@ -6,6 +6,7 @@ import java.io.IOException;
 public final class SystemError extends IOException {
     public static final int EINTR = 4;
     static final int EAGAIN = 11;
+    static final int EEXIST = 17;
     static final int EINVAL = 22;
     public static final int EBADF = 9;
     public static final int EPIPE = 32;

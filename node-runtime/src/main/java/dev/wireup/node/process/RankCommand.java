@@ -1,6 +1,5 @@
 package dev.wireup.node.process;
 
-import dev.wireup.stepd.program.SearchPath;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,10 +20,4 @@ public record RankCommand(
         String searchPath,
         List<Integer> cpus,
         Map<Integer, Integer> descriptors,
-        Set<Integer> inherited) {
-
-    /** The files to try, in order. */
-    List<String> candidates() {
-        return SearchPath.candidates(arguments.get(0), searchPath);
-    }
-}
+        Set<Integer> inherited) {}

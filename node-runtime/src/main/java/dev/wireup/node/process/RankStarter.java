@@ -4,6 +4,7 @@ import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.Libc;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.program.SearchPath;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -116,11 +117,8 @@ public final class RankStarter implements AutoCloseable {
         }
         for (Map.Entry<Integer, ResourceLimits.Limit> each : setup.limits().entrySet()) {
             // The C library reads a negative number as the unsigned one that it stands for.
-            add(
-                    text,
-                    'l',
-                    each.getKey() + " " + each.getValue().soft() + " "
-                            + each.getValue().hard());
+            ResourceLimits.Limit limit = each.getValue();
+            add(text, 'l', each.getKey() + " " + limit.soft() + " " + limit.hard());
         }
         return text.toString();
     }
@@ -128,11 +126,7 @@ public final class RankStarter implements AutoCloseable {
     private String instructionsFor(RankCommand command) {
         var text = new StringBuilder(opening);
         for (Map.Entry<String, String> variable : command.environment().entrySet()) {
-            text.append('e')
-                    .append(variable.getKey())
-                    .append('=')
-                    .append(variable.getValue())
-                    .append('\0');
+            add(text, 'e', variable.getKey() + "=" + variable.getValue());
         }
         if (!command.directory().isEmpty()) {
             add(text, 'd', command.directory());
@@ -149,7 +143,7 @@ public final class RankStarter implements AutoCloseable {
         for (String argument : command.arguments()) {
             add(text, 'a', argument);
         }
-        for (String file : command.candidates()) {
+        for (String file : SearchPath.candidates(command.arguments().get(0), command.searchPath())) {
             add(text, 'p', file);
         }
         add(text, 'x', "");

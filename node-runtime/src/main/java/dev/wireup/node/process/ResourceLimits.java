@@ -28,9 +28,8 @@ public record ResourceLimits(Map<Integer, Limit> limits, List<Integer> cpus, int
     /** Whether a process with this allowance can give a child the other, as far as limits and priority go. */
     public boolean covers(ResourceLimits other) {
         for (Map.Entry<Integer, Limit> limit : other.limits.entrySet()) {
-            if (Long.compareUnsigned(
-                            limit.getValue().hard(), limitOn(limit.getKey()).hard())
-                    > 0) {
+            long ours = limitOn(limit.getKey()).hard();
+            if (Long.compareUnsigned(limit.getValue().hard(), ours) > 0) {
                 return false;
             }
         }

@@ -54,11 +54,6 @@ public final class Shepherd implements Parent {
     }
 
     @Override
-    public int start(String instructions, Collection<Integer> descriptors) throws IOException {
-        return order(instructions, List.copyOf(descriptors));
-    }
-
-    @Override
     public synchronized void seal() {
         sealed = true;
         checkChildless();
@@ -88,7 +83,9 @@ public final class Shepherd implements Parent {
         }
     }
 
-    private int order(String instructions, List<Integer> descriptors) throws IOException {
+    @Override
+    public int start(String instructions, Collection<Integer> named) throws IOException {
+        List<Integer> descriptors = List.copyOf(named);
         byte[] text = instructions.getBytes(ISO_8859_1);
         byte[] whole = new byte[ORDER_BYTES + text.length];
         ByteBuffer order = ByteBuffer.wrap(whole).order(ByteOrder.nativeOrder()).putInt(text.length);

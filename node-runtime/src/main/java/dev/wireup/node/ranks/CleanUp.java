@@ -3,7 +3,6 @@ package dev.wireup.node.ranks;
 import dev.wireup.node.output.Capture;
 import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
-import dev.wireup.node.process.ProcessTree;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.threads.Mailbox;
 import java.time.Duration;
@@ -19,7 +18,6 @@ final class CleanUp {
 
     private final Mailbox mailbox;
     private final ChildTracker children;
-    private final ProcessTree processes;
     private final Termination termination;
     private final Capture output;
 
@@ -27,7 +25,6 @@ final class CleanUp {
         this.output = output;
         mailbox = control.mailbox();
         children = control.children();
-        processes = children.tree();
         termination = control.termination();
     }
 
@@ -35,7 +32,7 @@ final class CleanUp {
     boolean run() throws InterruptedException {
         linger();
         if (!isDoneWaiting()) {
-            processes.askStraysToEnd();
+            children.askStraysToEnd();
             termination.startGrace();
             mailbox.await(this::isDoneWaiting);
         }
@@ -60,7 +57,7 @@ final class CleanUp {
     }
 
     private boolean isDoneLingering() {
-        return children.isClear() || processes.hasRanks() || termination.isOutputAbandoned();
+        return children.isClear() || children.hasRanks() || termination.isOutputAbandoned();
     }
 
     private boolean isDoneWaiting() {

@@ -1,7 +1,7 @@
 package dev.wireup.node.ranks;
 
+import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
-import dev.wireup.node.process.ProcessTree;
 import dev.wireup.node.process.RankStarter;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.supervisor.ending.Signal;
@@ -26,7 +26,7 @@ public final class LocalRanks {
     /** The {@linkplain Binder#slotOf slots} of all steps' ranks. */
     final BitSet takenSlots = new BitSet();
 
-    private final ProcessTree processes;
+    private final ChildTracker children;
     private final Map<Integer, LocalStep> steps = new HashMap<>();
     private boolean started;
 
@@ -43,13 +43,12 @@ public final class LocalRanks {
         this.machine = machine;
         this.control = control;
         this.listener = listener;
-        processes = control.children().tree();
+        children = control.children();
         joiner = new StepJoiner(machine, control);
-        starter = new RankStarter(control.children().parent(), machine.caller().setup());
+        starter = new RankStarter(children.parent(), machine.caller().setup());
         machine.context().cleanup().atEnd(starter::close);
-        control.children()
-                .whenParentIsLost(() -> control.termination()
-                        .fail(Termination.FAILURE, "the parent of the ranks on " + machine.name() + " was killed"));
+        children.whenParentIsLost(() -> control.termination()
+                .fail(Termination.FAILURE, "the parent of the ranks on " + machine.name() + " was killed"));
     }
 
     /**
@@ -83,9 +82,9 @@ public final class LocalRanks {
         Termination termination = control.termination();
         control.mailbox()
                 .await(() -> termination.isGraceOver()
-                        || (!processes.hasRanks() && (termination.hasCause() || !goesOn.getAsBoolean())));
+                        || (!children.hasRanks() && (termination.hasCause() || !goesOn.getAsBoolean())));
         onStarted(0);
-        control.children().seal();
+        children.seal();
         if (!new CleanUp(control, machine.capture()).run()) {
             termination.fail(
                     Termination.FAILURE, "some of the job's processes on " + machine.name() + " cannot be killed");
@@ -95,15 +94,15 @@ public final class LocalRanks {
     }
 
     public void askToEnd(Signal signal) {
-        processes.askRanksToEnd(signal);
+        children.askRanksToEnd(signal);
     }
 
     public void signal(Signal signal) {
         if (signal == Signal.TSTP || signal == Signal.CONT) {
             // The kernel ignores TSTP for a process whose parent is in another session.
-            processes.signalAll(signal == Signal.TSTP ? Signal.STOP : Signal.CONT);
+            children.signalAll(signal == Signal.TSTP ? Signal.STOP : Signal.CONT);
         } else {
-            processes.signalRanks(signal);
+            children.signalRanks(signal);
         }
     }
 
@@ -111,7 +110,7 @@ public final class LocalRanks {
     void onStarted(int step) {
         if (!started && (step == 0 || !steps.containsKey(0))) {
             started = true;
-            control.children().parent().onRanksStarted();
+            children.parent().onRanksStarted();
             listener.onStarted();
         }
     }

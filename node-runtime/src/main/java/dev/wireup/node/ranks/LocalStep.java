@@ -83,7 +83,7 @@ final class LocalStep {
     void clear(Runnable done) {
         over = true;
         onCleared = done;
-        pids.forEach(pid -> node.control.children().tree().signalRank(pid, Signal.KILL.number()));
+        pids.forEach(pid -> node.control.children().signalRank(pid, Signal.KILL.number()));
         checkCleared();
     }
 

@@ -98,8 +98,7 @@ final class StepJoiner {
 
             @Override
             public void signalRequested(int localRank, int signal) {
-                control.mailbox()
-                        .post(() -> control.children().tree().signalRank(pids.getOrDefault(localRank, 0), signal));
+                control.mailbox().post(() -> control.children().signalRank(pids.getOrDefault(localRank, 0), signal));
             }
         };
     }
@@ -120,7 +119,7 @@ final class StepJoiner {
                 features,
                 started -> {
                     pmixServer = started;
-                    control.mailbox().post(() -> control.children().tree().spare((int) started.pid()));
+                    control.mailbox().post(() -> control.children().spare((int) started.pid()));
                 });
     }
 

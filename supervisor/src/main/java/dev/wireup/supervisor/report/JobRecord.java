@@ -19,8 +19,8 @@ public record JobRecord(
         String hint,
         int size,
         List<RankRecord> records) {
-    boolean isCulprit(RankRecord rankRecord) {
-        return cause != null && cause.step() == rankRecord.step() && cause.rank() == rankRecord.rank();
+    boolean isCulprit(RankRecord rank) {
+        return cause != null && cause.step() == rank.step() && cause.rank() == rank.rank();
     }
 
     double millisAt(long nanos) {

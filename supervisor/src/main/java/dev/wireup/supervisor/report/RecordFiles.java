@@ -58,10 +58,10 @@ public record RecordFiles(String report, String timeline) {
         Path draft = isDevice(file) ? file : file.resolveSibling(".wireup-" + Entropy.hex(8));
         try {
             Files.writeString(draft, text, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-            if (!draft.equals(file) && Files.exists(file)) {
-                Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file));
-            }
             if (!draft.equals(file)) {
+                if (Files.exists(file)) {
+                    Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file));
+                }
                 Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
             }
         } catch (IOException e) {

@@ -21,27 +21,27 @@ final class ReportFile {
     public static String of(JobRecord job) {
         var ranks = new ArrayList<Object>();
         BitSet unseen = RangeSet.below(job.size()).toBits();
-        for (RankRecord rankRecord : job.records()) {
-            unseen.set(rankRecord.rank(), unseen.get(rankRecord.rank()) && rankRecord.step() > 0);
+        for (RankRecord rank : job.records()) {
+            unseen.set(rank.rank(), unseen.get(rank.rank()) && rank.step() > 0);
             ranks.add(Json.object(
                     "step",
-                    rankRecord.step(),
+                    rank.step(),
                     "rank",
-                    rankRecord.rank(),
+                    rank.rank(),
                     "host",
-                    rankRecord.host(),
+                    rank.host(),
                     "outcome",
-                    outcomeOf(job, rankRecord),
+                    outcomeOf(job, rank),
                     "exit_code",
-                    exitCodeOf(rankRecord),
+                    exitCodeOf(rank),
                     "signal",
-                    orNull(rankRecord.signal()),
+                    orNull(rank.signal()),
                     "cpu_seconds",
-                    rankRecord.cpuMicros() < 0 ? null : rankRecord.cpuMicros() / 1e6,
+                    rank.cpuMicros() < 0 ? null : rank.cpuMicros() / 1e6,
                     "peak_memory_bytes",
-                    rankRecord.peakKibibytes() < 0 ? null : rankRecord.peakKibibytes() * 1024));
+                    rank.peakKibibytes() < 0 ? null : rank.peakKibibytes() * 1024));
         }
-        unseen.stream().forEach(rank -> ranks.add(Json.object("step", 0, "rank", rank, "outcome", "unknown")));
+        unseen.stream().forEach(number -> ranks.add(Json.object("step", 0, "rank", number, "outcome", "unknown")));
         Cause cause = job.cause();
         return Json.of(Json.object(
                 "version",
@@ -60,7 +60,7 @@ final class ReportFile {
 
     private static Object toMap(JobRecord job, Cause cause) {
         // A rank that we killed after its abort did not die of that signal.
-        RankRecord rankRecord = job.records().stream()
+        RankRecord rank = job.records().stream()
                 .filter(each -> job.isCulprit(each)
                         && (!each.endedByUs() || cause.kind().equals("exit")))
                 .findAny()
@@ -76,22 +76,22 @@ final class ReportFile {
                 "host",
                 cause.host().isEmpty() ? null : cause.host(),
                 "signal",
-                orNull(rankRecord == null || aborted ? cause.signal() : rankRecord.signal()),
+                orNull(rank == null || aborted ? cause.signal() : rank.signal()),
                 "exit_code",
-                aborted ? Integer.valueOf(cause.status()) : rankRecord == null ? null : exitCodeOf(rankRecord),
+                aborted ? Integer.valueOf(cause.status()) : rank == null ? null : exitCodeOf(rank),
                 "message",
                 cause.message(),
                 "hint",
                 job.hint().isEmpty() ? null : job.hint());
     }
 
-    private static String outcomeOf(JobRecord job, RankRecord rankRecord) {
-        if (job.isCulprit(rankRecord)) {
+    private static String outcomeOf(JobRecord job, RankRecord rank) {
+        if (job.isCulprit(rank)) {
             return "failed";
-        } else if (rankRecord.endedByUs()) {
+        } else if (rank.endedByUs()) {
             return "killed_by_launcher";
         }
-        return rankRecord.exitCode() == 0 && rankRecord.signal() == 0 ? "succeeded" : "failed";
+        return rank.exitCode() == 0 && rank.signal() == 0 ? "succeeded" : "failed";
     }
 
     /** Each phase lasts from the end of the one before until the last rank of step 0 is through it. */
@@ -100,8 +100,8 @@ final class ReportFile {
         double before = 0;
         for (String phase : List.of("set_up", "launch", "init", "fence", "exit")) {
             OptionalLong end = job.records().stream()
-                    .filter(rankRecord -> rankRecord.step() == 0)
-                    .flatMap(rankRecord -> rankRecord.events().stream()
+                    .filter(rank -> rank.step() == 0)
+                    .flatMap(rank -> rank.events().stream()
                             .filter(event -> event.name().equals(phase.equals("set_up") ? "launch" : phase))
                             .limit(1))
                     .mapToLong(event -> phase.equals("set_up") ? event.from() : event.to())
@@ -115,8 +115,8 @@ final class ReportFile {
         return phases;
     }
 
-    private static @Nullable Integer exitCodeOf(RankRecord rankRecord) {
-        return rankRecord.signal() == 0 ? rankRecord.exitCode() : null;
+    private static @Nullable Integer exitCodeOf(RankRecord rank) {
+        return rank.signal() == 0 ? rank.exitCode() : null;
     }
 
     private static @Nullable Integer orNull(int signal) {

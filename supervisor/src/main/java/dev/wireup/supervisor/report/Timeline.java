@@ -3,10 +3,12 @@ package dev.wireup.supervisor.report;
 import dev.wireup.stepd.watch.RankRecord;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import org.apache.commons.text.StringEscapeUtils;
 
 /** {@code --timeline}: Chrome's trace format, or one page with no script and nothing to fetch. */
@@ -43,28 +45,28 @@ final class Timeline {
 
     private static String trace(JobRecord job) {
         var events = new ArrayList<Object>();
-        for (RankRecord rankRecord : job.records()) {
+        for (RankRecord rank : job.records()) {
             events.add(Json.object(
                     "name",
                     "thread_name",
                     "ph",
                     "M",
                     "pid",
-                    rankRecord.step(),
+                    rank.step(),
                     "tid",
-                    rankRecord.rank(),
+                    rank.rank(),
                     "args",
-                    Map.of("name", nameOf(rankRecord))));
-            for (RankRecord.Event event : rankRecord.events()) {
+                    Map.of("name", nameOf(rank))));
+            for (RankRecord.Event event : rank.events()) {
                 events.add(Json.object(
                         "name",
                         event.name(),
                         "ph",
                         "X",
                         "pid",
-                        rankRecord.step(),
+                        rank.step(),
                         "tid",
-                        rankRecord.rank(),
+                        rank.rank(),
                         "ts",
                         (event.from() - job.startNanos()) / 1e3,
                         "dur",
@@ -76,32 +78,32 @@ final class Timeline {
 
     private static String page(JobRecord job) {
         double end = job.records().stream()
-                .flatMap(rankRecord -> rankRecord.events().stream())
+                .flatMap(rank -> rank.events().stream())
                 .mapToDouble(event -> job.millisAt(event.to()))
                 .max()
                 .orElse(1);
         Optional<Straggler> straggler = Straggler.among(job.records());
-        RankRecord slowest = straggler.map(Straggler::rankRecord).orElse(null);
+        RankRecord slowest = straggler.map(Straggler::rank).orElse(null);
         var rows = new StringBuilder();
         for (int index = 0; index < job.records().size(); index++) {
-            RankRecord rankRecord = job.records().get(index);
-            if (index < MOST_ROWS || rankRecord.equals(slowest)) {
+            RankRecord rank = job.records().get(index);
+            if (index < MOST_ROWS || rank.equals(slowest)) {
                 rows.append("<div class=\"row\"><span class=\"name%s\">%s</span><span class=\"track\">%s</span></div>\n"
                         .formatted(
-                                rankRecord.equals(slowest) ? " straggler" : "",
-                                StringEscapeUtils.escapeHtml4(nameOf(rankRecord)),
-                                bars(job, rankRecord, end)));
+                                rank.equals(slowest) ? " straggler" : "",
+                                StringEscapeUtils.escapeHtml4(nameOf(rank)),
+                                bars(job, rank, end)));
             }
         }
         String headline = straggler
-                .map(each -> "The others waited " + each.nanos() / 1_000_000 + " ms for " + nameOf(each.rankRecord()))
+                .map(each -> "The others waited " + each.nanos() / 1_000_000 + " ms for " + nameOf(each.rank()))
                 .orElse("No rank kept the others waiting");
         return String.format(Locale.ROOT, PAGE, VERSION, StringEscapeUtils.escapeHtml4(headline), rows, end / 2, end);
     }
 
     /** A later bar is drawn over an earlier one. */
-    private static String bars(JobRecord job, RankRecord rankRecord, double end) {
-        long exit = rankRecord.events().get(rankRecord.events().size() - 1).to();
+    private static String bars(JobRecord job, RankRecord rank, double end) {
+        long exit = rank.events().get(rank.events().size() - 1).to();
         var bars = new StringBuilder();
         BiConsumer<String, RankRecord.Event> bar = (style, span) -> bars.append(String.format(
                 Locale.ROOT,
@@ -109,7 +111,7 @@ final class Timeline {
                 style,
                 100 * job.millisAt(span.from()) / end,
                 (span.to() - span.from()) / 1e4 / end));
-        for (RankRecord.Event event : rankRecord.events()) {
+        for (RankRecord.Event event : rank.events()) {
             if (event.name().equals("launch")) {
                 bar.accept("launch", event);
             }
@@ -118,7 +120,7 @@ final class Timeline {
                         event.name().equals("init") ? "running" : "silent", new RankRecord.Event("", event.to(), exit));
             }
         }
-        rankRecord.events().stream()
+        rank.events().stream()
                 .filter(event -> event.name().equals("fence"))
                 .sorted(Comparator.comparingLong(event -> event.from() - event.to()))
                 .limit(MOST_FENCES_A_ROW)
@@ -126,8 +128,49 @@ final class Timeline {
         return bars.toString();
     }
 
-    private static String nameOf(RankRecord rankRecord) {
-        return (rankRecord.step() == 0 ? "" : "step " + rankRecord.step() + ", ") + "rank " + rankRecord.rank() + " on "
-                + rankRecord.host();
+    private static String nameOf(RankRecord rank) {
+        return (rank.step() == 0 ? "" : "step " + rank.step() + ", ") + "rank " + rank.rank() + " on " + rank.host();
+    }
+
+    /** The rank that came last to the meeting where the others waited longest. */
+    private record Straggler(RankRecord rank, long nanos) {
+        /** The meetings are init and each fence, matched by their order in each rank of a step. */
+        static Optional<Straggler> among(List<RankRecord> records) {
+            Straggler worst = null;
+            for (List<RankRecord> step : records.stream()
+                    .collect(Collectors.groupingBy(RankRecord::step))
+                    .values()) {
+                List<List<RankRecord.Event>> meetings = step.stream()
+                        .map(rank -> rank.events().stream()
+                                .filter(event -> event.name().equals("init")
+                                        || event.name().equals("fence"))
+                                .toList())
+                        .toList();
+                int most = meetings.stream().mapToInt(List::size).max().orElse(0);
+                for (int meeting = 0; meeting < most; meeting++) {
+                    Straggler last = lastTo(meeting, step, meetings);
+                    worst = worst == null || last.nanos() > worst.nanos() ? last : worst;
+                }
+            }
+            return Optional.ofNullable(worst).filter(each -> each.nanos() > 0);
+        }
+
+        /** One that never came counts from its exit. */
+        private static Straggler lastTo(int meeting, List<RankRecord> step, List<List<RankRecord.Event>> meetings) {
+            long first = Long.MAX_VALUE;
+            long last = Long.MIN_VALUE;
+            RankRecord latest = step.get(0);
+            for (int index = 0; index < step.size(); index++) {
+                List<RankRecord.Event> all = step.get(index).events();
+                boolean came = meeting < meetings.get(index).size();
+                long arrival = (came ? meetings.get(index).get(meeting) : all.get(all.size() - 1)).from();
+                first = came ? Math.min(first, arrival) : first;
+                if (arrival > last) {
+                    last = arrival;
+                    latest = step.get(index);
+                }
+            }
+            return new Straggler(latest, last - first);
+        }
     }
 }

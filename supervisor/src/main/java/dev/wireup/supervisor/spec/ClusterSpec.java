@@ -65,4 +65,7 @@ public record ClusterSpec(
     public boolean isForked(Host host, String ownName) {
         return launcher == Launcher.FORK || (launcher == Launcher.SSH_WHERE_NEEDED && host.isThisMachine(ownName));
     }
+
+    /** What stands for ssh or srun, and the options that the user has for it. */
+    public record LauncherCommand(String program, List<String> arguments) {}
 }

@@ -83,10 +83,9 @@ public record JobSettings(
     }
 
     private static LaunchSpec.Protocol protocolOf(Setting setting) throws UsageException {
+        String name = setting.value().isEmpty() ? "auto" : setting.value().strip();
         for (LaunchSpec.Protocol each : LaunchSpec.Protocol.values()) {
-            if (each.name()
-                    .equalsIgnoreCase(
-                            setting.value().isEmpty() ? "auto" : setting.value().strip())) {
+            if (each.name().equalsIgnoreCase(name)) {
                 return each;
             }
         }

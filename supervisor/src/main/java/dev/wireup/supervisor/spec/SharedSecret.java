@@ -8,18 +8,15 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** The secret of {@code --secret-file}. Its text is the file's name, so that no message can show it. */
-public final class SharedSecret {
+/**
+ * The secret of {@code --secret-file}. Its text is the file's name, so that no message can show it.
+ *
+ * @param file as the user gave it
+ * @param key as the tree takes it
+ */
+public record SharedSecret(String file, String key) {
     private static final int MIN_BYTES = 16;
     private static final int MAX_MEBIBYTES = 1;
-
-    private final String file;
-    private final String key;
-
-    private SharedSecret(String file, String key) {
-        this.file = file;
-        this.key = key;
-    }
 
     /** Two copies that differ only in line ends, or in blanks around the text, are the same secret. */
     public static SharedSecret read(UserFiles files, String path) throws UsageException {
@@ -30,23 +27,11 @@ public final class SharedSecret {
         }
         try {
             byte[] both = (Version.withBuild() + "\n" + text).getBytes(ISO_8859_1);
-            return new SharedSecret(
-                    path,
-                    HexFormat.of()
-                            .formatHex(MessageDigest.getInstance("SHA-256").digest(both)));
+            byte[] digest = MessageDigest.getInstance("SHA-256").digest(both);
+            return new SharedSecret(path, HexFormat.of().formatHex(digest));
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every JDK has SHA-256", e);
         }
-    }
-
-    /** The file's name, as the user gave it. */
-    public String file() {
-        return file;
-    }
-
-    /** As the tree takes it. */
-    public String key() {
-        return key;
     }
 
     @Override

@@ -6,6 +6,7 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The threads that jobs run on. They are used again, since a pool starts several for each job. */
 public final class Workers {
@@ -34,8 +35,14 @@ public final class Workers {
         start(task, GUARD.get());
     }
 
+    /** Runs one job in a JVM that others share. An error on any of its threads interrupts the first, and only that. */
+    public static void startJob(Runnable job) {
+        var guard = new JobGuard();
+        start(() -> guard.run(job), guard);
+    }
+
     /** The guard also hears of the tasks that this one starts. */
-    public static void start(Runnable task, Thread.@Nullable UncaughtExceptionHandler guard) {
+    private static void start(Runnable task, Thread.@Nullable UncaughtExceptionHandler guard) {
         THREADS.execute(() -> {
             GUARD.set(guard);
             try {
@@ -48,5 +55,30 @@ public final class Workers {
                 GUARD.remove();
             }
         });
+    }
+
+    private static final class JobGuard implements Thread.UncaughtExceptionHandler {
+        private @Nullable Thread main;
+
+        void run(Runnable job) {
+            setMain(Thread.currentThread());
+            try {
+                job.run();
+            } finally {
+                setMain(null);
+            }
+        }
+
+        @Override
+        public synchronized void uncaughtException(Thread thread, Throwable error) {
+            if (main != null) {
+                main.interrupt();
+            }
+            LoggerFactory.getLogger(Workers.class).error("Unexpected error in a job", error);
+        }
+
+        private synchronized void setMain(@Nullable Thread thread) {
+            main = thread;
+        }
     }
 }

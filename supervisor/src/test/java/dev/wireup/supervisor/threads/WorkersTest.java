@@ -7,14 +7,14 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
-class JobThreadGuardTest {
+class WorkersTest {
     @Test
     void anErrorOnAnyThreadThatAJobMakesInterruptsThatJobAndCrashesNothing() throws Exception {
         var heard = new CompletableFuture<String>();
         Thread.UncaughtExceptionHandler before = Thread.getDefaultUncaughtExceptionHandler();
         Thread.setDefaultUncaughtExceptionHandler(Workers.guardOr((thread, error) -> heard.complete("crash")));
         try {
-            JobThreadGuard.start(() -> {
+            Workers.startJob(() -> {
                 new Thread(() -> new Thread(() -> {
                                     throw new IllegalStateException("injected");
                                 })
