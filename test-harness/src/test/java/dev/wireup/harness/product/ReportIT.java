@@ -72,6 +72,8 @@ class ReportIT extends MpiFixture {
     void aReportThatCannotBeWrittenIsNoSuccess() throws Exception {
         run("mpiexec --report absent/report touch ran").failed(2, "cannot write 'absent/report'");
         run("mkdir gone; mpiexec --report gone/report rmdir gone").failed(1, "cannot write report");
+        run("mkdir gone; mpiexec -launcher fork -hosts a --report gone/report rmdir gone")
+                .failed(1, "cannot write report");
         assertThat(folder.resolve("ran")).doesNotExist();
     }
 

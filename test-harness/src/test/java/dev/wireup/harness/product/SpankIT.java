@@ -134,6 +134,14 @@ class SpankIT extends SlurmFixture {
     }
 
     @Test
+    void aFenceTimeoutIsNamed() throws Exception {
+        run("WIREUP_FENCE_TIMEOUT=2 " + SRUN
+                        + "-N 2 --ntasks-per-node 2 bash -c"
+                        + " 'init; [ $PMI_RANK -lt 2 ] || exec sleep 100; pmi barrier_in'")
+                .failed(124, "timed out after 2 s");
+    }
+
+    @Test
     void spawnIsRefusedAndAnInnerStepInheritsNoDescriptor() throws Exception {
         Result result = run(build(Mpi.MPICH_5) + SRUN + "./app spawn");
         assertThat(result.lines()).containsExactly("refused");
