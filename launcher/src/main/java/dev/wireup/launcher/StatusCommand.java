@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonParser;
 import dev.wireup.launcher.cli.Command;
-import dev.wireup.supervisor.report.Json;
+import dev.wireup.supervisor.report.JsonFields;
 import dev.wireup.supervisor.status.StatusServer;
 import dev.wireup.tree.io.Closeables;
 import java.io.IOException;
@@ -58,12 +58,15 @@ public final class StatusCommand {
                 throw new IOException("job " + job.getKey() + " does not answer");
             } else if (question.equals("json")) {
                 parsed.add(answer.<Object>map(JsonParser::parseString)
-                        .orElse(Json.object("id", job.getKey(), "waiting_for", List.of())));
+                        .orElse(new JsonFields().with("id", job.getKey()).with("waiting_for", List.of())));
             }
             text.append(answer.orElse("job " + job.getKey() + " does not answer\n"));
         }
         return question.equals("json")
-                ? Json.of(Json.object("version", FORMAT_VERSION, "jobs", parsed))
+                ? new JsonFields()
+                        .with("version", FORMAT_VERSION)
+                        .with("jobs", parsed)
+                        .toJson()
                 : text.toString();
     }
 

@@ -97,13 +97,8 @@ final class SshOrForkDaemonSource implements DaemonSource {
                 job.start(member);
             } else {
                 job.expect(member);
-                send.accept(
-                        starter,
-                        new Order.StartDaemon(
-                                member,
-                                host.name(),
-                                commandFor(host),
-                                commands.caller().environment()));
+                Map<String, String> environment = commands.caller().environment();
+                send.accept(starter, new Order.StartDaemon(member, host.name(), commandFor(host), environment));
             }
         }
     }

@@ -95,13 +95,10 @@ public final class OrderCodec {
         write(out, launch.programs());
         out.pairs(launch.environment());
         launch.binding().writeTo(out.number(launch.stdinRank()));
-        out.choice(launch.options().protocol())
-                .flag(launch.options().pmiPort())
-                .flag(launch.options().tools())
-                .flag(launch.options().recording().records())
-                .choice(launch.options().recording().trace())
-                .choice(launch.options().buffering())
-                .duration(launch.grace());
+        LaunchSpec.RankOptions options = launch.options();
+        out.choice(options.protocol()).flag(options.pmiPort()).flag(options.tools());
+        out.flag(options.recording().records()).choice(options.recording().trace());
+        out.choice(options.buffering()).duration(launch.grace());
     }
 
     private static List<LaunchSpec.Program> programs(PayloadReader in) {
@@ -132,27 +129,19 @@ public final class OrderCodec {
     private static void write(PayloadWriter out, ShellState shell) {
         out.text(shell.directory()).number(shell.umask());
         ResourceLimits resources = shell.resources();
-        out.list(
-                resources.limits().entrySet(),
-                limit -> out.number(limit.getKey())
-                        .wide(limit.getValue().soft())
-                        .wide(limit.getValue().hard()));
+        out.list(resources.limits().keySet(), resource -> {
+            ResourceLimits.Limit limit = resources.limitOn(resource);
+            out.number(resource).wide(limit.soft()).wide(limit.hard());
+        });
         out.list(resources.cpus(), out::number).number(resources.nice());
     }
 
     private static ShellState shell(PayloadReader in) {
-        return new ShellState(
-                in.text(),
-                in.number(),
-                new ResourceLimits(
-                        toMap(in.list(() -> Map.entry(in.number(), new ResourceLimits.Limit(in.wide(), in.wide())))),
-                        in.list(in::number),
-                        in.number()));
-    }
-
-    private static <K, V> Map<K, V> toMap(List<Map.Entry<K, V>> entries) {
-        var map = new LinkedHashMap<K, V>();
-        entries.forEach(entry -> map.put(entry.getKey(), entry.getValue()));
-        return map;
+        String directory = in.text();
+        int umask = in.number();
+        var limits = new LinkedHashMap<Integer, ResourceLimits.Limit>();
+        in.list(() -> Map.entry(in.number(), new ResourceLimits.Limit(in.wide(), in.wide())))
+                .forEach(limit -> limits.put(limit.getKey(), limit.getValue()));
+        return new ShellState(directory, umask, new ResourceLimits(limits, in.list(in::number), in.number()));
     }
 }

@@ -26,6 +26,10 @@ public final class HostList {
         int slots() {
             return given == NOT_GIVEN ? 1 : given;
         }
+
+        Entry withSlots(int slots) {
+            return new Entry(host, slots, maxSlots);
+        }
     }
 
     public static HostList of(String name) {
@@ -102,7 +106,7 @@ public final class HostList {
         var list = new HostList();
         for (Entry entry : entries) {
             boolean takesDefault = entry.given() == NOT_GIVEN && uncounted.contains(entry);
-            list.add(takesDefault ? new Entry(entry.host(), slots, entry.maxSlots()) : entry);
+            list.add(takesDefault ? entry.withSlots(slots) : entry);
         }
         return list;
     }
@@ -112,7 +116,7 @@ public final class HostList {
         var list = new HostList();
         for (Entry entry : merged()) {
             int capped = entry.maxSlots() == NOT_GIVEN ? slots : Math.min(slots, entry.maxSlots());
-            list.add(new Entry(entry.host(), entry.slots() == 0 ? 0 : capped, entry.maxSlots()));
+            list.add(entry.withSlots(entry.slots() == 0 ? 0 : capped));
         }
         return list;
     }

@@ -110,12 +110,8 @@ public final class Placement {
             for (HostList.Entry entry : hosts.merged()) {
                 int slots = ranksPerNode > 0 && entry.slots() > 0 ? ranksPerNode : entry.slots();
                 int cap = entry.maxSlots() == HostList.NOT_GIVEN ? mostRanks : Math.min(mostRanks, entry.maxSlots());
-                Occupancy.HostSlots known = allHosts.get(entry.host().key());
-                allHosts.put(
-                        entry.host().key(),
-                        known == null
-                                ? new Occupancy.HostSlots(entry.host(), slots, cap)
-                                : new Occupancy.HostSlots(known.host(), known.slots() + slots, cap));
+                var known = allHosts.getOrDefault(entry.host().key(), new Occupancy.HostSlots(entry.host(), 0, cap));
+                allHosts.put(entry.host().key(), new Occupancy.HostSlots(known.host(), known.slots() + slots, cap));
             }
         }
         for (HostList.Entry entry : spare.merged()) {
@@ -150,7 +146,7 @@ public final class Placement {
         FreeSlots(HostList hosts) throws UsageException {
             for (HostList.Entry entry : turn < WHOLE_HOST || ranksPerNode > 0 ? hosts.merged() : hosts.entries()) {
                 if (entry.slots() > 0) {
-                    entries.add(ranksPerNode > 0 ? withSlots(entry, ranksPerNode) : entry);
+                    entries.add(ranksPerNode > 0 ? entry.withSlots(ranksPerNode) : entry);
                 }
             }
             for (HostList.Entry entry : hosts.merged()) {
@@ -178,9 +174,9 @@ public final class Placement {
                 }
                 takenInTurn = entry.slots() == 1 ? 0 : (takenInTurn + 1) % turn;
                 if (takenInTurn > 0) {
-                    free.addFirst(withSlots(entry, entry.slots() - 1));
+                    free.addFirst(entry.withSlots(entry.slots() - 1));
                 } else if (entry.slots() > 1) {
-                    free.addLast(withSlots(entry, entry.slots() - 1));
+                    free.addLast(entry.withSlots(entry.slots() - 1));
                 }
                 return entry.host();
             }
@@ -190,10 +186,6 @@ public final class Placement {
             HostRanks onHost = ranksByHost.get(entry.host().key());
             return onHost != null
                     && onHost.placed >= caps.getOrDefault(entry.host().key(), Integer.MAX_VALUE);
-        }
-
-        private static HostList.Entry withSlots(HostList.Entry entry, int slots) {
-            return new HostList.Entry(entry.host(), slots, entry.maxSlots());
         }
     }
 }

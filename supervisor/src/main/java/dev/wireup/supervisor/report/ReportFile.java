@@ -23,39 +23,28 @@ final class ReportFile {
         BitSet unseen = RangeSet.below(job.size()).toBits();
         for (RankRecord rank : job.records()) {
             unseen.set(rank.rank(), unseen.get(rank.rank()) && rank.step() > 0);
-            ranks.add(Json.object(
-                    "step",
-                    rank.step(),
-                    "rank",
-                    rank.rank(),
-                    "host",
-                    rank.host(),
-                    "outcome",
-                    outcomeOf(job, rank),
-                    "exit_code",
-                    exitCodeOf(rank),
-                    "signal",
-                    orNull(rank.signal()),
-                    "cpu_seconds",
-                    rank.cpuMicros() < 0 ? null : rank.cpuMicros() / 1e6,
-                    "peak_memory_bytes",
-                    rank.peakKibibytes() < 0 ? null : rank.peakKibibytes() * 1024));
+            ranks.add(new JsonFields()
+                    .with("step", rank.step())
+                    .with("rank", rank.rank())
+                    .with("host", rank.host())
+                    .with("outcome", outcomeOf(job, rank))
+                    .with("exit_code", exitCodeOf(rank))
+                    .with("signal", orNull(rank.signal()))
+                    .with("cpu_seconds", rank.cpuMicros() < 0 ? null : rank.cpuMicros() / 1e6)
+                    .with("peak_memory_bytes", rank.peakKibibytes() < 0 ? null : rank.peakKibibytes() * 1024));
         }
-        unseen.stream().forEach(number -> ranks.add(Json.object("step", 0, "rank", number, "outcome", "unknown")));
+        unseen.stream()
+                .forEach(number -> ranks.add(
+                        new JsonFields().with("step", 0).with("rank", number).with("outcome", "unknown")));
         Cause cause = job.cause();
-        return Json.of(Json.object(
-                "version",
-                VERSION,
-                "exit_status",
-                cause == null ? 0 : cause.status(),
-                "cause",
-                cause == null ? null : toMap(job, cause),
-                "stderr_tail",
-                job.lastLines(),
-                "ranks",
-                ranks,
-                "phases_ms",
-                phasesOf(job)));
+        return new JsonFields()
+                .with("version", VERSION)
+                .with("exit_status", cause == null ? 0 : cause.status())
+                .with("cause", cause == null ? null : toMap(job, cause))
+                .with("stderr_tail", job.lastLines())
+                .with("ranks", ranks)
+                .with("phases_ms", phasesOf(job))
+                .toJson();
     }
 
     private static Object toMap(JobRecord job, Cause cause) {
@@ -66,23 +55,15 @@ final class ReportFile {
                 .findAny()
                 .orElse(null);
         boolean aborted = cause.kind().equals("abort");
-        return Json.object(
-                "kind",
-                cause.kind(),
-                "step",
-                cause.rank() < 0 ? null : cause.step(),
-                "rank",
-                cause.rank() < 0 ? null : cause.rank(),
-                "host",
-                cause.host().isEmpty() ? null : cause.host(),
-                "signal",
-                orNull(rank == null || aborted ? cause.signal() : rank.signal()),
-                "exit_code",
-                aborted ? Integer.valueOf(cause.status()) : rank == null ? null : exitCodeOf(rank),
-                "message",
-                cause.message(),
-                "hint",
-                job.hint().isEmpty() ? null : job.hint());
+        return new JsonFields()
+                .with("kind", cause.kind())
+                .with("step", cause.rank() < 0 ? null : cause.step())
+                .with("rank", cause.rank() < 0 ? null : cause.rank())
+                .with("host", cause.host().isEmpty() ? null : cause.host())
+                .with("signal", orNull(rank == null || aborted ? cause.signal() : rank.signal()))
+                .with("exit_code", aborted ? Integer.valueOf(cause.status()) : rank == null ? null : exitCodeOf(rank))
+                .with("message", cause.message())
+                .with("hint", job.hint().isEmpty() ? null : job.hint());
     }
 
     private static String outcomeOf(JobRecord job, RankRecord rank) {
@@ -96,7 +77,7 @@ final class ReportFile {
 
     /** Each phase lasts from the end of the one before until the last rank of step 0 is through it. */
     private static Object phasesOf(JobRecord job) {
-        Map<String, @Nullable Object> phases = Json.object();
+        var phases = new JsonFields();
         double before = 0;
         for (String phase : List.of("set_up", "launch", "init", "fence", "exit")) {
             OptionalLong end = job.records().stream()

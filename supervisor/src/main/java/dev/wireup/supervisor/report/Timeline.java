@@ -46,34 +46,25 @@ final class Timeline {
     private static String trace(JobRecord job) {
         var events = new ArrayList<Object>();
         for (RankRecord rank : job.records()) {
-            events.add(Json.object(
-                    "name",
-                    "thread_name",
-                    "ph",
-                    "M",
-                    "pid",
-                    rank.step(),
-                    "tid",
-                    rank.rank(),
-                    "args",
-                    Map.of("name", nameOf(rank))));
+            events.add(traceEvent("thread_name", "M", rank).with("args", Map.of("name", nameOf(rank))));
             for (RankRecord.Event event : rank.events()) {
-                events.add(Json.object(
-                        "name",
-                        event.name(),
-                        "ph",
-                        "X",
-                        "pid",
-                        rank.step(),
-                        "tid",
-                        rank.rank(),
-                        "ts",
-                        (event.from() - job.startNanos()) / 1e3,
-                        "dur",
-                        (event.to() - event.from()) / 1e3));
+                events.add(traceEvent(event.name(), "X", rank)
+                        .with("ts", (event.from() - job.startNanos()) / 1e3)
+                        .with("dur", (event.to() - event.from()) / 1e3));
             }
         }
-        return Json.of(Json.object("version", VERSION, "traceEvents", events));
+        return new JsonFields()
+                .with("version", VERSION)
+                .with("traceEvents", events)
+                .toJson();
+    }
+
+    private static JsonFields traceEvent(String name, String phase, RankRecord rank) {
+        return new JsonFields()
+                .with("name", name)
+                .with("ph", phase)
+                .with("pid", rank.step())
+                .with("tid", rank.rank());
     }
 
     private static String page(JobRecord job) {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.stepd.watch.RankStateCollector;
 import dev.wireup.stepd.watch.StepView;
-import dev.wireup.supervisor.report.Json;
+import dev.wireup.supervisor.report.JsonFields;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.Closeables;
 import dev.wireup.tree.link.Entropy;
@@ -19,12 +19,10 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import jdk.net.ExtendedSocketOptions;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -104,7 +102,8 @@ public final class StatusServer implements Acceptor.Handler {
             case "summary" -> summary;
             case "status" ->
                 summary + StatusText.ofSteps(job.collector().snapshot(true).join());
-            case "json" -> Json.of(toMap(seconds, job.collector().snapshot(true).join()));
+            case "json" ->
+                fieldsOf(seconds, job.collector().snapshot(true).join()).toJson();
             case "stacks", "all stacks" -> StatusText.ofStacks(job.collector(), question.startsWith("all"));
             case "kill" -> {
                 job.kill().run();
@@ -114,53 +113,36 @@ public final class StatusServer implements Acceptor.Handler {
         };
     }
 
-    private Map<String, @Nullable Object> toMap(long seconds, List<StepView> steps) {
+    private JsonFields fieldsOf(long seconds, List<StepView> steps) {
         var ranks = new ArrayList<Object>();
         var nodes = new ArrayList<Object>();
         for (StepView step : steps) {
             step.ranks()
-                    .forEach(rank -> ranks.add(Json.object(
-                            "step",
-                            step.number(),
-                            "rank",
-                            rank.rank(),
-                            "host",
-                            rank.host(),
-                            "pid",
-                            rank.pid() > 0 ? rank.pid() : null,
-                            "state",
-                            rank.state().words(),
-                            "seconds",
-                            rank.millis() / 1000.0,
-                            "awaited",
-                            step.awaited().contains(rank.rank()))));
+                    .forEach(rank -> ranks.add(new JsonFields()
+                            .with("step", step.number())
+                            .with("rank", rank.rank())
+                            .with("host", rank.host())
+                            .with("pid", rank.pid() > 0 ? rank.pid() : null)
+                            .with("state", rank.state().words())
+                            .with("seconds", rank.millis() / 1000.0)
+                            .with("awaited", step.awaited().contains(rank.rank()))));
             step.nodes()
-                    .forEach(node -> nodes.add(Json.object(
-                            "step",
-                            step.number(),
-                            "host",
-                            node.host(),
-                            "memory_bytes",
-                            node.answers() ? node.kibibytes() * 1024 : null)));
+                    .forEach(node -> nodes.add(new JsonFields()
+                            .with("step", step.number())
+                            .with("host", node.host())
+                            .with("memory_bytes", node.answers() ? node.kibibytes() * 1024 : null)));
         }
         int[] awaited = steps.stream()
                 .filter(step -> step.number() == 0)
                 .flatMapToInt(step -> step.awaited().toBits().stream())
                 .toArray();
-        return Json.object(
-                "id",
-                job.id(),
-                "command",
-                job.command(),
-                "size",
-                job.size(),
-                "seconds",
-                seconds,
-                "waiting_for",
-                awaited,
-                "ranks",
-                ranks,
-                "nodes",
-                nodes);
+        return new JsonFields()
+                .with("id", job.id())
+                .with("command", job.command())
+                .with("size", job.size())
+                .with("seconds", seconds)
+                .with("waiting_for", awaited)
+                .with("ranks", ranks)
+                .with("nodes", nodes);
     }
 }

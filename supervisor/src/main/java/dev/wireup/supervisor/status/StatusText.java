@@ -17,6 +17,7 @@ public final class StatusText {
     private static final int MOST_RANKS_LISTED = 16;
     private static final int MOST_NODES_LISTED = 8;
     private static final int HOSTS_NAMED = 3;
+    private static final String NO_STACK = "no stack: it has not started, or its node does not answer";
 
     private StatusText() {}
 
@@ -29,27 +30,18 @@ public final class StatusText {
     public static String ofStacks(RankStateCollector collector, boolean all) {
         var text = new StringBuilder();
         for (StepView step : collector.snapshot(false).join()) {
+            boolean everyRank = all || step.awaited().isEmpty();
             List<RankView> wanted = step.ranks().stream()
-                    .filter(rank -> rank.state() != RankView.State.EXITED
-                            && (all
-                                    || step.awaited().isEmpty()
-                                    || step.awaited().contains(rank.rank())))
+                    .filter(rank -> rank.state() != RankView.State.EXITED)
+                    .filter(rank -> everyRank || step.awaited().contains(rank.rank()))
                     .toList();
-            Map<Integer, String> stacks = collector
-                    .stacks(
-                            step.number(),
-                            numbersOf(wanted.stream()
-                                    .filter(rank -> rank.state() != RankView.State.UNKNOWN)
-                                    .toList()))
-                    .join();
-            groups(
-                            wanted,
-                            rank -> stacks.getOrDefault(
-                                    rank.rank(), "no stack: it has not started, or its node does not answer"))
-                    .forEach((stack, ranks) -> text.append(nameOf(step))
-                            .append(describe(ranks))
-                            .append(":\n")
-                            .append(stack.indent(2)));
+            List<RankView> known = wanted.stream()
+                    .filter(rank -> rank.state() != RankView.State.UNKNOWN)
+                    .toList();
+            Map<Integer, String> stacks =
+                    collector.stacks(step.number(), numbersOf(known)).join();
+            groups(wanted, rank -> stacks.getOrDefault(rank.rank(), NO_STACK))
+                    .forEach((stack, ranks) -> text.append(nameOf(step) + describe(ranks) + ":\n" + stack.indent(2)));
         }
         return text.toString();
     }
@@ -60,28 +52,17 @@ public final class StatusText {
             if (!step.awaited().isEmpty()) {
                 text.append(ofWait(step)).append('\n');
             } else if (step.ranks().size() < step.size()) {
-                text.append(nameOf(step))
-                        .append(step.size() - step.ranks().size())
-                        .append(" ranks have no daemon yet\n");
+                text.append(nameOf(step) + (step.size() - step.ranks().size()) + " ranks have no daemon yet\n");
             }
-            boolean listed = step.size() <= MOST_RANKS_LISTED;
-            for (List<RankView> alike : groups(
-                            step.ranks(),
-                            rank -> listed
-                                    ? Integer.toString(rank.rank())
-                                    : rank.state().name())
-                    .values()) {
+            Function<RankView, String> key = step.size() <= MOST_RANKS_LISTED
+                    ? rank -> Integer.toString(rank.rank())
+                    : rank -> rank.state().name();
+            for (List<RankView> alike : groups(step.ranks(), key).values()) {
                 RankView longest = Collections.max(alike, Comparator.comparingLong(RankView::millis));
-                text.append("  ")
-                        .append(nameOf(step))
-                        .append(describe(alike))
-                        .append(alike.size() == 1 && longest.pid() > 0 ? ", pid " + longest.pid() : "")
-                        .append(": ")
-                        .append(longest.state().words());
-                text.append(
-                        longest.state() == RankView.State.IN_A_FENCE
-                                ? " for " + longest.millis() / 1000 + " s\n"
-                                : "\n");
+                String pid = alike.size() == 1 && longest.pid() > 0 ? ", pid " + longest.pid() : "";
+                boolean waits = longest.state() == RankView.State.IN_A_FENCE;
+                String state = longest.state().words() + (waits ? " for " + longest.millis() / 1000 + " s" : "");
+                text.append("  " + nameOf(step) + describe(alike) + pid + ": " + state + "\n");
             }
             text.append(ofMemory(step.nodes()));
         }
@@ -97,13 +78,9 @@ public final class StatusText {
                 .map(node -> node.host()
                         + (node.answers() ? " " + node.kibibytes() * 1024 / 1_000_000 + " MB" : " does not answer"))
                 .collect(Collectors.joining(", "));
-        return nodes.isEmpty()
-                ? ""
-                : "  memory: " + listed
-                        + (nodes.size() > MOST_NODES_LISTED
-                                ? ", and " + (nodes.size() - MOST_NODES_LISTED) + " nodes with less"
-                                : "")
-                        + "\n";
+        int others = nodes.size() - MOST_NODES_LISTED;
+        String rest = others > 0 ? ", and " + others + " nodes with less" : "";
+        return nodes.isEmpty() ? "" : "  memory: " + listed + rest + "\n";
     }
 
     private static Map<String, List<RankView>> groups(List<RankView> ranks, Function<RankView, String> key) {
