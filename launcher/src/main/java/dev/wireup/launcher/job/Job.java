@@ -32,7 +32,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** One job of mpiexec, cold or pooled. It gives the supervisor its tasks and its output, and passes on the user's signals. */
+/**
+ * One job of mpiexec, cold or pooled. It gives the supervisor its tasks and its output, and passes on the user's
+ * signals.
+ */
 public final class Job {
     private static final int USAGE_ERROR = 2;
     /** The launcher watches its daemons' start itself, and can say more than the hooks. */

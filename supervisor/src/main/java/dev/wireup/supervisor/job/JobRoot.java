@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** The root of a job's steps, as the supervisor sees it. {@link TreeJobRoot} is the real one. Any thread may call it. */
+/** The root of a job's steps, as the supervisor sees it. {@link TreeJobRoot} is the real one. Any thread. */
 public interface JobRoot {
     /** A step that nodes can join. */
     interface Step {
