@@ -39,8 +39,6 @@ public final class Daemon {
     /** Less than the launcher waits, so that a parent outwaits nobody but a child that is stuck. */
     private static final Duration CHILDREN_PATIENCE = Duration.ofSeconds(3);
 
-    private static final Consumer<String> NO_ANSWER = answer -> {};
-
     private final DaemonJoinInfo joinInfo;
     private final Consumer<Duration> watchdog;
     private final Mailbox mailbox = new Mailbox();
@@ -201,7 +199,7 @@ public final class Daemon {
         quitting = true;
         NodeJob current = job;
         if (current != null) {
-            current.onOrder(Order.Simple.HURRY, NO_ANSWER);
+            current.onOrder(Order.Simple.HURRY, unasked -> {});
         }
     }
 
@@ -221,7 +219,7 @@ public final class Daemon {
             Order order = OrderCodec.decode(payload);
             NodeJob current = job;
             if (current == null || !current.onStreamOrder(order)) {
-                mailbox.post(() -> onOrder(order, NO_ANSWER));
+                mailbox.post(() -> onOrder(order, unasked -> {}));
             }
         }
 
@@ -256,7 +254,7 @@ public final class Daemon {
                 mailbox.post(() -> quitting |= job == null);
             } else if ((signal == Signal.USR1 || signal == Signal.USR2)
                     && !node.batch().signalsRanks()) {
-                mailbox.post(() -> onOrder(new Order.Deliver(signal), NO_ANSWER));
+                mailbox.post(() -> onOrder(new Order.Deliver(signal), unasked -> {}));
             }
         }
 
