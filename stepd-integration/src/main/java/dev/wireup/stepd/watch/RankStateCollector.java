@@ -73,6 +73,9 @@ public final class RankStateCollector implements TreeRoot.Listener {
         loop.post(() -> {
             var found = new TreeMap<Integer, StepViewBuilder>();
             int count = steps.size();
+            if (count == 0) {
+                views.complete(List.of());
+            }
             steps.forEach((id, step) -> {
                 var question = new WatchMessage.ListRanks(id, withMemory);
                 ask(step.runningMembers(), question, WatchMessage.Ranks.class, SNAPSHOT_PATIENCE, answers -> {
