@@ -107,9 +107,6 @@ final class MissingPmix implements Acceptor.Handler {
         }
 
         @Override
-        public void onDrained() {}
-
-        @Override
         public void onEnd(String why) {
             clients.release(this);
         }

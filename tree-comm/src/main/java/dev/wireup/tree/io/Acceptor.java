@@ -30,7 +30,7 @@ public final class Acceptor {
         this.listener = listener;
         this.handler = handler;
         // One at a time, so that a flood of connections starves nobody.
-        loop.register(listener, SelectionKey.OP_ACCEPT, key -> acceptOne());
+        loop.register(listener, SelectionKey.OP_ACCEPT, this::acceptOne);
     }
 
     /** Listens on a Unix path, or on a TCP address whose port may be left to the kernel. */

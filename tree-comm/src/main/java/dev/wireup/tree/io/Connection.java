@@ -28,7 +28,7 @@ public final class Connection {
         void onBytes(ByteBuffer bytes);
 
         /** The queue has emptied. */
-        void onDrained();
+        default void onDrained() {}
 
         /** The peer has gone, and the socket is closed. */
         void onEnd(String reason);
@@ -74,7 +74,7 @@ public final class Connection {
 
     /** Reads once without waiting for the selector, and returns whether any bytes came. */
     public boolean readNow() {
-        if (!isOpen()) {
+        if (!key.isValid()) {
             return false;
         }
         ByteBuffer bytes = loop.readBuffer();
@@ -95,18 +95,14 @@ public final class Connection {
         return count > 0;
     }
 
-    boolean isOpen() {
-        return key.isValid();
-    }
-
     /** The handler is not told. */
     public void close() {
         Closeables.closeQuietly(channel);
         stopSending();
     }
 
-    private void onReady(SelectionKey ready) {
-        int operations = ready.readyOps();
+    private void onReady() {
+        int operations = key.readyOps();
         if ((operations & SelectionKey.OP_WRITE) != 0) {
             flush();
             if (queue.isEmpty()) {
@@ -148,7 +144,7 @@ public final class Connection {
 
     private void updateInterest() {
         int interest = (reading ? SelectionKey.OP_READ : 0) | (queue.isEmpty() ? 0 : SelectionKey.OP_WRITE);
-        if (isOpen() && key.interestOps() != interest) {
+        if (key.isValid() && key.interestOps() != interest) {
             key.interestOps(interest);
         }
     }

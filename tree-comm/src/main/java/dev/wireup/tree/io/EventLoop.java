@@ -39,11 +39,6 @@ public final class EventLoop implements Timers {
     private long alarmsMade;
     private volatile boolean stopping;
 
-    /** Serves one channel. */
-    interface Handler {
-        void onReady(SelectionKey key);
-    }
-
     private EventLoop(String name) throws IOException {
         selector = Selector.open();
         thread = new Thread(this::run, name);
@@ -110,8 +105,9 @@ public final class EventLoop implements Timers {
         return alarm;
     }
 
-    SelectionKey register(SelectableChannel channel, int interest, Handler handler) throws IOException {
-        return channel.configureBlocking(false).register(selector, interest, handler);
+    /** Runs the action whenever the channel is ready, until that is closed or registered anew. */
+    public SelectionKey register(SelectableChannel channel, int interest, Runnable onReady) throws IOException {
+        return channel.configureBlocking(false).register(selector, interest, onReady);
     }
 
     /** Shared by all channels: what is read into it must be taken before the handler returns. */
@@ -169,7 +165,7 @@ public final class EventLoop implements Timers {
     private void dispatch(SelectionKey key) {
         try {
             if (key.isValid()) {
-                ((Handler) key.attachment()).onReady(key);
+                ((Runnable) key.attachment()).run();
             }
         } catch (RuntimeException | Error e) {
             Closeables.closeQuietly(key.channel());

@@ -6,17 +6,19 @@ import dev.wireup.tree.Link;
 import dev.wireup.tree.Network;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.io.Closeables;
-import dev.wireup.tree.io.Connector;
 import dev.wireup.tree.io.EventLoop;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.StringJoiner;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,21 +31,21 @@ final class Dialer {
     private final EventLoop loop;
     private final byte[] secret;
     private final Network.Outcome outcome;
-    private final Consumer<Attempt> onWon;
+    private final BiConsumer<InetSocketAddress, InetAddress> onWon;
     private final List<Attempt> attempts = new ArrayList<>();
     private final Duration headStart;
     private final Timers.Timer deadline;
     private int started;
     private boolean finished;
 
-    /** {@code onWon} runs before the outcome is told. */
+    /** {@code onWon} gets the address that worked and our own end's, before the outcome is told. */
     Dialer(
             EventLoop loop,
             List<InetSocketAddress> addresses,
             byte[] secret,
             Duration patience,
             Network.Outcome outcome,
-            Consumer<Attempt> onWon) {
+            BiConsumer<InetSocketAddress, InetAddress> onWon) {
         this.loop = loop;
         this.secret = secret;
         this.outcome = outcome;
@@ -95,7 +97,7 @@ final class Dialer {
     }
 
     /** One address. */
-    final class Attempt implements TcpLink.Outcome {
+    private final class Attempt implements TcpLink.Outcome {
         private final InetSocketAddress address;
         private final Handshake handshake = new Handshake(secret, true);
         private String problem;
@@ -107,18 +109,10 @@ final class Dialer {
             this.problem = problem;
         }
 
-        InetSocketAddress address() {
-            return address;
-        }
-
-        InetAddress localAddress() {
-            return requireNonNull(channel).socket().getLocalAddress();
-        }
-
         @Override
         public Link.Receiver onProved(TcpLink link) {
             finish(this);
-            onWon.accept(this);
+            onWon.accept(address, requireNonNull(channel).socket().getLocalAddress());
             return outcome.onConnected(link);
         }
 
@@ -129,22 +123,24 @@ final class Dialer {
 
         private void start() {
             try {
-                channel = Connector.connect(loop, address, this::greet, this::fail);
-            } catch (IOException e) {
-                fail(e);
+                channel = SocketChannel.open();
+                loop.register(channel, SelectionKey.OP_CONNECT, this::greetIfConnected);
+                if (channel.connect(address)) {
+                    loop.post(this::greetIfConnected);
+                }
+            } catch (IOException | UnsupportedAddressTypeException e) {
+                fail(Objects.requireNonNullElse(e.getMessage(), "this host has no IPv6"));
             }
         }
 
-        private void greet() {
+        private void greetIfConnected() {
             try {
-                new TcpLink(loop, requireNonNull(channel), handshake, new FrameBudget(), this);
+                if (requireNonNull(channel).isOpen() && channel.finishConnect()) {
+                    new TcpLink(loop, channel, handshake, new FrameBudget(), this);
+                }
             } catch (IOException e) {
-                fail(e);
+                fail(String.valueOf(e.getMessage()));
             }
-        }
-
-        private void fail(IOException cause) {
-            fail(String.valueOf(cause.getMessage()));
         }
 
         private void fail(String reason) {

@@ -1,10 +1,12 @@
 package dev.wireup.tree.link;
 
+import dev.wireup.tree.Frame;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.Network;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** For a member on the root's own thread. It is always the root's child, and has no children. */
 public final class DirectNetwork implements Network {
@@ -18,7 +20,14 @@ public final class DirectNetwork implements Network {
 
     @Override
     public void dialRoot(Duration patience, Outcome outcome) {
-        mailbox.accept(() -> DirectLink.connect(mailbox, root, outcome::onConnected));
+        mailbox.accept(() -> {
+            var atRoot = new End();
+            var atMember = new End();
+            atRoot.peer = atMember;
+            atMember.peer = atRoot;
+            atRoot.receiver = root.apply(atRoot);
+            atMember.receiver = outcome.onConnected(atMember);
+        });
     }
 
     @Override
@@ -29,5 +38,44 @@ public final class DirectNetwork implements Network {
     @Override
     public byte[] listen(Function<Link, Link.Receiver> adopter) {
         return new byte[0];
+    }
+
+    /** One end of the link. Frames go through the thread's mailbox, so neither end is ever re-entered. */
+    private final class End implements Link {
+        private @Nullable End peer;
+        private @Nullable Receiver receiver;
+
+        @Override
+        public void send(Frame frame) {
+            End target = peer;
+            if (target != null) {
+                mailbox.accept(() -> target.deliver(frame));
+            }
+        }
+
+        @Override
+        public void close() {
+            End target = peer;
+            peer = null;
+            receiver = null;
+            if (target != null) {
+                mailbox.accept(target::onPeerClosed);
+            }
+        }
+
+        private void deliver(Frame frame) {
+            if (receiver != null) {
+                receiver.onFrame(frame);
+            }
+        }
+
+        private void onPeerClosed() {
+            Receiver last = receiver;
+            peer = null;
+            receiver = null;
+            if (last != null) {
+                last.onClosed("the connection was closed");
+            }
+        }
     }
 }

@@ -35,15 +35,16 @@ public final class TcpNetwork implements Network {
 
     @Override
     public void dialRoot(Duration patience, Outcome outcome) {
-        new Dialer(loop, root, secret, patience, outcome, winner -> {
-            root = List.of(winner.address());
-            local = winner.localAddress();
+        new Dialer(loop, root, secret, patience, outcome, (theirs, ours) -> {
+            root = List.of(theirs);
+            local = ours;
         });
     }
 
     @Override
     public void dial(byte[] contact, Duration patience, Outcome outcome) {
-        new Dialer(loop, List.of(Addresses.read(new PayloadReader(contact))), secret, patience, outcome, winner -> {});
+        InetSocketAddress address = Addresses.read(new PayloadReader(contact));
+        new Dialer(loop, List.of(address), secret, patience, outcome, (theirs, ours) -> {});
     }
 
     /** On the interface that reached the root, which is the likeliest to reach the other members. */

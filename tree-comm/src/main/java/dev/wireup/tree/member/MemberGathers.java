@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A channel's gathers at one member. Each ends once, and those of one name end in order. Agent thread only. */
 public final class MemberGathers {
-    private final Outlet outlet;
+    private final TreeMember.Channel channel;
     private final Listener listener;
     private final Map<String, Integer> dueByName = new HashMap<>();
     private final Map<GatherId, Offer> offers = new LinkedHashMap<>();
@@ -25,14 +25,10 @@ public final class MemberGathers {
         void onGatherBroken(String what);
     }
 
-    interface Outlet {
-        void send(GatherId id, RangeSet participants, byte @Nullable [] part, boolean repeated);
-    }
-
     private record Offer(RangeSet participants, byte @Nullable [] part) {}
 
-    MemberGathers(Outlet outlet, Listener listener) {
-        this.outlet = outlet;
+    MemberGathers(TreeMember.Channel channel, Listener listener) {
+        this.channel = channel;
         this.listener = listener;
     }
 
@@ -91,7 +87,7 @@ public final class MemberGathers {
         Offer offer = offers.get(id);
         if (offer != null
                 && RoundOrder.of(id.sequence(), dueByName.getOrDefault(id.name(), 0)) != RoundOrder.TOO_EARLY) {
-            outlet.send(id, offer.participants(), offer.part(), repeated);
+            channel.contribute(id, offer.participants(), offer.part(), repeated);
         }
     }
 }

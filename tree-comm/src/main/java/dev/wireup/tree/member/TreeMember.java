@@ -64,7 +64,7 @@ public final class TreeMember {
     public TreeMember(Network network, Timers timers) {
         this.network = network;
         this.timers = timers;
-        upstream = new Upstream(network, timers, new FromAbove());
+        upstream = new Upstream(network, timers, this);
         questions = new Questions(timers);
         control = new ReliableLane(timers);
         bulk = new ReliableLane(timers);
@@ -105,6 +105,70 @@ public final class TreeMember {
         children.removeAll();
         checkChildless();
         timers.schedule(Duration.ZERO, () -> questions.onGone(Shape.ROOT));
+    }
+
+    /** Returns the member's contact. */
+    byte[] onWelcome(Frame.Welcome welcome) {
+        id = welcome.member();
+        shape = welcome.shape();
+
+        children = new Children(shape);
+        batches = new ContributionBatches(id, shape, timers, upstream::send);
+        return shape.isFlat()
+                ? new byte[0]
+                : network.listen(link -> new Peer(link, timers, welcome.timeout(), new FromBelow()));
+    }
+
+    /** The root can be reached, by a new way. */
+    void onResume() {
+        for (Lane lane : Lane.values()) {
+            for (ReliableLane.Numbered kept : lane(lane).unreceipted(!upstream.isDirect())) {
+                upstream.send(new Frame.Up(id, kept.sequence(), kept.envelope()));
+            }
+        }
+        for (Channel channel : channels.values()) {
+            if (channel.gathers != null) {
+                channel.gathers.repeatOffers();
+            }
+        }
+        children.sendToAll(RESUME);
+    }
+
+    void onFrameFromAbove(Frame frame) {
+        if (frame instanceof Frame.Result result) {
+            onResult(result);
+        } else if (frame instanceof Frame.Down down) {
+            children.send(down.addressees(), down.envelope());
+            for (Frame.Addressee addressee : down.addressees()) {
+                if (addressee.member() == id) {
+                    receive(addressee.sequence(), down.envelope());
+                }
+            }
+        } else if (frame instanceof Frame.Receipt receipt && receipt.member() == id) {
+            lane(receipt.of()).onReceipt(receipt.next());
+        } else if (frame instanceof Frame.Receipt receipt) {
+            children.sendToward(receipt.member(), receipt);
+        } else {
+            throw new MalformedFrame("it sent a frame that does not go down the tree");
+        }
+    }
+
+    private void onResult(Frame.Result result) {
+        children.spread(result);
+        batches.onResult(result);
+        Channel channel = channels.get(result.channel());
+        if (channel != null && channel.gathers != null && result.recipients().contains(id)) {
+            channel.gathers.receive(result.id(), result.data());
+        }
+    }
+
+    /** The last call from the upstream. */
+    void onRootLost(String reason) {
+        lostBecause = reason;
+        leave();
+        for (Channel channel : List.copyOf(channels.values())) {
+            channel.listener.onRootLost(reason);
+        }
     }
 
     private ReliableLane lane(Lane lane) {
@@ -178,7 +242,7 @@ public final class TreeMember {
 
         /** Until this is called, the channel has no gathers. Use them only once the root has been heard from. */
         public MemberGathers gather(MemberGathers.Listener gatherListener) {
-            gathers = new MemberGathers(this::contribute, gatherListener);
+            gathers = new MemberGathers(this, gatherListener);
             return gathers;
         }
 
@@ -204,78 +268,9 @@ public final class TreeMember {
             List.copyOf(unanswered.values()).forEach(PendingAnswer::decline);
         }
 
-        private void contribute(GatherId gather, RangeSet participants, byte @Nullable [] part, boolean repeated) {
+        void contribute(GatherId gather, RangeSet participants, byte @Nullable [] part, boolean repeated) {
             List<Frame.Part> parts = part == null ? List.of() : List.of(new Frame.Part(id, part));
             batches.add(new Frame.Contribution(channelId, gather, participants, id, parts, repeated));
-        }
-    }
-
-    private final class FromAbove implements Upstream.Observer {
-        @Override
-        public byte[] onWelcome(Frame.Welcome welcome) {
-            id = welcome.member();
-            shape = welcome.shape();
-
-            children = new Children(shape);
-            batches = new ContributionBatches(id, shape, timers, upstream::send);
-            return shape.isFlat()
-                    ? new byte[0]
-                    : network.listen(link -> new Peer(link, timers, welcome.timeout(), new FromBelow()));
-        }
-
-        @Override
-        public void onResume() {
-            for (Lane lane : Lane.values()) {
-                for (ReliableLane.Numbered kept : lane(lane).unreceipted(!upstream.isDirect())) {
-                    upstream.send(new Frame.Up(id, kept.sequence(), kept.envelope()));
-                }
-            }
-            for (Channel channel : channels.values()) {
-                if (channel.gathers != null) {
-                    channel.gathers.repeatOffers();
-                }
-            }
-            children.sendToAll(RESUME);
-        }
-
-        @Override
-        public void onFrame(Frame frame) {
-            if (frame instanceof Frame.Result result) {
-                onResult(result);
-            } else if (frame instanceof Frame.Down down) {
-                children.send(down.addressees(), down.envelope());
-                for (Frame.Addressee addressee : down.addressees()) {
-                    if (addressee.member() == id) {
-                        receive(addressee.sequence(), down.envelope());
-                    }
-                }
-            } else if (frame instanceof Frame.Receipt receipt && receipt.member() == id) {
-                lane(receipt.of()).onReceipt(receipt.next());
-            } else if (frame instanceof Frame.Receipt receipt) {
-                children.sendToward(receipt.member(), receipt);
-            } else {
-                throw new MalformedFrame("it sent a frame that does not go down the tree");
-            }
-        }
-
-        private void onResult(Frame.Result result) {
-            children.spread(result);
-            batches.onResult(result);
-            Channel channel = channels.get(result.channel());
-            if (channel != null
-                    && channel.gathers != null
-                    && result.recipients().contains(id)) {
-                channel.gathers.receive(result.id(), result.data());
-            }
-        }
-
-        @Override
-        public void onRootLost(String reason) {
-            lostBecause = reason;
-            leave();
-            for (Channel channel : List.copyOf(channels.values())) {
-                channel.listener.onRootLost(reason);
-            }
         }
     }
 

@@ -16,7 +16,7 @@ final class Upstream implements Peer.Handler {
 
     private final Network network;
     private final Timers timers;
-    private final Observer observer;
+    private final TreeMember member;
     private Duration timeout = TreeSettings.DEFAULT_TIMEOUT;
     private int id;
     private byte[] contact = {};
@@ -32,23 +32,10 @@ final class Upstream implements Peer.Handler {
     private boolean attached;
     private boolean closed;
 
-    interface Observer {
-        /** Returns the member's contact. */
-        byte[] onWelcome(Frame.Welcome welcome);
-
-        /** The root can be reached, by a new way. */
-        void onResume();
-
-        void onFrame(Frame frame);
-
-        /** The last call. */
-        void onRootLost(String reason);
-    }
-
-    Upstream(Network network, Timers timers, Observer observer) {
+    Upstream(Network network, Timers timers, TreeMember member) {
         this.network = network;
         this.timers = timers;
-        this.observer = observer;
+        this.member = member;
     }
 
     void start(String name, Duration patience) {
@@ -87,7 +74,7 @@ final class Upstream implements Peer.Handler {
     void giveUp(String reason) {
         if (!closed) {
             close();
-            observer.onRootLost(reason);
+            member.onRootLost(reason);
         }
     }
 
@@ -99,7 +86,7 @@ final class Upstream implements Peer.Handler {
             id = welcome.member();
             timeout = welcome.timeout();
             peer.setTimeout(timeout);
-            contact = observer.onWelcome(welcome);
+            contact = member.onWelcome(welcome);
         } else if (frame instanceof Frame.Place place && place.contact().length == 0) {
             attachToRoot();
         } else if (frame instanceof Frame.Place place) {
@@ -108,7 +95,7 @@ final class Upstream implements Peer.Handler {
         } else if (frame instanceof Frame.Refusal refusal) {
             giveUp(refusal.reason());
         } else {
-            observer.onFrame(frame);
+            member.onFrameFromAbove(frame);
         }
     }
 
@@ -135,7 +122,7 @@ final class Upstream implements Peer.Handler {
             }
         }
         if (attached) {
-            observer.onResume();
+            member.onResume();
         }
     }
 

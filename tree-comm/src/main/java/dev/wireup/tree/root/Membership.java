@@ -3,12 +3,14 @@ package dev.wireup.tree.root;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.tree.Frame;
+import dev.wireup.tree.Lane;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.route.Children;
 import dev.wireup.tree.route.Peer;
+import dev.wireup.tree.route.ReliableLane;
 import dev.wireup.tree.route.TopologyChange;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,30 +31,17 @@ final class Membership {
     private final Shape shape;
     private final Timers timers;
     private final Children children;
-    private final Observer observer;
+    private final TreeRoot root;
     private final Map<String, Integer> expected = new HashMap<>();
     private final Map<Integer, Member> members = new HashMap<>();
     private int punctual;
     private int highest;
 
-    interface Observer {
-        /** Once for each member. */
-        void onAttached(Member member);
-
-        /** There is a new way to the member, and what was sent the old way may be lost. */
-        void onRerouted(Member member);
-
-        /** The second member is no longer below the first. */
-        void onPruned(Member ancestor, Member member);
-
-        void onGone(Member member, String reason);
-    }
-
-    Membership(TreeSettings settings, Timers timers, Children children, Observer observer) {
+    Membership(TreeSettings settings, Timers timers, Children children, TreeRoot root) {
         this.settings = settings;
         this.timers = timers;
         this.children = children;
-        this.observer = observer;
+        this.root = root;
         shape = settings.shape();
         punctual = settings.punctual();
         for (String name : settings.names()) {
@@ -156,7 +145,10 @@ final class Membership {
         if (!wasBelowRoot) {
             prune(member);
         }
-        observer.onGone(member, reason);
+        for (Lane lane : Lane.values()) {
+            member.lane(lane).unreceipted(false);
+        }
+        root.onGone(member.id, reason);
         for (Member orphan : livingChildrenOf(member)) {
             place(orphan);
             timers.schedule(settings.timeout().plus(ORPHAN_MARGIN), () -> {
@@ -192,12 +184,17 @@ final class Membership {
         reroute(member);
         if (isNew) {
             livingChildrenOf(member).forEach(this::place);
-            observer.onAttached(member);
+            root.onAttached(member.id);
         }
     }
 
+    /** There is a new way to the member and its subtree, and what was sent the old way may be lost. */
     private void reroute(Member member) {
-        observer.onRerouted(member);
+        for (Lane lane : Lane.values()) {
+            for (ReliableLane.Numbered kept : member.lane(lane).unreceipted(member.state != Member.State.BELOW_ROOT)) {
+                children.send(List.of(new Frame.Addressee(member.id, kept.sequence())), kept.envelope());
+            }
+        }
         for (Member child : livingChildrenOf(member)) {
             if (child.state == Member.State.BELOW_PARENT) {
                 reroute(child);
@@ -205,12 +202,11 @@ final class Membership {
         }
     }
 
+    /** Tells its living ancestors that the member is no longer below them. */
     private void prune(Member member) {
         for (int id = shape.parentOf(member.id); id != Shape.ROOT; id = shape.parentOf(id)) {
-            Member ancestor = living(id);
-            if (ancestor != null) {
-                observer.onPruned(ancestor, member);
-            }
+            var change = new TopologyChange(TopologyChange.Kind.PRUNED, member.id, new byte[0]);
+            root.send(RangeSet.only(id), change.toEnvelope());
         }
     }
 

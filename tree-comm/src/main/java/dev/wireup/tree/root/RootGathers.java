@@ -4,19 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
+import dev.wireup.tree.HeapLimit;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.route.Children;
 import dev.wireup.tree.route.RoundOrder;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /** A channel's gathers at the root, which alone decides that one is complete. Agent thread only. */
 public final class RootGathers {
     private static final int MAX_NAMES_BYTES = 128 << 20;
     private static final int ENTRY_BYTES = 160;
+    private static final HeapLimit MAX_BYTES = HeapLimit.of(Frame.MAX_GATHERED_BYTES, 4);
     private static final long MAX_RETAINED_BYTES =
             Math.min(Frame.MAX_PAYLOAD_BYTES, Runtime.getRuntime().maxMemory() / 4);
 
@@ -47,6 +53,46 @@ public final class RootGathers {
         void onGatherBroken(int member, String what);
     }
 
+    /** One gather. It remembers which members have contributed, not how many. */
+    private static final class Gather {
+        private final RangeSet participants;
+        private final BitSet awaited;
+        private final SortedMap<Integer, byte[]> parts = new TreeMap<>();
+        private long bytes;
+
+        Gather(RangeSet participants) {
+            this.participants = participants;
+            awaited = participants.toBits();
+        }
+
+        /** A repeated part is skipped. */
+        void add(Frame.Part part) {
+            if (awaited.get(part.member())) {
+                awaited.clear(part.member());
+                parts.put(part.member(), part.bytes());
+                bytes += part.bytes().length;
+            }
+        }
+
+        /** Returns false if the member's part has not come. */
+        boolean remove(int member) {
+            byte[] part = parts.remove(member);
+            if (part != null) {
+                awaited.set(member);
+                bytes -= part.length;
+            }
+            return part != null;
+        }
+
+        byte[] data() {
+            ByteBuffer data = ByteBuffer.wrap(new byte[(int) bytes]);
+            for (byte[] part : parts.values()) {
+                data.put(part);
+            }
+            return data.array();
+        }
+    }
+
     RootGathers(int channel, Children children, Listener listener) {
         this.channel = channel;
         this.children = children;
@@ -55,7 +101,7 @@ public final class RootGathers {
 
     /** The members that have not contributed to an open gather. */
     public RangeSet awaitedIn(GatherId id) {
-        return requireNonNull(open.get(id)).awaited();
+        return RangeSet.of(requireNonNull(open.get(id)).awaited);
     }
 
     /**
@@ -66,7 +112,7 @@ public final class RootGathers {
         Gather gather = open.get(id);
         if (gather == null || !gather.remove(member)) {
             return false;
-        } else if (gather.isEmpty()) {
+        } else if (gather.parts.isEmpty()) {
             open.remove(id);
             listener.onGatherClosed(id);
         }
@@ -98,14 +144,14 @@ public final class RootGathers {
         Gather gather = known == null ? new Gather(contribution.participants()) : known;
         open.put(id, gather);
         for (Frame.Part part : contribution.parts()) {
-            if (!gather.participants().contains(part.member())) {
+            if (!gather.participants.contains(part.member())) {
                 fail(part.member(), "contributed to a collective that it is no member of");
                 return;
             }
             gather.add(part);
         }
-        if (gather.isTooLarge()) {
-            fail(contribution.sender(), "took a collective past " + Gather.MAX_BYTES.describeBytes());
+        if (MAX_BYTES.isPassedBy(gather.bytes)) {
+            fail(contribution.sender(), "took a collective past " + MAX_BYTES.describeBytes());
             return;
         }
         release(new GatherId(id.name(), due));
@@ -117,14 +163,14 @@ public final class RootGathers {
     /** Ends this round if it is complete, and then the one that was held behind it. */
     private void release(GatherId id) {
         Gather gather = open.get(id);
-        if (gather == null || !gather.isComplete()) {
+        if (gather == null || !gather.awaited.isEmpty()) {
             return;
         }
         open.remove(id);
         dueByName.put(id.name(), id.sequence() + 1);
         byte[] data = gather.data();
-        children.spread(new Frame.Result(channel, id, gather.participants(), data));
-        retain(id, data, gather.participants());
+        children.spread(new Frame.Result(channel, id, gather.participants, data));
+        retain(id, data, gather.participants);
         listener.onGatherClosed(id);
         release(new GatherId(id.name(), id.sequence() + 1));
     }

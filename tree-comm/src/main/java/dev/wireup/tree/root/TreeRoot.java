@@ -56,7 +56,7 @@ public final class TreeRoot {
         this.settings = settings;
         this.timers = timers;
         children = new Children(settings.shape());
-        membership = new Membership(settings, timers, children, new Changes());
+        membership = new Membership(settings, timers, children, this);
         questions = new Questions(timers);
     }
 
@@ -72,7 +72,22 @@ public final class TreeRoot {
         return new Peer(link, timers, settings.timeout(), new FromMember());
     }
 
-    private void send(RangeSet ids, Envelope envelope) {
+    /** Once for each member. */
+    void onAttached(int member) {
+        for (Channel channel : List.copyOf(channels.values())) {
+            channel.listener.onMemberAttached(member);
+        }
+    }
+
+    void onGone(int member, String reason) {
+        for (Channel channel : List.copyOf(channels.values())) {
+            channel.listener.onMemberGone(member, reason);
+        }
+        questions.onGone(member);
+    }
+
+    /** To those of the members that have come and not gone. */
+    void send(RangeSet ids, Envelope envelope) {
         var addressees = new ArrayList<Frame.Addressee>();
         for (int id = ids.lowest(); id >= 0; id = ids.after(id)) {
             Member member = membership.living(id);
@@ -220,43 +235,6 @@ public final class TreeRoot {
             if (member != null) {
                 membership.onLinkDown(member, peer, reason);
             }
-        }
-    }
-
-    private final class Changes implements Membership.Observer {
-        @Override
-        public void onAttached(Member member) {
-            for (Channel channel : List.copyOf(channels.values())) {
-                channel.listener.onMemberAttached(member.id);
-            }
-        }
-
-        @Override
-        public void onRerouted(Member member) {
-            for (Lane lane : Lane.values()) {
-                for (ReliableLane.Numbered kept :
-                        member.lane(lane).unreceipted(member.state != Member.State.BELOW_ROOT)) {
-                    children.send(List.of(new Frame.Addressee(member.id, kept.sequence())), kept.envelope());
-                }
-            }
-        }
-
-        @Override
-        public void onPruned(Member ancestor, Member member) {
-            send(
-                    RangeSet.only(ancestor.id),
-                    new TopologyChange(TopologyChange.Kind.PRUNED, member.id, new byte[0]).toEnvelope());
-        }
-
-        @Override
-        public void onGone(Member member, String reason) {
-            for (Lane lane : Lane.values()) {
-                member.lane(lane).unreceipted(false);
-            }
-            for (Channel channel : List.copyOf(channels.values())) {
-                channel.listener.onMemberGone(member.id, reason);
-            }
-            questions.onGone(member.id);
         }
     }
 }
