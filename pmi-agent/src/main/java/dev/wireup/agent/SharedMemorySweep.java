@@ -1,7 +1,5 @@
 package dev.wireup.agent;
 
-import dev.wireup.agent.node.SharedMemoryNames;
-import dev.wireup.agent.step.StepIdentity;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -12,11 +10,6 @@ import org.slf4j.LoggerFactory;
 /** Removes the shared-memory files of ranks that ended without finalizing. */
 public final class SharedMemorySweep {
     private SharedMemorySweep() {}
-
-    /** Those whose names follow from the step's own. */
-    public static void removeOf(StepIdentity step) {
-        remove(new SharedMemoryNames(step.name()).pattern());
-    }
 
     public static void remove(Pattern names) {
         DirectoryStream.Filter<Path> ours =

@@ -8,6 +8,7 @@ import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.protocol.Group;
@@ -34,13 +35,17 @@ public final class NodeCore implements TreeMember.Listener {
     static final int STORAGE_MEBIBYTES = 128;
 
     final StepIdentity step;
+    final List<LocalRank> ranks;
     final Collectives collectives;
+    final InitRendezvous rendezvous;
+    final StageWatch stages;
+    RankObserver rankObserver = RankObserver.NONE;
+    SpawnContext spawnContext = SpawnContext.NONE;
     /** Set if the step has PMIx, in which its ranks can meet those of other steps. */
     @Nullable
     Collectives acrossSteps;
 
     private final String host;
-    private final List<LocalRank> ranks;
     private final Observer observer;
     private final RootChannel root;
     private final KeyValueStore store;
@@ -49,12 +54,8 @@ public final class NodeCore implements TreeMember.Listener {
     private final JobAttributes jobAttributes;
     private final PmiCollectives pmiCollectives;
     private final SharedMemoryNames sharedMemory;
-    private final InitRendezvous rendezvous;
-    private final StageWatch stages;
-    private final PmixCalls pmix;
+    private final PmixCalls pmix = new PmixCalls(this);
     private final RankProcesses processes;
-    private RankObserver rankObserver = RankObserver.NONE;
-
     private int exits;
 
     /** Hears how the step goes. */
@@ -104,13 +105,11 @@ public final class NodeCore implements TreeMember.Listener {
         rendezvous = new InitRendezvous(root::send);
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size(), processes, timers);
-        pmix = new PmixCalls(ranks, stages, rendezvous);
         root.send(new Message.Join(host, localRanks));
     }
 
     public void setRankObserver(RankObserver given) {
         rankObserver = given;
-        pmix.setRankObserver(given);
     }
 
     public boolean isMeetingInInit() {
@@ -214,8 +213,7 @@ public final class NodeCore implements TreeMember.Listener {
             // Over PMI_PORT, the init before this came from a connection with no rank yet.
             stages.advance(rank, Stage.INITIALISED);
         }
-        return new Reply.Identity(
-                rank.rank(), step.size(), rank.appnum(), pmix.spawnContext().parent());
+        return new Reply.Identity(rank.rank(), step.size(), rank.appnum(), spawnContext.parent());
     }
 
     private void serve(Request request, PendingRequest pending) throws LimitExceeded {
@@ -243,7 +241,7 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (request instanceof Request.Attach) {
             answer.accept(new Reply.Refused("already_attached"));
         } else {
-            Queries.ask(root, request, pending);
+            root.forward(request, pending);
         }
     }
 
@@ -327,7 +325,7 @@ public final class NodeCore implements TreeMember.Listener {
         Message question = MessageCodec.decode(payload);
         Consumer<Answer> answer = given -> asker.send(given.encode());
         if (question instanceof Message.Query query) {
-            get(null, query.detail(), reply -> answer.accept(Queries.answerOf(reply)));
+            get(null, query.detail(), reply -> answer.accept(answerOf(reply)));
         } else if (question instanceof Message.Fetch fetch) {
             answer.accept(store.valueOf(fetch.put()).map(Answer::granted).orElse(Answer.MISSING));
         } else if (question instanceof Message.WhoHasArrived arrived) {
@@ -348,14 +346,18 @@ public final class NodeCore implements TreeMember.Listener {
         observer.onDismissed();
     }
 
+    private static Answer answerOf(Reply reply) {
+        return reply instanceof Reply.Value found ? Answer.granted(found.value()) : Answer.MISSING;
+    }
+
     private void onWelcome(Message.Welcome welcome) {
         if (welcome.directModex()) {
             store.useDirectModex();
         }
-        welcome.spawnContext().preput().forEach(store::preput);
-        jobAttributes.setUniverseSize(welcome.spawnContext().universeSize());
-        pmix.setSpawnContext(welcome.spawnContext());
-        observer.onJoined(!welcome.spawnContext().parent().isEmpty());
+        spawnContext = welcome.spawnContext();
+        spawnContext.preput().forEach(store::preput);
+        jobAttributes.setUniverseSize(spawnContext.universeSize());
+        observer.onJoined(!spawnContext.parent().isEmpty());
     }
 
     private void fail(Failure failure) {

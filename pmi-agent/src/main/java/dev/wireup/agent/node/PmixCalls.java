@@ -15,23 +15,17 @@ import org.jspecify.annotations.Nullable;
 /** What a PMIx server can do with a step on this node, beyond the requests that PMI has too. Agent thread only. */
 public final class PmixCalls {
 
-    private final List<LocalRank> ranks;
-    private final StageWatch stages;
-    private final InitRendezvous rendezvous;
+    private final NodeCore core;
     private Consumer<Layout> onLayout = layout -> {};
     private @Nullable Layout layout;
-    private SpawnContext spawnContext = SpawnContext.NONE;
-    private RankObserver rankObserver = RankObserver.NONE;
     private final List<Consumer<Failure>> untilFailed = new ArrayList<>();
     private boolean offered;
     private boolean soleProtocol;
     private Runnable serverCheck = () -> {};
     private @Nullable Failure failure;
 
-    PmixCalls(List<LocalRank> ranks, StageWatch stages, InitRendezvous rendezvous) {
-        this.stages = stages;
-        this.ranks = ranks;
-        this.rendezvous = rendezvous;
+    PmixCalls(NodeCore core) {
+        this.core = core;
     }
 
     /** The action runs when every rank has a node. */
@@ -66,37 +60,33 @@ public final class PmixCalls {
 
     /** Whether some rank may yet want the server. */
     public boolean isNeeded() {
-        return ranks.stream().anyMatch(LocalRank::mayWantPmix);
+        return core.ranks.stream().anyMatch(LocalRank::mayWantPmix);
     }
 
     public SpawnContext spawnContext() {
-        return spawnContext;
+        return core.spawnContext;
     }
 
     public void onConnected(LocalRank rank) {
-        rankObserver.onRequest(rank, new Request.Init(0, 0), reply -> {});
+        core.rankObserver.onRequest(rank, new Request.Init(0, 0), reply -> {});
         rank.setPmixState(false);
-        stages.advance(rank, Stage.INITIALISED);
-        rendezvous.onPmixClient();
+        core.stages.advance(rank, Stage.INITIALISED);
+        core.rendezvous.onPmixClient();
     }
 
     /** The rank has not left yet, since MPI Sessions may connect again. */
     public void onFinalized(LocalRank rank) {
-        rankObserver.onRequest(rank, Request.Simple.FINALIZE, reply -> {});
+        core.rankObserver.onRequest(rank, Request.Simple.FINALIZE, reply -> {});
         rank.setPmixState(true);
-        stages.advance(rank, Stage.FINALIZED);
+        core.stages.advance(rank, Stage.FINALIZED);
     }
 
     /** Returns what to call, for each local one of these ranks, when it has left the collective again. */
     List<Consumer<Reply>> onEntered(RangeSet members) {
-        return ranks.stream()
+        return core.ranks.stream()
                 .filter(rank -> members.contains(rank.rank()))
-                .map(rank -> rankObserver.onRequest(rank, new Request.Fence(null), reply -> {}))
+                .map(rank -> core.rankObserver.onRequest(rank, new Request.Fence(null), reply -> {}))
                 .toList();
-    }
-
-    void setRankObserver(RankObserver given) {
-        rankObserver = given;
     }
 
     void onExit(LocalRank rank) {
@@ -111,10 +101,6 @@ public final class PmixCalls {
 
     boolean isOffered() {
         return offered;
-    }
-
-    void setSpawnContext(SpawnContext given) {
-        spawnContext = given;
     }
 
     void onLayout(Layout complete) {

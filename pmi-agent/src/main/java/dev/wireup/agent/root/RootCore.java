@@ -53,11 +53,6 @@ public final class RootCore implements TreeRoot.Listener {
         }
     }
 
-    /** A step with no parent. */
-    public RootCore(StepIdentity step, StepRules rules, TreeRoot root, Timers timers, Observer observer) {
-        this(step, rules, SpawnContext.NONE, new StepRegistry(root, timers), root, timers, observer);
-    }
-
     public RootCore(
             StepIdentity step,
             StepRules rules,
@@ -112,10 +107,6 @@ public final class RootCore implements TreeRoot.Listener {
     /** The members of the tree on which a rank still runs. */
     public RangeSet runningMembers() {
         return rankTable.runningMembers();
-    }
-
-    public boolean isRunning(Layout.Node node) {
-        return rankTable.isRunning(node);
     }
 
     /** The ranks that have a node, and have not ended. */

@@ -33,10 +33,6 @@ public final class StepRegistry implements TreeRoot.Listener {
         acrossSteps = new RootCollectives(nodes, this, timers, fenceTimeout, this::failAll);
     }
 
-    StepRegistry(TreeRoot root, Timers timers) {
-        this(new NameTable(), root, timers, Duration.ZERO);
-    }
-
     /** Nothing once the step has been closed. */
     public Optional<RootCore> named(String kvsName) {
         return byId.values().stream()

@@ -19,8 +19,20 @@ import org.jspecify.annotations.Nullable;
 public class Embedding {
     private static final Duration DIAL_PATIENCE = Duration.ofSeconds(20);
 
+    private final Embeddings.PmixSource pmix;
+    private final @Nullable StepMonitoring monitoring;
+
     /** A root or a member, and what to do with it when the step is over, which must be harmless twice. */
     public record Lease<T>(T service, Runnable release) {}
+
+    public Embedding() {
+        this(PmixSettings::byDefault, null);
+    }
+
+    Embedding(Embeddings.PmixSource pmix, @Nullable StepMonitoring monitoring) {
+        this.pmix = pmix;
+        this.monitoring = monitoring;
+    }
 
     public Lease<RootService> root(InetAddress address, TreeSettings settings) throws IOException {
         RootService service = RootService.start(address, settings);
@@ -37,11 +49,11 @@ public class Embedding {
     }
 
     public Optional<StepMonitoring> monitoring() {
-        return Optional.empty();
+        return Optional.ofNullable(monitoring);
     }
 
     public PmixSettings pmixSettings() throws IOException {
-        return PmixSettings.byDefault();
+        return pmix.get();
     }
 
     /** For a step that no other has spawned. */

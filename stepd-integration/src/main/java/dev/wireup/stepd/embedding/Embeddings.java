@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +26,7 @@ public final class Embeddings {
 
     /** For a job's root, which has no node. Without a nameserver, names stay in the job. */
     public static Embedding at(RootService service, @Nullable RemoteNames nameserver, StepMonitoring monitoring) {
-        return new Monitored(PmixSettings::byDefault, monitoring) {
+        return new Embedding(PmixSettings::byDefault, monitoring) {
             @Override
             public Lease<RootService> root(InetAddress address, TreeSettings settings) {
                 return new Lease<>(service, () -> {});
@@ -41,7 +40,7 @@ public final class Embeddings {
     }
 
     public static Embedding at(MemberService service, PmixSource pmix, StepMonitoring monitoring) {
-        return new Monitored(pmix, monitoring) {
+        return new Embedding(pmix, monitoring) {
             @Override
             public Lease<MemberService> member(
                     String name, InetSocketAddress address, String secret, @Nullable RootService localRoot) {
@@ -52,32 +51,12 @@ public final class Embeddings {
 
     /** For a node that has no tree yet, and joins the one in its ticket. */
     public static Embedding with(PmixSource pmix, StepMonitoring monitoring) {
-        return new Monitored(pmix, monitoring);
+        return new Embedding(pmix, monitoring);
     }
 
     /** Whether a hook threw only because the step had failed before, which its root has told already. */
     public static boolean cameTooLate(IOException error) {
         return Stream.<Throwable>iterate(error, Objects::nonNull, Throwable::getCause)
                 .anyMatch(StepAlreadyFailed.class::isInstance);
-    }
-
-    private static class Monitored extends Embedding {
-        private final PmixSource source;
-        private final StepMonitoring monitoring;
-
-        Monitored(PmixSource source, StepMonitoring monitoring) {
-            this.monitoring = monitoring;
-            this.source = source;
-        }
-
-        @Override
-        public PmixSettings pmixSettings() throws IOException {
-            return source.get();
-        }
-
-        @Override
-        public Optional<StepMonitoring> monitoring() {
-            return Optional.of(monitoring);
-        }
     }
 }

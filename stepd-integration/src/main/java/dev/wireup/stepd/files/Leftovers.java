@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.agent.SharedMemorySweep;
 import dev.wireup.agent.Ticket;
+import dev.wireup.agent.node.SharedMemoryNames;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.tree.link.Entropy;
 import java.io.File;
@@ -26,7 +27,7 @@ public final class Leftovers {
 
     public static void removeOf(String ticket) throws IOException {
         StepIdentity step = Ticket.parse(ticket).step();
-        SharedMemorySweep.removeOf(step);
+        SharedMemorySweep.remove(new SharedMemoryNames(step.name()).pattern());
         try (DirectoryStream<Path> folders = Files.newDirectoryStream(SHARED_MEMORY, prefixOf(step.name()) + "*")) {
             folders.forEach(Leftovers::removeFolder);
         }

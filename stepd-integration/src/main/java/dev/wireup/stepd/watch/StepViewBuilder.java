@@ -24,8 +24,9 @@ final class StepViewBuilder {
     StepViewBuilder(RootCore core, Map<Integer, WatchMessage.Ranks> answers) {
         this.core = core;
         id = core.identity().id();
+        RangeSet runningMembers = core.runningMembers();
         for (Layout.Node node : core.layout().nodes()) {
-            boolean running = core.isRunning(node);
+            boolean running = runningMembers.contains(node.member());
             WatchMessage.Ranks answer =
                     answers.getOrDefault(node.member(), new WatchMessage.Ranks(false, List.of(), 0));
             meetingInInit |= answer.meetingInInit();

@@ -2,8 +2,11 @@ package dev.wireup.harness.bench;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
+import dev.wireup.agent.root.NameTable;
 import dev.wireup.agent.root.RootCore;
+import dev.wireup.agent.root.StepRegistry;
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
@@ -53,7 +56,9 @@ final class SimulatedFences {
         machines.get(0).listen(root::adopt);
         var step = new StepIdentity(0, "job", nodes * RANKS_PER_NODE);
         if (agents) {
-            new RootCore(step, new StepRules(AMPLE, Duration.ZERO, false), root, clock, new Strict());
+            var rules = new StepRules(AMPLE, Duration.ZERO, false);
+            var steps = new StepRegistry(new NameTable(), root, clock, Duration.ZERO);
+            new RootCore(step, rules, SpawnContext.NONE, steps, root, clock, new Strict());
         } else {
             root.open(0, new Strict()).gather(new Strict());
         }

@@ -4,11 +4,14 @@ import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
 import dev.wireup.agent.node.PmixCollectives;
 import dev.wireup.agent.node.RankProcesses;
+import dev.wireup.agent.root.NameTable;
 import dev.wireup.agent.root.RootCore;
+import dev.wireup.agent.root.StepRegistry;
 import dev.wireup.agent.step.Collective;
 import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.agent.step.StepRules;
@@ -59,7 +62,8 @@ final class SimulatedCluster {
                 : IntStream.range(0, nodeCount).mapToObj(node -> "n" + node).toList();
         var root = new TreeRoot(new TreeSettings(shape, NODE_TIMEOUT, names), clock);
         machines.get(0).listen(root::adopt);
-        new RootCore(step, rules, root, clock, new RootObserver());
+        var steps = new StepRegistry(new NameTable(), root, clock, Duration.ZERO);
+        new RootCore(step, rules, SpawnContext.NONE, steps, root, clock, new RootObserver());
         IntStream.range(0, size).forEach(rank -> ranks.add(new LocalRank(rank, 0)));
         for (int index = 0; index < nodeCount; index++) {
             int node = index;

@@ -9,7 +9,9 @@ import static org.mockito.Mockito.mock;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
+import dev.wireup.agent.root.NameTable;
 import dev.wireup.agent.root.RootCore;
+import dev.wireup.agent.root.StepRegistry;
 import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.Collective;
 import dev.wireup.agent.step.Departure;
@@ -297,8 +299,9 @@ class FormatsTest {
             var tree = new TreeRoot(new TreeSettings(Shape.FLAT, AMPLE, List.of("1", "2")), clock);
             machines.get(0).listen(tree::adopt);
             var step = new StepIdentity(0, "job", 2);
-            new RootCore(
-                    step, new StepRules(AMPLE, Duration.ZERO, directModex), tree, clock, mock(RootCore.Observer.class));
+            var rules = new StepRules(AMPLE, Duration.ZERO, directModex);
+            var steps = new StepRegistry(new NameTable(), tree, clock, Duration.ZERO);
+            new RootCore(step, rules, SpawnContext.NONE, steps, tree, clock, mock(RootCore.Observer.class));
             NodeCore.Observer observer = mock(NodeCore.Observer.class, CALLS_REAL_METHODS);
             NodeCore core = null;
             LocalRank rank = null;
