@@ -7,7 +7,6 @@ import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSettings;
-import dev.wireup.supervisor.spec.JobSettings.Key;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import java.time.Duration;
@@ -26,7 +25,7 @@ final class JobOptions {
 
     private final Map<String, String> caller;
     private final Variables variables = new Variables();
-    private final Map<Key, Setting> settings = new HashMap<>();
+    private final Map<JobSettings.Key, Setting> settings = new HashMap<>();
 
     private final Topology topology;
     private final ClusterOptions cluster;
@@ -74,15 +73,15 @@ final class JobOptions {
             case PRTE_MCA -> variables.assign("PRTE_MCA_" + use.nextName(), use.next());
             case PMIX_MCA -> variables.assign("PMIX_MCA_" + use.nextName(), use.next());
             case TOOLS -> tools = true;
-            case PROTOCOL -> set(Key.PMI, typed, use.next());
-            case GRACE -> set(Key.GRACE, typed, use.next());
-            case FENCE_TIMEOUT -> set(Key.FENCE_TIMEOUT, typed, use.next());
-            case FENCE_WARNING -> set(Key.FENCE_WARNING, typed, use.next());
-            case STACKS_ON_TIMEOUT -> set(Key.STACKS_ON_TIMEOUT, typed, "1");
-            case REPORT -> set(Key.REPORT, typed, use.nextName());
-            case TIMELINE -> set(Key.TIMELINE, typed, use.nextName());
-            case TRACE -> set(Key.TRACE_PMI, typed, "1");
-            case TRACE_VALUES -> set(Key.TRACE_PMI, typed, "values");
+            case PROTOCOL -> set(JobSettings.Key.PMI, typed, use.next());
+            case GRACE -> set(JobSettings.Key.GRACE, typed, use.next());
+            case FENCE_TIMEOUT -> set(JobSettings.Key.FENCE_TIMEOUT, typed, use.next());
+            case FENCE_WARNING -> set(JobSettings.Key.FENCE_WARNING, typed, use.next());
+            case STACKS_ON_TIMEOUT -> set(JobSettings.Key.STACKS_ON_TIMEOUT, typed, "1");
+            case REPORT -> set(JobSettings.Key.REPORT, typed, use.nextName());
+            case TIMELINE -> set(JobSettings.Key.TIMELINE, typed, use.nextName());
+            case TRACE -> set(JobSettings.Key.TRACE_PMI, typed, "1");
+            case TRACE_VALUES -> set(JobSettings.Key.TRACE_PMI, typed, "values");
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
 
@@ -165,7 +164,7 @@ final class JobOptions {
         return singleton != null;
     }
 
-    private void set(Key key, String typed, String value) {
+    private void set(JobSettings.Key key, String typed, String value) {
         settings.put(key, new Setting(typed, value));
     }
 
