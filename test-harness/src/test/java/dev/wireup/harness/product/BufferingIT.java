@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -85,6 +86,7 @@ class BufferingIT extends MpiFixture {
 
     @ParameterizedTest
     @CsvSource({"0, line|part", "1, line|", "2, ''"})
+    @Tag("native")
     void theOptionChoosesForAnyProgram(int mode, String expected) throws Exception {
         write(
                 "cut.c",

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -45,6 +46,7 @@ class PmixIT extends MpiFixture {
 
     @ParameterizedTest
     @EnumSource(names = {"OPEN_MPI_4", "INTEL"})
+    @Tag("native")
     void librariesThatLoadALibpmiNeedNoLibpmix(Mpi mpi) throws Exception {
         run(build(mpi) + "WIREUP_PMIX_LIBRARY=/absent " + FAKED + "--pmi libpmi ./app world")
                 .printed(worldOf(2, 2));

@@ -10,6 +10,7 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -155,6 +156,7 @@ class StatusIT extends MpiFixture {
     }
 
     @Test
+    @Tag("native")
     void theDoctorPassesAGoodSetUpAndSaysWhatToDoAboutABadOne() throws Exception {
         build(Mpi.OPEN_MPI_4);
         write("closed", "#!/bin/sh\necho Permission denied >&2; exit 255\n");
