@@ -41,7 +41,7 @@ static void try_spawn(char *program) {
 }
 
 static void run_sessions(void) {
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
     for (int round = 0; round < 2; round++) {
         MPI_Session session;
         MPI_Group everyone;

@@ -2,15 +2,12 @@ package dev.wireup.slurm;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.files.Leftovers;
-import dev.wireup.stepd.program.Linkage;
-import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.job.NodeSupervisor;
@@ -25,7 +22,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A step's agent on one node, beside slurmstepd. stepd.c describes what the two say. */
@@ -40,18 +36,10 @@ final class SlurmNode {
         Map<String, String> environment = arguments.environment();
         List<Integer> ranks = arguments.ranks();
         var tasks = new NodeSupervisor(arguments.settings());
-        Linkage linkage = Linkage.of(
-                arguments.directory(),
-                SearchPath.candidates(arguments.program(), SearchPath.of(environment, Map.of())));
-        // The library, like the JVM, is the admin's choice.
-        Embeddings.PmixSource pmix = () -> new PmixSettings(
-                serverFolder(arguments),
-                PmixSettings.SHARED_MEMORY,
-                PmixSettings.librariesFor(Map.of()),
-                Set.of(),
-                server -> {});
+        var command = new NodeSupervisor.Command(List.of(arguments.program()), arguments.directory(), environment);
         boolean complete;
-        try (NodeStep step = tasks.join(arguments.ticket(), specOf(arguments).withListener(listener), linkage, pmix)) {
+        try (NodeStep step = tasks.join(
+                arguments.ticket(), specOf(arguments).withListener(listener), command, () -> serverFolder(arguments))) {
             boolean good = step.ready().toCompletableFuture().join();
             Files.writeString(
                     SlurmMain.MESSAGES,

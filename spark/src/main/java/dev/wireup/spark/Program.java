@@ -1,8 +1,8 @@
 package dev.wireup.spark;
 
 import dev.wireup.protocol.ByteStrings;
-import dev.wireup.stepd.program.Linkage;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.job.NodeSupervisor;
 import dev.wireup.supervisor.spec.JobSettings;
 import java.io.IOException;
 import java.time.Duration;
@@ -74,12 +74,14 @@ final class Program implements FlatMapFunction<Iterator<String>, String> {
         return nodeTimeout;
     }
 
-    /** Of this machine's copy of the program. */
-    Linkage linkage() {
-        return Linkage.ofCommand(
-                ByteStrings.ofText(SparkFiles.getRootDirectory()),
+    /** As this executor runs it. */
+    NodeSupervisor.Command commandHere() {
+        var environment = new HashMap<String, String>();
+        System.getenv().forEach((name, value) -> environment.put(name, ByteStrings.ofText(value)));
+        return new NodeSupervisor.Command(
                 command.stream().map(ByteStrings::ofText).toList(),
-                ByteStrings.ofText(System.getenv().getOrDefault("PATH", "")));
+                ByteStrings.ofText(SparkFiles.getRootDirectory()),
+                environment);
     }
 
     /** The job's local properties win over the executor's variables. */

@@ -90,7 +90,7 @@ final class RankTask {
                 here.nodeAmong(words.stream().map(TaskLocation::parse).toList());
         int server = ours.ranks().get(0);
         if (rank == server) {
-            node = new SharedNode(ticket, ours, program.linkage(), settings);
+            node = new SharedNode(ticket, ours, program.commandHere(), settings);
         }
         // No rank starts, and so none fails, before every node has joined.
         List<String> sockets =

@@ -2,12 +2,10 @@ package dev.wireup.spark;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.files.Leftovers;
-import dev.wireup.stepd.program.Linkage;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.job.NodeSupervisor;
 import dev.wireup.supervisor.spec.JobSettings;
@@ -42,7 +40,8 @@ final class SharedNode {
     private final ServerSocketChannel listener;
 
     /** Returns once the root has accepted the node. Its owner removes the step's files if this fails. */
-    SharedNode(String ticket, TaskLocation.Node place, Linkage linkage, JobSettings settings) throws IOException {
+    SharedNode(String ticket, TaskLocation.Node place, NodeSupervisor.Command command, JobSettings settings)
+            throws IOException {
         int tasks = place.ranks().size();
         supervisor = new NodeSupervisor(settings);
         socket = Leftovers.makeFolderFor(ticket).resolve("tasks");
@@ -51,7 +50,7 @@ final class SharedNode {
             listener.bind(UnixDomainSocketAddress.of(socket), tasks);
             // ProcessBuilder cannot pass a descriptor.
             NodeSpec spec = NodeSpec.of(place.name(), place.ranks()).withPmiPort();
-            node = supervisor.join(ticket, spec, linkage, PmixSettings::byDefault);
+            node = supervisor.join(ticket, spec, command, () -> "");
         } catch (IOException | RuntimeException e) {
             listener.close();
             throw e;

@@ -52,7 +52,7 @@ final class NodePmix {
 
     /** The variables that ranks get where the user has not set them. */
     Map<String, String> defaults(int localSize) {
-        var defaults = new HashMap<>(OpenMpiVariables.ofNode(localSize, folder.toString()));
+        var defaults = new HashMap<>(OpenMpiVariables.ofNode(name, localSize, folder.toString()));
         // MPICH 5 aborts if it must choose between two protocols.
         defaults.put("MPIR_CVAR_PMI_VERSION", "1");
         return defaults;

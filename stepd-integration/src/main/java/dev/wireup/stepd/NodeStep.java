@@ -7,6 +7,7 @@ import dev.wireup.agent.socket.RankListener;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.pmix.node.Namespace;
+import dev.wireup.pmix.node.StepFacts;
 import dev.wireup.stepd.files.AbandonedSharedMemory;
 import dev.wireup.stepd.program.KernelRankProcesses;
 import dev.wireup.stepd.program.OpenMpiVariables;
@@ -77,10 +78,20 @@ public final class NodeStep implements AutoCloseable {
         }
         StepMonitoring monitoring = servers.embedding().monitoring().orElse(null);
         unwatch = monitoring == null ? () -> {} : monitoring.watchNode(service, step.id(), spec.name(), agent, ranks);
+        StepFacts facts = servers.embedding().facts(step.size());
+        if (!facts.pmiKeys().isEmpty()) {
+            loop.post(() -> facts.pmiKeys().forEach(agent.core()::setAttribute));
+        }
+        int universeSize = agent.core().pmix().spawnContext().universeSize();
+        for (int local = 0;
+                local < ranks.size() && (facts.announced() || spec.pmix().offered());
+                local++) {
+            tasks.get(local).add(OpenMpiVariables.ofRank(ranks, local, step.size(), universeSize, facts));
+        }
         if (!spec.pmix().withheldBecause().isEmpty()) {
             withoutPmix(spec.pmix().withheldBecause());
         } else if (spec.pmix().offered()) {
-            offerPmix(service, servers, embedder);
+            offerPmix(service, servers, embedder, facts);
         }
     }
 
@@ -112,12 +123,13 @@ public final class NodeStep implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The action deals with the error.
-    private void offerPmix(MemberService service, NodePmix.Servers servers, NodeHost embedder) {
+    private void offerPmix(MemberService service, NodePmix.Servers servers, NodeHost embedder, StepFacts facts) {
         Consumer<Throwable> onError = error -> loop.post(() -> withoutPmix(String.valueOf(error.getMessage())));
         BiConsumer<Integer, Integer> signals =
                 (local, signal) -> EmbedderCalls.call("signalRequested", () -> embedder.signalRequested(local, signal));
         try {
-            Function<String, Namespace> namespace = folder -> new Namespace(step, agent.core(), ranks, folder, signals);
+            Function<String, Namespace> namespace =
+                    folder -> new Namespace(step, agent.core(), ranks, facts, folder, signals);
             var offered = new NodePmix(service, servers, spec.name(), namespace, step.name());
             pmix = offered;
             offered.variables.whenComplete((variables, error) -> {
@@ -136,7 +148,7 @@ public final class NodeStep implements AutoCloseable {
         for (int local = 0; local < tasks.size(); local++) {
             TaskSetup task = tasks.get(local);
             task.add(variables.get(local));
-            task.add(OpenMpiVariables.ofRank(task.rank(), step.size(), local, tasks.size()));
+            task.add(OpenMpiVariables.NO_GUESSING);
             task.setDefaults(defaults);
         }
         ready.complete(true);

@@ -186,7 +186,10 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
                         e);
             }
         }
-        return own.with(setupOfRanks(directory), new Streams(input == null ? -1 : input.descriptor(), -1, -1));
+        return own.with(
+                setupOfRanks(directory),
+                theirs.directory(),
+                new Streams(input == null ? -1 : input.descriptor(), -1, -1));
     }
 
     private RankStarter.Setup setupOfRanks(int directory) {

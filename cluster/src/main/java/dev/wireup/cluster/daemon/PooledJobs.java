@@ -119,7 +119,10 @@ final class PooledJobs {
     /** What a killed shepherd's ranks had started comes to this JVM. */
     private void killOrphans(int rounds) {
         if (rounds > 0) {
-            children.signalAll(Signal.KILL);
+            context.pmixServers().withPids(servers -> {
+                servers.forEach(children::spare);
+                children.signalAll(Signal.KILL);
+            });
             mailbox.after(KILL_ROUND, () -> killOrphans(rounds - 1));
         }
     }

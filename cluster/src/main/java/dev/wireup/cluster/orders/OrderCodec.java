@@ -87,7 +87,7 @@ public final class OrderCodec {
                     .text(program.path());
             out.flag(program.passed().isPresent());
             program.passed().ifPresent(names -> out.list(names, out::text));
-            out.pairs(program.assigned());
+            out.pairs(program.assigned()).text(program.pset());
         });
     }
 
@@ -108,7 +108,8 @@ public final class OrderCodec {
                 in.text(),
                 in.text(),
                 in.flag() ? Optional.of(new LinkedHashSet<>(in.list(in::text))) : Optional.empty(),
-                in.pairs()));
+                in.pairs(),
+                in.text()));
     }
 
     private static LaunchSpec launch(PayloadReader in) {

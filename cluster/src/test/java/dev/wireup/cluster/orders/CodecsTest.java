@@ -37,7 +37,7 @@ class CodecsTest {
         int number = random.nextInt();
         Duration time = Duration.ofNanos(random.nextLong());
         var program = new LaunchSpec.Program(
-                number, List.of(text, ""), text, "path", Optional.of(Set.of(text)), Map.of(text, ""));
+                number, List.of(text, ""), text, "path", Optional.of(Set.of(text)), Map.of(text, ""), text);
         var launch = new LaunchSpec(
                 List.of(program),
                 Map.of("A", text),

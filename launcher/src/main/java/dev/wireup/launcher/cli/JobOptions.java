@@ -53,7 +53,7 @@ final class JobOptions {
     void apply(OptionUse use, Section section) throws UsageException {
         String typed = use.typed();
         switch (use.option()) {
-            case RANKS, HOSTS, DIRECTORY, PATH, ENV, ENV_LIST, ENV_NONE, ENV_ALL -> section.apply(use);
+            case RANKS, HOSTS, DIRECTORY, PATH, PSET, ENV, ENV_LIST, ENV_NONE, ENV_ALL -> section.apply(use);
             case GLOBAL_ENV -> section.variables().dropExport(variables.assign(use));
             case EXPORT -> export(typed, use.next(), section);
             case GLOBAL_ENV_LIST -> variables.passOnly(Values.names(use.next()));
@@ -72,6 +72,7 @@ final class JobOptions {
             case MCA -> variables.assign("OMPI_MCA_" + use.nextName(), use.next());
             case PRTE_MCA -> variables.assign("PRTE_MCA_" + use.nextName(), use.next());
             case PMIX_MCA -> variables.assign("PMIX_MCA_" + use.nextName(), use.next());
+            case MEMORY_KINDS -> variables.assign(LaunchSpec.MEMORY_KINDS_VARIABLE, use.nextName());
             case TOOLS -> tools = true;
             case PROTOCOL -> set(JobSettings.Key.PMI, typed, use.next());
             case GRACE -> set(JobSettings.Key.GRACE, typed, use.next());

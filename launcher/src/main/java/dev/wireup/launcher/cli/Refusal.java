@@ -45,9 +45,9 @@ enum Refusal {
             "put the tool before the program; wireup stacks shows where ranks are"),
     SERVER("ompi-server hnp dvm report-uri report-pid", "jobs share names through -nameserver"),
     RUNTIME(
-            "runtime-options rtos personality index-argv-by-rank memory-alloc-kinds initial-errhandler soft arch file"
+            "runtime-options rtos personality index-argv-by-rank initial-errhandler soft arch file"
                     + " demux topolib forward-signals disable-hostname-propagation silent-abort"
-                    + " do-not-resolve novm use-regexp fwd-mpirun-port enable-instant-on-support pset gpu-support",
+                    + " do-not-resolve novm use-regexp fwd-mpirun-port enable-instant-on-support gpu-support",
             "leave it out");
 
     private final String spellings;

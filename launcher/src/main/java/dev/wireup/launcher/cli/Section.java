@@ -7,6 +7,7 @@ import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** One program and its own options: what stands between two colons, or on one line of a config file. */
@@ -17,6 +18,7 @@ final class Section {
     private boolean hasOwnHosts;
     private String directory = "";
     private String path = "";
+    private String pset = "";
     private List<String> arguments = List.of();
     private boolean hasOwnOptions;
 
@@ -31,6 +33,7 @@ final class Section {
         hosts = defaults.hosts;
         directory = defaults.directory;
         path = defaults.path;
+        pset = defaults.pset;
     }
 
     void apply(OptionUse use) throws UsageException {
@@ -40,6 +43,7 @@ final class Section {
             case HOSTS -> addHosts(use.typed(), use.next());
             case DIRECTORY -> directory = use.nextName();
             case PATH -> path = use.nextName();
+            case PSET -> pset = psetOf(use.typed(), use.nextName());
             case ENV -> variables.assign(use);
             case ENV_LIST -> variables.passOnly(Values.names(use.next()));
             case ENV_NONE -> variables.passOnly(List.of());
@@ -90,7 +94,16 @@ final class Section {
             prepend(assigned, "PATH", prefix + "/bin", caller);
             prepend(assigned, "LD_LIBRARY_PATH", prefix + "/lib", caller);
         }
-        return new LaunchSpec.Program(ranks, arguments, directory, path, variables.passed(global, caller), assigned);
+        return new LaunchSpec.Program(
+                ranks, arguments, directory, path, variables.passed(global, caller), assigned, pset);
+    }
+
+    /** PMIx lists the names with commas between them, and MPI keeps one scheme for its own sets. */
+    private static String psetOf(String option, String name) throws UsageException {
+        if (name.contains(",") || name.toLowerCase(Locale.ROOT).startsWith("mpi://")) {
+            throw UsageException.badValue(option, "a name with no comma, outside mpi://", name);
+        }
+        return name;
     }
 
     private static void prepend(Map<String, String> assigned, String name, String folder, Map<String, String> caller) {

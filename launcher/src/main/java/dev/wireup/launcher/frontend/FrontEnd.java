@@ -8,6 +8,7 @@ import dev.wireup.node.context.JobContext;
 import dev.wireup.node.context.Scratch;
 import dev.wireup.node.context.SignalListener;
 import dev.wireup.node.context.Streams;
+import dev.wireup.node.process.PmixServers;
 import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.node.process.ThisJvm;
 import dev.wireup.supervisor.ending.Cause;
@@ -46,7 +47,8 @@ public final class FrontEnd extends ControlSocket {
                 new Scratch(Integer.parseInt(folder[0]), directory, folder[1]),
                 new ThisJvm(caller.product() + "/lib"),
                 caller.shell().resources().limitOn(ResourceLimits.DESCRIPTORS).hard(),
-                new CleanupStack());
+                new CleanupStack(),
+                new PmixServers());
     }
 
     public static FrontEnd connect() throws IOException {

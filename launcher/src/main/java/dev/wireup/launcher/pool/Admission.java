@@ -15,10 +15,10 @@ import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.input.OwnEntries;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;
-import dev.wireup.supervisor.protocol.ProtocolChoice;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.FilePattern;
 import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.LaunchSpec;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -59,9 +59,9 @@ final class Admission {
                 "it had another cgroup, namespace or privilege");
         JobSpec job = parse(caller);
         require(job.singleton().isEmpty(), "it was a singleton");
-        require(
-                !ProtocolChoice.mayNeedMoreThanPmi(job.launch(), caller.directoryPath()),
-                "it may need PMIx, unless WIREUP_PMI=pmi");
+        // Both leave files that are named for no step, so they need a job's own folders.
+        LaunchSpec.RankOptions options = job.launch().options();
+        require(!options.tools() && options.protocol() != LaunchSpec.Protocol.LIBPMI, "it asked for tools or libpmi");
         checkFiles(job, caller);
         if (job.cluster().launcher() != ClusterSpec.Launcher.NONE) {
             checkHosts(job.cluster(), caller);

@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** Runs jobs as the user will, until the JVMs have compiled what those need. It also proves that the pool works. */
 final class WarmUp {
     private static final int SMALL_JOBS = 50;
+    private static final int SCRIPT_JOBS = 20;
     private static final int LONG_JOBS = 4;
     private static final int LONG_ROUNDS = 30;
 
@@ -36,18 +37,24 @@ final class WarmUp {
 
     /** Starts no job once the budget is spent. */
     void run(Duration budget) throws InterruptedException {
-        repeat(LONG_JOBS, 4, LONG_ROUNDS, budget.dividedBy(3));
-        repeat(SMALL_JOBS, 2, 1, budget.dividedBy(3).multipliedBy(2));
+        long began = System.nanoTime();
+        repeat(LONG_JOBS, 4, LONG_ROUNDS, budget.dividedBy(3), List.of());
+        repeat(SMALL_JOBS, 2, 1, budget.dividedBy(3).multipliedBy(2), List.of());
+        // A script is offered PMIx, whose server then stays. That is a JVM on each node, so it comes last.
+        List<String> script = List.of("/bin/sh", "-c", "exec \"$@\"", "sh");
+        repeat(SCRIPT_JOBS, 2, 1, budget.minusNanos(System.nanoTime() - began), script);
         processes.close();
     }
 
-    private void repeat(int jobs, int ranksPerNode, int rounds, Duration budget) throws InterruptedException {
+    private void repeat(int jobs, int ranksPerNode, int rounds, Duration budget, List<String> wrapper)
+            throws InterruptedException {
         long deadline = System.nanoTime() + budget.toNanos();
         Termination termination = control.termination();
         for (int job = 0; job < jobs && System.nanoTime() - deadline < 0 && !termination.hasCause(); job++) {
-            var command = new ArrayList<>(List.of(poolCaller.product() + "/bin/wireup", "run", "--pmi", "pmi"));
+            var command = new ArrayList<>(List.of(poolCaller.product() + "/bin/wireup", "run", "--pmi", "auto"));
             command.addAll(List.of("-wdir", "/", "--timeout", "60", "--bind-to", "none"));
             command.addAll(List.of("-ppn", Integer.toString(ranksPerNode)));
+            command.addAll(wrapper);
             command.addAll(List.of(poolCaller.product() + "/lib/wireup-probe", "" + (1 + job % 2), "" + rounds));
             var ended = new AtomicBoolean();
             processes.start(0, command, environment, "", (succeeded, why) -> {

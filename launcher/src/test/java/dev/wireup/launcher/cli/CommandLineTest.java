@@ -49,7 +49,7 @@ class CommandLineTest {
     @Test
     void theDefaultIsOneUnboundRankThatReadsStdin() throws UsageException {
         JobSpec job = job("a.out -n 2");
-        var program = new LaunchSpec.Program(1, List.of("a.out", "-n", "2"), "", "", Optional.empty(), Map.of());
+        var program = new LaunchSpec.Program(1, List.of("a.out", "-n", "2"), "", "", Optional.empty(), Map.of(), "");
 
         assertThat(job.launch())
                 .isEqualTo(new LaunchSpec(
@@ -93,14 +93,21 @@ class CommandLineTest {
         assertThat(job.launch().programs())
                 .containsExactly(
                         new LaunchSpec.Program(
-                                1, List.of("one"), "d", "", Optional.of(Set.of()), Map.of("A", "own", "KEPT", "yes")),
+                                1,
+                                List.of("one"),
+                                "d",
+                                "",
+                                Optional.of(Set.of()),
+                                Map.of("A", "own", "KEPT", "yes"),
+                                ""),
                         new LaunchSpec.Program(
                                 2,
                                 List.of("two"),
                                 "",
                                 "",
                                 Optional.of(Set.of("HOME")),
-                                Map.of("A", ":", "KEPT", "yes")));
+                                Map.of("A", ":", "KEPT", "yes"),
+                                ""));
         assertThat(job.launch().appnumsOf(RangeSet.below(3))).containsExactly(0, 1, 1);
     }
 

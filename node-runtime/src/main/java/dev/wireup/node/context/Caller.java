@@ -2,7 +2,6 @@ package dev.wireup.node.context;
 
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.process.RankStarter;
-import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.input.OwnEntries;
 import java.io.IOException;
@@ -61,8 +60,10 @@ public record Caller(
     }
 
     /** For a daemon's ranks, whose real caller is elsewhere. */
-    public Caller with(RankStarter.Setup theirSetup, Streams theirStreams) {
-        return new Caller(host, product, arguments, environment, theirSetup, shell, theirStreams, Set.of(), frontEnd);
+    public Caller with(RankStarter.Setup theirSetup, String theirDirectory, Streams theirStreams) {
+        var theirShell = new ShellState(theirDirectory, shell.umask(), shell.resources());
+        return new Caller(
+                host, product, arguments, environment, theirSetup, theirShell, theirStreams, Set.of(), frontEnd);
     }
 
     /** Reads a file that the user named, up to {@code limit} bytes and one more. */

@@ -1,6 +1,7 @@
 package dev.wireup.node.context;
 
 import dev.wireup.node.process.Parent;
+import dev.wireup.node.process.PmixServers;
 import dev.wireup.supervisor.threads.CleanupStack;
 import java.util.Set;
 
@@ -9,12 +10,18 @@ import java.util.Set;
  *
  * @param descriptorLimit how many descriptors this JVM may open
  */
-public record JobContext(Caller caller, Scratch scratch, Parent parent, long descriptorLimit, CleanupStack cleanup) {
+public record JobContext(
+        Caller caller,
+        Scratch scratch,
+        Parent parent,
+        long descriptorLimit,
+        CleanupStack cleanup,
+        PmixServers pmixServers) {
     /** In a pool: the context of one of its jobs. */
     public JobContext forPooledJob(Caller theirCaller, Parent theirParent, CleanupStack theirCleanup) {
         Scratch shared = scratch.forPooledJob();
         theirCleanup.atEnd(shared::remove);
-        return new JobContext(theirCaller, shared, theirParent, descriptorLimit, theirCleanup);
+        return new JobContext(theirCaller, shared, theirParent, descriptorLimit, theirCleanup, pmixServers);
     }
 
     public boolean pooled() {

@@ -22,11 +22,13 @@ import org.slf4j.LoggerFactory;
  * process seldom leaves it. The keeper removes it if this JVM cannot.
  */
 public final class Scratch {
-    private static final String OWN_PREFIX = "pmi";
 
     private final int callerDirectory;
     private final String path;
     private final String socketPrefix;
+    /** The pool's, if this is a pooled job's. */
+    private final @Nullable Scratch owner;
+
     private final Set<Path> sockets = new HashSet<>();
     private int descriptor;
     private long serial;
@@ -37,11 +39,12 @@ public final class Scratch {
     public record Socket(ServerSocketChannel listener, String path, Runnable remove) {}
 
     public Scratch(int descriptor, int callerDirectory, String path) {
-        this(descriptor, callerDirectory, path, OWN_PREFIX);
+        this(descriptor, callerDirectory, path, "pmi", null);
     }
 
-    private Scratch(int descriptor, int callerDirectory, String path, String socketPrefix) {
+    private Scratch(int descriptor, int callerDirectory, String path, String socketPrefix, @Nullable Scratch owner) {
         this.socketPrefix = socketPrefix;
+        this.owner = owner;
         this.descriptor = descriptor;
         this.callerDirectory = callerDirectory;
         this.path = path;
@@ -49,7 +52,7 @@ public final class Scratch {
 
     /** Whether it is a pool's. */
     boolean isBorrowed() {
-        return !socketPrefix.equals(OWN_PREFIX);
+        return owner != null;
     }
 
     /** As the caller would name it. */
@@ -67,7 +70,9 @@ public final class Scratch {
 
     /** The same, for a second folder in /dev/shm. */
     public synchronized String keepSharedMemory() throws IOException {
-        if (sharedMemory == null) {
+        if (owner != null) {
+            return owner.keepSharedMemory();
+        } else if (sharedMemory == null) {
             // A keeper finds it by the first, even that of a launcher whose daemon we are.
             keepFolder();
             sharedMemory =
@@ -79,7 +84,7 @@ public final class Scratch {
 
     /** After {@link #keepFolder}: the same folder for a pooled job, which removes only its own sockets. */
     synchronized Scratch forPooledJob() {
-        return new Scratch(descriptor, callerDirectory, path, socketPrefix + serial++ + "-");
+        return new Scratch(descriptor, callerDirectory, path, socketPrefix + serial++ + "-", this);
     }
 
     /** As this JVM ends, in case the keeper has been killed. */
@@ -131,7 +136,7 @@ public final class Scratch {
 
     private void removeIfEmpty() {
         try {
-            if (!isBorrowed() && kept.isEmpty() && sockets.isEmpty() && descriptor >= 0) {
+            if (owner == null && kept.isEmpty() && sockets.isEmpty() && descriptor >= 0) {
                 Descriptors.removeDirectory(callerDirectory, path);
                 Descriptors.close(descriptor);
                 descriptor = -1;

@@ -3,7 +3,6 @@ package dev.wireup.node.ranks;
 import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
 import dev.wireup.node.process.RankStarter;
-import dev.wireup.stepd.program.Linkage;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.tree.RangeSet;
@@ -29,6 +28,7 @@ public final class LocalRanks {
     private final ChildTracker children;
     private final Map<Integer, LocalStep> steps = new HashMap<>();
     private boolean started;
+    private boolean anyKilled;
 
     /** What differs between the launcher and a daemon. */
     public interface Listener {
@@ -64,7 +64,7 @@ public final class LocalRanks {
     /** For a step whose only rank runs already. The caller closes it. */
     public JoinedStep adopt(String ticket) throws IOException {
         onStarted(0);
-        return joiner.join(ticket, machine.launch(), RangeSet.only(0), Map.of(0, Linkage.PLAIN));
+        return joiner.join(ticket, machine.launch(), RangeSet.only(0), Programs.PLAIN, Map.of());
     }
 
     /** A spawned step has started on every node. */
@@ -74,6 +74,7 @@ public final class LocalRanks {
 
     /** Kills what a step still has here, forgets it, and then runs {@code done}. */
     public void clear(int step, Runnable done) {
+        anyKilled |= steps.containsKey(step) && steps.get(step).hasRanks();
         Optional.ofNullable(steps.remove(step)).ifPresentOrElse(known -> known.clear(done), done);
     }
 
@@ -89,8 +90,8 @@ public final class LocalRanks {
             termination.fail(
                     Termination.FAILURE, "some of the job's processes on " + machine.name() + " cannot be killed");
         }
-        joiner.endPmixServer();
         List.copyOf(steps.values()).forEach(LocalStep::close);
+        joiner.releasePmixServer(!termination.hasCause() && !anyKilled);
     }
 
     public void askToEnd(Signal signal) {

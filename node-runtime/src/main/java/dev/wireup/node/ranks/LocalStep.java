@@ -5,20 +5,20 @@ import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.RankStarter;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.NodeStep;
-import dev.wireup.stepd.program.Linkage;
+import dev.wireup.supervisor.binding.Binder;
+import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
-import dev.wireup.supervisor.protocol.ProtocolChoice;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.threads.Mailbox;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -68,10 +68,14 @@ final class LocalStep {
     void begin() {
         LaunchSpec launch = provisional ? node.machine.launch().ofChildren(share.programs()) : node.machine.launch();
         mailbox.runAside(() -> {
-            Map<Integer, Linkage> linkages = ProtocolChoice.linkagesOf(
-                    launch, share.ranks(), node.machine.caller().directoryPath());
-            return unlessOver(() -> join(launch, linkages));
+            Programs programs =
+                    Programs.read(launch, share.ranks(), node.machine.caller().directoryPath());
+            return unlessOver(() -> join(launch, programs));
         });
+    }
+
+    boolean hasRanks() {
+        return !pids.isEmpty();
     }
 
     void confirm() {
@@ -132,10 +136,21 @@ final class LocalStep {
         return asker != null;
     }
 
-    private void join(LaunchSpec launch, Map<Integer, Linkage> linkages) throws IOException {
-        JoinedStep step = node.joiner.join(share.ticket(), launch, share.ranks(), linkages);
+    private void join(LaunchSpec launch, Programs programs) throws IOException {
+        Topology topology = Topology.ofThisMachine(node.machine.caller().cpus());
+        var binder = new Binder(
+                launch.binding(), topology, node.takenSlots, share.routes().size());
+        var cpusByRank = new HashMap<Integer, List<Integer>>();
+        for (int local = 0, rank = share.ranks().lowest();
+                rank >= 0;
+                local++, rank = share.ranks().after(rank)) {
+            if (!binder.cpusOf(local).isEmpty()) {
+                cpusByRank.put(rank, binder.cpusOf(local));
+            }
+        }
+        JoinedStep step = node.joiner.join(share.ticket(), launch, share.ranks(), programs, cpusByRank);
         joined = step;
-        var launcher = new RankLauncher(step, share.routes(), node.machine, node.starter, node.takenSlots);
+        var launcher = new RankLauncher(step, share.routes(), node.machine, node.starter, binder);
         for (int local = 0; local < share.routes().size(); local++) {
             slots.set(launcher.slotOf(local));
         }

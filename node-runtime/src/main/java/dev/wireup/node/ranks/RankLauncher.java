@@ -13,12 +13,10 @@ import dev.wireup.node.process.RankStarter;
 import dev.wireup.stepd.TaskSetup;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.supervisor.binding.Binder;
-import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -46,8 +44,7 @@ final class RankLauncher {
     private final Binder binder;
     private final RankEnvironment environments;
 
-    /** {@code taken} are the {@linkplain Binder#slotOf slots} of the ranks that the machine has already. */
-    RankLauncher(JoinedStep share, List<List<StreamRoute>> routes, Machine machine, RankStarter starter, BitSet taken)
+    RankLauncher(JoinedStep share, List<List<StreamRoute>> routes, Machine machine, RankStarter starter, Binder binder)
             throws IOException {
         this.share = share;
         this.routes = routes;
@@ -56,7 +53,7 @@ final class RankLauncher {
         capture = machine.capture();
         launch = share.launch();
         appnums = launch.appnumsOf(share.ranks());
-        binder = new Binder(launch.binding(), Topology.ofThisMachine(caller.cpus()), taken, appnums.size());
+        this.binder = binder;
         environments = new RankEnvironment(share, caller);
         requireDescriptors(machine.context().descriptorLimit());
     }

@@ -2,7 +2,10 @@ package dev.wireup.node.ranks;
 
 import dev.wireup.node.context.Scratch;
 import dev.wireup.node.process.JobControl;
+import dev.wireup.node.process.PmixServers;
+import dev.wireup.pmix.library.ChildServer;
 import dev.wireup.pmix.node.PmixSettings;
+import dev.wireup.pmix.node.StepFacts;
 import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.NodeHost;
 import dev.wireup.stepd.NodeSpec;
@@ -19,43 +22,61 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Joins this machine to each step, through the same hooks that any embedder calls. Main thread only. */
-final class StepJoiner {
+final class StepJoiner implements Embeddings.PmixSource {
     private final Machine machine;
     private final JobControl control;
     private final Scratch scratch;
     private final StepMonitoring monitoring;
     private final MpiPlugin plugin;
     private @Nullable String folder;
-    private volatile @Nullable ProcessHandle pmixServer;
+    private volatile @Nullable ChildServer ownServer;
+    private PmixServers.@Nullable Server poolsServer;
+    /** Of the step that is being joined. */
+    private StepFacts facts = StepFacts.NONE;
+
+    private List<String> libraries = List.of();
 
     StepJoiner(Machine machine, JobControl control) {
         this.machine = machine;
         this.control = control;
         scratch = machine.context().scratch();
         monitoring = new StepMonitoring(machine.launch().options()::recording, null);
-        plugin = new MpiPlugin(Embeddings.at(machine.tree(), this::pmixSettings, monitoring));
+        plugin = new MpiPlugin(Embeddings.at(machine.tree(), this, monitoring));
+        machine.context().cleanup().atEnd(() -> releasePmixServer(false));
     }
 
     StepMonitoring monitoring() {
         return monitoring;
     }
 
-    JoinedStep join(String ticket, LaunchSpec launch, RangeSet ranks, Map<Integer, Linkage> linkages)
+    JoinedStep join(
+            String ticket, LaunchSpec launch, RangeSet ranks, Programs programs, Map<Integer, List<Integer>> cpusByRank)
             throws IOException {
+        Map<Integer, Linkage> linkages = programs.linkages();
+        libraries = programs.pmixLibraries();
+        var described = new ArrayList<StepFacts.Program>();
+        for (LaunchSpec.Program program : launch.programs()) {
+            described.add(new StepFacts.Program(
+                    program.ranks(),
+                    program.arguments(),
+                    program.directoryFrom(machine.caller().shell().directory()),
+                    program.pset()));
+        }
+        String kinds = launch.programs().get(0).assigned().get(LaunchSpec.MEMORY_KINDS_VARIABLE);
+        Map<String, String> keys = kinds == null ? Map.of() : Map.of("PMI_mpi_memory_alloc_kinds", kinds);
+        facts = new StepFacts(described, cpusByRank, !linkages.containsValue(Linkage.MPICH), keys);
         var list = new ArrayList<Integer>();
         for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
             list.add(rank);
         }
         NodeSpec spec = ProtocolChoice.apply(
-                NodeSpec.of(machine.name(), list).withAppnums(launch.appnumsOf(ranks)),
-                launch,
-                linkages,
-                machine.context().pooled());
+                NodeSpec.of(machine.name(), list).withAppnums(launch.appnumsOf(ranks)), launch, linkages);
         // Where PMI is withheld, the port is there so that a rank which speaks it is noticed.
         boolean byPort = launch.options().pmiPort() || launch.options().protocol() == LaunchSpec.Protocol.PMIX;
         Scratch.Socket socket = byPort ? null : scratch.listen();
@@ -85,9 +106,16 @@ final class StepJoiner {
         }
     }
 
-    /** When the machine's last rank has gone. */
-    void endPmixServer() {
-        Optional.ofNullable(pmixServer).ifPresent(ProcessHandle::destroyForcibly);
+    /** When the machine's last rank has gone. Clients that died may have harmed the server, so it is not kept then. */
+    void releasePmixServer(boolean endedInOrder) {
+        Optional.ofNullable(ownServer).ifPresent(ChildServer::kill);
+        PmixServers.Server server = poolsServer;
+        poolsServer = null;
+        if (server != null && endedInOrder) {
+            machine.context().pmixServers().keep(server);
+        } else if (server != null) {
+            machine.context().pmixServers().discard(server);
+        }
     }
 
     private NodeHost embedderOf(Map<Integer, Integer> pids) {
@@ -103,7 +131,13 @@ final class StepJoiner {
         };
     }
 
-    private PmixSettings pmixSettings() throws IOException {
+    @Override
+    public StepFacts facts(int size) {
+        return facts;
+    }
+
+    @Override
+    public PmixSettings settings() throws IOException {
         LaunchSpec launch = machine.launch();
         var features = EnumSet.of(PmixSettings.Feature.SPAWN);
         if (launch.options().tools()) {
@@ -112,15 +146,21 @@ final class StepJoiner {
         if (launch.options().protocol() == LaunchSpec.Protocol.PMIX) {
             features.add(PmixSettings.Feature.NO_PMI);
         }
+        if (!machine.context().pooled()) {
+            return new PmixSettings(folder(), scratch.keepSharedMemory(), libraries, features, this::startOwnServer);
+        } else if (poolsServer == null) {
+            poolsServer = machine.context().pmixServers().take(List.of(machine.name(), libraries), folder());
+        }
         return new PmixSettings(
-                folder(),
-                scratch.keepSharedMemory(),
-                PmixSettings.librariesFor(launch.environment()),
-                features,
-                started -> {
-                    pmixServer = started;
-                    control.mailbox().post(() -> control.children().spare((int) started.pid()));
-                });
+                poolsServer.folder(), scratch.keepSharedMemory(), libraries, features, poolsServer::child);
+    }
+
+    private ChildServer startOwnServer() throws IOException {
+        var server = new ChildServer();
+        ownServer = server;
+        control.mailbox()
+                .post(() -> control.children().spare((int) server.process().pid()));
+        return server;
     }
 
     /** What makes Open MPI 4 and Intel MPI load our libpmi.so. */

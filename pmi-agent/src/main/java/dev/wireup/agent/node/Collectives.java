@@ -69,6 +69,15 @@ final class Collectives implements MemberGathers.Listener {
 
     void forget(int step) {
         layouts.remove(step);
+        // A parent that spawns and connects without end would otherwise use the budget up.
+        for (Series series : List.copyOf(seriesByName.values())) {
+            String name = series.collective.name();
+            if (series.collective.steps().contains(step)
+                    && open.keySet().stream().noneMatch(id -> id.name().equals(name))) {
+                seriesByName.remove(name);
+                budget.release(name, name);
+            }
+        }
     }
 
     /** The collective's oldest open round that the rank is not in yet, or else a new one. */
@@ -193,10 +202,11 @@ final class Collectives implements MemberGathers.Listener {
     /** Only the root can tell whether the round has ended meanwhile, in which case it has for everybody. */
     private void withdraw(BlobRound round) {
         root.ask(new Message.Withdrawal(round.id), answer -> {
-            Series series = seriesOf(round);
             if (!open.containsKey(round.id)) {
                 return;
-            } else if (answer.granted() && round.id.sequence() + 1 == series.begun) {
+            }
+            Series series = seriesOf(round);
+            if (answer.granted() && round.id.sequence() + 1 == series.begun) {
                 // Its number is free again, so that this node's next round meets the one that the others are in.
                 gathers.withdraw(round.id);
                 series.begun--;

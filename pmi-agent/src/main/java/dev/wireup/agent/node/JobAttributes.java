@@ -25,6 +25,7 @@ final class JobAttributes {
     private final int size;
     private final Timers timers;
     private final Map<LocalRank, Runnable> awaitingPid = new HashMap<>();
+    private final Map<String, Reply> given = new HashMap<>();
     private final RankProcesses processes;
     private final List<Runnable> awaitingMapping = new ArrayList<>();
     private @Nullable Layout layout;
@@ -42,6 +43,10 @@ final class JobAttributes {
         universe = wanted == SpawnContext.UNBOUNDED ? wanted : Math.max(size, wanted);
     }
 
+    void set(String key, String value) {
+        given.put(key, new Reply.Value(value));
+    }
+
     Reply universeSize() {
         return new Reply.Value(Integer.toString(universe));
     }
@@ -51,7 +56,11 @@ final class JobAttributes {
         if (key.equals(ProcessMapping.KEY)) {
             getMapping(pending.rank(), Limits.PMI_2_MAPPING_BYTES, pending.answer());
         } else {
-            pending.answer().accept(key.equals("universeSize") ? universeSize() : Reply.Simple.MISSING);
+            pending.answer()
+                    .accept(
+                            key.equals("universeSize")
+                                    ? universeSize()
+                                    : given.getOrDefault(key, Reply.Simple.MISSING));
         }
     }
 

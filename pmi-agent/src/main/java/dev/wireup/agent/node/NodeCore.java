@@ -116,6 +116,12 @@ public final class NodeCore implements TreeMember.Listener {
         return rendezvous.hasBegun();
     }
 
+    /** For PMI-1's gets and PMI-2's job attributes alike. */
+    public void setAttribute(String key, String value) {
+        store.preput(key, value);
+        jobAttributes.set(key, value);
+    }
+
     public PmixCalls pmix() {
         return pmix;
     }

@@ -13,13 +13,14 @@ import java.util.TreeMap;
  * that the root can tell from any one node's word whom a round waits for.
  */
 public record Collective(Kind kind, SortedMap<Integer, RangeSet> ranksByStep, String name) {
-    /** The last three are PMIx's. */
+    /** All but the first two are PMIx's. */
     public enum Kind {
         FENCE,
         RING,
         PMIX_FENCE,
         CONNECT,
-        DISCONNECT
+        DISCONNECT,
+        GROUP
     }
 
     /** Collectives of the same kind and ranks are apart if their tags differ. */
@@ -70,6 +71,7 @@ public record Collective(Kind kind, SortedMap<Integer, RangeSet> ranksByStep, St
             case RING -> "in a ring exchange";
             case CONNECT -> "in a connect";
             case DISCONNECT -> "in a disconnect";
+            case GROUP -> "in a group operation";
         };
     }
 }

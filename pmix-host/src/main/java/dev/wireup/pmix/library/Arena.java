@@ -18,6 +18,8 @@ final class Arena implements AutoCloseable {
     private static final int PDATA_VALUE = 776;
 
     private final List<Long> blocks = new ArrayList<>();
+    /** Where values point to their blobs. libpmix 5 takes a group's blob for its own, and then clears that pointer. */
+    private final List<Long> blobPointers = new ArrayList<>();
 
     /** Zeroed, with one more zero after it. */
     long allocate(long bytes) {
@@ -61,6 +63,8 @@ final class Arena implements AutoCloseable {
 
     @Override
     public void close() {
+        blobPointers.forEach(pointer -> MEMORY.freeMemory(MEMORY.getAddress(pointer)));
+        blobPointers.clear();
         blocks.forEach(MEMORY::freeMemory);
         blocks.clear();
     }
@@ -76,6 +80,8 @@ final class Arena implements AutoCloseable {
                     default -> info.number();
                 });
         if (info.type() == Info.BYTES) {
+            blocks.remove(blocks.size() - 1);
+            blobPointers.add(address + Structs.VALUE_DATA);
             MEMORY.putLong(address + Structs.VALUE_DATA + Long.BYTES, info.data().length);
         }
     }

@@ -38,22 +38,33 @@ public final class ChildServer {
     private static final int SIG_IGN = 1;
 
     private final Process child;
-    private final ExecutorService writer = Executors.newSingleThreadExecutor(ChildServer::thread);
+    private final ExecutorService writer = Executors.newSingleThreadExecutor(this::ownThread);
     private final CountDownLatch stderrRead = new CountDownLatch(1);
+    private boolean ended;
     private volatile String lastWords = "";
+    private volatile Consumer<PmixMessage> toAgent = message -> {};
+    private Runnable onEnd = () -> {};
 
-    /** {@code onEnd} runs when the child has gone, asked or not. */
-    public ChildServer(Consumer<PmixMessage> toAgent, Runnable onEnd) throws IOException {
+    public ChildServer() throws IOException {
         ProcessBuilder command = ChildJvm.running(ChildServer.class, List.of(PayloadReader.class));
         command.environment().keySet().removeIf(name -> name.startsWith("PMIX_"));
         child = command.start();
-        thread(this::readStderr).start();
-        thread(() -> {
-                    readAll(child.getInputStream(), toAgent);
+        ownThread(this::readStderr).start();
+        ownThread(() -> {
+                    readAll(child.getInputStream(), message -> toAgent.accept(message));
                     Waits.latch(stderrRead, EXIT_PATIENCE);
-                    onEnd.run();
+                    noteEnd();
                 })
                 .start();
+    }
+
+    /** From now on the server's messages go here. {@code gone} runs when the child has gone, asked or not. */
+    public synchronized void attach(Consumer<PmixMessage> receiver, Runnable gone) {
+        toAgent = receiver;
+        onEnd = gone;
+        if (ended) {
+            gone.run();
+        }
     }
 
     /** The child. It ends with its stdin, so also when its parent is killed. */
@@ -92,17 +103,43 @@ public final class ChildServer {
 
     /** Never blocks. */
     public void send(PmixMessage message) {
-        if (!writer.isShutdown()) {
-            writer.execute(() -> write(child.getOutputStream(), message));
+        synchronized (writer) {
+            if (!writer.isShutdown()) {
+                writer.execute(() -> write(child.getOutputStream(), message));
+            }
         }
     }
 
+    /** Does not wait. */
+    public void kill() {
+        synchronized (writer) {
+            writer.shutdown();
+        }
+        child.toHandle().destroyForcibly();
+    }
+
     public void stop() {
-        writer.shutdown();
+        kill();
         child.destroyForcibly()
                 .onExit()
                 .completeOnTimeout(child, EXIT_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
+    }
+
+    private synchronized void noteEnd() {
+        ended = true;
+        onEnd.run();
+    }
+
+    /** In a pool the thread outlives the job that made it, so its error costs the server and no more. */
+    private Thread ownThread(Runnable task) {
+        Thread thread = thread(task);
+        thread.setUncaughtExceptionHandler((self, error) -> {
+            lastWords = error.toString();
+            kill();
+            noteEnd();
+        });
+        return thread;
     }
 
     private void readStderr() {

@@ -11,8 +11,10 @@ import dev.wireup.pmix.message.Proc;
 import dev.wireup.pmix.message.Status;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +37,7 @@ final class InProcessServer {
 
     private final PipeEndpoint agent;
     private final Map<Long, Consumer<PmixMessage>> modexes = new ConcurrentHashMap<>();
+    private final Set<Proc> namespaces = new HashSet<>();
     private @Nullable Library library;
     private @Nullable Upcalls upcalls;
     private long onModex;
@@ -56,8 +59,11 @@ final class InProcessServer {
             switch (message.kind()) {
                 case START -> reply.accept(start(message.infos(), arena));
                 case REGISTER -> reply.accept(register(message, arena));
-                case FORGET ->
+                case FORGET -> {
+                    namespaces.remove(message.who());
                     call("PMIx_server_deregister_nspace", arena.proc(message.who()), upcalls().releaseAfterCall, 0);
+                }
+                case RESET -> reply.accept(reset(arena));
                 case EVENT -> notifyClients(message);
                 case MODEX -> {
                     modexes.put(++modexCount, reply);
@@ -70,6 +76,9 @@ final class InProcessServer {
 
     /** The first info lists the files to try, and the rest are for libpmix. */
     private PmixMessage start(List<Info> infos, Arena arena) {
+        if (upcalls != null) {
+            return PmixMessage.answer(Status.SUCCESS);
+        }
         try {
             library = LibraryFile.open(
                     infos.get(0).items().stream().map(Info::text).toList());
@@ -88,13 +97,45 @@ final class InProcessServer {
         return PmixMessage.answer(Status.SUCCESS);
     }
 
+    /** With no callback libpmix waits until it is done, even for no namespace, which shows that its thread runs. */
+    private PmixMessage reset(Arena arena) {
+        if (upcalls != null) {
+            namespaces.add(Proc.all("none"));
+            namespaces.forEach(namespace -> call("PMIx_server_deregister_nspace", arena.proc(namespace), 0, 0));
+            namespaces.clear();
+        }
+        return PmixMessage.answer(Status.SUCCESS);
+    }
+
+    /** Open MPI compares these strings to tell which ranks share a socket, a cache or a core. */
+    private Info withLocality(Info fact, Arena arena) {
+        String cpus = Info.textOf(fact.items(), Info.CPU_SET);
+        if (cpus.isEmpty()) {
+            return fact;
+        }
+        long cpuSet = arena.allocate(2L * Long.BYTES);
+        long text = arena.allocate(Long.BYTES);
+        var items = new ArrayList<>(fact.items());
+        if (call("PMIx_Parse_cpuset_string", arena.string(cpus), cpuSet) == Status.SUCCESS
+                && call("PMIx_server_generate_locality_string", cpuSet, text) == Status.SUCCESS
+                && Structs.MEMORY.getAddress(text) != 0) {
+            items.add(Info.text("pmix.locstr", Structs.string(Structs.MEMORY.getAddress(text))));
+            Structs.MEMORY.freeMemory(Structs.MEMORY.getAddress(text));
+        }
+        return Info.array(fact.key(), Info.INFO, items);
+    }
+
     /** Answers with each local process's variables. */
     private PmixMessage register(PmixMessage message, Arena arena) {
         if (upcalls == null) {
             return PmixMessage.answer(Status.NOT_FOUND);
         }
         long namespace = arena.proc(message.who());
-        List<Info> facts = message.infos();
+        namespaces.add(message.who());
+        var facts = new ArrayList<Info>();
+        for (Info fact : message.infos()) {
+            facts.add(withLocality(fact, arena));
+        }
         require(
                 "PMIx_server_register_nspace",
                 namespace,

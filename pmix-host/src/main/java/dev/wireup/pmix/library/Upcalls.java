@@ -58,6 +58,7 @@ final class Upcalls {
         slot(16, this::toolConnected);
         slot(17, a -> forStatus(from(a, Kind.LOG, pair(infos(a[1], a[2]), infos(a[3], a[4]))), a[5], a[6]));
         slot(19, a -> forInfos(from(a, Kind.CONTROL, infos(a[3], a[4])).with(0, procs(a[1], a[2])), a[5], a[6]));
+        slot(25, this::group);
     }
 
     /** Keeps the memory until libpmix gives this number back. */
@@ -95,6 +96,20 @@ final class Upcalls {
         byte[] blob = Structs.bytes(a[4], a[5]);
         Structs.MEMORY.freeMemory(a[4]);
         return forBlob(collective(a, Kind.FENCE, Info.bytes("", blob)), a[6], a[7]);
+    }
+
+    private int group(long[] a) {
+        List<Info> directives = infos(a[4], a[5]);
+        boolean destructs = (int) a[0] != 0;
+        if (destructs && Info.numberOf(directives, "pmix.grp.lcl") != 0) {
+            // libpmix 5 would take a later answer for two.
+            return Status.DONE_AT_ONCE;
+        }
+        directives.addAll(0, List.of(Info.text(Structs.string(a[1])), Info.scalar("", Info.BOOL, destructs ? 1 : 0)));
+        return forInfos(
+                PmixMessage.of(Kind.GROUP, Proc.NOBODY, directives).with(timeoutIn(a[4], a[5]), procs(a[2], a[3])),
+                a[6],
+                a[7]);
     }
 
     private int lookUp(long[] a) {

@@ -16,6 +16,7 @@ import java.util.Optional;
 public record Info(String key, int type, long number, byte[] data, List<Info> items) {
     public static final int BOOL = 1;
     public static final int STRING = 3;
+    public static final int SIZE = 4;
     public static final int UINT16 = 13;
     public static final int UINT32 = 14;
     public static final int FLOAT = 16;
@@ -29,6 +30,7 @@ public record Info(String key, int type, long number, byte[] data, List<Info> it
     public static final int RANK = 40;
 
     public static final String MEMORY_QUERY = "pmix.qry.mem";
+    public static final String CPU_SET = "pmix.cpuset";
 
     private static final byte[] NOTHING = {};
 

@@ -27,6 +27,8 @@ public record PmixMessage(Kind kind, int id, int status, Proc who, List<Proc> pr
         SPAWN,
         CONNECT,
         DISCONNECT,
+        /** The first info is the group's name, and the second whether it is being destructed. Directives follow. */
+        GROUP,
         EVENT,
         QUERY,
         LOG,
@@ -41,6 +43,8 @@ public record PmixMessage(Kind kind, int id, int status, Proc who, List<Proc> pr
         REGISTER,
         /** A namespace has ended, on one node or on all. */
         FORGET,
+        /** To libpmix: forget every namespace, and answer once that is done. */
+        RESET,
         /** From libpmix's side: it could not do what it was told. */
         FAILED
     }

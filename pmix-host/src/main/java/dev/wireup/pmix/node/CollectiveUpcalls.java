@@ -9,30 +9,47 @@ import dev.wireup.pmix.message.Info;
 import dev.wireup.pmix.message.PmixMessage;
 import dev.wireup.pmix.message.Proc;
 import dev.wireup.pmix.message.Status;
+import dev.wireup.tree.PayloadReader;
+import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.RangeSet;
+import java.io.ByteArrayOutputStream;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
-/** Says PMIx's fence, connect and disconnect in the agent's words. It knows the steps that libpmix knows. */
+/** Says PMIx's collectives in the agent's words. It knows the steps that libpmix knows. */
 final class CollectiveUpcalls {
     /** libpmix times a connect itself too, and if its timer is first, our answer corrupts its memory. */
     private static final Duration HEAD_START = Duration.ofMillis(300);
 
+    private static final String ADDRESSES = "pmix.grp.endpt";
+
     private final PmixCollectives collectives;
     private final Map<String, StepIdentity> steps = new HashMap<>();
 
-    CollectiveUpcalls(PmixCollectives collectives) {
+    private final String host;
+    private long lastContextId;
+
+    CollectiveUpcalls(PmixCollectives collectives, String host) {
         this.collectives = collectives;
+        this.host = host;
     }
 
     void onLayout(StepIdentity step, Layout layout) {
         steps.put(step.name(), step);
         collectives.onLayout(step.id(), layout);
+        for (Layout.Node node : layout.nodes()) {
+            if (lastContextId == 0 && node.host().equals(host)) {
+                // Each node counts from a number of its own, so the job never has one twice.
+                lastContextId = (long) node.member() << Integer.SIZE;
+            }
+        }
     }
 
     void forget(String namespace) {
@@ -45,15 +62,52 @@ final class CollectiveUpcalls {
             case DISCONNECT -> Collective.Kind.DISCONNECT;
             default -> Collective.Kind.PMIX_FENCE;
         };
+        exchange(upcall, kind, "", upcall.blob(), all -> List.of(Info.bytes("", all)), reply);
+    }
+
+    /** Each node offers a context id beside its members' addresses, and all take the first. */
+    void enterGroup(PmixMessage upcall, Consumer<PmixMessage> reply) {
+        boolean destructs = upcall.infos().get(1).isSet();
+        byte[] addresses = Info.find(upcall.infos(), ADDRESSES).map(Info::data).orElse(new byte[0]);
+        byte[] part = new PayloadWriter().wide(++lastContextId).bytes(addresses).toBytes();
+        String tag = (destructs ? "-" : "+") + upcall.infos().get(0).text();
+        exchange(upcall, Collective.Kind.GROUP, tag, part, all -> destructs ? List.of() : groupOf(upcall, all), reply);
+    }
+
+    private static List<Info> groupOf(PmixMessage upcall, byte[] parts) {
+        var addresses = new ByteArrayOutputStream();
+        for (var in = new PayloadReader(parts); in.hasMore(); addresses.writeBytes(in.bytes())) {
+            in.wide();
+        }
+        var results = new ArrayList<>(List.of(Info.array(
+                "pmix.grp.mbrs",
+                Info.PROC,
+                upcall.procs().stream().map(proc -> Info.proc("", proc)).toList())));
+        if (Info.find(upcall.infos(), "pmix.grp.actxid").filter(Info::isSet).isPresent()) {
+            results.add(Info.scalar("pmix.grp.ctxid", Info.SIZE, new PayloadReader(parts).wide()));
+        }
+        if (addresses.size() > 0) {
+            results.add(Info.bytes(ADDRESSES, addresses.toByteArray()));
+        }
+        return results;
+    }
+
+    private void exchange(
+            PmixMessage upcall,
+            Collective.Kind kind,
+            String tag,
+            byte[] part,
+            Function<byte[], List<Info>> results,
+            Consumer<PmixMessage> reply) {
         Duration headStart = kind == Collective.Kind.PMIX_FENCE ? Duration.ZERO : HEAD_START;
         Duration timeout =
                 upcall.status() > 0 ? Duration.ofSeconds(upcall.status()).minus(headStart) : Duration.ZERO;
         Consumer<Optional<byte[]>> done = all -> reply.accept(
                 all.isEmpty()
                         ? PmixMessage.answer(Status.TIMEOUT)
-                        : PmixMessage.answer(Status.SUCCESS, Info.bytes("", all.get())));
+                        : PmixMessage.answer(Status.SUCCESS, results.apply(all.get())));
         try {
-            if (!collectives.enter(Collective.of(kind, ranksOf(upcall.procs()), ""), upcall.blob(), timeout, done)) {
+            if (!collectives.enter(Collective.of(kind, ranksOf(upcall.procs()), tag), part, timeout, done)) {
                 reply.accept(PmixMessage.answer(Status.NOT_FOUND));
             }
         } catch (LimitExceeded e) {

@@ -9,8 +9,10 @@ import dev.wireup.pmix.message.Info;
 import dev.wireup.pmix.message.PmixMessage;
 import dev.wireup.pmix.message.PmixMessage.Kind;
 import dev.wireup.pmix.message.Proc;
+import dev.wireup.tree.RangeSet;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -24,7 +26,12 @@ import java.util.stream.Collectors;
  * @param signal asks the embedder to send a local rank a signal
  */
 public record Namespace(
-        StepIdentity step, NodeCore core, List<LocalRank> ranks, String folder, BiConsumer<Integer, Integer> signal) {
+        StepIdentity step,
+        NodeCore core,
+        List<LocalRank> ranks,
+        StepFacts facts,
+        String folder,
+        BiConsumer<Integer, Integer> signal) {
     /** Stands in a spawned step's KVS. */
     static final String PARENT_RANK = "wireup-parent-rank";
 
@@ -57,25 +64,92 @@ public record Namespace(
         String session = folder + "/session";
         infos.addAll(List.of(
                 Info.text("pmix.tmpdir", session), Info.text("pmix.nsdir", session), Info.flag("pmix.tdir.rmclean")));
+        infos.addAll(programFacts());
+        int nodeId = 0;
+        while (!layout.nodes().get(nodeId).ranks().contains(ranks.get(0).rank())) {
+            nodeId++;
+        }
+        List<Integer> firstRanks = facts.firstRanks();
         var procs = new ArrayList<Proc>();
         // PMIx counts local ranks in the order of their ranks.
         List<LocalRank> inOrder =
                 ranks.stream().sorted(Comparator.comparingInt(LocalRank::rank)).toList();
         for (LocalRank rank : ranks) {
             int local = inOrder.indexOf(rank);
-            var facts = new ArrayList<>(List.of(
-                    Info.scalar("pmix.rank", Info.RANK, rank.rank()),
-                    Info.scalar("pmix.lrank", Info.UINT16, local),
-                    Info.scalar("pmix.nrank", Info.UINT16, others + local),
-                    Info.scalar("pmix.appnum", Info.UINT32, rank.appnum())));
-            if (!spawnContext.parent().isEmpty()) {
-                facts.add(Info.flag("pmix.spawned"));
-                int parentRank = Integer.parseInt(spawnContext.preput().getOrDefault(PARENT_RANK, "0"));
-                facts.add(Info.proc("pmix.parent", new Proc(spawnContext.parent(), parentRank)));
+            List<Info> own = rankFacts(rank.rank(), rank.appnum(), firstRanks);
+            own.add(Info.scalar("pmix.lrank", Info.UINT16, local));
+            own.add(Info.scalar("pmix.nrank", Info.UINT16, others + local));
+            own.add(Info.scalar("pmix.nodeid", Info.UINT32, nodeId));
+            own.add(Info.scalar("pmix.reinc", Info.UINT32, 0));
+            List<Integer> cpus = facts.cpusByRank().getOrDefault(rank.rank(), List.of());
+            if (!cpus.isEmpty()) {
+                own.add(Info.text(Info.CPU_SET, "hwloc:" + RangeSet.of(cpus)));
             }
-            infos.add(Info.array("pmix.pdata", Info.INFO, facts));
+            if (!spawnContext.parent().isEmpty()) {
+                own.add(Info.flag("pmix.spawned"));
+                int parentRank = Integer.parseInt(spawnContext.preput().getOrDefault(PARENT_RANK, "0"));
+                own.add(Info.proc("pmix.parent", new Proc(spawnContext.parent(), parentRank)));
+            }
+            infos.add(Info.array("pmix.pdata", Info.INFO, own));
             procs.add(new Proc(step.name(), rank.rank()));
         }
+        // Open MPI finds a process set's members by asking about every rank, also of other nodes.
+        for (int appnum = 0, count = psets().isEmpty() ? 0 : firstRanks.size(); appnum < count; appnum++) {
+            int first = firstRanks.get(appnum);
+            for (int rank = first; rank < first + facts.programs().get(appnum).ranks(); rank++) {
+                if (rank(rank).isEmpty()) {
+                    infos.add(Info.array("pmix.pdata", Info.INFO, rankFacts(rank, appnum, firstRanks)));
+                }
+            }
+        }
         return PmixMessage.of(Kind.REGISTER, Proc.all(step.name()), infos).with(0, procs);
+    }
+
+    List<String> psets() {
+        var names = new LinkedHashSet<String>();
+        facts.programs().forEach(program -> names.add(program.pset()));
+        names.remove("");
+        return List.copyOf(names);
+    }
+
+    private List<Info> programFacts() {
+        var infos = new ArrayList<Info>();
+        List<Integer> firstRanks = facts.firstRanks();
+        for (StepFacts.Program program : facts.programs()) {
+            infos.add(Info.array(
+                    "pmix.app.arr",
+                    Info.INFO,
+                    List.of(
+                            Info.scalar("pmix.appnum", Info.UINT32, infos.size()),
+                            Info.scalar("pmix.app.size", Info.UINT32, program.ranks()),
+                            Info.scalar("pmix.aldr", Info.RANK, firstRanks.get(infos.size())),
+                            Info.text("pmix.app.argv", String.join(" ", program.command())),
+                            Info.text("pmix.wdir", program.directory()),
+                            psetOf(program))));
+        }
+        if (!infos.isEmpty()) {
+            infos.add(Info.scalar("pmix.job.napps", Info.UINT32, firstRanks.size()));
+            infos.add(Info.text("OMPI_APP_SIZES", facts.spellSizes()));
+            infos.add(Info.text("OMPI_FIRST_RANKS", facts.spellFirstRanks()));
+        }
+        return infos;
+    }
+
+    /** Open MPI fails to find any set if some rank is in none. */
+    private static Info psetOf(StepFacts.Program program) {
+        return Info.text("pmix.pset.nm", program.pset().isEmpty() ? "mpi://WORLD" : program.pset());
+    }
+
+    private List<Info> rankFacts(int rank, int appnum, List<Integer> firstRanks) {
+        var infos = new ArrayList<>(List.of(
+                Info.scalar("pmix.rank", Info.RANK, rank),
+                Info.scalar("pmix.grank", Info.RANK, rank),
+                Info.scalar("pmix.appnum", Info.UINT32, appnum)));
+        if (appnum < firstRanks.size()) {
+            infos.add(Info.scalar("pmix.apprank", Info.RANK, rank - firstRanks.get(appnum)));
+            // libpmix 4 looks for it with the rank, and later ones with the program.
+            infos.add(psetOf(facts.programs().get(appnum)));
+        }
+        return infos;
     }
 }

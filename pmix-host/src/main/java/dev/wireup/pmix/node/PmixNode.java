@@ -37,6 +37,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * One libpmix server and the steps that it serves. It answers what a step can, and passes the rest on. Agent thread
@@ -56,18 +57,19 @@ public final class PmixNode implements TreeMember.Listener {
     private final Set<String> served = new HashSet<>();
 
     private String trouble = "";
+    private boolean servesGroups;
 
     /** Starts the server, and does not wait for it. {@code folder} is for a server whose settings name none. */
     public PmixNode(MemberService service, String host, PmixSettings settings, String folder) throws IOException {
         this.host = host;
         this.settings = settings;
         loop = service.loop();
-        server = new ChildServer(message -> loop.post(() -> onLibrary(message)), () -> loop.post(this::onServerGone));
-        settings.onStarted().accept(server.process());
+        server = settings.server().start();
+        server.attach(message -> loop.post(() -> onLibrary(message)), () -> loop.post(this::onServerGone));
         library = new PipeEndpoint(server::send, this::fail);
         tree = service.tree().open(ChannelIds.PMIX, this);
         collectives = new PmixCollectives(service.tree(), host, loop);
-        collectiveUpcalls = new CollectiveUpcalls(collectives);
+        collectiveUpcalls = new CollectiveUpcalls(collectives, host);
         String home = settings.folder().isEmpty() ? folder : settings.folder();
         var directives = new ArrayList<>(List.of(
                 Info.list(settings.libraries().stream().map(Info::text).toList()),
@@ -178,6 +180,7 @@ public final class PmixNode implements TreeMember.Listener {
                 namespace == null ? null : namespace.rank(message.who().rank()).orElse(null);
         switch (message.kind()) {
             case FENCE, CONNECT, DISCONNECT -> collectiveUpcalls.enter(message, reply);
+            case GROUP -> enterGroup(message, reply);
             case MODEX -> askRoot(message, inTime(message, reply));
             case FAILED -> fail(Info.textOf(message.infos(), ""));
             case QUERY -> query(message, 0, new ArrayList<>(), reply);
@@ -193,6 +196,16 @@ public final class PmixNode implements TreeMember.Listener {
                 }
             }
         }
+    }
+
+    private void enterGroup(PmixMessage message, Consumer<PmixMessage> reply) {
+        Stream<LocalRank> clients = namespaces.values().stream()
+                .flatMap(each -> each.ranks().stream())
+                .filter(rank -> rank.isInitialised() && !rank.hasDeparted());
+        Optional<String> whyNot =
+                servesGroups ? Optional.empty() : LoadedLibpmix.whyNoGroups(server.process(), clients);
+        servesGroups = whyNot.isEmpty();
+        whyNot.ifPresentOrElse(this::report, () -> collectiveUpcalls.enterGroup(message, reply));
     }
 
     /** Answers for the client's own timeout, if it gave one. The operation itself goes on. */
@@ -245,12 +258,24 @@ public final class PmixNode implements TreeMember.Listener {
         };
         if (question.key().equals("pmix.qry.spawn") && settings.features().contains(PmixSettings.Feature.SPAWN)) {
             next.accept(List.of(Info.text(question.key(), String.join(",", new TreeSet<>(PmixSpawns.KEYS.keySet())))));
+        } else if (question.key().equals("pmix.qry.psetnum")) {
+            next.accept(List.of(Info.scalar(question.key(), Info.SIZE, psets().size())));
+        } else if (question.key().equals("pmix.qry.psets")) {
+            next.accept(List.of(Info.text(question.key(), String.join(",", psets()))));
         } else if (Set.of("pmix.qry.spawn", "pmix.qry.debug").contains(question.key())) {
             next.accept(List.of(Info.text(question.key(), "")));
         } else {
             PmixMessage single = PmixMessage.of(Kind.QUERY, message.who(), question);
             askRoot(single, answer -> next.accept(answer.status() == Status.SUCCESS ? answer.infos() : List.of()));
         }
+    }
+
+    /** libpmix does not say which of its clients asks. */
+    private List<String> psets() {
+        return namespaces.values().stream()
+                .flatMap(each -> each.psets().stream())
+                .distinct()
+                .toList();
     }
 
     private void signal(PmixMessage order) {

@@ -1,10 +1,9 @@
 package dev.wireup.pmix.node;
 
-import java.util.ArrayList;
+import dev.wireup.pmix.library.ChildServer;
+import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 
 /**
  * How a process runs libpmix.
@@ -13,14 +12,9 @@ import java.util.function.Consumer;
  *     folder, and ends with its last step
  * @param sharedMemory where each step gets a folder for its ranks
  * @param libraries the files to try
- * @param onStarted is given the server, which is a child of this JVM
  */
 public record PmixSettings(
-        String folder,
-        String sharedMemory,
-        List<String> libraries,
-        Set<Feature> features,
-        Consumer<ProcessHandle> onStarted) {
+        String folder, String sharedMemory, List<String> libraries, Set<Feature> features, ServerSource server) {
     public static final String SHARED_MEMORY = "/dev/shm";
 
     /** What only some embedders ask for. */
@@ -32,23 +26,12 @@ public record PmixSettings(
         NO_PMI
     }
 
-    public static PmixSettings byDefault() {
-        return new PmixSettings("", SHARED_MEMORY, librariesFor(System.getenv()), Set.of(), server -> {});
+    /** Gives a server that is new, or has been reset after running with the same settings. */
+    public interface ServerSource {
+        ChildServer start() throws IOException;
     }
 
-    public static List<String> librariesFor(Map<String, String> environment) {
-        String chosen = environment.getOrDefault("WIREUP_PMIX_LIBRARY", "");
-        if (!chosen.isEmpty()) {
-            return List.of(chosen);
-        }
-        var files = new ArrayList<>(List.of("libpmix.so.2"));
-        for (String folder : (environment.getOrDefault("LD_LIBRARY_PATH", "") + ":"
-                        + environment.getOrDefault("CONDA_PREFIX", "/usr") + "/lib")
-                .split(":", -1)) {
-            if (folder.startsWith("/")) {
-                files.add(folder + "/libpmix.so.2");
-            }
-        }
-        return files;
+    public static PmixSettings of(String folder, List<String> libraries) {
+        return new PmixSettings(folder, SHARED_MEMORY, libraries, Set.of(), ChildServer::new);
     }
 }

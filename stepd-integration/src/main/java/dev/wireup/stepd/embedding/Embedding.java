@@ -3,6 +3,8 @@ package dev.wireup.stepd.embedding;
 import dev.wireup.agent.root.NameService;
 import dev.wireup.agent.root.NameTable;
 import dev.wireup.pmix.node.PmixSettings;
+import dev.wireup.pmix.node.StepFacts;
+import dev.wireup.stepd.program.PmixLibraries;
 import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.service.MemberService;
@@ -26,7 +28,7 @@ public class Embedding {
     public record Lease<T>(T service, Runnable release) {}
 
     public Embedding() {
-        this(PmixSettings::byDefault, null);
+        this(Embedding::systemPmix, null);
     }
 
     Embedding(Embeddings.PmixSource pmix, @Nullable StepMonitoring monitoring) {
@@ -53,7 +55,16 @@ public class Embedding {
     }
 
     public PmixSettings pmixSettings() throws IOException {
-        return pmix.get();
+        return pmix.settings();
+    }
+
+    /** Of the step that a node is just joining, which has so many ranks. */
+    public StepFacts facts(int size) {
+        return pmix.facts(size);
+    }
+
+    static PmixSettings systemPmix() {
+        return PmixSettings.of("", PmixLibraries.of(System.getenv()));
     }
 
     /** For a step that no other has spawned. */

@@ -3,6 +3,7 @@ package dev.wireup.stepd.embedding;
 import dev.wireup.agent.root.NameService;
 import dev.wireup.agent.step.StepAlreadyFailed;
 import dev.wireup.pmix.node.PmixSettings;
+import dev.wireup.pmix.node.StepFacts;
 import dev.wireup.stepd.names.RemoteNames;
 import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.tree.root.TreeSettings;
@@ -19,14 +20,19 @@ import org.jspecify.annotations.Nullable;
 public final class Embeddings {
     private Embeddings() {}
 
-    /** Asked when a step first wants PMIx. */
+    /** Asked as a node joins a step, on the thread that joins it. */
     public interface PmixSource {
-        PmixSettings get() throws IOException;
+        /** Only if the step is offered PMIx. */
+        PmixSettings settings() throws IOException;
+
+        default StepFacts facts(int size) {
+            return StepFacts.NONE;
+        }
     }
 
     /** For a job's root, which has no node. Without a nameserver, names stay in the job. */
     public static Embedding at(RootService service, @Nullable RemoteNames nameserver, StepMonitoring monitoring) {
-        return new Embedding(PmixSettings::byDefault, monitoring) {
+        return new Embedding(Embedding::systemPmix, monitoring) {
             @Override
             public Lease<RootService> root(InetAddress address, TreeSettings settings) {
                 return new Lease<>(service, () -> {});

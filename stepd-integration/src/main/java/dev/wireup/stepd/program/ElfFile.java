@@ -15,13 +15,16 @@ import java.util.Optional;
  * The dynamic section of a 64-bit little-endian executable. It is read here because every launch needs it, and an ELF
  * library's start-up would show.
  *
+ * @param runPath the folders that it names for its libraries
  * @param names the dynamic string table
  */
-record ElfFile(List<String> needed, String names) {
+record ElfFile(List<String> needed, String runPath, String names) {
     private static final int MAGIC = 0x464C457F;
     private static final int SECTION_BYTES = 64;
     private static final int DYNAMIC_SECTION = 6;
     private static final int NEEDED_TAG = 1;
+    private static final int RPATH_TAG = 15;
+    private static final int RUNPATH_TAG = 29;
     private static final int MAX_TABLE_BYTES = 16 << 20;
 
     /** Nothing for any other kind of file, or one that cannot be read. */
@@ -49,13 +52,17 @@ record ElfFile(List<String> needed, String names) {
     private static ElfFile of(ByteBuffer entries, ByteBuffer strings) {
         String names = new String(strings.array(), ISO_8859_1);
         var needed = new ArrayList<String>();
+        String runPath = "";
         for (int at = 0; at < entries.limit(); at += 2 * Long.BYTES) {
-            if (entries.getLong(at) == NEEDED_TAG) {
-                int start = (int) entries.getLong(at + Long.BYTES);
+            long tag = entries.getLong(at);
+            int start = (int) entries.getLong(at + Long.BYTES);
+            if (tag == NEEDED_TAG) {
                 needed.add(names.substring(start, names.indexOf('\0', start)));
+            } else if (tag == RPATH_TAG || tag == RUNPATH_TAG) {
+                runPath = names.substring(start, names.indexOf('\0', start));
             }
         }
-        return new ElfFile(needed, names);
+        return new ElfFile(needed, runPath, names);
     }
 
     private static ByteBuffer section(RandomAccessFile file, ByteBuffer sections, int at) throws IOException {

@@ -64,25 +64,42 @@ public enum Linkage {
 
     /** Of the first of the files that exists, relative to the directory. Paths are byte strings. */
     public static Linkage of(String directory, List<String> candidates) {
-        Optional<File> file = find(directory, candidates);
-        Linkage linked = file.flatMap(ElfFile::read).map(Linkage::of).orElse(UNKNOWN);
-        return linked == UNKNOWN && file.isPresent() && isPython(file.get()) ? PYTHON : linked;
+        return find(directory, candidates).map(Linkage::of).orElse(UNKNOWN);
     }
 
     /** The same for a command, whose first word may be a known wrapper of the real program. */
     public static Linkage ofCommand(String directory, List<String> command, String searchPath) {
-        String first = command.get(0);
-        if (WRAPPERS.contains(first.substring(first.lastIndexOf('/') + 1))) {
-            for (String word : command.subList(1, Math.min(command.size(), MAX_WRAPPER_WORDS))) {
-                List<String> files = SearchPath.candidates(word, searchPath);
-                // PMIx stays on offer for anything else, which a wrapper's own options may have been mistaken for.
-                if (exists(directory, files) && !WRAPPERS.contains(word)) {
-                    Linkage wrapped = of(directory, files);
-                    return wrapped == PLAIN ? UNKNOWN : wrapped;
-                }
+        Linkage linkage =
+                fileOf(directory, command, searchPath).map(Linkage::of).orElse(UNKNOWN);
+        // PMIx stays on offer for anything else, which a wrapper's own options may have been mistaken for.
+        return linkage == PLAIN && isWrapper(command.get(0)) ? UNKNOWN : linkage;
+    }
+
+    static Linkage of(File file) {
+        Linkage linked = ElfFile.read(file).map(Linkage::of).orElse(UNKNOWN);
+        if (linked != UNKNOWN) {
+            return linked;
+        }
+        String interpreter = interpreterLine(file);
+        return (interpreter.isEmpty() ? file.getName().startsWith("python") : interpreter.contains("python"))
+                ? PYTHON
+                : UNKNOWN;
+    }
+
+    /** The program that a command runs. */
+    static Optional<File> fileOf(String directory, List<String> command, String searchPath) {
+        int words = isWrapper(command.get(0)) ? Math.min(command.size(), MAX_WRAPPER_WORDS) : 1;
+        for (String word : command.subList(1, words)) {
+            Optional<File> file = find(directory, SearchPath.candidates(word, searchPath));
+            if (file.isPresent() && !WRAPPERS.contains(word)) {
+                return file;
             }
         }
-        return of(directory, SearchPath.candidates(first, searchPath));
+        return find(directory, SearchPath.candidates(command.get(0), searchPath));
+    }
+
+    private static boolean isWrapper(String word) {
+        return WRAPPERS.contains(word.substring(word.lastIndexOf('/') + 1));
     }
 
     public static boolean exists(String directory, List<String> candidates) {
@@ -130,14 +147,13 @@ public enum Linkage {
                 : UNKNOWN;
     }
 
-    private static boolean isPython(File program) {
+    /** What follows a script's {@code #!}, or empty. */
+    static String interpreterLine(File program) {
         try (var file = new FileInputStream(program)) {
             String start = new String(file.readNBytes(MAX_FIRST_LINE_BYTES), ISO_8859_1);
-            return start.startsWith("#!")
-                    ? start.split("\n", 2)[0].contains("python")
-                    : program.getName().startsWith("python");
+            return start.startsWith("#!") ? start.split("\n", 2)[0].substring(2) : "";
         } catch (IOException e) {
-            return false;
+            return "";
         }
     }
 

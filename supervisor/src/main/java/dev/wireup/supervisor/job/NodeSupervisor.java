@@ -1,6 +1,8 @@
 package dev.wireup.supervisor.job;
 
 import dev.wireup.pmix.library.Native;
+import dev.wireup.pmix.node.PmixSettings;
+import dev.wireup.pmix.node.StepFacts;
 import dev.wireup.stepd.MpiPlugin;
 import dev.wireup.stepd.NodeHost;
 import dev.wireup.stepd.NodeSpec;
@@ -8,6 +10,8 @@ import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.StepFailure;
 import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.program.Linkage;
+import dev.wireup.stepd.program.PmixLibraries;
+import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
@@ -16,6 +20,7 @@ import dev.wireup.supervisor.spec.JobSettings;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -78,8 +83,31 @@ public final class NodeSupervisor implements NodeHost {
         monitoring.whenStepsAreEnded(() -> later.accept(Duration.ZERO, this::end));
     }
 
-    /** {@code linkage} is that of this node's copy of the program. */
-    public NodeStep join(String ticket, NodeSpec spec, Linkage linkage, Embeddings.PmixSource pmix) throws IOException {
+    /** What a node's tasks run, in byte strings. */
+    public record Command(List<String> words, String directory, Map<String, String> environment) {}
+
+    /** Makes the {@linkplain PmixSettings#folder folder} of libpmix's server, if one is needed. */
+    public interface ServerFolder {
+        String make() throws IOException;
+    }
+
+    public NodeStep join(String ticket, NodeSpec spec, Command command, ServerFolder folder) throws IOException {
+        String path = SearchPath.of(command.environment(), Map.of());
+        Linkage linkage = Linkage.ofCommand(command.directory(), command.words(), path);
+        var pmix = new Embeddings.PmixSource() {
+            @Override
+            public PmixSettings settings() throws IOException {
+                return PmixSettings.of(
+                        folder.make(),
+                        PmixLibraries.of(command.directory(), command.words(), path, command.environment()));
+            }
+
+            @Override
+            public StepFacts facts(int size) {
+                var program = new StepFacts.Program(size, command.words(), command.directory(), "");
+                return new StepFacts(List.of(program), Map.of(), linkage != Linkage.MPICH, Map.of());
+            }
+        };
         NodeSpec offered = ProtocolChoice.apply(spec, settings.protocol(), linkage, "WIREUP_PMI=pmi withholds that");
         return new MpiPlugin(Embeddings.with(pmix, monitoring)).stepdPrefork(ticket, offered, this);
     }

@@ -63,7 +63,8 @@ public final class SpawnPlanner {
                         resolve(homeOf(parent), wanted.info().getOrDefault("wdir", "")),
                         wanted.info().getOrDefault("path", ""),
                         parent.passed(),
-                        variablesOf(wanted, parent)));
+                        variablesOf(wanted, parent),
+                        ""));
             }
         } catch (UsageException e) {
             nodeOfRank.forEach(node -> occupancy.add(node, -1));

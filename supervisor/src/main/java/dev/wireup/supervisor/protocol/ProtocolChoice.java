@@ -27,31 +27,17 @@ public final class ProtocolChoice {
     }
 
     /** The same for several programs. It refuses one that is sure to run as a world of one. */
-    public static NodeSpec apply(NodeSpec spec, LaunchSpec launch, Map<Integer, Linkage> linkages, boolean pooled)
-            throws IOException {
+    public static NodeSpec apply(NodeSpec spec, LaunchSpec launch, Map<Integer, Linkage> linkages) throws IOException {
         Protocol protocol = launch.options().protocol();
         Linkage all = Linkage.PLAIN;
         for (Map.Entry<Integer, Linkage> each : linkages.entrySet()) {
             refuseClash(launch, launch.programs().get(each.getKey()), each.getValue());
             all = all.with(each.getValue());
         }
-        if (pooled && protocol == Protocol.AUTO) {
-            return apply(spec, Protocol.PMI, all, "a pooled job is offered none; leave WIREUP_POOL out");
-        }
+
         String whyNot =
                 "--pmi " + protocol.name().toLowerCase(Locale.ROOT) + " withholds that; leave --pmi and WIREUP_PMI out";
         return apply(spec, launch.options().tools() ? Protocol.PMIX : protocol, all, whyNot);
-    }
-
-    /** A pool offers nothing else: libpmix's server and Open MPI's files need a job's own folders. */
-    public static boolean mayNeedMoreThanPmi(LaunchSpec launch, String directory) {
-        Protocol protocol = launch.options().protocol();
-        boolean more = launch.options().tools() || protocol == Protocol.PMIX || protocol == Protocol.LIBPMI;
-        for (LaunchSpec.Program program : launch.programs()) {
-            Linkage linkage = linkageOf(launch, program, directory);
-            more |= protocol == Protocol.AUTO ? linkage.mayUsePmix() : linkage == Linkage.OPEN_MPI;
-        }
-        return more;
     }
 
     /** By appnum, for the programs of these ranks. It reads their files, so a slow file system holds it up. */
@@ -69,14 +55,17 @@ public final class ProtocolChoice {
                 || (protocol == Protocol.PMIX
                         && linkage == Linkage.MPICH
                         && !launch.environment().containsKey("MPIR_CVAR_PMI_VERSION"));
-        if (clash && launch.size() > 1) {
+        if (!program.pset().isEmpty()
+                && (!linkage.mayUsePmix() || protocol == Protocol.PMI || protocol == Protocol.LIBPMI)) {
+            throw new IOException("--pset needs PMIx, which "
+                    + ByteStrings.readable(program.arguments().get(0)) + " is not offered");
+        } else if (clash && launch.size() > 1) {
             throw new IOException(ByteStrings.readable(program.arguments().get(0)) + " links " + linkage.describe()
                     + ", so with this --pmi each rank would run as a world of one");
         }
     }
 
     private static Linkage linkageOf(LaunchSpec launch, LaunchSpec.Program program, String directory) {
-        String home = program.directory().startsWith("/") ? program.directory() : directory + "/" + program.directory();
-        return Linkage.ofCommand(home, program.arguments(), launch.searchPathOf(program));
+        return Linkage.ofCommand(program.directoryFrom(directory), program.arguments(), launch.searchPathOf(program));
     }
 }

@@ -25,6 +25,9 @@ public record LaunchSpec(
         Binding binding,
         RankOptions options,
         Duration grace) {
+    /** Where Open MPI reads {@code -memory-alloc-kinds}. A node passes it on to MPICH, which asks for a key. */
+    public static final String MEMORY_KINDS_VARIABLE = "OMPI_MCA_mpi_memory_alloc_kinds";
+
     /** What {@code --pmi} chooses. */
     public enum Protocol {
         AUTO,
@@ -52,6 +55,7 @@ public record LaunchSpec(
      * @param path folders to find the program in, before those of PATH; or empty
      * @param passed the names of the caller's variables that it gets, if not all
      * @param assigned the variables that options set
+     * @param pset the name of its ranks as a process set, or empty
      */
     public record Program(
             int ranks,
@@ -59,7 +63,13 @@ public record LaunchSpec(
             String directory,
             String path,
             Optional<Set<String>> passed,
-            Map<String, String> assigned) {}
+            Map<String, String> assigned,
+            String pset) {
+        /** Where it starts, if the caller's directory has this path. */
+        public String directoryFrom(String callers) {
+            return directory.startsWith("/") ? directory : directory.isEmpty() ? callers : callers + "/" + directory;
+        }
+    }
 
     public int size() {
         int size = 0;

@@ -33,7 +33,8 @@ import java.util.stream.Stream;
 
 /** A supervisor with no clock, thread or process. It notes what is done, and when, in {@link #log}. */
 class ScriptedJob implements Mailbox.Clock, JobRoot, Tasks, JobOutput {
-    static final LaunchSpec.Program APP = new LaunchSpec.Program(2, List.of("app"), "", "", Optional.empty(), Map.of());
+    static final LaunchSpec.Program APP =
+            new LaunchSpec.Program(2, List.of("app"), "", "", Optional.empty(), Map.of(), "");
 
     final List<String> log = new ArrayList<>();
     final Mailbox mailbox = new Mailbox(this);

@@ -27,6 +27,8 @@ public final class Benchmark {
     private final LoadJob hydra;
     private final LoadJob srun;
     private final LoadJob plugin;
+    private final String hydrasMpiexec;
+    private final String mpirun5;
     private final BenchPool pool;
     private final Pattern wanted;
     private final List<Plot.Bar> bars = new ArrayList<>();
@@ -38,7 +40,9 @@ public final class Benchmark {
         double of(LoadJob launcher) throws IOException, InterruptedException;
     }
 
-    private Benchmark(String ourMpiexec, String hydrasMpiexec, String pmiload, String rows) {
+    private Benchmark(String ourMpiexec, String hydrasMpiexec, String pmiload, String rows, String mpirun5) {
+        this.hydrasMpiexec = hydrasMpiexec;
+        this.mpirun5 = mpirun5;
         pool = new BenchPool(Path.of(ourMpiexec));
         wanted = Pattern.compile(rows);
         wireup = new LoadJob("Wireup", List.of(ourMpiexec), pmiload);
@@ -53,15 +57,15 @@ public final class Benchmark {
      * the file for the plot.
      */
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        var benchmark = new Benchmark(arguments[0], arguments[1], arguments[2], arguments[3]);
+        var benchmark = new Benchmark(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
         Comparison.printHeading();
         try {
             benchmark.launches();
             Files.writeString(Path.of(arguments[5]), Plot.svgOf(benchmark.bars));
             benchmark.poolOfOneNode();
             benchmark.coldJobs();
-            benchmark.openMpi("4", "mpirun.openmpi", 2);
-            benchmark.openMpi("5", arguments[4], 1.2);
+            benchmark.openMpi("4", 2);
+            benchmark.openMpi("5", 1.2);
             benchmark.manyNodes();
         } finally {
             benchmark.pool.use(null);
@@ -97,6 +101,25 @@ public final class Benchmark {
                 hydra.running("spawner"),
                 whole(2, "rounds 0"),
                 NO_TARGET);
+        for (String version : List.of("4", "5")) {
+            LoadJob ours = pooled.running("hello" + version);
+            time(
+                    "pooled hello, 4 ranks, Open MPI " + version,
+                    7,
+                    ours,
+                    mpirunOf(version, ours),
+                    whole(4, "rounds 0"),
+                    0.9);
+        }
+        String python = Path.of(hydrasMpiexec).resolveSibling("python").toString();
+        time(
+                "pooled mpi4py hello, 2 ranks, MPICH 5",
+                11,
+                pooled,
+                hydra,
+                each -> each.timeOf(2, python, "-c", "from mpi4py import MPI"),
+                1.0);
+        time("pooled sh -c true, 2 ranks", 201, pooled, hydra, each -> each.timeOf(2, "sh", "-c", "true"), 1.2);
         timePerRank("pooled", pooled);
         forward("pooled", pooled, hydra);
         if (isWanted("pooled soak")) {
@@ -163,11 +186,21 @@ public final class Benchmark {
                 Comparison.Target.NONE));
     }
 
-    private void openMpi(String version, String mpirun, double target) throws IOException, InterruptedException {
+    private void openMpi(String version, double target) throws IOException, InterruptedException {
         LoadJob ours = wireup.running("hello" + version);
-        var theirs = new LoadJob(
+        time(
+                "cold hello, 4 ranks, Open MPI " + version,
+                7,
+                ours,
+                mpirunOf(version, ours),
+                whole(4, "rounds 0"),
+                target);
+    }
+
+    private LoadJob mpirunOf(String version, LoadJob ours) {
+        String mpirun = version.equals("4") ? "mpirun.openmpi" : mpirun5;
+        return new LoadJob(
                 "Open MPI " + version, List.of(mpirun, "--oversubscribe", "--allow-run-as-root"), ours.pmiload());
-        time("cold hello, 4 ranks, Open MPI " + version, 7, ours, theirs, whole(4, "rounds 0"), target);
     }
 
     private void manyNodes() throws IOException, InterruptedException {

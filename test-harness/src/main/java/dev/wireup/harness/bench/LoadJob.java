@@ -62,6 +62,14 @@ record LoadJob(String name, List<String> launcher, String pmiload, Map<String, S
         return new Times(wholeMillis, 1000 * Double.parseDouble(result.group(2)));
     }
 
+    /** The milliseconds of any other command, which prints nothing. */
+    double timeOf(int ranks, String... words) throws IOException, InterruptedException {
+        ProcessBuilder command = command(ranks, List.of(words));
+        long began = System.nanoTime();
+        awaitSuccess(command.start());
+        return (System.nanoTime() - began) / 1e6;
+    }
+
     /** The milliseconds until {@code wc} has counted all that the ranks print. */
     double forward(int ranks, int megabytes) throws IOException, InterruptedException {
         long began = System.nanoTime();
@@ -99,9 +107,16 @@ record LoadJob(String name, List<String> launcher, String pmiload, Map<String, S
     }
 
     private ProcessBuilder command(int ranks, String work) {
+        return command(
+                ranks,
+                Stream.concat(Stream.of(pmiload), Stream.of(work.split(" ", -1)))
+                        .toList());
+    }
+
+    private ProcessBuilder command(int ranks, List<String> program) {
         var words = new ArrayList<>(launcher);
-        words.addAll(List.of("-n", Integer.toString(ranks), pmiload));
-        words.addAll(List.of(work.split(" ", -1)));
+        words.addAll(List.of("-n", Integer.toString(ranks)));
+        words.addAll(program);
         var command = new ProcessBuilder(words).redirectError(ProcessBuilder.Redirect.INHERIT);
         command.environment().putAll(variables);
         return command;

@@ -27,7 +27,7 @@ abstract class Contract extends ContractFixture {
     private Result runApp(Mpi mpi, String arguments) throws Exception {
         String settings = build(mpi);
         String command = folder + "/app " + arguments;
-        return (mpi.isOpenMpi() ? launchUnfitForAPool(settings, command) : launch(settings, command)).finish();
+        return launch(settings, command).finish();
     }
 
     /** Rank 2 does this, and the others wait for it in a fence. */
@@ -93,7 +93,7 @@ abstract class Contract extends ContractFixture {
 
     @Test
     void mpichFailsAndIsToldWhyWhenPmiIsWithheld() throws Exception {
-        Result result = launchUnfitForAPool(build(Mpi.MPICH_5) + "WIREUP_PMI=pmix", script("./app world"))
+        Result result = launch(build(Mpi.MPICH_5) + "WIREUP_PMI=pmix", script("./app world"))
                 .finish();
 
         if (isExcepted("PMI beside PMIx")) {

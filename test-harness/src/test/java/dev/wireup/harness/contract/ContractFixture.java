@@ -67,7 +67,7 @@ abstract class ContractFixture extends MpiFixture {
         return Exceptions.read().getOrDefault(name, List.of()).contains(way());
     }
 
-    /** For a job that may need PMIx, asks for libpmi or has a bad setting. */
+    /** For a job that asks for libpmi or has a bad setting. */
     Launch launchUnfitForAPool(String settings, String command) throws Exception {
         if (isExcepted("Cold start")) {
             expectColdStart();

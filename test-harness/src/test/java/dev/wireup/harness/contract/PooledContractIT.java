@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -34,6 +35,8 @@ class PooledContractIT extends Contract {
     @BeforeAll
     static void startPool() throws Exception {
         pool("start --warm-up 0 -launcher fork -hosts a:2,b:2 --name " + NAME);
+        // The first script makes each daemon's folders.
+        wireup(Map.of("WIREUP_POOL", NAME), "run sh -c true");
         filesOfTheIdlePool = files();
     }
 
@@ -80,14 +83,19 @@ class PooledContractIT extends Contract {
 
     private static List<Path> files() throws IOException {
         try (Stream<Path> files = Files.walk(home)) {
-            return files.toList();
+            // A server that is kept for the next job has a folder.
+            return files.filter(file -> !file.toString().contains("/pmix-")).toList();
         }
     }
 
     private static String pool(String words) throws Exception {
-        var command = new ProcessBuilder(
-                Stream.concat(Stream.of(PRODUCT + "/bin/wireup", "pool"), Stream.of(words.split(" ")))
-                        .toList());
+        return wireup(Map.of(), "pool " + words);
+    }
+
+    private static String wireup(Map<String, String> variables, String words) throws Exception {
+        var command = new ProcessBuilder(Stream.concat(Stream.of(PRODUCT + "/bin/wireup"), Stream.of(words.split(" ")))
+                .toList());
+        command.environment().putAll(variables);
         command.environment().put("TMPDIR", home.toString());
         Process process = command.redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);

@@ -9,11 +9,13 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every library, in every form of program, under every way to launch: one world, or a failure that says why. */
+@Tag("pairings")
 class PairingsIT extends SlurmFixture {
     private static final String POOL = "pairings-" + UUID.randomUUID();
 
@@ -49,6 +51,10 @@ class PairingsIT extends SlurmFixture {
     static void startPoolAndLoadPlugin() throws Exception {
         slurm.loadPlugin("");
         pool("start", "--warm-up", "0");
+        // The first script makes the pool's folder in /dev/shm, which would pass for a test's.
+        var script = new ProcessBuilder(PRODUCT + "/compat/mpiexec", "sh", "-c", "true");
+        script.environment().put("WIREUP_POOL", POOL);
+        assertThat(script.start().waitFor()).isZero();
     }
 
     @AfterAll
@@ -63,8 +69,11 @@ class PairingsIT extends SlurmFixture {
         assertThat(new ProcessBuilder(command).start().waitFor()).isZero();
     }
 
+    /** Open MPI is the library that guesses who has started it. {@code scripts/test-pairings} tries the others too. */
     static Stream<Arguments> programs() {
-        return Mpi.libraries().stream().flatMap(mpi -> Stream.of(Form.values()).map(form -> Arguments.of(mpi, form)));
+        return Mpi.libraries().stream()
+                .filter(mpi -> mpi.isOpenMpi() || mpi == Mpi.MPICH_5 || Boolean.getBoolean("pairings.all"))
+                .flatMap(mpi -> Stream.of(Form.values()).map(form -> Arguments.of(mpi, form)));
     }
 
     /** Returns the program's command. */

@@ -166,8 +166,17 @@ class PmixIT extends MpiFixture {
     }
 
     @Test
-    void openMpisVariablesAreSetOnlyWherePmixIsOffered() throws Exception {
-        assertThat(run("OMPI_COMM_WORLD_RANK=7 mpiexec printenv").ok().stdout()).doesNotContain("OMPI_", "PMIX_");
+    void openMpisVariablesAreSetUnlessTheProgramLinksMpich() throws Exception {
+        String plain = "OMPI_COMM_WORLD_RANK=7 mpiexec printenv";
+        assertThat(run(plain).ok().stdout()).contains("OMPI_COMM_WORLD_RANK=0").doesNotContain("PMIX_", "schizo");
+        write(
+                "show.c",
+                "#include <unistd.h>\nint main(void) { return execlp(\"printenv\", \"printenv\", (char *)0); }");
+        assertThat(run("cc show.c -o show -Wl,--no-as-needed -lmpich && OMPI_COMM_WORLD_RANK=7 mpiexec ./show")
+                        .ok()
+                        .stdout())
+                .contains("PMI_RANK=0")
+                .doesNotContain("OMPI_", "PMIX_");
         String show = "sh -c 'echo $OMPI_COMM_WORLD_RANK $OMPI_COMM_WORLD_SIZE"
                 + " $OMPI_COMM_WORLD_LOCAL_RANK $OMPI_COMM_WORLD_LOCAL_SIZE"
                 + " $OMPI_COMM_WORLD_NODE_RANK $OMPI_MCA_mpi_oversubscribe"

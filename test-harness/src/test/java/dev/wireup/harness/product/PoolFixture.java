@@ -16,7 +16,7 @@ abstract class PoolFixture extends MpiFixture {
     final String name = "test-" + UUID.randomUUID();
 
     /** With no Java to be found, a job that succeeds has not started cold. */
-    final String pooled = "export WIREUP_POOL=" + name + " WIREUP_PMI=pmi WIREUP_JAVA=/absent; ";
+    final String pooled = "export WIREUP_POOL=" + name + " WIREUP_JAVA=/absent; ";
 
     void startPool(String options) throws Exception {
         run("wireup pool start --warm-up 0 --name " + name + " " + options).printed();

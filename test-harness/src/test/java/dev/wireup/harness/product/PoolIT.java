@@ -80,8 +80,8 @@ class PoolIT extends PoolFixture {
 
         run(pooled + "rm hosts; mpiexec" + show).printed("0 of 2", "1 of 2", "2 of 1", "3 of 1");
         run(pooled + "mpiexec -hosts c:2,A" + show).printed("0 of 2", "1 of 2", "2 of 1");
-        run("WIREUP_POOL=" + name + " mpiexec" + show).printed("0 of 2", "1 of 2", "2 of 1", "3 of 1");
-        assertThat(listed()).contains("2 done, 1 started cold (the last because it may need PMIx");
+        run("WIREUP_POOL=" + name + " mpiexec --pmi libpmi" + show).printed("0 of 2", "1 of 2", "2 of 1", "3 of 1");
+        assertThat(listed()).contains("2 done, 1 started cold (the last because it asked for tools or libpmi");
         run("WIREUP_POOL=" + name + " mpiexec --pmi pmi -launcher fork -hosts a,other" + show)
                 .printed("0 of 1", "1 of 1");
         assertThat(listed()).contains("2 done, 2 started cold (the last because it had other hosts");

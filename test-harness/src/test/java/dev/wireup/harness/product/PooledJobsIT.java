@@ -57,7 +57,7 @@ class PooledJobsIT extends PoolFixture {
     @Test
     void realRanksSpawnAndAreSeenAndReported() throws Exception {
         String settings = build(Mpi.MPICH_5);
-        run(pooled + "unset WIREUP_PMI; " + settings + "mpiexec -n 4 --report report ./app world")
+        run(pooled + settings + "mpiexec -n 4 --report report ./app world")
                 .printed(hosts.isEmpty() ? worldOf(4) : worldOf(2, 2));
         assertThat(Files.readString(folder.resolve("report"))).contains("\"version\":1");
         run(pooled + "mpiexec -n 1 bash -c 'init; printf"

@@ -28,10 +28,11 @@ class RankStartIT extends ProductFixture {
 
     @Test
     @Tag("native")
-    void theEnvironmentGainsPmisVariablesAndNothingElse() throws Exception {
+    void theEnvironmentGainsPmisAndOpenMpisVariablesAndNothingElse() throws Exception {
         run("""
                 export JAVA_TOOL_OPTIONS=-Xbad _JAVA_OPTIONS=-Xbad JDK_JAVA_OPTIONS=-Xbad JAVA_HOME=/none PMIX_RANK=5
-                env >direct; mpiexec printenv >launched; diff direct launched | grep '^[<>] [^_]\\|^. _J' | cut -d= -f1
+                env >direct; mpiexec printenv | grep -v ^OMPI_ >launched
+                diff direct launched | grep '^[<>] [^_]\\|^. _J' | cut -d= -f1
                 """)
                 .printed(
                         "< PMIX_RANK",

@@ -72,6 +72,20 @@ class RealMpiIT extends MpiFixture {
     }
 
     @Test
+    void mpichIsAskedForKindsOfMemoryAsUnderHydra() throws Exception {
+        String job = " -memory-alloc-kinds system,mpi:alloc_mem -n 1 " + Mpi.MPICH_5.python()
+                + " -c 'from mpi4py import MPI; print(MPI.COMM_WORLD.Get_info()[\"mpi_memory_alloc_kinds\"])'";
+        String settings = Mpi.MPICH_5.settings() + " ";
+
+        String hydras = run(settings + Needs.conda("mpich5") + "/bin/mpiexec" + job)
+                .ok()
+                .stdout();
+
+        assertThat(hydras).contains("mpi:alloc_mem");
+        assertThat(run(settings + "mpiexec" + job).ok().stdout()).isEqualTo(hydras);
+    }
+
+    @Test
     void aLongRegularLayoutIsShortenedForThoseWhoRepeatItAndWholeForIntel() throws Exception {
         write("ask", """
             init; pmi get kvsname=$PMI_JOBID key=PMI_process_mapping; [ $PMI_RANK != 0 ] || echo ${REPLY#*value=}

@@ -134,6 +134,14 @@ class SpankIT extends SlurmFixture {
     }
 
     @Test
+    void openMpiHasSessions() throws Exception {
+        assertThat(run(build(Mpi.OPEN_MPI_5) + "OMPI_MCA_pml=ob1 " + SRUN + "-N 2 ./app sessions")
+                        .ok()
+                        .lines())
+                .containsOnly("session 0 of 2 ranks", "session 1 of 2 ranks");
+    }
+
+    @Test
     void aFenceTimeoutIsNamed() throws Exception {
         run("WIREUP_FENCE_TIMEOUT=2 " + SRUN
                         + "-N 2 --ntasks-per-node 2 bash -c"

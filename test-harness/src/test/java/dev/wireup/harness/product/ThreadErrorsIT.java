@@ -94,10 +94,12 @@ class ThreadErrorsIT extends PoolFixture {
         }
     }
 
-    /** A daemon keeps the last job's shepherd for the next, with the thread that listens to it. */
+    /** A daemon keeps the last job's shepherd for the next, with the thread that listens to it. So too for libpmix. */
     private void awaitNoOtherJob(int daemons) {
         await().pollInSameThread()
-                .untilAsserted(() -> assertThat(threadsOfTheVictim()).hasSizeLessThanOrEqualTo(daemons));
+                .untilAsserted(() -> assertThat(threadsOfTheVictim().keySet())
+                        .filteredOn(thread -> !thread.name().equals("wireup-pmix"))
+                        .hasSizeLessThanOrEqualTo(daemons));
     }
 
     /** Returns false when a victim has no thread of a new kind, and has run to its end. */
@@ -109,6 +111,8 @@ class ThreadErrorsIT extends PoolFixture {
         // A question that has not come yet keeps a thread waiting.
         try (SocketChannel question = connectToStatus(victim)) {
             threads = threadsOfTheVictim();
+            // It wakes, and so could throw, only when libpmix prints or ends.
+            threads.values().removeIf(each -> each.toString().contains("ChildServer.readStderr"));
             kind = threads.values().stream().filter(tried::add).findFirst();
             for (ThreadReference thread : threads.keySet()) {
                 if (kind.equals(Optional.of(threads.get(thread)))) {

@@ -29,8 +29,8 @@ class OrderFormatsTest {
     private static final Duration TIME = Duration.ofSeconds(2);
     private static final byte[] DATA = {1, 2, 3};
     private static final StreamRoute ROUTE = new StreamRoute(1, 2, 3, 2, 5, 1, true, TIME, 6);
-    private static final LaunchSpec.Program PROGRAM =
-            new LaunchSpec.Program(2, List.of("app", "-v"), "dir", "path", Optional.of(Set.of("A")), Map.of("B", "b"));
+    private static final LaunchSpec.Program PROGRAM = new LaunchSpec.Program(
+            2, List.of("app", "-v"), "dir", "path", Optional.of(Set.of("A")), Map.of("B", "b"), "set");
 
     private static GoldenBytes golden(String format) throws ReflectiveOperationException {
         Field version = Class.forName("dev.wireup.tree.link.Handshake").getDeclaredField("VERSION");
