@@ -87,7 +87,7 @@ final class SrunTasks implements Tasks {
         } else if (cause.signal() != 0) {
             // The ranks have their grace after "wireup kill", but scripts know it by the status of a killed srun.
             return Cause.interrupt(Signal.KILL, cause.message());
-        } else if (cause.rank() >= 0 || cause.isFenceTimeout() || nodeIsLost) {
+        } else if (cause.rank() >= 0 || cause.isFenceTimeout() || isNodesOwnWord(cause) || nodeIsLost) {
             return cause;
         } else if (srunStatus == RUNNING && launched && !cause.host().isEmpty()) {
             whileSrunRuns(LOST_NODE_PATIENCE, () -> {
@@ -114,6 +114,11 @@ final class SrunTasks implements Tasks {
         if (srunStatus != KILLED) {
             toSrun.write(status);
         }
+    }
+
+    /** Such as a rank that needs PMIx where none is offered. Slurm knows nothing of it. */
+    private static boolean isNodesOwnWord(Cause cause) {
+        return !cause.host().isEmpty() && !cause.kind().equals("lost_node");
     }
 
     private void whileSrunRuns(Duration delay, Runnable action) {
