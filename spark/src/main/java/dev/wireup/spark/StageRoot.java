@@ -84,7 +84,8 @@ final class StageRoot implements Tasks, JobOutput {
                 .withJoinTimeout(program.joinTimeout().multipliedBy(2).plusMinutes(1));
         RootService service = RootService.start(
                 InetAddress.getByName(host),
-                new TreeSettings(Shape.Crossover.DEFAULT.shapeFor((int) hosts), program.nodeTimeout(), List.of()));
+                new TreeSettings(Shape.Crossover.DEFAULT.shapeFor((int) hosts), program.nodeTimeout(), List.of())
+                        .withPorts(settings.ports()));
         statusSocket = StatusServer.socketFor(id);
         root = new TreeJobRoot(job, service, first, null, statusSocket);
         supervisor = new Supervisor(job, root, this, mailbox);

@@ -21,7 +21,11 @@ public sealed interface Frame {
     record Register(String name) implements Frame {}
 
     /** The root's answer, at once. */
-    record Welcome(int member, Shape shape, Duration timeout) implements Frame {}
+    record Welcome(int member, Shape shape, Duration timeout, PortRange ports) implements Frame {
+        public Welcome(int member, Shape shape, Duration timeout) {
+            this(member, shape, timeout, PortRange.ANY);
+        }
+    }
 
     /** The root will not have this node, or not any more. */
     record Refusal(String reason) implements Frame {}

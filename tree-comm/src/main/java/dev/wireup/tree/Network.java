@@ -11,6 +11,9 @@ public interface Network {
     /** The same, for another member. */
     void dial(byte[] contact, Duration patience, Outcome outcome);
 
+    /** Before {@link #listen}. A network that has no ports has nothing to do. */
+    default void keepTo(PortRange ports) {}
+
     /** After the root has been reached. Returns this member's contact, or an empty one if it cannot listen. */
     byte[] listen(Function<Link, Link.Receiver> adopter);
 

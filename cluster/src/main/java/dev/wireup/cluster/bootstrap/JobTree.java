@@ -12,6 +12,7 @@ import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.spec.SharedSecret;
+import dev.wireup.tree.PortRange;
 import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.service.RootService;
@@ -38,12 +39,13 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
     public static JobTree open(JobSpec spec, JobContext context)
             throws IOException, UsageException, InterruptedException {
         ClusterSpec cluster = clusterOf(spec, context.caller());
+        PortRange ports = spec.settings().ports();
         if (cluster.listen().isEmpty()) {
-            return new JobTree(startRoot(cluster, context.caller().host()), null);
+            return new JobTree(startRoot(cluster, ports, context.caller().host()), null);
         }
         InetSocketAddress address = cluster.listen().get().resolveToListen(cluster.joinTimeout());
         RootService root =
-                RootService.start(address, cluster.secret().orElseThrow().key(), settingsOf(cluster));
+                RootService.start(address, cluster.secret().orElseThrow().key(), settingsOf(cluster, ports));
         return new JobTree(
                 root,
                 new ManualDaemonSource(
@@ -82,7 +84,8 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
      * For daemons that we start. It listens where they can reach it, and no more widely. A secret from a file is only
      * the start of the tree's, which is new each time.
      */
-    static RootService startRoot(ClusterSpec cluster, String ownName) throws IOException, UsageException {
+    static RootService startRoot(ClusterSpec cluster, PortRange ports, String ownName)
+            throws IOException, UsageException {
         InetAddress address = new InetSocketAddress(0).getAddress();
         if (!cluster.networkInterface().isEmpty()) {
             address = Interfaces.named(cluster.networkInterface());
@@ -90,13 +93,13 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
             address = InetAddress.getLoopbackAddress();
         }
         String secret = cluster.secret().map(SharedSecret::key).orElse("") + Entropy.hex(SECRET_BYTES);
-        return RootService.start(new InetSocketAddress(address, 0), secret, settingsOf(cluster));
+        return RootService.start(new InetSocketAddress(address, 0), secret, settingsOf(cluster, ports));
     }
 
-    static TreeSettings settingsOf(ClusterSpec cluster) {
+    static TreeSettings settingsOf(ClusterSpec cluster, PortRange ports) {
         List<String> names =
                 cluster.allHosts().stream().map(each -> each.host().name()).toList();
         return new TreeSettings(
-                cluster.shape(), cluster.nodeTimeout(), names, cluster.nodes().size());
+                cluster.shape(), cluster.nodeTimeout(), names, cluster.nodes().size(), ports);
     }
 }

@@ -15,6 +15,8 @@ import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.PortVariables;
+import dev.wireup.tree.PortRange;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.root.TreeRoot;
@@ -33,6 +35,7 @@ public final class PoolDaemons {
     private static final int NONCE_BYTES = 16;
 
     private final ClusterSpec spec;
+    private final PortRange ports;
     private final JobControl control;
     private final RootService service;
     private final DaemonChannel daemons;
@@ -42,11 +45,17 @@ public final class PoolDaemons {
 
     private boolean up;
 
-    /** Starts nothing yet. */
     public PoolDaemons(ClusterSpec spec, JobContext context, JobControl control) throws IOException, UsageException {
+        this(spec, PortVariables.rangeIn(context.caller().environment()).orElse(PortRange.ANY), context, control);
+    }
+
+    /** Starts nothing yet. The ports are also those of each job that names none. */
+    public PoolDaemons(ClusterSpec spec, PortRange ports, JobContext context, JobControl control)
+            throws IOException, UsageException {
         this.spec = spec;
+        this.ports = ports;
         this.control = control;
-        service = JobTree.startRoot(spec, context.caller().host());
+        service = JobTree.startRoot(spec, ports, context.caller().host());
         daemons = new DaemonChannel(service, spec.nodes().size(), new Reports());
         var commands = new DaemonCommands(spec, context.caller(), true);
         bootstrap = new JobTree(service, null).bootstrap(commands, context, daemons, control);
@@ -89,7 +98,9 @@ public final class PoolDaemons {
         // Links are not encrypted, so only this part of the job's secret crosses them.
         String nonce = Entropy.hex(NONCE_BYTES);
         var address = new InetSocketAddress(service.address().getAddress(), 0);
-        RootService root = RootService.start(address, service.secret() + nonce, JobTree.settingsOf(cluster));
+        PortRange own = jobSpec.settings().ports();
+        RootService root = RootService.start(
+                address, service.secret() + nonce, JobTree.settingsOf(cluster, own.isAny() ? ports : own));
         return new JobTree(root, (job, jobsMember, onEnded) -> {
             Host host = cluster.hostOf(jobsMember);
             int member = requireNonNull(members.get(keyOf(host)));

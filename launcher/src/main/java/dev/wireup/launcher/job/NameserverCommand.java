@@ -7,6 +7,8 @@ import dev.wireup.stepd.names.NameServer;
 import dev.wireup.stepd.names.RemoteNames;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.PortVariables;
+import dev.wireup.tree.PortRange;
 import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.service.RootService;
 import java.io.File;
@@ -31,7 +33,8 @@ public final class NameserverCommand {
             throws IOException, UsageException, InterruptedException {
         var ended = new CountDownLatch(1);
         frontEnd.onEnd(ended::countDown);
-        RootService service = NameServer.start(endpoint.resolve().get(0));
+        PortRange ports = PortVariables.rangeIn(frontEnd.caller().environment()).orElse(PortRange.ANY);
+        RootService service = NameServer.start(endpoint.resolve().get(0), ports);
         // Servers on several hosts may share a port number and a home folder.
         Path file = homeOf(frontEnd.caller()).resolve(PREFIX + service.address().getPort() + "-" + Entropy.hex(4));
         try {

@@ -34,6 +34,7 @@ public final class Output implements JobOutput {
     private final Backlog backlog = new Backlog();
     private final JobSpec job;
     private final JobSpec.Streams streams;
+    private final Labels labels;
     private final Destinations destinations;
     private final Listener listener;
     private final LastLines lastLines = new LastLines();
@@ -55,12 +56,13 @@ public final class Output implements JobOutput {
         this.listener = listener;
         this.job = job;
         streams = job.streams();
+        labels = new Labels(job);
         destinations = new Destinations(job, context);
         stdout = destinations.stdout;
         stderr = destinations.stderr;
         try {
             capture = new Capture((pump, meter) -> {
-                writers.add(new Writer(destinations, streams, meter, lastLines, listener));
+                writers.add(new Writer(destinations, labels, meter, lastLines, listener));
                 return writers.get(pump);
             });
         } catch (SystemError e) {
@@ -99,7 +101,7 @@ public final class Output implements JobOutput {
             boolean same = targets.get(0).isSameFileAs(targets.get(1));
             // One pipe keeps a rank's two streams in order, as in a shell. With labels, one could cut the other's line.
             boolean onePipe = streams.merged()
-                    || (same && !isLabelled() && streams.folder().isEmpty());
+                    || (same && !labels.areWanted() && streams.folder().isEmpty());
             boolean alone = step == 0 && job.launch().size() == 1 && (onePipe || !same);
             var ofRank = new ArrayList<StreamRoute>();
             for (int stream : onePipe ? List.of(StreamRoute.BOTH) : List.of(STDOUT, STDERR)) {
@@ -112,7 +114,7 @@ public final class Output implements JobOutput {
                         stream,
                         target.sink(),
                         target.pump(),
-                        isLabelled(),
+                        labels.areWanted(),
                         patience,
                         target.terminal()));
             }
@@ -216,12 +218,8 @@ public final class Output implements JobOutput {
         }
     }
 
-    private boolean isLabelled() {
-        return streams.labelled() || streams.stamped();
-    }
-
     private Duration patience(boolean onTerminal) {
-        if (isLabelled()) {
+        if (labels.areWanted()) {
             return onTerminal ? LABELLED_TERMINAL_PATIENCE : UNTIL_IT_ENDS;
         }
         return onTerminal ? PLAIN_TERMINAL_PATIENCE : PLAIN_PATIENCE;

@@ -4,13 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.Terminals;
-import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.tree.io.DirectBuffers;
 import java.nio.ByteBuffer;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Labels output and collects it into large writes, so that the lines of one read cost one system call. */
@@ -20,8 +15,7 @@ final class Writer implements PumpTarget {
 
     private final ByteBuffer staged = DirectBuffers.take();
     private final Destinations destinations;
-    private final boolean labelsRanks;
-    private final @Nullable DateTimeFormatter times;
+    private final Labels labels;
     private final Meter meter;
     private final LastLines lastLines;
     private final Output.Listener listener;
@@ -30,20 +24,10 @@ final class Writer implements PumpTarget {
 
     private boolean rankHasTerminal;
 
-    Writer(
-            Destinations destinations,
-            JobSpec.Streams streams,
-            Meter meter,
-            LastLines lastLines,
-            Output.Listener listener) {
+    Writer(Destinations destinations, Labels labels, Meter meter, LastLines lastLines, Output.Listener listener) {
         this.lastLines = lastLines;
         this.destinations = destinations;
-        labelsRanks = streams.labelled();
-        // In UTC, since this JVM's zone need not be the caller's.
-        times = streams.stamped()
-                ? DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS'Z '", Locale.ROOT)
-                        .withZone(ZoneOffset.UTC)
-                : null;
+        this.labels = labels;
         this.meter = meter;
         this.listener = listener;
     }
@@ -53,7 +37,7 @@ final class Writer implements PumpTarget {
         if (route.stream() != 1 && from < to) {
             lastLines.add(route, bytes, from, to);
         }
-        byte[] label = route.labelled() ? labelOf(route) : null;
+        byte[] label = route.labelled() ? labels.of(route) : null;
         rankHasTerminal |= route.terminal() != Terminals.NONE && from < to;
         Sink copy = destinations.copyOf(route);
         if (copy != null) {
@@ -72,11 +56,6 @@ final class Writer implements PumpTarget {
             stage(sink, bytes, start, end);
             sink.openLine = bytes[end - 1] == '\n' ? NO_STREAM : route.key();
         }
-    }
-
-    private byte[] labelOf(StreamRoute route) {
-        String time = times == null ? "" : times.format(Instant.now());
-        return (labelsRanks ? time + route.label() : time).getBytes(UTF_8);
     }
 
     /** Not once a rank has written to the terminal: it may be a debugger, whose user types there. */

@@ -8,6 +8,7 @@ import dev.wireup.agent.step.MessageCodec;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PendingAnswer;
+import dev.wireup.tree.PortRange;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.root.TreeRoot;
@@ -36,8 +37,13 @@ public final class NameServer implements TreeRoot.Listener {
 
     /** From any thread. It serves until the result is stopped. */
     public static RootService start(InetSocketAddress address) throws IOException {
-        RootService service = RootService.start(
-                address, Entropy.hex(32), new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of()));
+        return start(address, PortRange.ANY);
+    }
+
+    /** The same, on one of the ports if the address has none. */
+    public static RootService start(InetSocketAddress address, PortRange ports) throws IOException {
+        var settings = new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of());
+        RootService service = RootService.start(address, Entropy.hex(32), settings.withPorts(ports));
         service.loop().call(() -> service.tree().open(CHANNEL, new NameServer()));
         return service;
     }

@@ -3,7 +3,7 @@ package dev.wireup.supervisor.spec;
 import dev.wireup.supervisor.input.UsageException;
 import java.util.regex.Pattern;
 
-/** The name of a rank's output file, with Hydra's {@code %} substitutions. */
+/** The name of a rank's output file, or the start of its lines, with Hydra's {@code %} substitutions. */
 public final class FilePattern {
     private static final String LETTERS = "rhtgp%";
 
@@ -25,7 +25,7 @@ public final class FilePattern {
         return STEP_BY_ITSELF.matcher(pattern.replace("%%", "_")).find();
     }
 
-    public String expand(int step, int rank, String host, int node, long epochSeconds) {
+    public String expand(int step, int rank, String host, int node, long seconds) {
         var name = new StringBuilder();
         int start = 0;
         for (int at = pattern.indexOf('%'); at >= 0; at = pattern.indexOf('%', start)) {
@@ -33,7 +33,7 @@ public final class FilePattern {
             switch (pattern.charAt(at + 1)) {
                 case 'r' -> name.append(rank);
                 case 'h' -> name.append(host);
-                case 't' -> name.append(epochSeconds);
+                case 't' -> name.append(seconds);
                 case 'p' -> name.append(node);
                 case 'g' -> name.append(step);
                 default -> name.append('%');

@@ -5,6 +5,7 @@ import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.report.RecordFiles;
+import dev.wireup.tree.PortRange;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
@@ -14,6 +15,8 @@ import java.util.Set;
  * What the user can ask of a job in every way to launch it.
  *
  * @param fenceTimeout zero for never, as is {@code fenceWarning}
+ * @param ports where Wireup may listen for other machines
+ * @param portsByOption whether an option gave them, so that no variable can
  */
 public record JobSettings(
         LaunchSpec.Protocol protocol,
@@ -22,7 +25,9 @@ public record JobSettings(
         Duration fenceWarning,
         boolean stacksOnTimeout,
         RecordFiles files,
-        Recording.Trace trace) {
+        Recording.Trace trace,
+        PortRange ports,
+        boolean portsByOption) {
     /** A setting, and the value that it has by default. */
     public enum Key {
         PMI("auto"),
@@ -32,7 +37,8 @@ public record JobSettings(
         STACKS_ON_TIMEOUT("0"),
         REPORT(""),
         TIMELINE(""),
-        TRACE_PMI("0");
+        TRACE_PMI("0"),
+        PORT_RANGE("0");
 
         private final String fallback;
 
@@ -56,6 +62,7 @@ public record JobSettings(
         Setting timeout = Key.FENCE_TIMEOUT.in(variables, options);
         Setting warning = Key.FENCE_WARNING.in(variables, options);
         Setting stacks = Key.STACKS_ON_TIMEOUT.in(variables, options);
+        Setting ports = options.get(Key.PORT_RANGE);
         return new JobSettings(
                 protocolOf(Key.PMI.in(variables, options)),
                 Values.seconds(grace.source(), grace.value()),
@@ -65,17 +72,27 @@ public record JobSettings(
                 new RecordFiles(
                         Key.REPORT.in(variables, options).value(),
                         Key.TIMELINE.in(variables, options).value()),
-                traceOf(Key.TRACE_PMI.in(variables, options)));
+                traceOf(Key.TRACE_PMI.in(variables, options)),
+                ports == null ? PortVariables.rangeIn(variables).orElse(PortRange.ANY) : PortVariables.parse(ports),
+                ports != null);
     }
 
-    /** For tasks that something else starts, which cannot be given our libpmi. */
+    /** For tasks that something else starts, which cannot be given our libpmi. Other launchers' ports do not count. */
     public static JobSettings under(String launcher, Map<String, String> variables) throws UsageException {
         Setting protocol = Key.PMI.in(variables, Map.of());
         if (!Set.of("auto", "pmi", "pmix").contains(protocol.value().strip().toLowerCase(Locale.ROOT))) {
             throw UsageException.badValue(
                     "under " + launcher + ", " + protocol.source(), "'auto', 'pmi' or 'pmix'", protocol.value());
         }
-        return of(variables, Map.of());
+        return of(variables, Map.of(Key.PORT_RANGE, Key.PORT_RANGE.in(variables, Map.of())));
+    }
+
+    /** A range among the variables that {@code -mca} and {@code -genv} assign wins over one that is inherited. */
+    public JobSettings withPortsOf(Map<String, String> assigned) throws UsageException {
+        PortRange range =
+                portsByOption ? ports : PortVariables.rangeIn(assigned).orElse(ports);
+        return new JobSettings(
+                protocol, grace, fenceTimeout, fenceWarning, stacksOnTimeout, files, trace, range, portsByOption);
     }
 
     public Recording recording() {

@@ -33,6 +33,7 @@ public record JobSpec(
      * @param labelled whether lines start with their rank
      * @param stamped whether they start with the time
      * @param merged whether stderr goes where stdout does
+     * @param prefix what stands in each line after those two
      */
     public record Streams(
             boolean labelled,
@@ -40,7 +41,18 @@ public record JobSpec(
             boolean merged,
             Optional<FilePattern> stdoutFiles,
             Optional<FilePattern> stderrFiles,
-            Optional<OutputFolder> folder) {
+            Optional<OutputFolder> folder,
+            Optional<FilePattern> prefix) {
+        public Streams(
+                boolean labelled,
+                boolean stamped,
+                boolean merged,
+                Optional<FilePattern> stdoutFiles,
+                Optional<FilePattern> stderrFiles,
+                Optional<OutputFolder> folder) {
+            this(labelled, stamped, merged, stdoutFiles, stderrFiles, folder, Optional.empty());
+        }
+
         public boolean hasFiles() {
             return mostFilesOfRank() > 0;
         }

@@ -1,6 +1,8 @@
 package dev.wireup.tree.io;
 
+import dev.wireup.tree.PortRange;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -50,6 +52,30 @@ public final class Acceptor {
             String where =
                     address instanceof InetSocketAddress tcp ? tcp.getHostString() + ":" + tcp.getPort() : "" + address;
             throw new IOException("cannot listen on " + where + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** The same, but a port that the address leaves open is one of the range. */
+    public static ServerSocketChannel bind(InetSocketAddress address, PortRange range) throws IOException {
+        if (address.getPort() != 0 || range.isAny()) {
+            return bind(address);
+        }
+        int[] ports = range.ports().toBits().stream().toArray();
+        // Listeners that all began at the lowest port would each try those of all the others first.
+        int first = Math.floorMod(System.nanoTime() / 1000, ports.length);
+        for (int tried = 1; ; tried++) {
+            try {
+                return bind(new InetSocketAddress(address.getAddress(), ports[(first + tried) % ports.length]));
+            } catch (IOException e) {
+                if (!(e.getCause() instanceof BindException refusal)) {
+                    throw e;
+                } else if (tried == ports.length) {
+                    throw new IOException(
+                            "cannot listen on " + address.getHostString() + " at any port of the range " + range + ": "
+                                    + refusal.getMessage(),
+                            e);
+                }
+            }
         }
     }
 

@@ -7,6 +7,7 @@ import dev.wireup.tree.Lane;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.PortRange;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import java.util.List;
@@ -42,7 +43,7 @@ public final class FrameCodec {
             out.text("register").text(register.name());
         } else if (frame instanceof Frame.Welcome welcome) {
             out.text("welcome").number(welcome.member()).number(welcome.shape().fanOut());
-            out.duration(welcome.timeout());
+            welcome.ports().writeTo(out.duration(welcome.timeout()));
         } else if (frame instanceof Frame.Refusal refusal) {
             out.text("refusal").text(refusal.reason());
         } else if (frame instanceof Frame.Place place) {
@@ -108,7 +109,7 @@ public final class FrameCodec {
         if (member <= Shape.ROOT || member >= RangeSet.LIMIT || fanOut < 0) {
             throw new MalformedFrame("it gave this node a place that no tree has");
         }
-        return new Frame.Welcome(member, new Shape(fanOut), in.duration());
+        return new Frame.Welcome(member, new Shape(fanOut), in.duration(), PortRange.read(in));
     }
 
     private static Envelope envelope(PayloadReader in, byte[] body) {

@@ -4,6 +4,7 @@ import dev.wireup.tree.Link;
 import dev.wireup.tree.Network;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.PortRange;
 import dev.wireup.tree.io.EventLoop;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -20,6 +21,7 @@ public final class TcpNetwork implements Network {
     private final byte[] secret;
     private List<InetSocketAddress> root;
     private InetAddress local = InetAddress.getLoopbackAddress();
+    private PortRange ports = PortRange.ANY;
 
     /** {@code root} is every address that the root may be reached at, the likeliest first. */
     public TcpNetwork(EventLoop loop, List<InetSocketAddress> root, byte[] secret) {
@@ -47,11 +49,16 @@ public final class TcpNetwork implements Network {
         new Dialer(loop, List.of(address), secret, patience, outcome, (theirs, ours) -> {});
     }
 
+    @Override
+    public void keepTo(PortRange range) {
+        ports = range;
+    }
+
     /** On the interface that reached the root, which is the likeliest to reach the other members. */
     @Override
     public byte[] listen(Function<Link, Link.Receiver> adopter) {
         try {
-            int port = TreeListener.listen(loop, new InetSocketAddress(local, 0), secret, 0, adopter);
+            int port = TreeListener.listen(loop, new InetSocketAddress(local, 0), ports, secret, 0, adopter);
             return Addresses.write(new PayloadWriter(), new InetSocketAddress(local, port))
                     .toBytes();
         } catch (IOException e) {

@@ -1,6 +1,7 @@
 package dev.wireup.tree.link;
 
 import dev.wireup.tree.Link;
+import dev.wireup.tree.PortRange;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.io.UnauthenticatedPeers;
@@ -29,17 +30,18 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
     }
 
     /**
-     * Listens until the loop stops, and returns the port, which the kernel may pick. The {@code expected} peers may
-     * all come at once.
+     * Listens until the loop stops, and returns the port, which is one of {@code ports} unless the address has one.
+     * The {@code expected} peers may all come at once.
      */
     public static int listen(
             EventLoop loop,
             InetSocketAddress address,
+            PortRange ports,
             byte[] secret,
             int expected,
             Function<Link, Link.Receiver> adopter)
             throws IOException {
-        ServerSocketChannel channel = Acceptor.bind(address);
+        ServerSocketChannel channel = Acceptor.bind(address, ports);
         new Acceptor(loop, channel, new TreeListener(loop, secret, expected, adopter));
         return ((InetSocketAddress) channel.getLocalAddress()).getPort();
     }

@@ -111,6 +111,7 @@ public final class TreeMember {
     byte[] onWelcome(Frame.Welcome welcome) {
         id = welcome.member();
         shape = welcome.shape();
+        network.keepTo(welcome.ports());
 
         children = new Children(shape);
         batches = new ContributionBatches(id, shape, timers, upstream::send);

@@ -76,7 +76,7 @@ final class Membership {
         var member = new Member(id, name, peer, timers);
         members.put(id, member);
         highest = Math.max(highest, id);
-        peer.send(new Frame.Welcome(id, shape, settings.timeout()));
+        peer.send(new Frame.Welcome(id, shape, settings.timeout(), settings.ports()));
         place(member);
         return member;
     }

@@ -55,7 +55,12 @@ public final class RootService {
         try {
             var tree = new TreeRoot(settings, loop);
             int port = loop.call(() -> TreeListener.listen(
-                    loop, local, secret.getBytes(UTF_8), settings.names().size(), tree::adopt));
+                    loop,
+                    local,
+                    settings.ports(),
+                    secret.getBytes(UTF_8),
+                    settings.names().size(),
+                    tree::adopt));
             return new RootService(loop, tree, new InetSocketAddress(local.getAddress(), port), secret);
         } catch (IOException | RuntimeException e) {
             loop.stop();
