@@ -60,8 +60,8 @@ final class JobOptions {
             case GLOBAL_ENV_NONE -> variables.passOnly(List.of());
             case GLOBAL_ENV_ALL -> variables.passAll();
             case PREFIX -> prefix = use.nextName();
-            case LABEL, TIMESTAMPS, MERGE, STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT, BUFFERING ->
-                output.apply(use);
+            case LABEL, LABEL_PATTERN, TIMESTAMPS, MERGE, BUFFERING -> output.apply(use);
+            case STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT -> output.apply(use);
             case STDIN -> stdinRank = stdinRank(typed, use.next());
             case MODEX -> directModex = isDirect(typed, use.next());
 
@@ -83,6 +83,7 @@ final class JobOptions {
             case TIMELINE -> set(JobSettings.Key.TIMELINE, typed, use.nextName());
             case TRACE -> set(JobSettings.Key.TRACE_PMI, typed, "1");
             case TRACE_VALUES -> set(JobSettings.Key.TRACE_PMI, typed, "values");
+            case PORT_RANGE -> set(JobSettings.Key.PORT_RANGE, typed, use.nextName());
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
 
@@ -132,7 +133,7 @@ final class JobOptions {
         for (Section section : sections) {
             programs.add(section.toProgram(variables, caller, prefix));
         }
-        JobSettings wanted = JobSettings.of(caller, settings);
+        JobSettings wanted = JobSettings.of(caller, settings).withPortsOf(variables.assigned());
         LaunchSpec.Protocol protocol = singleton == null ? wanted.protocol() : LaunchSpec.Protocol.PMI;
         var launch = new LaunchSpec(
                 programs,

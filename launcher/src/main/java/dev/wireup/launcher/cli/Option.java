@@ -28,6 +28,7 @@ enum Option {
     PREFIX("prefix", "DIR", "put DIR/bin and DIR/lib first on the ranks' paths"),
     CONFIG_FILE("configfile app", "FILE", "read the programs from FILE, one a line"),
     LABEL("l prepend-rank tag-output", "", "start each line of output with [RANK]"),
+    LABEL_PATTERN("prepend-pattern", "TEXT", "start each line of output with TEXT; %r is the rank"),
     TIMESTAMPS("timestamp-output prepend-timestamp", "", "start each line of output with the time"),
     MERGE("merge-stderr-to-stdout", "", "send stderr where stdout goes"),
     STDOUT_FILES("outfile-pattern outfile", "NAME", "write stdout to files; %r is the rank"),
@@ -61,6 +62,7 @@ enum Option {
     LISTEN("listen", "HOST:PORT", "with -launcher manual: where to await \"wireup daemon\""),
     SECRET_FILE("secret-file", "FILE", "the secret, which every daemon reads from this file"),
     INTERFACE("iface", "NAME", "the interface of this machine that the daemons connect to"),
+    PORT_RANGE("port-range", "A-B", "listen only on these ports (or MPIEXEC_PORT_RANGE)"),
     TREE("tree", "flat|kary[:K]|binomial|auto", "the shape of the daemons' tree (default auto)"),
     TREE_CROSSOVER("tree-crossover", "A,B", "auto is flat up to A nodes, k-ary up to B, then binomial"),
     MODEX("modex", "full|direct", "send every value in a fence (the default), or fetch on demand"),
@@ -139,7 +141,7 @@ enum Option {
             case HOSTS, HOSTFILE, RANKS_PER_NODE, ROUND_ROBIN, MOST_PER_NODE, ONE_PER_NODE, HWTHREAD_CPUS -> true;
             case MAP_BY, PER_PART, PER_SOCKET, OLD_MAP_BY, MCA, PRTE_MCA -> true;
             case LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS, LISTEN, SECRET_FILE, INTERFACE -> true;
-            case TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> true;
+            case PORT_RANGE, TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> true;
             default -> false;
         };
     }

@@ -15,6 +15,7 @@ final class OutputOptions {
     private boolean labelled;
     private boolean stamped;
     private boolean merged;
+    private @Nullable FilePattern prefix;
     private @Nullable FilePattern stdoutFiles;
     private @Nullable FilePattern stderrFiles;
     private @Nullable OutputFolder folder;
@@ -25,6 +26,10 @@ final class OutputOptions {
         String typed = use.typed();
         switch (use.option()) {
             case LABEL -> labelled = true;
+            case LABEL_PATTERN -> {
+                String pattern = use.next();
+                prefix = pattern.isEmpty() ? null : new FilePattern(typed, pattern);
+            }
             case TIMESTAMPS -> stamped = true;
             case MERGE -> merged = true;
             case STDOUT_FILES -> stdoutFiles = new FilePattern(typed, use.nextName());
@@ -51,7 +56,8 @@ final class OutputOptions {
                 merged,
                 Optional.ofNullable(stdoutFiles),
                 Optional.ofNullable(stderrFiles),
-                Optional.ofNullable(folder == null && named.isGiven() ? OutputFolder.parse(named) : folder));
+                Optional.ofNullable(folder == null && named.isGiven() ? OutputFolder.parse(named) : folder),
+                Optional.ofNullable(prefix));
     }
 
     LaunchSpec.Buffering buffering() {

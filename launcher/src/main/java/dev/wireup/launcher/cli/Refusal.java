@@ -27,7 +27,7 @@ enum Refusal {
     EXIT_CODES(
             "print-all-exitcodes report-child-jobs-separately report-state-on-timeout report-events output-proctable",
             "--report FILE and wireup status tell of each rank"),
-    PATTERN("prepend-pattern", "-l starts each line with its rank, and -outfile-pattern gives each rank a file"),
+
     XML("xml xml-file", "--report FILE writes JSON"),
     PARAMETER_FILES("am tune", "give each parameter with -mca, or each variable with -x"),
     VARIABLES("set-env unset-env append-env prepend-env", "use -x, or put env before the program"),

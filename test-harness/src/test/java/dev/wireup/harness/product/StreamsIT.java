@@ -46,6 +46,19 @@ class StreamsIT extends ProductFixture {
     }
 
     @Test
+    void aPatternStartsEachLineOfBothStreamsWithTheUsersOwnBytes() throws Exception {
+        run("mpiexec -launcher fork -hosts a:2,b -prepend-pattern $'\\xe9%r@%h %p %g %% '"
+                        + " sh -c 'printf o; echo e >&2' 2>&1")
+                .printed(
+                        "\u00e90@a 0 0 % o",
+                        "\u00e91@a 0 0 % o",
+                        "\u00e92@b 1 0 % o",
+                        "\u00e90@a 0 0 % e",
+                        "\u00e91@a 0 0 % e",
+                        "\u00e92@b 1 0 % e");
+    }
+
+    @Test
     void aRanksTwoStreamsKeepTheirOrderInOneDestination() throws Exception {
         Result result = run("mpiexec bash -c 'for i in {1..500}; do echo $i >&$((i % 2 + 1)); done' 2>&1");
 
