@@ -76,7 +76,11 @@ public final class StatusServer implements Acceptor.Handler {
         }
         CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS)
                 .execute(() -> Closeables.closeQuietly(channel));
-        new Thread(() -> serve(channel), "wireup-status").start();
+        var thread = new Thread(() -> serve(channel), "wireup-status");
+        // The JVM may be a Spark executor, whose own handler would end it with all of its tasks.
+        thread.setUncaughtExceptionHandler((failed, error) ->
+                LoggerFactory.getLogger(StatusServer.class).error("Cannot answer wireup status", error));
+        thread.start();
     }
 
     @Override
