@@ -26,6 +26,8 @@ enum { BACKGROUND_POLL_MS = 200 };
 static char *fields;
 static size_t length;
 static pid_t keeper;
+static sigset_t caught_signals;
+static int signal_queue = -1;
 static int interrupts, typed_interrupt;
 static int given_up; /* the status of a job whose JVM did not answer when it was to end */
 
@@ -59,16 +61,20 @@ static int open_stdin(int *relay) {
 static int catch_signals(void) {
     static const int relayed[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGCHLD};
     struct sigaction hang_up;
-    sigset_t caught;
-    sigemptyset(&caught);
-    for (size_t i = 0; i < sizeof relayed / sizeof *relayed; i++) sigaddset(&caught, relayed[i]);
+    for (size_t i = 0; i < sizeof relayed / sizeof *relayed; i++) sigaddset(&caught_signals, relayed[i]);
     sigaction(SIGHUP, NULL, &hang_up);
-    if (hang_up.sa_handler != SIG_IGN) sigaddset(&caught, SIGHUP); /* nohup keeps its meaning */
-    sigprocmask(SIG_SETMASK, &caught, NULL);
+    if (hang_up.sa_handler != SIG_IGN) sigaddset(&caught_signals, SIGHUP); /* nohup keeps its meaning */
+    sigprocmask(SIG_SETMASK, &caught_signals, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGTTIN, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    return checked(signalfd(-1, &caught, 0), "cannot catch signals");
+    return signal_queue = checked(signalfd(-1, &caught_signals, 0), "cannot catch signals");
+}
+
+void relay_too(int signal_number) {
+    sigaddset(&caught_signals, signal_number);
+    sigprocmask(SIG_BLOCK, &caught_signals, NULL);
+    signalfd(signal_queue, &caught_signals, 0);
 }
 
 /* Lets a signal that we catch have its usual effect on this process. */
@@ -95,7 +101,7 @@ static void relay_signal(int signals, int control) {
     send(control, &(char){caught.ssi_signo}, 1, MSG_DONTWAIT);
     if (caught.ssi_signo == SIGINT && interrupts++) kill(keeper, HURRY);
     if (caught.ssi_signo == SIGINT && caught.ssi_code == SI_KERNEL) typed_interrupt = 1;
-    if (caught.ssi_signo != SIGTSTP && caught.ssi_signo != SIGUSR1 && caught.ssi_signo != SIGUSR2)
+    if (caught.ssi_signo <= SIGQUIT || caught.ssi_signo == SIGTERM) /* HUP, INT, QUIT and TERM */
         expect_end(caught.ssi_signo);
     if (caught.ssi_signo != SIGTSTP) return;
     suffer(SIGTSTP); /* Returns after fg or bg. */

@@ -35,6 +35,9 @@ void describe_caller(const char *implied_command, char **argv, int with_circumst
 /* Takes what the JVM has said. Returns its exit status, or -1 if it has not given one. */
 int hear(int control, int *ended);
 
+/* The JVM wants to hear of this signal as well. */
+void relay_too(int signal_number);
+
 /* The JVM has been passed a signal that ends the job. */
 void expect_end(int signal_number);
 

@@ -2,6 +2,7 @@
  *
  * Up the control socket come ints. One of 0 or more is the exit status. -N, from a daemon, asks to be killed if it is
  * silent for N seconds. ALIVE answers a PING, and ALIVE - N says that the job times out after N seconds.
+ * RELAY + N asks for signal N to be passed on.
  *
  * Silence is counted, not read off a clock, so that a pause of the whole machine is not held against the JVM.
  */
@@ -11,6 +12,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+enum { RELAY = 1 << 30 };
 enum { PING = 0, ALIVE = -(1 << 30), SECOND_MS = 1000, DESERTED_SECONDS = 5, UNANSWERED_SECONDS = 5 };
 
 static int patience_seconds, silent_seconds, pings_unanswered;
@@ -25,6 +27,10 @@ int hear(int control, int *ended) {
     int number;
     ssize_t count;
     while ((count = recv(control, &number, sizeof number, MSG_DONTWAIT)) == sizeof number) {
+        if (number >= RELAY) {
+            relay_too(number - RELAY);
+            continue;
+        }
         if (number >= 0) return *ended = 1, number;
         if (number > ALIVE) patience_seconds = -number, silent_seconds = 0, next_look_ms = now_ms() + SECOND_MS;
         if (number < ALIVE && !due_status)

@@ -56,6 +56,7 @@ public final class Main {
                 caller.arguments(), where, new PoolOptions(frontEnd.request().poolsOptions()));
         if (command instanceof Command.Run run) {
             frontEnd.announce(run.job().timeout());
+            frontEnd.relay(run.job().requests().forwarded());
             return Job.create(run.job(), frontEnd.context(), JobTree::open).run(frontEnd::listen);
         } else if (command instanceof Command.Doctor doctor) {
             return Doctor.run(doctor, caller, where);

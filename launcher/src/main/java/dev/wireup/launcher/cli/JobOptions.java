@@ -36,6 +36,7 @@ final class JobOptions {
     private @Nullable Endpoint nameserver;
     private JobSpec.@Nullable SingletonProcess singleton;
 
+    private Setting forwarded = Setting.NONE;
     private boolean tools;
     private int stdinRank;
     private boolean pmiPort;
@@ -84,6 +85,7 @@ final class JobOptions {
             case TRACE -> set(JobSettings.Key.TRACE_PMI, typed, "1");
             case TRACE_VALUES -> set(JobSettings.Key.TRACE_PMI, typed, "values");
             case PORT_RANGE -> set(JobSettings.Key.PORT_RANGE, typed, use.nextName());
+            case FORWARD_SIGNALS -> forwarded = new Setting(typed, use.nextName());
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
 
@@ -155,7 +157,13 @@ final class JobOptions {
                 universeSize(placed),
                 Optional.ofNullable(nameserver),
                 Optional.ofNullable(singleton),
-                wanted);
+                wanted,
+                requests(parameters));
+    }
+
+    private JobSpec.Requests requests(Parameters parameters) throws UsageException {
+        return new JobSpec.Requests(
+                ForwardedSignals.of(forwarded.isGiven() ? forwarded : parameters.get(Parameter.FORWARDED_SIGNALS)));
     }
 
     boolean hasHostfile() {

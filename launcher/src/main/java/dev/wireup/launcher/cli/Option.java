@@ -46,6 +46,7 @@ enum Option {
     PMI_PORT("pmi-port", "", "give ranks PMI_PORT in place of PMI_FD"),
     TIMEOUT("timeout", "SECONDS", "end the job after this long (or MPIEXEC_TIMEOUT)"),
     GRACE("grace", "SECONDS", "time between TERM and KILL (default 10, or WIREUP_GRACE)"),
+    FORWARD_SIGNALS("forward-signals", "LIST|none", "pass these signals on to the ranks too"),
     HOSTFILE("f hostfile machinefile machine default-hostfile", "FILE", "read the hosts from FILE, one a line"),
     RANKS_PER_NODE("ppn perhost grr", "N", "give every host N slots"),
     ROUND_ROBIN("rr", "", "as -ppn 1"),

@@ -33,6 +33,7 @@ enum Parameter {
     OVERSUBSCRIBE("rmaps_base_oversubscribe"),
     NO_OVERSUBSCRIBE("rmaps_base_no_oversubscribe"),
     EXPORTS("mca_base_env_list"),
+    FORWARDED_SIGNALS("ess_base_forward_signals"),
     LABEL("tag_output"),
     TIMESTAMPS("timestamp_output"),
     OUTPUT_FOLDER("output_filename");

@@ -46,7 +46,7 @@ enum Refusal {
     SERVER("ompi-server hnp dvm report-uri report-pid", "jobs share names through -nameserver"),
     RUNTIME(
             "runtime-options rtos personality index-argv-by-rank initial-errhandler soft arch file"
-                    + " demux topolib forward-signals disable-hostname-propagation silent-abort"
+                    + " demux topolib disable-hostname-propagation silent-abort"
                     + " do-not-resolve novm use-regexp fwd-mpirun-port enable-instant-on-support gpu-support",
             "leave it out");
 

@@ -8,6 +8,7 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
@@ -21,6 +22,9 @@ public abstract class ControlSocket {
 
     /** The answer to that. Less a number of seconds, it announces a job's timeout. */
     private static final int ALIVE = -(1 << 30);
+
+    /** Plus a signal's number, it asks for that signal to be passed on. */
+    private static final int RELAY = 1 << 30;
 
     private static final int MAX_FIELDS_BYTES = 32 << 20;
 
@@ -36,6 +40,13 @@ public abstract class ControlSocket {
     public final void announce(Duration timeout) {
         if (!timeout.isZero()) {
             tell(ALIVE - (int) timeout.plusMillis(999).toSeconds());
+        }
+    }
+
+    /** Has the front end catch these signals, beside those that it always does. */
+    public final void relay(Set<Signal> signals) {
+        for (Signal signal : signals) {
+            tell(RELAY + signal.number());
         }
     }
 

@@ -136,6 +136,8 @@ public final class Job {
         } else if (signal == Signal.TSTP || signal == Signal.CONT) {
             mailbox.setClockStopped(signal == Signal.TSTP);
             service.setSuspended(signal == Signal.TSTP);
+        } else if (!spec.requests().forwarded().contains(signal)) {
+            return;
         }
         tasks.signal(signal);
     }

@@ -118,6 +118,7 @@ final class PoolConnection extends ControlSocket {
             pool.capacity().enter(this, spec);
             say("y");
             announce(spec.timeout());
+            relay(spec.requests().forwarded());
             run(spec, caller);
         } catch (ColdStart why) {
             pool.capacity().noteCold(why);

@@ -15,7 +15,17 @@ public enum Signal {
     TERM(15),
     CONT(18),
     STOP(19),
-    TSTP(20);
+    TSTP(20),
+    ABRT(6),
+    ALRM(14),
+    URG(23),
+    XCPU(24),
+    XFSZ(25),
+    VTALRM(26),
+    PROF(27),
+    WINCH(28),
+    PWR(30),
+    SYS(31);
 
     private final int number;
 

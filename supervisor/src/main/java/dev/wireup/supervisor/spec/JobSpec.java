@@ -1,8 +1,10 @@
 package dev.wireup.supervisor.spec;
 
+import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.hosts.Endpoint;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * A job, as the user described it.
@@ -19,10 +21,20 @@ public record JobSpec(
         int universeSize,
         Optional<Endpoint> nameserver,
         Optional<SingletonProcess> singleton,
-        JobSettings settings) {
+        JobSettings settings,
+        Requests requests) {
     public static final int MAX_RANKS = 1 << 20;
     public static final int MAX_RANKS_PER_HOST = 16_384;
     public static final int MAX_NODES = 16_384;
+
+    /**
+     * What only mpiexec can be asked to do.
+     *
+     * @param forwarded the signals that it passes on to the ranks, and that neither end nor suspend the job
+     */
+    public record Requests(Set<Signal> forwarded) {
+        public static final Requests USUAL = new Requests(Set.of(Signal.USR1, Signal.USR2));
+    }
 
     /** A program that runs already, and waits for us at a port on this machine. */
     public record SingletonProcess(int port, int pid) {}
