@@ -3,17 +3,14 @@ package dev.wireup.agent.node;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.RangeSet;
-import java.util.Optional;
 import java.util.function.Consumer;
 
 /** A round of PMIx's, in which the library has met the local members already, and has one opaque blob for them all. */
 final class BlobRound extends Round {
-    /** Gets nothing if the round is withdrawn. */
-    final Consumer<Optional<byte[]>> done;
-
+    private final Consumer<byte[]> done;
     private final byte[] blob;
 
-    BlobRound(GatherId id, byte[] blob, Consumer<Optional<byte[]>> done) {
+    BlobRound(GatherId id, byte[] blob, Consumer<byte[]> done) {
         super(id, RangeSet.EMPTY);
         this.blob = blob;
         this.done = done;
@@ -27,6 +24,6 @@ final class BlobRound extends Round {
 
     @Override
     void finish(byte[] parts) {
-        done.accept(Optional.of(parts));
+        done.accept(parts);
     }
 }

@@ -13,8 +13,10 @@ import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.member.MemberGathers;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Numbers a node's rounds of every kind of collective, and takes each through one channel of the tree. */
 final class Collectives implements MemberGathers.Listener {
@@ -46,9 +49,24 @@ final class Collectives implements MemberGathers.Listener {
         private int begun;
         private RangeSet participants = RangeSet.EMPTY;
         private int nodes;
+        /** PMIx's go one at a time, so that one which times out can give its number to the next. */
+        private final Deque<Exchange> exchanges = new ArrayDeque<>();
 
         Series(Collective collective) {
             this.collective = collective;
+        }
+    }
+
+    /** A call of PMIx's, which has a round once those before it have ended. */
+    private static final class Exchange {
+        private final byte[] blob;
+        private final Consumer<Optional<byte[]>> done;
+        private Timers.Timer deadline = () -> {};
+        private @Nullable BlobRound round;
+
+        Exchange(byte[] blob, Consumer<Optional<byte[]>> done) {
+            this.blob = blob;
+            this.done = done;
         }
     }
 
@@ -87,7 +105,7 @@ final class Collectives implements MemberGathers.Listener {
                 return round;
             }
         }
-        return begin(collective, maker);
+        return begin(seriesOf(collective), maker);
     }
 
     void arrive(Round round, PendingRequest pending) {
@@ -102,11 +120,28 @@ final class Collectives implements MemberGathers.Listener {
     /** For all the local members at once. {@code done} gets nothing after a timeout that is not zero. */
     void exchange(Collective collective, byte[] blob, Duration timeout, Consumer<Optional<byte[]>> done)
             throws LimitExceeded {
-        BlobRound round = begin(collective, id -> new BlobRound(id, blob, done));
+        Series series = seriesOf(collective);
+        var exchange = new Exchange(blob, done);
+        series.exchanges.add(exchange);
         if (!timeout.isZero()) {
-            round.timer = timers.schedule(timeout, () -> withdraw(round));
+            exchange.deadline = timers.schedule(timeout, () -> withdraw(series, exchange));
         }
-        send(round);
+        beginNext(series);
+    }
+
+    private void beginNext(Series series) {
+        Exchange next = series.exchanges.peek();
+        if (next != null && next.round == null) {
+            next.round = begin(series, id -> new BlobRound(id, next.blob, all -> end(series, next, Optional.of(all))));
+            send(next.round);
+        }
+    }
+
+    private void end(Series series, Exchange exchange, Optional<byte[]> result) {
+        exchange.deadline.cancel();
+        series.exchanges.remove(exchange);
+        exchange.done.accept(result);
+        beginNext(series);
     }
 
     /** The open rounds that a rank has entered. */
@@ -151,14 +186,18 @@ final class Collectives implements MemberGathers.Listener {
         report.accept(Failure.ofHost(host, "the ranks together " + limit.getMessage()));
     }
 
-    private <R extends Round> R begin(Collective collective, Function<GatherId, R> maker) throws LimitExceeded {
+    private Series seriesOf(Collective collective) throws LimitExceeded {
         Series series = seriesByName.get(collective.name());
         if (series == null) {
             budget.replace(collective.name(), null, collective.name());
             series = new Series(collective);
             seriesByName.put(collective.name(), series);
         }
-        R round = maker.apply(new GatherId(collective.name(), series.begun++));
+        return series;
+    }
+
+    private <R extends Round> R begin(Series series, Function<GatherId, R> maker) {
+        R round = maker.apply(new GatherId(series.collective.name(), series.begun++));
         open.put(round.id, round);
         return round;
     }
@@ -200,25 +239,24 @@ final class Collectives implements MemberGathers.Listener {
     }
 
     /** Only the root can tell whether the round has ended meanwhile, in which case it has for everybody. */
-    private void withdraw(BlobRound round) {
+    private void withdraw(Series series, Exchange exchange) {
+        BlobRound round = exchange.round;
+        if (round == null) {
+            end(series, exchange, Optional.empty());
+            return;
+        }
         root.ask(new Message.Withdrawal(round.id), answer -> {
             if (!open.containsKey(round.id)) {
                 return;
-            }
-            Series series = seriesOf(round);
-            if (answer.granted() && round.id.sequence() + 1 == series.begun) {
-                // Its number is free again, so that this node's next round meets the one that the others are in.
-                gathers.withdraw(round.id);
-                series.begun--;
-                open.remove(round.id);
-                round.done.accept(Optional.empty());
+            } else if (!answer.granted()) {
+                exchange.deadline = timers.schedule(WITHDRAW_AGAIN_AFTER, () -> withdraw(series, exchange));
                 return;
-            } else if (answer.granted()) {
-                // A later round has its number already, so this one cannot leave a gap.
-                round.contributed = false;
-                send(round);
             }
-            round.timer = timers.schedule(WITHDRAW_AGAIN_AFTER, () -> withdraw(round));
+            // Its number is free again, so that this node's next round meets the one that the others are in.
+            gathers.withdraw(round.id);
+            series.begun--;
+            open.remove(round.id);
+            end(series, exchange, Optional.empty());
         });
     }
 }

@@ -165,6 +165,37 @@ class CrossStepTest {
                         + " waiting for rank 1 of step 0 on n2; rank 0 of step 1 on n2");
     }
 
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void aRoundTimesOutBeforeOneWithNoTimeoutWhichThenTakesItsPlace(int seed) throws Exception {
+        start(seed, Duration.ZERO);
+        enter(1, Duration.ofSeconds(2));
+        enter(1, Duration.ZERO);
+        enter(1, Duration.ofSeconds(1));
+        runFor(AMPLE);
+        assertThat(heard).containsExactly("n1 gave up", "n1 gave up");
+
+        enter(2, Duration.ZERO);
+        enter(3, Duration.ZERO);
+        runFor(AMPLE);
+
+        assertThat(heard.subList(2, heard.size()))
+                .containsExactlyInAnyOrder("n1 [1, 2, 3]", "n2 [1, 2, 3]", "n3 [1, 2, 3]");
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void theJobsTimeoutEndsARoundThatFollowsTimedOnes(int seed) throws Exception {
+        start(seed, Duration.ofSeconds(5));
+        for (int timed = 0; timed <= seed % 3; timed++) {
+            enter(1, Duration.ofSeconds(1));
+        }
+        enter(1, Duration.ZERO);
+        runFor(AMPLE);
+
+        assertThat(heard).startsWith("n1 gave up").anyMatch(line -> line.startsWith("0: timed out after 5 s"));
+    }
+
     private final class Verdicts implements RootCore.Observer {
         private final int step;
 
