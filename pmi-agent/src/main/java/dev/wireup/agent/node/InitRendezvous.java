@@ -1,6 +1,7 @@
 package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.Message;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,19 +12,24 @@ import org.jspecify.annotations.Nullable;
 final class InitRendezvous {
     private static final String TELLTALE_KEY = "PMI_hwloc_xmlfile";
 
+    private final List<LocalRank> ranks;
     private final Consumer<Message> toRoot;
     private boolean begun;
+    private int program;
     private boolean begunOverPmix;
     private @Nullable LocalRank socketless;
     private @Nullable LocalRank absentee;
 
-    InitRendezvous(Consumer<Message> toRoot) {
+    InitRendezvous(List<LocalRank> ranks, Consumer<Message> toRoot) {
+        this.ranks = ranks;
         this.toRoot = toRoot;
     }
 
-    void onGet(String key) {
-        if (!begun && key.equals(TELLTALE_KEY)) {
+    void onGet(LocalRank asker, String key) {
+        if ((!begun || asker.program() > program) && key.equals(TELLTALE_KEY)) {
             begun = true;
+            program = asker.program();
+            ranks.forEach(this::onDeparted);
             check();
         }
     }
@@ -46,7 +52,7 @@ final class InitRendezvous {
     }
 
     void onDeparted(LocalRank rank) {
-        if (absentee == null && rank.hasNeverJoined()) {
+        if (absentee == null && (rank.hasNeverJoined() || (rank.program() < program && rank.isGoneFor(program)))) {
             absentee = rank;
             check();
         }

@@ -9,8 +9,11 @@ public final class LocalRank {
     long pid;
     Stage stage = Stage.SET_UP;
 
+    boolean exited;
+
     private final int rank;
     private final int appnum;
+    private int program;
     private boolean speaksPmix;
     private boolean finalizedPmix;
     private @Nullable Departure departure;
@@ -42,7 +45,7 @@ public final class LocalRank {
         finalizedPmix = finalized;
     }
 
-    boolean speaksPmix() {
+    public boolean speaksPmix() {
         return speaksPmix;
     }
 
@@ -63,7 +66,29 @@ public final class LocalRank {
         return departure != null;
     }
 
-    /** The rank makes no more requests. The first call settles how, and later calls repeat it. */
+    /** How many MPI programs the rank has finalized and then followed with another. */
+    int program() {
+        return program;
+    }
+
+    /** A script may start another MPI program now. */
+    boolean mayReturn() {
+        return departure == Departure.FINALIZED && !exited;
+    }
+
+    /** Whether it can take no more part in the MPI program of this number. */
+    boolean isGoneFor(int number) {
+        return program > number || (departure != null && (program == number || !mayReturn()));
+    }
+
+    void beginNextProgram() {
+        program++;
+        departure = null;
+        speaksPmix = false;
+        finalizedPmix = false;
+    }
+
+    /** The rank's program makes no more requests. The first call settles how, and later calls repeat it. */
     Departure depart(boolean finalizing) {
         if (departure == null) {
             Departure silently = isInitialised() ? Departure.VANISHED : Departure.NEVER_JOINED;

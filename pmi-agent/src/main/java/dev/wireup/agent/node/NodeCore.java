@@ -100,9 +100,9 @@ public final class NodeCore implements TreeMember.Listener {
         collectives = new Collectives(root, host, timers, budget, this::report);
         pmiCollectives = new PmiCollectives(step, localRanks, collectives, store);
         gets = new Gets(store, root, collectives::onExceeded);
-        nodeAttributes = new NodeAttributes(budget, ranks.size(), root::send);
+        nodeAttributes = new NodeAttributes(budget, ranks, root::send);
         stages = new StageWatch(ranks.size(), processes, root::send);
-        rendezvous = new InitRendezvous(root::send);
+        rendezvous = new InitRendezvous(ranks, root::send);
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size(), processes, timers);
         root.send(new Message.Join(host, localRanks));
@@ -122,6 +122,10 @@ public final class NodeCore implements TreeMember.Listener {
         jobAttributes.set(key, value);
     }
 
+    public boolean isWrapped(LocalRank rank) {
+        return processes.isWrapped(rank);
+    }
+
     public PmixCalls pmix() {
         return pmix;
     }
@@ -134,7 +138,7 @@ public final class NodeCore implements TreeMember.Listener {
                 report(Failure.ofAbort(rank.rank(), host, abort));
             } else if (request instanceof Request.Unservable unservable) {
                 answer.accept(new Reply.Refused(unservable.reason()));
-            } else if (rank.isInitialised() && !isGreeting(request)) {
+            } else if (rank.isInitialised() && !rank.mayReturn() && !isGreeting(request)) {
                 serve(request, new PendingRequest(rank, answer));
             } else {
                 answer.accept(greet(rank, request));
@@ -174,6 +178,7 @@ public final class NodeCore implements TreeMember.Listener {
     /** After the rank's last request has been served. */
     public void onExit(LocalRank rank, Exit exit) {
         exits++;
+        rank.exited = true;
         pmix.onExit(rank);
         rankObserver.onExit(rank, exit);
         stages.advance(rank, Stage.LAUNCHED);
@@ -208,6 +213,7 @@ public final class NodeCore implements TreeMember.Listener {
         if (pmix.isSoleProtocol()) {
             onMisbehaved(rank, "speaks PMI, and --pmi pmix withholds that; leave --pmi and WIREUP_PMI out");
         }
+        noticeReturn(rank);
         if (request instanceof Request.Init init) {
             Reply.Version version = init.negotiate();
             if (version.accepted()) {
@@ -222,11 +228,20 @@ public final class NodeCore implements TreeMember.Listener {
         return new Reply.Identity(rank.rank(), step.size(), rank.appnum(), spawnContext.parent());
     }
 
+    /** A rank that greets us after its finalize has started another MPI program. */
+    void noticeReturn(LocalRank rank) {
+        if (rank.mayReturn()) {
+            rank.beginNextProgram();
+            processes.onInitialised(rank);
+            root.send(new Message.Left(rank.rank(), Departure.RETURNED, List.of()));
+        }
+    }
+
     private void serve(Request request, PendingRequest pending) throws LimitExceeded {
         Consumer<Reply> answer = pending.answer();
-        if (request instanceof Request.Get get && isOwnKvs(get.kvsName())) {
+        if (request instanceof Request.Get get && isOwnKvs(pending.rank(), get.kvsName())) {
+            rendezvous.onGet(pending.rank(), get.key());
             get(pending.rank(), get.key(), answer);
-
         } else if (request instanceof Request.Put put) {
             answer.accept(put(pending.rank(), put));
         } else if (request instanceof Request.Fence fence) {
@@ -236,11 +251,11 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (request instanceof Request.Ring ring) {
             pmiCollectives.ring(ring, pending);
         } else if (request instanceof Request.GetJobAttribute get) {
-            rendezvous.onGet(get.key());
+            rendezvous.onGet(pending.rank(), get.key());
             jobAttributes.get(get.key(), pending);
         } else if (request instanceof Request.PutNodeAttribute put) {
             sharedMemory.notice(put.key(), put.value());
-            nodeAttributes.put(put.key(), put.value());
+            nodeAttributes.put(pending.rank(), put.key(), put.value());
             answer.accept(Reply.Simple.DONE);
         } else if (request instanceof Request.GetNodeAttribute get) {
             nodeAttributes.get(get, pending);
@@ -255,13 +270,12 @@ public final class NodeCore implements TreeMember.Listener {
         if (key.equals(ProcessMapping.KEY)) {
             jobAttributes.getMapping(asker, Limits.INTEL_MAPPING_BYTES, answer);
         } else {
-            rendezvous.onGet(key);
             gets.get(key, answer);
         }
     }
 
     private Reply put(LocalRank rank, Request.Put put) throws LimitExceeded {
-        if (!isOwnKvs(put.kvsName())) {
+        if (!isOwnKvs(rank, put.kvsName())) {
             return new Reply.Refused("unknown_kvsname");
         } else if (put.key().equals(ProcessMapping.KEY)) {
             return new Reply.Refused("key_is_read_only");
@@ -271,15 +285,15 @@ public final class NodeCore implements TreeMember.Listener {
         return Reply.Simple.DONE;
     }
 
-    private boolean isOwnKvs(String name) {
-        return name.isEmpty() || name.equals(step.name());
+    private boolean isOwnKvs(LocalRank rank, String name) {
+        return name.isEmpty() || name.equals(step.name()) || name.equals(sharedMemory.kvsNameFor(rank.program()));
     }
 
     private Reply simple(LocalRank rank, Request.Simple request) {
         return switch (request) {
             case GET_MAXES -> Reply.Simple.MAXES;
             case GET_APPNUM -> new Reply.Value(Integer.toString(rank.appnum()));
-            case GET_KVS_NAME -> new Reply.Value(step.name());
+            case GET_KVS_NAME -> new Reply.Value(sharedMemory.kvsNameFor(rank.program()));
             case GET_UNIVERSE_SIZE -> jobAttributes.universeSize();
             case DISCONNECT -> Reply.Simple.DONE;
             case FINALIZE -> {
@@ -299,9 +313,9 @@ public final class NodeCore implements TreeMember.Listener {
                 entered.addAll(acrossSteps.enteredBy(step.id(), rank.rank()));
             }
             root.send(new Message.Left(rank.rank(), departure, entered));
-            rendezvous.onDeparted(rank);
-            nodeAttributes.onDeparted(rank);
         }
+        rendezvous.onDeparted(rank);
+        nodeAttributes.onDeparted(rank);
         return departure;
     }
 
@@ -316,7 +330,6 @@ public final class NodeCore implements TreeMember.Listener {
             jobAttributes.onLayout(complete.layout());
             collectives.onLayout(step.id(), complete.layout());
             pmix.onLayout(complete.layout());
-
         } else if (message instanceof Message.Failed verdict) {
             fail(verdict.failure());
         } else if (message instanceof Message.Dismissed) {

@@ -30,6 +30,7 @@ final class PmiCollectives {
     void fence(Group group, PendingRequest pending) throws LimitExceeded {
         int rank = pending.rank().rank();
         Collective fence = group.text().equals(Group.WORLD.text()) ? worldFence : fenceOf(group);
+        fence = fence.inProgram(pending.rank().program());
         RangeSet members = fence.ranksOf(step);
         if (members.contains(rank)) {
             Round round = collectives.roundFor(
@@ -42,7 +43,8 @@ final class PmiCollectives {
 
     void ring(Request.Ring request, PendingRequest pending) throws LimitExceeded {
         int rank = pending.rank().rank();
-        Collective ring = Collective.of(Collective.Kind.RING, Map.of(step, world), "");
+        Collective ring = Collective.of(Collective.Kind.RING, Map.of(step, world), "")
+                .inProgram(pending.rank().program());
         var round = (RingRound) collectives.roundFor(ring, rank, id -> new RingRound(id, localRanks));
         round.offer(rank, request);
         collectives.arrive(round, pending);

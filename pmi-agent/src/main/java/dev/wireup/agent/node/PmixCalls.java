@@ -69,6 +69,7 @@ public final class PmixCalls {
 
     public void onConnected(LocalRank rank) {
         core.rankObserver.onRequest(rank, new Request.Init(0, 0), reply -> {});
+        core.noticeReturn(rank);
         rank.setPmixState(false);
         core.stages.advance(rank, Stage.INITIALISED);
         core.rendezvous.onPmixClient();

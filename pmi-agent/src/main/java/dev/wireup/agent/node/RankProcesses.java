@@ -17,6 +17,11 @@ public interface RankProcesses {
     /** The rank's MPI program runs now. It may be a descendant of the process that the embedder started. */
     default void onInitialised(LocalRank rank) {}
 
+    /** Whether that program is the child of a script or another wrapper, which may start a second one after it. */
+    default boolean isWrapped(LocalRank rank) {
+        return false;
+    }
+
     /** Whether that program has ended, or the kernel is tearing it down. */
     default boolean isDying(LocalRank rank) {
         return false;

@@ -19,9 +19,19 @@ public final class SharedMemoryNames {
 
     private final String kvsName;
     private final Deque<String> announced = new ArrayDeque<>();
+    private int lastProgram;
 
     public SharedMemoryNames(String kvsName) {
         this.kvsName = kvsName;
+    }
+
+    /**
+     * The kvsname for the ranks' MPI programs of this number. Each has its own, or one of MPICH 5 would open the shared
+     * memory that the one before is about to remove.
+     */
+    String kvsNameFor(int program) {
+        lastProgram = Math.max(lastProgram, program);
+        return program == 0 ? kvsName : kvsName + "-" + program;
     }
 
     /** MPICH 4, MVAPICH and Intel MPI pick a random name, and pass its path to the node's other ranks in hex. */
@@ -37,7 +47,10 @@ public final class SharedMemoryNames {
     /** Matches the names of the step's files and no others. */
     public Pattern pattern() {
         // MPICH 5 derives its names from the kvsname.
-        var names = new StringJoiner("|").add("mpich_(shm|vci)_" + Integer.toHexString(fnv1a(kvsName)) + "_\\d+");
+        var names = new StringJoiner("|");
+        for (int program = Math.max(0, lastProgram - 1); program <= lastProgram; program++) {
+            names.add("mpich_(shm|vci)_" + Integer.toHexString(fnv1a(kvsNameFor(program))) + "_\\d+");
+        }
         Pattern path = Pattern.compile("/dev/shm/((mpich_shar_tmp|Intel_MPI_)\\w{6})\0?");
         for (String hex : announced) {
             if (hex.matches("(\\p{XDigit}{2})+")) {

@@ -49,6 +49,8 @@ final class FirstCause {
     private final BitSet outsideMpi = new BitSet();
     /** For each rank that has left, the open rounds that it had entered by then. */
     private final Map<Integer, List<GatherId>> entered = new HashMap<>();
+    /** For each rank that has gone on to a further MPI program, that one's number. */
+    private final Map<Integer, Integer> programs = new HashMap<>();
     /** The ranks that have only just gone, in order, until their status comes. */
     private final Set<Integer> vanished = new LinkedHashSet<>();
 
@@ -100,6 +102,11 @@ final class FirstCause {
         if (news.departure() == Departure.CLOSED_UNUSED_SOCKET) {
             socketless.set(rank);
             return;
+        } else if (news.departure() == Departure.RETURNED) {
+            programs.merge(rank, 1, Integer::sum);
+            left.clear(rank);
+            outsideMpi.clear(rank);
+            return;
         }
         outsideMpi.set(rank, news.departure() != Departure.VANISHED);
         left.set(rank);
@@ -148,19 +155,32 @@ final class FirstCause {
 
     /** Some rank waits in this round, which fails the step if one of its members has left without entering it. */
     void onWaiting(GatherId round, Collective collective, RangeSet members) {
-        if ((left.isEmpty() && socketless.isEmpty()) || isSettled()) {
+        if ((left.isEmpty() && socketless.isEmpty() && programs.isEmpty()) || isSettled()) {
             return;
         }
         BitSet missing = members.toBits();
-        var unable = (BitSet) left.clone();
-        if (!collective.isOfPmix()) {
-            unable.or(socketless);
-        }
-        missing.and(unable);
+        missing.and(unableToEnter(collective));
         entered.forEach((rank, rounds) -> missing.set(rank, missing.get(rank) && !rounds.contains(round)));
         if (!missing.isEmpty()) {
             onAwaited(likeliest(missing), collective.place());
         }
+    }
+
+    private BitSet unableToEnter(Collective collective) {
+        var unable = (BitSet) left.clone();
+        int program = collective.program();
+        if (collective.isOfPmix() || program > 0) {
+            // A script that has finalized an earlier program may yet start this one.
+            finalized.stream()
+                    .filter(rank -> !exited.get(rank))
+                    .filter(rank -> collective.isOfPmix() || programs.getOrDefault(rank, 0) < program)
+                    .forEach(unable::clear);
+        }
+        if (!collective.isOfPmix()) {
+            unable.or(socketless);
+            programs.forEach((rank, own) -> unable.set(rank, unable.get(rank) || own > program));
+        }
+        return unable;
     }
 
     /** Others wait for a rank that has left. {@code place} continues "waiting for it ...". */

@@ -2,6 +2,7 @@ package dev.wireup.agent.root;
 
 import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.Collective;
+import dev.wireup.agent.step.Departure;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
@@ -233,6 +234,10 @@ public final class RootCore implements TreeRoot.Listener {
         rankTable.ended(exited.rank());
         steps.names.withdraw(identity.name() + "/" + exited.rank());
         cause.onExited(exited, node.host());
+        if (exited.departure() == Departure.FINALIZED) {
+            // Until now it might have started another program.
+            blameAbsentees();
+        }
         steps.deathCheck.onRanksEnded(cause);
         if (!rankTable.isRunning(node)) {
 

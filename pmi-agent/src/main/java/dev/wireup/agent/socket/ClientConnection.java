@@ -1,5 +1,7 @@
 package dev.wireup.agent.socket;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
 import dev.wireup.protocol.Call;
@@ -203,7 +205,9 @@ final class ClientConnection implements Connection.Handler, Closeable {
             }
             given = true;
             connection.send(call.encode(reply));
-            if (call.request() == Request.Simple.FINALIZE && reply == Reply.Simple.DONE) {
+            if (call.request() == Request.Simple.FINALIZE
+                    && reply == Reply.Simple.DONE
+                    && connections.onFinalized(requireNonNull(rank))) {
                 state = State.FINALIZED;
             } else if (unanswered.remove(this) && (!held.isEmpty() || state == State.FINALIZED)) {
                 // Not from here: the core is in the middle of something.

@@ -79,6 +79,11 @@ public final class PortRankListener implements RankListener {
     }
 
     @Override
+    public boolean isReachedByPrograms() {
+        return true;
+    }
+
+    @Override
     public void close() {
         Closeables.closeQuietly(listener);
     }

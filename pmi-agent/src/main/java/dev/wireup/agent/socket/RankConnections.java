@@ -52,12 +52,12 @@ public final class RankConnections implements Acceptor.Handler {
             for (ClientConnection connection : unauthenticated.connections()) {
                 connection.readNow();
             }
-            unclaimed.remove(rank.rank());
         }
         ClientConnection connection = byRank.remove(rank.rank());
         if (connection != null) {
             connection.drain();
         }
+        unclaimed.remove(rank.rank());
     }
 
     public void close() {
@@ -84,13 +84,24 @@ public final class RankConnections implements Acceptor.Handler {
         LocalRank rank = unclaimed.remove(rankListener.claim(request).orElse(-1));
         if (rank != null) {
             forget(connection);
-            byRank.put(rank.rank(), connection);
-            if (unclaimed.isEmpty()) {
+            ClientConnection earlier = byRank.put(rank.rank(), connection);
+            if (earlier != null) {
+                earlier.close();
+            }
+            if (unclaimed.isEmpty() && !rankListener.isReachedByPrograms()) {
                 // From here on, not even SIGKILL can leave a socket file behind.
                 stopListening();
             }
         }
         return rank;
+    }
+
+    /** Returns whether the connection is done with. A script's next program may need it, or make its own. */
+    boolean onFinalized(LocalRank rank) {
+        if (rankListener.isReachedByPrograms()) {
+            unclaimed.put(rank.rank(), rank);
+        }
+        return rankListener.isReachedByPrograms() || !core.isWrapped(rank);
     }
 
     /** The connection is no longer anonymous: it has a rank, or has closed. */

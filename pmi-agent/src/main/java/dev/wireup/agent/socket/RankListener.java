@@ -16,6 +16,11 @@ public interface RankListener {
     /** The rank that this request claims, if it is a claim that this rankListener honours. */
     OptionalInt claim(Request request);
 
+    /** Whether each of a rank's MPI programs connects for itself. Otherwise they share the rank's one connection. */
+    default boolean isReachedByPrograms() {
+        return false;
+    }
+
     /** Closes the listener and removes its files. Harmless twice, and from any thread. */
     void close();
 }

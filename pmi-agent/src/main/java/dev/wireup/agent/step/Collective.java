@@ -33,6 +33,11 @@ public record Collective(Kind kind, SortedMap<Integer, RangeSet> ranksByStep, St
         return new Collective(kind, sorted, kind + " " + members + " " + tag);
     }
 
+    /** The same among the MPI programs of this number, where each rank runs several in a row. */
+    public Collective inProgram(int program) {
+        return program == 0 ? this : new Collective(kind, ranksByStep, name.replaceFirst(" ", "#" + program + " "));
+    }
+
     public static Collective parse(String name) {
         String[] words = name.split(" ", 3);
         var ranksByStep = new TreeMap<Integer, RangeSet>();
@@ -41,10 +46,16 @@ public record Collective(Kind kind, SortedMap<Integer, RangeSet> ranksByStep, St
                 String[] parts = step.split(":", 2);
                 ranksByStep.put(Integer.parseInt(parts[0]), RangeSet.parse(parts[1]));
             }
-            return new Collective(Kind.valueOf(words[0]), ranksByStep, name);
+            return new Collective(Kind.valueOf(words[0].replaceFirst("#\\d{1,9}$", "")), ranksByStep, name);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new MalformedFrame("it named a collective that cannot be");
         }
+    }
+
+    /** What {@link #inProgram} was given, or 0. */
+    public int program() {
+        int end = kind.name().length();
+        return name.charAt(end) == '#' ? Integer.parseInt(name.substring(end + 1, name.indexOf(' '))) : 0;
     }
 
     public Set<Integer> steps() {

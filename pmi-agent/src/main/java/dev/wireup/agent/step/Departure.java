@@ -9,5 +9,7 @@ public enum Departure {
     /** Its socket closed, or it ended, between {@code init} and {@code finalize}. */
     VANISHED,
     /** It has closed a PMI socket that it never used, and may still speak PMIx. */
-    CLOSED_UNUSED_SOCKET
+    CLOSED_UNUSED_SOCKET,
+    /** It had finalized, and is back with its next MPI program. */
+    RETURNED
 }

@@ -10,7 +10,7 @@ public sealed interface Message {
     /** Up, first of all: these are my ranks. */
     record Join(String host, RangeSet ranks) implements Message {}
 
-    /** Up: the rank makes no more requests. It has entered these open rounds, and will enter no other. */
+    /** Up: the rank's program makes no more requests. It has entered these open rounds, and will enter no other. */
     record Left(int rank, Departure departure, List<GatherId> entered) implements Message {}
 
     /** Up: the rank's process has ended. */

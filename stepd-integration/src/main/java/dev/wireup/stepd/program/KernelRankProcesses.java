@@ -30,6 +30,12 @@ public final class KernelRankProcesses implements RankProcesses {
     }
 
     @Override
+    public boolean isWrapped(LocalRank rank) {
+        List<Long> pids = programs.getOrDefault(rank, List.of());
+        return !pids.isEmpty() && !pids.contains(rank.pid());
+    }
+
+    @Override
     public boolean isDying(LocalRank rank) {
         List<Long> pids = programs.getOrDefault(rank, List.of());
         return !pids.isEmpty() && pids.stream().allMatch(ProcFiles::isDying);

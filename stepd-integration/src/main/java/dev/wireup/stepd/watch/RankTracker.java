@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 
 /** What one step's ranks on this node have done, and when. Agent thread only. */
 final class RankTracker implements RankObserver {
+    private static final int BROKEN_PIPE = 128 + 13;
     private static final int MAX_EVENTS = 10_000;
 
     /** A rank that ends closes its socket too, just before we hear of its end. */
@@ -110,6 +111,12 @@ final class RankTracker implements RankObserver {
         Entry entry = entryOf(rank);
         if (entry.state == RankView.State.IN_A_FENCE) {
             move(entry, RankView.State.EXITED, "fence", entry.since);
+        }
+        if (entry.state == RankView.State.FINALIZED && exit.status() == BROKEN_PIPE && !rank.speaksPmix()) {
+            hint(
+                    rank,
+                    "a second MPI program in one rank dies of SIGPIPE if the first has shut PMI_FD down,"
+                            + " as MPICH 4 and Intel MPI do; launch each by itself, or use mpiexec -pmi-port");
         }
         mark(entry, RankView.State.EXITED, "exit");
         if (exit.status() == ProcFiles.KILLED && reporter.hasRunOutOfMemory()) {

@@ -88,6 +88,36 @@ class StepPropertiesTest {
                         (way == 4 ? 9 : 1) + ": rank " + culprit + " on n" + culprit % (1 + seed % 4) + " " + what);
     }
 
+    /** Finalizes, and after the pause runs a second program of two fences. */
+    private Runnable again(int rank, Duration pause) {
+        Runnable second =
+                () -> cluster.request(rank, new Request.Init(1, 1), reply -> exchange(rank, 0, 2, cleanEnd(rank)));
+        return () -> cluster.request(rank, Request.Simple.FINALIZE, reply -> cluster.clock.schedule(pause, second));
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void aRankMayTakeItsTimeBetweenTwoProgramsButMayNotLeaveAFenceOrAProgramOut(int seed) {
+        start(seed);
+        int odd = seed % SIZE;
+        int way = seed / 4 % 3;
+        for (int rank = 0; rank < SIZE; rank++) {
+            if (rank != odd) {
+                exchange(rank, 0, 2, again(rank, Duration.ZERO));
+            } else if (way == 0) {
+                exchange(rank, 0, 2, again(rank, Duration.ofSeconds(5)));
+            } else {
+                exchange(rank, 0, way == 1 ? 2 : 1, way == 1 ? cleanEnd(rank) : again(rank, Duration.ZERO));
+            }
+        }
+
+        cluster.runFor(AMPLE);
+
+        String blame = "1: rank " + odd + " on n" + odd % (1 + seed % 4) + (way == 1 ? " exited" : " finalized")
+                + " while other ranks were waiting for it in a fence";
+        assertThat(cluster.verdicts()).isEqualTo(way == 0 ? List.of() : List.of(blame));
+    }
+
     @Test
     void aRankThatDiedFirstIsBlamedEvenIfAPeersAbortArrivesBeforeItsStatus() {
         start(1);
