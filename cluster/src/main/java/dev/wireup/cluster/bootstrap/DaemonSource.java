@@ -4,7 +4,6 @@ import dev.wireup.cluster.orders.Order;
 import dev.wireup.cluster.start.DaemonCommands;
 import dev.wireup.cluster.start.DaemonJoinInfo;
 import dev.wireup.cluster.start.DaemonProcesses;
-import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.tree.Shape;
 import java.util.BitSet;
 import java.util.function.BiConsumer;
@@ -55,7 +54,7 @@ public interface DaemonSource {
             DaemonProcesses processes,
             String scratchFolder,
             BiConsumer<Integer, Order> send) {
-        return commands.cluster().launcher() == ClusterSpec.Launcher.BATCH
+        return commands.cluster().batch().startsAllAtOnce()
                 ? new BatchDaemonSource(commands, joinInfo, processes)
                 : new SshOrForkDaemonSource(commands, joinInfo, processes, scratchFolder, send);
     }

@@ -17,10 +17,15 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
-/** A process for each daemon. Over ssh each is started by its parent in the tree, once that is in the tree itself. */
+/**
+ * A process for each daemon. Over ssh each is started by its parent in the tree, once that is in the tree itself. A
+ * batch system's stand-in for ssh runs here, since only the job's first host is sure to have what it needs.
+ */
 final class SshOrForkDaemonSource implements DaemonSource {
     /** For each starter. An sshd that several names lead to refuses more than ten logins at once. */
     private static final int STARTS_AT_ONCE = 8;
+
+    private static final int BATCH_STARTS_AT_ONCE = 128;
 
     private final DaemonCommands commands;
     private final DaemonJoinInfo joinInfo;
@@ -47,8 +52,10 @@ final class SshOrForkDaemonSource implements DaemonSource {
         Host host = job.spec().hostOf(member);
         var environment = new LinkedHashMap<>(commands.caller().environment());
         // Our keeper then removes the folder of a daemon on this machine, even if that one's own keeper is killed.
-        environment.put("TMPDIR", scratchFolder);
-        processes.start(member, commandFor(host), environment, joinInfo.forHost(host.name()), onEnded);
+        if (!isBatchTask(host)) {
+            environment.put("TMPDIR", scratchFolder);
+        }
+        processes.start(member, commandFor(host), environment, joinInfoOf(host), onEnded);
     }
 
     @Override
@@ -58,7 +65,7 @@ final class SshOrForkDaemonSource implements DaemonSource {
                     .computeIfAbsent(starterOf(member), starter -> new ArrayDeque<>())
                     .add(member);
         }
-        startQueued(job, Shape.ROOT, STARTS_AT_ONCE);
+        startQueued(job, Shape.ROOT, isInBatchJob() ? BATCH_STARTS_AT_ONCE : STARTS_AT_ONCE);
     }
 
     @Override
@@ -74,7 +81,9 @@ final class SshOrForkDaemonSource implements DaemonSource {
         // To any other starter, "localhost" would mean its own machine.
         boolean here = spec.hostOf(member).isThisMachine(ownName) || spec.isForked(spec.hostOf(member), ownName);
         // A daemon may die with the one that started it, and a pool's must outlive a lost neighbour.
-        return here || commands.forPool() ? Shape.ROOT : spec.shape().parentOf(member);
+        return here || commands.forPool() || isInBatchJob()
+                ? Shape.ROOT
+                : spec.shape().parentOf(member);
     }
 
     @Override
@@ -104,6 +113,19 @@ final class SshOrForkDaemonSource implements DaemonSource {
     }
 
     private List<String> commandFor(Host host) {
-        return commands.on(List.of(host), commands.daemon(joinInfo.forHost(host.name())));
+        return commands.on(List.of(host), commands.daemon(joinInfoOf(host)));
+    }
+
+    private DaemonJoinInfo joinInfoOf(Host host) {
+        return joinInfo.forHost(host.name(), isBatchTask(host));
+    }
+
+    private boolean isBatchTask(Host host) {
+        return isInBatchJob()
+                && !commands.cluster().isForked(host, commands.caller().host());
+    }
+
+    private boolean isInBatchJob() {
+        return commands.cluster().launcher() == ClusterSpec.Launcher.BATCH;
     }
 }

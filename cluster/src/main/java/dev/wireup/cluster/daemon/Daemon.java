@@ -74,7 +74,7 @@ public final class Daemon {
         this.watchdog = watchdog;
         boolean byBatchSystem = joinInfo.isStartedByBatchSystem();
         BatchSystem batch = byBatchSystem ? BatchSystem.of(context.caller().environment()) : BatchSystem.NONE;
-        String name = byBatchSystem ? batch.nodeName() : joinInfo.host();
+        String name = joinInfo.host().equals(DaemonJoinInfo.NAMED_BY_BATCH_SYSTEM) ? batch.nodeName() : joinInfo.host();
 
         service = MemberService.remote(joinInfo.launcher(), joinInfo.secret());
         context.cleanup().atEnd(service::stop);
@@ -157,7 +157,11 @@ public final class Daemon {
             var root = new InetSocketAddress(service.rootAddress(), join.port());
             pooledJobs.receive(
                     new DaemonJoinInfo(
-                            joinInfo.secret() + join.nonce(), joinInfo.host(), List.of(root), join.patience()),
+                            joinInfo.secret() + join.nonce(),
+                            joinInfo.host(),
+                            List.of(root),
+                            join.patience(),
+                            joinInfo.isStartedByBatchSystem()),
                     join.besideCaller(),
                     answer);
         } catch (IOException e) {
@@ -252,8 +256,8 @@ public final class Daemon {
             } else if (signal.endsJob()) {
                 fail(signal.exitStatus(), "was ended by SIG" + signal);
                 mailbox.post(() -> quitting |= job == null);
-            } else if ((signal == Signal.USR1 || signal == Signal.USR2)
-                    && !node.batch().signalsRanks()) {
+            } else if ((signal == Signal.USR1 || signal == Signal.USR2) && !joinInfo.isStartedByBatchSystem()) {
+                // A batch system sends these to the ranks themselves, or to the launcher too, which passes them on.
                 mailbox.post(() -> onOrder(new Order.Deliver(signal), unasked -> {}));
             }
         }

@@ -155,6 +155,9 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         Caller own = node.context().caller();
         var environment = new LinkedHashMap<>(plan.launch().environment());
         environment.replace("HOSTNAME", own.host());
+        if (!batch.secretVariable().isEmpty()) {
+            environment.putIfAbsent(batch.secretVariable(), own.environment().get(batch.secretVariable()));
+        }
         node.batch().setNodeVariables(environment);
         return plan.launch().withEnvironment(environment);
     }

@@ -50,13 +50,15 @@ public record DaemonCommands(ClusterSpec cluster, Caller caller, boolean forPool
 
     /** What runs these words on the hosts. Only a batch system takes more than one. */
     public List<String> on(List<Host> hosts, List<String> words) {
-        if (cluster.launcher() != ClusterSpec.Launcher.BATCH) {
-            return cluster.isForked(hosts.get(0), caller.host()) ? words : ssh(hosts.get(0), words);
+        if (cluster.isForked(hosts.get(0), caller.host())) {
+            return words;
+        } else if (cluster.launcher() != ClusterSpec.Launcher.BATCH) {
+            return ssh(hosts.get(0), words);
         }
         var command = new ArrayList<>(List.of(program()));
-        command.addAll(cluster.batch().launchOptions(hosts));
-        command.addAll(cluster.launcherProgram().arguments());
-        command.addAll(words);
+        command.addAll(cluster.batch()
+                .launchOptions(program(), cluster.launcherProgram().arguments(), hosts));
+        words.forEach(word -> command.add(cluster.batch().runsShell() ? quoted(word) : word));
         return command;
     }
 

@@ -29,24 +29,36 @@ import java.util.Optional;
  * @param host the name to join under, or {@link #NAMED_BY_BATCH_SYSTEM}
  * @param launcher every address that the launcher may be reached at, the likeliest first
  * @param patience how long to try them
+ * @param isStartedByBatchSystem whether the daemon is a task of the batch job, with that system's variables and signals
  */
-public record DaemonJoinInfo(String secret, String host, List<InetSocketAddress> launcher, Duration patience) {
+public record DaemonJoinInfo(
+        String secret,
+        String host,
+        List<InetSocketAddress> launcher,
+        Duration patience,
+        boolean isStartedByBatchSystem) {
     public static final String NAMED_BY_BATCH_SYSTEM = "";
 
     static final String FORMAT = "wireup-invitation";
     private static final String SECRET_FILE = "--secret-file";
+    private static final String SECRET_VARIABLE = "--secret-variable";
     private static final int MAX_BYTES = 60_000;
+
+    public DaemonJoinInfo(String secret, String host, List<InetSocketAddress> launcher, Duration patience) {
+        this(secret, host, launcher, patience, host.equals(NAMED_BY_BATCH_SYSTEM));
+    }
 
     /** In a daemon that was started with these arguments. */
     public static DaemonJoinInfo of(List<String> arguments, Caller caller) throws IOException, UsageException {
-        Optional<String> file = secretFileIn(arguments);
-        if (file.isEmpty()) {
+        int option = Math.max(arguments.indexOf(SECRET_FILE), arguments.indexOf(SECRET_VARIABLE));
+        if (option < 0 || option + 1 == arguments.size()) {
             return read(caller.streams().stdin());
         }
-        DaemonJoinInfo open =
-                parse(String.join(" ", arguments.subList(arguments.indexOf(SECRET_FILE) + 2, arguments.size())));
-        String key = SharedSecret.read(caller::readFile, file.get()).key();
-        return new DaemonJoinInfo(key + open.secret, open.host, open.launcher, open.patience);
+        DaemonJoinInfo open = parse(String.join(" ", arguments.subList(option + 2, arguments.size())));
+        SharedSecret shared = arguments.get(option).equals(SECRET_FILE)
+                ? SharedSecret.read(caller::readFile, arguments.get(option + 1))
+                : SharedSecret.inVariable(arguments.get(option + 1), caller.environment());
+        return open.withSecret(shared.key() + open.secret);
     }
 
     public static Optional<String> secretFileIn(List<String> arguments) {
@@ -75,32 +87,39 @@ public record DaemonJoinInfo(String secret, String host, List<InetSocketAddress>
         }
         try {
             var in = new PayloadReader(HexFormat.of().parseHex(fields[fields.length - 1]));
-            return new DaemonJoinInfo(in.text(), in.text(), in.list(() -> Addresses.read(in)), in.duration());
+            return new DaemonJoinInfo(
+                    in.text(), in.text(), in.list(() -> Addresses.read(in)), in.duration(), in.flag());
         } catch (IllegalArgumentException | MalformedFrame e) {
             throw new IOException("the invitation on stdin is damaged");
         }
     }
 
-    /** Whether a batch system has started the daemon, which then asks that system for its node's name. */
-    public boolean isStartedByBatchSystem() {
-        return host.equals(NAMED_BY_BATCH_SYSTEM);
+    public DaemonJoinInfo forHost(String name) {
+        return forHost(name, false);
     }
 
-    public DaemonJoinInfo forHost(String name) {
-        return new DaemonJoinInfo(secret, name, launcher, patience);
+    public DaemonJoinInfo forHost(String name, boolean byBatchSystem) {
+        return new DaemonJoinInfo(secret, name, launcher, patience, byBatchSystem);
+    }
+
+    private DaemonJoinInfo withSecret(String other) {
+        return new DaemonJoinInfo(other, host, launcher, patience, isStartedByBatchSystem);
     }
 
     /** For a daemon's command line. {@code path} is where the daemon finds the file that the secret starts from. */
     List<String> asArguments(SharedSecret shared, String path) {
-        var open = new DaemonJoinInfo(secret.substring(shared.key().length()), host, launcher, patience);
-        var words = new ArrayList<>(List.of(SECRET_FILE, path));
+        DaemonJoinInfo open = withSecret(secret.substring(shared.key().length()));
+        var words = new ArrayList<>(
+                shared.inVariable() ? List.of(SECRET_VARIABLE, shared.file()) : List.of(SECRET_FILE, path));
         words.addAll(List.of(open.encode().strip().split(" ", -1)));
         return words;
     }
 
     String encode() {
         var out = new PayloadWriter().text(secret).text(host);
-        out.list(launcher, address -> Addresses.write(out, address)).duration(patience);
+        out.list(launcher, address -> Addresses.write(out, address))
+                .duration(patience)
+                .flag(isStartedByBatchSystem);
         return FORMAT + " " + Version.withBuild() + " " + HexFormat.of().formatHex(out.toBytes()) + "\n";
     }
 

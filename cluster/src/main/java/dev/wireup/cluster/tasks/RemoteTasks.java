@@ -30,6 +30,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -210,8 +211,11 @@ public final class RemoteTasks extends PlacedTasks {
     }
 
     private Order plan() {
+        // Links are not encrypted, and each daemon has this variable already.
+        var environment = new LinkedHashMap<>(spec.launch().environment());
+        environment.remove(spec.cluster().batch().secretVariable());
         return new Order.Plan(
-                spec.launch(),
+                spec.launch().withEnvironment(environment),
                 caller.shell(),
                 Math.min(
                         MAX_WINDOW_BYTES,

@@ -15,8 +15,9 @@ import org.junit.jupiter.api.Test;
 /** The line's version is the build, which any change to the sources renews. Its first two words hold for all. */
 class DaemonJoinInfoTest {
     private static final String HEADER = "wireup-invitation " + Version.withBuild();
-    private static final String GOLDEN = "00000006733363726574" + "000000026e31" + "00000002"
-            + "000000040a00000100001e61" + "000000100000000000000000000000000000000100000050" + "000000037e11d600";
+    private static final String GOLDEN =
+            "00000006733363726574" + "000000026e31" + "00000002" + "000000040a00000100001e61"
+                    + "000000100000000000000000000000000000000100000050" + "000000037e11d60000000000";
     private static final DaemonJoinInfo INFO = new DaemonJoinInfo(
             "s3cret",
             "n1",

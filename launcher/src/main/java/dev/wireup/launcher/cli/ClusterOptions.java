@@ -1,6 +1,5 @@
 package dev.wireup.launcher.cli;
 
-import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.hosts.HostSyntax;
 import dev.wireup.supervisor.hosts.Occupancy;
@@ -60,7 +59,8 @@ final class ClusterOptions {
                 hostfile = Values.nonEmpty(typed, operand);
                 source = use.name().startsWith("machine") ? Layout.HostSource.FIXED : Layout.HostSource.LISTED;
             }
-            case LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS, LISTEN, SECRET_FILE -> launcher.apply(use, operand);
+            case LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS, LISTEN, SECRET_FILE, BATCH_SYSTEM ->
+                launcher.apply(use, operand);
             case INTERFACE -> networkInterface = Values.nonEmpty(typed, operand);
             case TREE -> shape = shape(typed, operand);
             case TREE_CROSSOVER -> crossover = crossover(typed, operand);
@@ -84,7 +84,9 @@ final class ClusterOptions {
                     || section.hosts() == sections.get(0).hosts();
             HostList hosts = sharing
                     ? shared
-                    : layout.withDefaultSlots(section.hosts().withCountsFrom(filed), Layout.HostSource.TYPED);
+                    : layout.withDefaultSlots(
+                            launcher.withAllocatedSlots(section.hosts().withCountsFrom(filed)),
+                            Layout.HostSource.TYPED);
             long ranks = section.ranks() > 0 ? section.ranks() : placement.slotsOf(hosts);
             section.setRanks((int) ranks);
             lists.add(hosts);
@@ -148,19 +150,19 @@ final class ClusterOptions {
     private HostList sharedHosts(Section first, HostList filed, Parameters parameters) throws UsageException {
         if (!first.hosts().isEmpty()) {
             source = Layout.HostSource.TYPED;
-            return first.hosts().withCountsFrom(filed);
+            return launcher.withAllocatedSlots(first.hosts().withCountsFrom(filed));
         }
         HostList hosts = filed;
         Setting named = parameters.get(Parameter.HOSTFILE);
         if (filed.isEmpty() && !alone && named.isGiven()) {
             hosts = HostSyntax.readFile(context.files(), named);
         } else if (filed.isEmpty() && !alone) {
-            hosts = BatchSystem.defaultHosts(context.environment(), context.files());
+            hosts = launcher.allocation();
             source =
                     hosts.isEmpty() || parameters.isOff(Parameter.FOLLOW_ALLOCATION) ? source : Layout.HostSource.FIXED;
         }
         hostsNamed = !hosts.isEmpty();
-        return hosts.isEmpty() ? HostList.of(context.host()) : hosts;
+        return hosts.isEmpty() ? HostList.of(context.host()) : launcher.withAllocatedSlots(hosts);
     }
 
     private static @Nullable Shape shape(String typed, String operand) throws UsageException {

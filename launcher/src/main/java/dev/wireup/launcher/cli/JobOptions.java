@@ -90,6 +90,7 @@ final class JobOptions {
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
 
             case HOSTFILE,
+                    BATCH_SYSTEM,
                     LAUNCHER,
                     LAUNCHER_PROGRAM,
                     LAUNCHER_ARGUMENTS,

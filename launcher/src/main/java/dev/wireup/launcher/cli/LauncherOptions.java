@@ -21,12 +21,17 @@ import org.jspecify.annotations.Nullable;
 /** Decides what starts the daemons. */
 final class LauncherOptions {
     private final Context context;
-    /** Those that can start daemons, by their names for {@code -launcher}. */
+    /** By their names for {@code -launcher}. */
     private final Map<String, BatchSystem> batchSystems = new LinkedHashMap<>();
 
     private BatchSystem batch = BatchSystem.NONE;
     private ClusterSpec.@Nullable Launcher launcher;
     private String program = "";
+    /** The batch system's program that {@code -launcher} has named, as Intel MPI's may; or empty. */
+    private String namedProgram = "";
+    /** The one that {@code -rmk} has named. */
+    private @Nullable BatchSystem hostGiver;
+
     private Optional<List<String>> arguments = Optional.empty();
     private @Nullable Endpoint listen;
     private @Nullable String secretFile;
@@ -34,9 +39,7 @@ final class LauncherOptions {
     LauncherOptions(Context context) {
         this.context = context;
         for (BatchSystem system : BatchSystem.all(context.environment())) {
-            if (!system.launchProgram().isEmpty()) {
-                batchSystems.put(nameOf(system), system);
-            }
+            batchSystems.put(system.keyword(), system);
         }
     }
 
@@ -46,9 +49,38 @@ final class LauncherOptions {
             case LAUNCHER -> launcher = launcher(typed, operand);
             case LAUNCHER_PROGRAM -> program = Values.nonEmpty(typed, operand);
             case LAUNCHER_ARGUMENTS -> arguments = Optional.of(Values.words(typed, operand));
+            case BATCH_SYSTEM -> hostGiver = hostGiver(typed, operand);
             case LISTEN -> listen = Endpoint.parseFixed(typed, operand);
             case SECRET_FILE -> secretFile = Values.nonEmpty(typed, operand);
             default -> throw new IllegalArgumentException(typed + " is not about the launcher");
+        }
+    }
+
+    /** The hosts of a job that names none. Empty outside an allocation. */
+    HostList allocation() throws UsageException {
+        if (hostGiver == null) {
+            return BatchSystem.defaultHosts(context.environment(), context.files());
+        }
+        hostGiver.requireCompleteHosts();
+        HostList hosts = hostGiver.hosts(context.files());
+        if (hosts.isEmpty() && !hostGiver.equals(BatchSystem.NONE)) {
+            throw new UsageException("-rmk names " + hostGiver.name() + ", but its variables name no hosts");
+        }
+        return hosts;
+    }
+
+    /** The hosts that the user has named, with the allocation's counts for those that lack one. */
+    HostList withAllocatedSlots(HostList named) throws UsageException {
+        return named.withSlotsOf(
+                readableHostsOf(hostGiver == null ? BatchSystem.of(context.environment()) : hostGiver));
+    }
+
+    /** Naming the hosts is how a user gets round a batch system's file that is not there. */
+    private HostList readableHostsOf(BatchSystem system) {
+        try {
+            return system.hosts(context.files());
+        } catch (UsageException unreadable) {
+            return new HostList();
         }
     }
 
@@ -56,10 +88,10 @@ final class LauncherOptions {
     ClusterSpec.Launcher choose(List<Placement.Node> nodes, int hosts, boolean hostsNamed, Parameters parameters)
             throws UsageException {
         Host first = nodes.get(0).host();
-        String nodeName = BatchSystem.of(context.environment()).nodeName();
         // With another host in the list, a spawn may need daemons.
         boolean here = hosts == 1
-                && (first.isThisMachine(context.host()) || first.name().equals(nodeName));
+                && (first.isThisMachine(context.host())
+                        || BatchSystem.of(context.environment()).isOwnHost(first, context.host()));
         if (here && (!hostsNamed || (launcher == null && program.isEmpty()))) {
             batch = BatchSystem.NONE;
             return ClusterSpec.Launcher.NONE;
@@ -88,6 +120,9 @@ final class LauncherOptions {
         if (secretFile != null && listen == null && secretFile.matches("/dev/(stdin|fd/.*)|/proc/self/.*")) {
             throw UsageException.badValue("--secret-file", "a file that every daemon can open", secretFile);
         }
+        if (secretFile == null && !batch.secretVariable().isEmpty()) {
+            return Optional.of(SharedSecret.inVariable(batch.secretVariable(), context.environment()));
+        }
         return secretFile == null ? Optional.empty() : Optional.of(SharedSecret.read(context.files(), secretFile));
     }
 
@@ -109,11 +144,13 @@ final class LauncherOptions {
             return ClusterSpec.Launcher.FORK;
         }
         for (BatchSystem system : batchSystems.values()) {
-            HostList allocated = system.hosts(context.files());
+            HostList allocated = readableHostsOf(system);
             boolean unwanted = requested.equals("ssh")
                     || requested.equals("rsh")
-                    || (requested.startsWith("^") && requested.contains(nameOf(system)));
-            boolean wanted = program.isEmpty() ? !unwanted : program.endsWith(system.launchProgram());
+                    || (requested.startsWith("^")
+                            && requested.replace("tm", "pbs").contains(system.keyword()));
+            boolean wanted =
+                    program.isEmpty() ? !unwanted && !system.launchProgram().isEmpty() : runs(system, program);
             if (wanted && nodes.stream().allMatch(node -> allocated.contains(node.host()))) {
                 batch = system;
                 return ClusterSpec.Launcher.BATCH;
@@ -129,15 +166,32 @@ final class LauncherOptions {
         List<String> words = setting.source().contains("HYDRA_")
                 ? List.of(setting.value())
                 : Values.words(setting.source(), setting.value().split(":", 2)[0]);
-        boolean fits = !words.isEmpty();
-        for (BatchSystem system : batchSystems.values()) {
-            fits = fits && words.get(0).endsWith(system.launchProgram()) == system.equals(batch);
+        if (batch.equals(BatchSystem.NONE)) {
+            boolean fits = !words.isEmpty();
+            for (BatchSystem system : batchSystems.values()) {
+                fits = fits && !(system.startsAllAtOnce() && runs(system, words.get(0)));
+            }
+            return fits ? words : List.of("ssh");
+        } else if (!words.isEmpty() && runs(batch, words.get(0))) {
+            return words;
         }
-        return fits ? words : List.of(batch.launchProgram().isEmpty() ? "ssh" : batch.launchProgram());
+        String found = namedProgram.isEmpty() ? batch.launchProgram() : namedProgram;
+        return List.of(found.isEmpty() ? batch.launchPrograms().get(0) : found);
+    }
+
+    private static boolean runs(BatchSystem system, String program) {
+        for (String name : system.launchPrograms()) {
+            if (program.endsWith(name)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private List<String> usualArguments(Parameters parameters) throws UsageException {
-        for (List<String> names : List.of(List.of(argumentsParameterOf(batch)), Parameter.LAUNCHER_ARGUMENTS.names())) {
+        boolean hasOwn = batch.equals(BatchSystem.NONE) || batch.startsAllAtOnce();
+        List<String> own = hasOwn ? List.of(argumentsParameterOf(batch)) : List.of();
+        for (List<String> names : List.of(own, Parameter.LAUNCHER_ARGUMENTS.names())) {
             Setting setting = parameters.firstOf(names);
             var words = new ArrayList<>(Values.words(setting.source(), setting.value()));
             for (BatchSystem system : batchSystems.values()) {
@@ -155,18 +209,22 @@ final class LauncherOptions {
         for (Placement.Node node : nodes) {
             Host host = node.host();
             if (!host.user().isEmpty()) {
-                throw new UsageException(batch.launchProgram() + " cannot log in to " + host.name() + " as "
+                throw new UsageException(batch.launchPrograms().get(0) + " cannot log in to " + host.name() + " as "
                         + host.user() + "; -launcher ssh can");
             } else if (!allocated.spellingOf(host).equals(host.name())) {
                 throw new UsageException(batch.name() + " spells " + host.name() + " as " + allocated.spellingOf(host));
+            } else if (!batch.startsAllAtOnce() && !allocated.contains(host)) {
+                throw new UsageException(
+                        host.name() + " is not in this " + batch.name() + " job; -launcher ssh can go there");
             }
         }
     }
 
     private ClusterSpec.Launcher launcher(String typed, String operand) throws UsageException {
         String name = operand.toLowerCase(Locale.ROOT);
-        batch = batchSystems.getOrDefault(name, BatchSystem.NONE);
-        if (batchSystems.containsKey(name)) {
+        namedProgram = name.equals("pbsdsh") ? name : "";
+        batch = batchSystems.getOrDefault(namedProgram.isEmpty() ? name : "pbs", BatchSystem.NONE);
+        if (!batch.equals(BatchSystem.NONE)) {
             return ClusterSpec.Launcher.BATCH;
         } else if (List.of("fork", "ssh", "manual").contains(name)) {
             return ClusterSpec.Launcher.valueOf(name.toUpperCase(Locale.ROOT));
@@ -175,12 +233,17 @@ final class LauncherOptions {
         throw UsageException.badValue(typed, "'fork', 'ssh', '" + systems + "' or 'manual'", operand);
     }
 
-    /** Open MPI's parameter for options of the system's program, or of ssh if the system has none. */
-    static String argumentsParameterOf(BatchSystem system) {
-        return "plm_" + (system.launchProgram().isEmpty() ? "rsh" : nameOf(system)) + "_args";
+    private BatchSystem hostGiver(String typed, String operand) throws UsageException {
+        String name = operand.toLowerCase(Locale.ROOT);
+        if (!name.equals("user") && !batchSystems.containsKey(name)) {
+            throw UsageException.badValue(
+                    typed, "'" + String.join("', '", batchSystems.keySet()) + "' or 'user'", operand);
+        }
+        return batchSystems.getOrDefault(name, BatchSystem.NONE);
     }
 
-    private static String nameOf(BatchSystem system) {
-        return system.name().toLowerCase(Locale.ROOT);
+    /** Open MPI's parameter for options of the system's program, or of ssh if it has none for that. */
+    static String argumentsParameterOf(BatchSystem system) {
+        return "plm_" + (system.startsAllAtOnce() ? system.keyword() : "rsh") + "_args";
     }
 }

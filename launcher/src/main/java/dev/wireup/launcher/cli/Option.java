@@ -57,7 +57,8 @@ enum Option {
     PER_PART("ppr", "N:PART", "as -map-by ppr:N:PART"),
     PER_SOCKET("npersocket", "N", "as -map-by ppr:N:socket"),
     OLD_MAP_BY("byslot bynode bycore bysocket", "", "as -map-by with that word"),
-    LAUNCHER("launcher bootstrap", "fork|ssh|slurm|manual", "what starts the daemons; fork fakes the hosts here"),
+    LAUNCHER("launcher bootstrap", "NAME", "what starts the daemons: ssh, slurm, pbs, lsf, sge, manual or fork"),
+    BATCH_SYSTEM("rmk", "slurm|pbs|lsf|sge|user", "the batch system that gives the hosts; user is none"),
     LAUNCHER_PROGRAM("launcher-exec bootstrap-exec", "PROGRAM", "run this in place of ssh or srun"),
     LAUNCHER_ARGUMENTS("bootstrap-exec-args", "WORDS", "options for ssh or srun"),
     LISTEN("listen", "HOST:PORT", "with -launcher manual: where to await \"wireup daemon\""),
@@ -141,7 +142,7 @@ enum Option {
         return switch (this) {
             case HOSTS, HOSTFILE, RANKS_PER_NODE, ROUND_ROBIN, MOST_PER_NODE, ONE_PER_NODE, HWTHREAD_CPUS -> true;
             case MAP_BY, PER_PART, PER_SOCKET, OLD_MAP_BY, MCA, PRTE_MCA -> true;
-            case LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS, LISTEN, SECRET_FILE, INTERFACE -> true;
+            case BATCH_SYSTEM, LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS, LISTEN, SECRET_FILE, INTERFACE -> true;
             case PORT_RANGE, TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> true;
             default -> false;
         };

@@ -15,7 +15,6 @@ enum Refusal {
     GPUS("gpus-per-proc gpu-subdevs-per-proc", "choose each rank's GPU in a wrapper, from MPI_LOCALRANKID"),
     NO_LOCAL("nolocal skip-launch-node", "leave this machine out of the hosts, or give it slots=0"),
     HOST_ORDER("order-nodes hosts-group max-vm-size add-host add-hostfile", "name the hosts in order with -hosts"),
-    BATCH_SYSTEM("rmk", "leave it out: Slurm and PBS are recognised, and -hosts or -f overrides them"),
     OWN_NAME("localhost", "choose this machine's address with -iface"),
     LAUNCH_AGENT("launch-agent hybrid-hosts", "every host runs Wireup from the same path; -launcher-exec can wrap it"),
     X_WINDOWS("enable-x xterm", "put xterm -e before the program, and give it a DISPLAY with -x"),

@@ -140,7 +140,7 @@ class CommandLineTest {
             --tree star p            | --tree needs 'auto', 'flat'
             --tree-crossover 9,8 p   | --tree-crossover needs a whole number from 9
             --node-timeout 0.5 p     | --node-timeout needs at least 1 second
-            -launcher rsh p          | -launcher needs 'fork', 'ssh', 'slurm' or 'manual'
+            -launcher rsh p          | -launcher needs 'fork', 'ssh', 'slurm', 'pbs', 'lsf', 'sge' or 'manual'
             -l=1 p                   | -l takes no value
             -bind-to rack p          | -bind-to needs none, hwthread, core
             --grace NaN p            | --grace needs a number of seconds

@@ -7,6 +7,7 @@ import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -19,7 +20,7 @@ public interface BatchSystem {
 
     /** Slurm comes before PBS, whose variables it imitates. */
     static List<BatchSystem> all(Map<String, String> environment) {
-        return List.of(new Slurm(environment), new Pbs(environment));
+        return List.of(new Slurm(environment), new Pbs(environment), new Lsf(environment), new GridEngine(environment));
     }
 
     /** The one that a process with these variables runs in, or {@link #NONE}. */
@@ -44,9 +45,14 @@ public interface BatchSystem {
         return new HostList();
     }
 
-    /** As messages spell it. In lower case it is the value for {@code -launcher}. */
+    /** As messages spell it. */
     default String name() {
         return "none";
+    }
+
+    /** Its value for {@code -launcher} and {@code -rmk}. */
+    default String keyword() {
+        return name().toLowerCase(Locale.ROOT);
     }
 
     default boolean isDetected() {
@@ -66,14 +72,42 @@ public interface BatchSystem {
     /** Throws if {@link #hosts} would be only a part of the allocation. */
     default void requireCompleteHosts() throws UsageException {}
 
-    /** The program that starts a process on each of many hosts at once. Empty if daemons have to go by ssh. */
+    /** The names of the programs that start a process on the job's hosts, the best first. */
+    default List<String> launchPrograms() {
+        return List.of();
+    }
+
+    /** The one of them that can be run here and now. Empty if daemons have to go by ssh. */
     default String launchProgram() {
         return "";
     }
 
-    /** Its options for one daemon on each host, each of which gets the program's stdin. */
-    default List<String> launchOptions(List<Host> hosts) {
-        return List.of();
+    /** Whether one run of the program starts a daemon on each of many hosts. Otherwise it takes one, as ssh does. */
+    default boolean startsAllAtOnce() {
+        return false;
+    }
+
+    /** Whether the program joins its command into one line for a shell. */
+    default boolean runsShell() {
+        return false;
+    }
+
+    /** What stands between the program and its command. {@code options} are the user's. */
+    default List<String> launchOptions(String program, List<String> options, List<Host> hosts) {
+        return options;
+    }
+
+    /**
+     * For a program that passes no stdin on: the variable in which the system gives each of a job's tasks the same
+     * secret. Otherwise empty.
+     */
+    default String secretVariable() {
+        return "";
+    }
+
+    /** Whether the allocation means this machine by a name that is not quite the kernel's. */
+    default boolean isOwnHost(Host host, String ownName) {
+        return host.name().equals(nodeName());
     }
 
     /** The variables to run it with. */

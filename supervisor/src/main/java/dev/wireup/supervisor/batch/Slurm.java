@@ -104,13 +104,23 @@ public final class Slurm implements BatchSystem {
     }
 
     @Override
+    public List<String> launchPrograms() {
+        return List.of(launchProgram());
+    }
+
+    @Override
     public String launchProgram() {
         return "srun";
     }
 
+    @Override
+    public boolean startsAllAtOnce() {
+        return true;
+    }
+
     /** The task on each node may use all that the job has there, beside any other step. */
     @Override
-    public List<String> launchOptions(List<Host> hosts) {
+    public List<String> launchOptions(String program, List<String> users, List<Host> hosts) {
         var options = new ArrayList<>(List.of("--nodes=" + hosts.size(), "--ntasks=" + hosts.size()));
         String names = hosts.stream().map(Host::name).collect(Collectors.joining(","));
         // An argument cannot be much longer. So many hosts are the whole allocation, or else srun's choice shows.
@@ -119,6 +129,7 @@ public final class Slurm implements BatchSystem {
         }
         options.addAll(List.of("--ntasks-per-node=1", "--overlap", "--whole", "--cpu-bind=none", "--mpi=none"));
         options.addAll(List.of("--input=all", "--export=ALL", "--kill-on-bad-exit=0", "--wait=0", "--job-name=wireup"));
+        options.addAll(users);
         return options;
     }
 

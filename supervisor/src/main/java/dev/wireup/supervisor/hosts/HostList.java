@@ -86,6 +86,39 @@ public final class HostList {
         return list;
     }
 
+    /**
+     * Gives each host without a count the slots that it has in the allocation, under its full or its short name. A list
+     * that names a host twice counts in that way, and stays as it is.
+     */
+    public HostList withSlotsOf(HostList allocation) throws UsageException {
+        if (allocation.isEmpty() || entries.size() > hosts.size()) {
+            return this;
+        }
+        var slots = new HashMap<String, Integer>();
+        for (Entry entry : allocation.merged()) {
+            slots.putIfAbsent(entry.host().key().split("\\.", 2)[0], entry.slots());
+            slots.put(entry.host().key(), entry.slots());
+        }
+        var list = new HostList();
+        for (Entry entry : entries) {
+            String brief = entry.host().key().split("\\.", 2)[0];
+            Integer count = slots.getOrDefault(
+                    entry.host().key(), allocation.hosts.containsKey(brief) ? slots.get(brief) : null);
+            list.add(entry.given() == NOT_GIVEN && count != null ? entry.withSlots(count) : entry);
+        }
+        return list;
+    }
+
+    /** The place of the host's first entry, or -1. */
+    public int indexOf(Host host) {
+        for (int index = 0; index < entries.size(); index++) {
+            if (entries.get(index).host().key().equals(host.key())) {
+                return index;
+            }
+        }
+        return -1;
+    }
+
     /** With a count for each entry. */
     public HostList withCounts(List<Integer> counts) throws UsageException {
         var list = new HostList();

@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads hosts as Hydra, Open MPI, PBS and Kubeflow write them, on a command line or in a file. */
+/** Reads hosts as Hydra, Open MPI, PBS, Grid Engine and Kubeflow write them, on a command line or in a file. */
 public final class HostSyntax {
     private static final int MAX_FILE_MEBIBYTES = 16;
     private static final HeapLimit MAX_LINE_BYTES = HeapLimit.of(1 << 20, 200);
@@ -81,6 +81,10 @@ public final class HostSyntax {
             throw new UsageException("the line is longer than " + MAX_LINE_BYTES.describeBytes());
         }
         String[] words = tidy(COMMENT.split(line, 2)[0]).split(" ", -1);
+        if (isGridEngines(words)) {
+            add(hosts, words[0], Map.of("slots", words[1]));
+            return;
+        }
         var settings = new HashMap<String, String>();
         for (int index = 1; index < words.length; index++) {
             String[] setting = words[index].split("=", 2);
@@ -94,6 +98,15 @@ public final class HostSyntax {
         for (String piece : HostRanges.split(words[0])) {
             add(hosts, piece, settings);
         }
+    }
+
+    /** {@code HOST SLOTS QUEUE@HOST PROCESSORS}. Old versions name the queue alone, and some leave the last out. */
+    private static boolean isGridEngines(String[] words) {
+        boolean hasQueue = words.length == 4 || (words.length == 3 && words[2].contains("@"));
+        return hasQueue
+                && words[1].matches("\\d+")
+                && !words[2].contains("=")
+                && (words[2].contains("@") || !words[3].matches("[1-9]\\d*|.*=.*"));
     }
 
     private static String tidy(String text) {

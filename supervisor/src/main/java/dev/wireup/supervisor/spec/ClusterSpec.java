@@ -45,7 +45,7 @@ public record ClusterSpec(
         SSH,
         /** As {@link #FORK} for this machine, and as {@link #SSH} for the others. */
         SSH_WHERE_NEEDED,
-        /** A batch system's own program, such as srun. */
+        /** A batch system's own program, such as srun or qrsh. */
         BATCH,
         /** Something else does. */
         MANUAL
@@ -63,6 +63,10 @@ public record ClusterSpec(
 
     /** Whether a node's daemon is simply a child of the launcher. */
     public boolean isForked(Host host, String ownName) {
+        if (launcher == Launcher.BATCH) {
+            // Grid Engine may have no slot left here for a task beside the job's script.
+            return !batch.startsAllAtOnce() && (host.isThisMachine(ownName) || batch.isOwnHost(host, ownName));
+        }
         return launcher == Launcher.FORK || (launcher == Launcher.SSH_WHERE_NEEDED && host.isThisMachine(ownName));
     }
 
