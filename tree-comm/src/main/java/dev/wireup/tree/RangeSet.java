@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** An immutable set of ranks or members. Its size in memory and on the wire is that of its text, as in 0-3,8. */
 public final class RangeSet {
@@ -140,6 +141,16 @@ public final class RangeSet {
         String text = toString();
         int cut = text.indexOf(',', 60);
         return noun + (size() == 1 ? " " : "s ") + (cut < 0 ? text : text.substring(0, cut) + ",...");
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RangeSet set && Arrays.equals(edges, set.edges);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(edges);
     }
 
     @Override

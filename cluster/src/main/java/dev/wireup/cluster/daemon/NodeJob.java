@@ -43,6 +43,9 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
     private final @Nullable InputReceiver input;
     private final LocalRanks ranks;
     private final BatchSystem batch;
+    /** Of the ranks that read stdin, how many have yet to end. */
+    private int readers;
+
     private boolean finished;
     private @Nullable Signal alreadySent;
 
@@ -61,9 +64,10 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
                 new Termination(node.mailbox(), plan.launch().grace(), this));
         sender = new OutputSender(plan.window(), output -> report.accept(new DaemonEvent.Written(output)));
         cleanup.atEnd(sender::close);
-        boolean readsInput =
-                first.step() == 0 && first.ranks().contains(plan.launch().stdinRank());
-        input = readsInput ? new InputReceiver(() -> report.accept(DaemonEvent.Simple.WANT_INPUT)) : null;
+        readers = first.step() == 0
+                ? first.ranks().within(plan.launch().stdinRanks()).size()
+                : 0;
+        input = readers > 0 ? new InputReceiver(() -> report.accept(DaemonEvent.Simple.WANT_INPUT)) : null;
         if (input != null) {
             cleanup.atEnd(input::close);
         }
@@ -125,7 +129,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         if (!control.termination().hasCause()) {
             batch.cancellationBehindExit(waitStatus).ifPresent(control.termination()::fail);
         }
-        if (step == 0 && rank == plan.launch().stdinRank()) {
+        if (step == 0 && plan.launch().stdinRanks().contains(rank) && --readers == 0) {
             report.accept(DaemonEvent.Simple.INPUT_CLOSED);
         }
     }

@@ -27,7 +27,7 @@ public sealed interface DaemonEvent {
 
         /** There is room for one more {@link Order.Input}. */
         WANT_INPUT,
-        /** The rank that read stdin has ended. */
+        /** The ranks that read stdin have ended. */
         INPUT_CLOSED,
         /** Every process of the job has gone from this node, and its output has been written. */
         DONE

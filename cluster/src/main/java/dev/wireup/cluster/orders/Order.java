@@ -48,7 +48,7 @@ public sealed interface Order {
     /** So much of a pump's output has been written. */
     record Credit(int pump, int weight) implements Order {}
 
-    /** For the rank that reads stdin. No bytes are its end. */
+    /** For the ranks that read stdin. No bytes are its end. */
     record Input(byte[] bytes) implements Order {}
 
     /** The orders that need no words. */

@@ -87,14 +87,14 @@ public final class OrderCodec {
                     .text(program.path());
             out.flag(program.passed().isPresent());
             program.passed().ifPresent(names -> out.list(names, out::text));
-            out.pairs(program.assigned()).text(program.pset());
+            out.pairs(program.assigned()).text(program.pset()).list(program.withheld(), out::text);
         });
     }
 
     private static void write(PayloadWriter out, LaunchSpec launch) {
         write(out, launch.programs());
         out.pairs(launch.environment());
-        launch.binding().writeTo(out.number(launch.stdinRank()));
+        launch.binding().writeTo(out.ranges(launch.stdinRanks()));
         LaunchSpec.RankOptions options = launch.options();
         out.choice(options.protocol()).flag(options.pmiPort()).flag(options.tools());
         out.flag(options.recording().records()).choice(options.recording().trace());
@@ -109,14 +109,15 @@ public final class OrderCodec {
                 in.text(),
                 in.flag() ? Optional.of(new LinkedHashSet<>(in.list(in::text))) : Optional.empty(),
                 in.pairs(),
-                in.text()));
+                in.text(),
+                in.list(in::text)));
     }
 
     private static LaunchSpec launch(PayloadReader in) {
         return new LaunchSpec(
                 programs(in),
                 in.pairs(),
-                in.number(),
+                in.ranges(),
                 Binding.read(in),
                 new LaunchSpec.RankOptions(
                         in.choice(LaunchSpec.Protocol.values()),

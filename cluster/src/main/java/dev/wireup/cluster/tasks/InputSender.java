@@ -4,45 +4,75 @@ import dev.wireup.cluster.orders.Order;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.Poller;
 import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.ranks.SharedInput;
 import dev.wireup.supervisor.threads.Workers;
 import dev.wireup.tree.io.DirectBuffers;
 import java.nio.ByteBuffer;
-import java.util.concurrent.Semaphore;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
-/** A thread that sends our stdin to the daemon whose rank reads it, a piece for each that the daemon asks for. */
+/** A thread that sends our stdin to the daemons whose ranks read it, a piece for each that a daemon asks for. */
 final class InputSender {
-    private static final int PIECE_BYTES = 64 << 10;
-
     private final int stdin;
-    private final Consumer<Order> send;
+    private final BiConsumer<Integer, Order> send;
     private final Consumer<SystemError> onError;
     private final Poller poller = new Poller();
-    private final Semaphore wanted = new Semaphore(0);
-    private volatile boolean stopped;
+    private final SharedInput input;
+    /** By member: how many pieces it has asked for and not had. */
+    private final Map<Integer, Integer> wanted = new HashMap<>();
 
-    InputSender(int stdin, Consumer<Order> send, Consumer<SystemError> onError) throws SystemError {
+    private boolean stopped;
+
+    InputSender(int stdin, List<Integer> members, BiConsumer<Integer, Order> send, Consumer<SystemError> onError)
+            throws SystemError {
         this.onError = onError;
         this.stdin = Descriptors.copy(stdin);
         this.send = send;
+        input = new SharedInput(members);
+        members.forEach(member -> wanted.put(member, 0));
         Workers.start(this::run);
     }
 
-    void onWanted() {
-        wanted.release();
+    synchronized void onWanted(int member) {
+        wanted.computeIfPresent(member, (same, count) -> sendTo(member, count + 1));
+        notifyAll();
+    }
+
+    /** None of the member's ranks reads any more. */
+    synchronized void onClosed(int member) {
+        input.drop(member);
+        wanted.remove(member);
+        notifyAll();
+        if (wanted.isEmpty()) {
+            stop();
+        }
     }
 
     /** Closes our copy of stdin, so that the front end stops taking what the user types. Harmless twice. */
-    void stop() {
+    synchronized void stop() {
         stopped = true;
-        wanted.release();
+        notifyAll();
         poller.wake();
     }
 
     private void run() {
         ByteBuffer buffer = DirectBuffers.take();
         try {
-            pass(buffer);
+            boolean waitable = poller.addIfWaitable(stdin);
+            for (boolean ended = false; !ended && awaitWanted(); ) {
+                byte[] piece = !waitable || !poller.await(-1).isEmpty() ? SharedInput.read(stdin, buffer) : null;
+                if (piece != null) {
+                    add(piece);
+                    ended = piece.length == 0;
+                }
+            }
+        } catch (SystemError e) {
+            onError.accept(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         } finally {
             DirectBuffers.give(buffer);
             poller.close();
@@ -50,31 +80,28 @@ final class InputSender {
         }
     }
 
-    private void pass(ByteBuffer buffer) {
-        boolean waitable = poller.addIfWaitable(stdin);
-        try {
-            for (wanted.acquireUninterruptibly(); !stopped; wanted.acquireUninterruptibly()) {
-                int count = Descriptors.NOTHING_YET;
-                while (count == Descriptors.NOTHING_YET && !stopped) {
-                    boolean ready = !waitable || !poller.await(-1).isEmpty();
-                    count = ready
-                            ? Descriptors.read(stdin, buffer.clear().limit(PIECE_BYTES))
-                            : Descriptors.NOTHING_YET;
-                }
-                if (count <= 0) {
-                    break;
-                }
-                byte[] piece = new byte[count];
-                buffer.get(0, piece);
-                send.accept(new Order.Input(piece));
-            }
-        } catch (SystemError e) {
-            // nohup leaves a stdin that cannot be read at all, and the rank may never try.
-            if (e.errno() != SystemError.EBADF) {
-                onError.accept(e);
-                return;
-            }
+    /** Returns false once stopped. */
+    private synchronized boolean awaitWanted() throws InterruptedException {
+        while (!stopped && !(wanted.values().stream().anyMatch(count -> count > 0) && input.hasRoom())) {
+            wait();
         }
-        send.accept(new Order.Input(new byte[0]));
+        return !stopped;
+    }
+
+    private synchronized void add(byte[] piece) {
+        input.add(piece);
+        wanted.replaceAll(this::sendTo);
+    }
+
+    /** Sends up to so many pieces, and returns how many were not there. */
+    private int sendTo(int member, int count) {
+        for (int left = count; left > 0; left--) {
+            byte[] piece = input.take(member);
+            if (piece == null) {
+                return left;
+            }
+            send.accept(member, new Order.Input(piece));
+        }
+        return 0;
     }
 }

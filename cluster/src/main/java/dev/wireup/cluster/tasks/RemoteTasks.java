@@ -192,22 +192,19 @@ public final class RemoteTasks extends PlacedTasks {
     }
 
     private @Nullable InputSender openInput() throws SystemError {
+        var readers = new ArrayList<Integer>();
         for (int member = 1; member <= spec.cluster().nodes().size(); member++) {
-            int reader = member;
             if (spec.cluster()
                     .nodes()
                     .get(member - 1)
                     .ranks()
-                    .contains(spec.launch().stdinRank())) {
-                return new InputSender(
-                        caller.streams().stdin(),
-                        order -> daemons.send(reader, order),
-                        error -> mailbox.post(() -> termination.fail(
-                                Termination.FAILURE,
-                                "cannot read stdin on " + caller.host() + ": " + error.getMessage())));
+                    .intersects(spec.launch().stdinRanks())) {
+                readers.add(member);
             }
         }
-        return null;
+        Consumer<SystemError> onError = error -> mailbox.post(() -> termination.fail(
+                Termination.FAILURE, "cannot read stdin on " + caller.host() + ": " + error.getMessage()));
+        return readers.isEmpty() ? null : new InputSender(caller.streams().stdin(), readers, daemons::send, onError);
     }
 
     private Order plan() {
@@ -300,8 +297,8 @@ public final class RemoteTasks extends PlacedTasks {
     private void onReport(int member, DaemonEvent report) {
         if (report instanceof DaemonEvent.Failed failed) {
             termination.fail(failed.cause());
-        } else if (report == DaemonEvent.Simple.INPUT_CLOSED) {
-            stopInput();
+        } else if (report == DaemonEvent.Simple.INPUT_CLOSED && input != null) {
+            input.onClosed(member);
         } else if (report == DaemonEvent.Simple.DONE) {
             working.clear(member);
         } else {
@@ -343,7 +340,7 @@ public final class RemoteTasks extends PlacedTasks {
                 OutputBatch batch = written.batch();
                 output.write(batch, () -> daemons.send(member, new Order.Credit(batch.pump(), batch.weight())));
             } else if (report == DaemonEvent.Simple.WANT_INPUT && input != null) {
-                input.onWanted();
+                input.onWanted(member);
             } else {
                 mailbox.post(() -> onReport(member, report));
             }

@@ -41,7 +41,7 @@ class CodecsTest {
         var launch = new LaunchSpec(
                 List.of(program),
                 Map.of("A", text),
-                number,
+                RangeSet.of(List.of(1, 4)),
                 new Binding(Optional.empty(), List.of(RangeSet.below(2)), List.of(), true),
                 new LaunchSpec.RankOptions(
                         LaunchSpec.Protocol.PMIX,

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.input.Setting;
@@ -38,7 +39,7 @@ final class JobOptions {
 
     private Setting forwarded = Setting.NONE;
     private boolean tools;
-    private int stdinRank;
+    private Setting stdin = InputRanks.FIRST;
     private boolean pmiPort;
     private boolean directModex;
 
@@ -60,10 +61,12 @@ final class JobOptions {
             case GLOBAL_ENV_LIST -> variables.passOnly(Values.names(use.next()));
             case GLOBAL_ENV_NONE -> variables.passOnly(List.of());
             case GLOBAL_ENV_ALL -> variables.passAll();
+            case SET_ENV, UNSET_ENV, PREPEND_ENV, APPEND_ENV ->
+                section.variables().edits().add(use);
             case PREFIX -> prefix = use.nextName();
             case LABEL, LABEL_PATTERN, TIMESTAMPS, MERGE, BUFFERING -> output.apply(use);
-            case STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT -> output.apply(use);
-            case STDIN -> stdinRank = stdinRank(typed, use.next());
+            case XML, EXIT_CODES, STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT -> output.apply(use);
+            case STDIN -> stdin = new Setting(typed, use.next());
             case MODEX -> directModex = isDirect(typed, use.next());
 
             case UNIVERSE_SIZE -> universeSize = use.next();
@@ -89,18 +92,8 @@ final class JobOptions {
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
 
-            case HOSTFILE,
-                    BATCH_SYSTEM,
-                    LAUNCHER,
-                    LAUNCHER_PROGRAM,
-                    LAUNCHER_ARGUMENTS,
-                    INTERFACE,
-                    LISTEN,
-                    SECRET_FILE,
-                    TREE,
-                    TREE_CROSSOVER,
-                    NODE_TIMEOUT,
-                    JOIN_TIMEOUT -> cluster.apply(use);
+            case HOSTFILE, BATCH_SYSTEM, LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS -> cluster.apply(use);
+            case INTERFACE, LISTEN, SECRET_FILE, TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> cluster.apply(use);
             case MAP_BY,
                     PER_PART,
                     PER_SOCKET,
@@ -133,22 +126,24 @@ final class JobOptions {
             variables.assignUnlessSet("OMPI_MCA_pmix_base_collect_data", "0", caller);
         }
         var programs = new ArrayList<LaunchSpec.Program>();
+        int size = 0;
         for (Section section : sections) {
-            programs.add(section.toProgram(variables, caller, prefix));
+            LaunchSpec.Program program = section.toProgram(variables, caller, prefix);
+            programs.add(section.variables()
+                    .edits()
+                    .after(sections.get(0).variables().edits())
+                    .applyTo(program, caller));
+            size += program.ranks();
         }
         JobSettings wanted = JobSettings.of(caller, settings).withPortsOf(variables.assigned());
         LaunchSpec.Protocol protocol = singleton == null ? wanted.protocol() : LaunchSpec.Protocol.PMI;
         var launch = new LaunchSpec(
                 programs,
                 caller,
-                stdinRank,
+                InputRanks.of(stdin, size),
                 wantedLayout.binding(),
-                new LaunchSpec.RankOptions(protocol, pmiPort, tools, wanted.recording(), output.buffering()),
+                new LaunchSpec.RankOptions(protocol, pmiPort, tools, recordingOf(wanted), output.buffering()),
                 wanted.grace());
-        if (stdinRank >= launch.size()) {
-            throw new UsageException(
-                    "--stdin names rank " + stdinRank + ", but the last rank is " + (launch.size() - 1));
-        }
         return new JobSpec(
                 launch,
                 output.toStreams(parameters),
@@ -162,9 +157,15 @@ final class JobOptions {
                 requests(parameters));
     }
 
+    /** Only a record brings each rank's status to the launcher. */
+    private Recording recordingOf(JobSettings wanted) {
+        return output.printsExitCodes() ? new Recording(true, wanted.trace()) : wanted.recording();
+    }
+
     private JobSpec.Requests requests(Parameters parameters) throws UsageException {
         return new JobSpec.Requests(
-                ForwardedSignals.of(forwarded.isGiven() ? forwarded : parameters.get(Parameter.FORWARDED_SIGNALS)));
+                ForwardedSignals.of(forwarded.isGiven() ? forwarded : parameters.get(Parameter.FORWARDED_SIGNALS)),
+                output.printsExitCodes());
     }
 
     boolean hasHostfile() {
@@ -184,7 +185,7 @@ final class JobOptions {
         use.next();
         use.next();
         singleton = new JobSpec.SingletonProcess(port, use.nextCount(Integer.MAX_VALUE));
-        stdinRank = -1;
+        stdin = InputRanks.NONE;
         cluster.stayHere();
     }
 
@@ -245,16 +246,6 @@ final class JobOptions {
     private Duration timeout(Parameters parameters) throws UsageException {
         Setting setting = parameters.get(Parameter.TIMEOUT);
         return timeout == null ? Values.timeout(setting.source(), setting.value()) : timeout;
-    }
-
-    private static int stdinRank(String typed, String operand) throws UsageException {
-        if (operand.equalsIgnoreCase("none")) {
-            return -1;
-        }
-        if (!operand.matches("\\d{1,9}")) {
-            throw UsageException.badValue(typed, "a rank or 'none'", operand);
-        }
-        return Integer.parseInt(operand);
     }
 
     private static boolean isDirect(String typed, String operand) throws UsageException {

@@ -2,16 +2,36 @@ package dev.wireup.launcher.cli;
 
 import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.FilePattern;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.spec.OutputFolder;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the options about the ranks' output their meaning. */
 final class OutputOptions {
+    private static final List<String> DIRECTIVES = List.of(
+            "tag",
+            "tag-detailed",
+            "tag-fullname",
+            "rank",
+            "timestamp",
+            "xml",
+            "merge-stderr-to-stdout",
+            "directory",
+            "filename");
+    private static final List<String> QUALIFIERS = List.of("copy", "nocopy", "nojobid", "raw");
+
+    private JobSpec.Markup markup = JobSpec.Markup.NONE;
+    private boolean raw;
+    private boolean uncopied;
+    private boolean unnumbered;
+    private boolean exitCodes;
     private boolean labelled;
     private boolean stamped;
     private boolean merged;
@@ -31,6 +51,8 @@ final class OutputOptions {
                 prefix = pattern.isEmpty() ? null : new FilePattern(typed, pattern);
             }
             case TIMESTAMPS -> stamped = true;
+            case XML -> markup = JobSpec.Markup.XML;
+            case EXIT_CODES -> exitCodes = true;
             case MERGE -> merged = true;
             case STDOUT_FILES -> stdoutFiles = new FilePattern(typed, use.nextName());
             case STDERR_FILES -> stderrFiles = new FilePattern(typed, use.nextName());
@@ -56,8 +78,14 @@ final class OutputOptions {
                 merged,
                 Optional.ofNullable(stdoutFiles),
                 Optional.ofNullable(stderrFiles),
-                Optional.ofNullable(folder == null && named.isGiven() ? OutputFolder.parse(named) : folder),
-                Optional.ofNullable(prefix));
+                folder(named),
+                Optional.ofNullable(prefix),
+                parameters.isOn(Parameter.XML) ? JobSpec.Markup.XML : markup,
+                raw);
+    }
+
+    boolean printsExitCodes() {
+        return exitCodes;
     }
 
     LaunchSpec.Buffering buffering() {
@@ -74,18 +102,57 @@ final class OutputOptions {
         };
     }
 
-    /** One item of Open MPI 5's list. */
+    /** One item of Open MPI 5's list, with any qualifiers after colons. Other colons are part of a file's name. */
     private void direct(String typed, String directive) throws UsageException {
+        int colon = directive.lastIndexOf(':');
+        if (colon >= 0 && QUALIFIERS.contains(directive.substring(colon + 1).toLowerCase(Locale.ROOT))) {
+            direct(typed, directive.substring(0, colon));
+            direct(typed, directive.substring(colon + 1));
+            return;
+        }
         String[] parts = directive.split("=", 2);
-        switch (parts[0].toLowerCase(Locale.ROOT) + (parts.length == 2 ? "=" : "")) {
+        String word = inFull(parts[0].strip().toLowerCase(Locale.ROOT));
+        switch (word + (parts.length == 2 ? "=" : "")) {
             case "tag", "rank" -> labelled = true;
+            case "tag-fullname" -> markup = JobSpec.Markup.FULL_NAME;
+            case "tag-detailed" -> markup = JobSpec.Markup.DETAILED;
+            case "xml" -> markup = JobSpec.Markup.XML;
             case "timestamp" -> stamped = true;
-            case "merge", "merge-stderr-to-stdout" -> merged = true;
-            case "dir=", "directory=" -> folder = OutputFolder.parse(new Setting(typed, parts[1]));
+            case "merge-stderr-to-stdout" -> merged = true;
+            case "directory=", "filename=" -> {
+                boolean flat = word.equals("filename");
+                if (folder != null && folder.flat() != flat) {
+                    throw new UsageException(typed + " takes dir= or file=, but not both");
+                }
+                folder = new OutputFolder(Values.nonEmpty(typed, parts[1]), true, true, flat);
+            }
+            case "raw" -> raw = true;
+            case "copy", "nocopy" -> uncopied = word.equals("nocopy");
+            case "nojobid" -> unnumbered = true;
             default ->
                 throw UsageException.unsupported(
                         typed + " " + UsageException.quoted(directive),
-                        "it takes tag, timestamp, merge and dir=DIR, and -outfile-pattern names files");
+                        "it takes tag, tag-detailed, tag-fullname, rank, timestamp, merge, xml, raw,"
+                                + " dir=DIR, file=NAME and nocopy");
         }
+    }
+
+    /** Any start of a word will do that fits no other. */
+    private static String inFull(String start) {
+        List<String> fitting = Stream.concat(DIRECTIVES.stream(), QUALIFIERS.stream())
+                .filter(word -> word.startsWith(start))
+                .toList();
+        return fitting.size() == 1 ? fitting.get(0) : start;
+    }
+
+    private Optional<OutputFolder> folder(Setting named) throws UsageException {
+        OutputFolder given = folder == null && named.isGiven() ? OutputFolder.parse(named) : folder;
+        if (given == null && (uncopied || unnumbered)) {
+            throw new UsageException("--output " + (uncopied ? "nocopy" : "nojobid") + " needs dir=DIR or file=NAME");
+        }
+        return given == null
+                ? Optional.empty()
+                : Optional.of(new OutputFolder(
+                        given.path(), given.numbered() && !unnumbered, given.copied() && !uncopied, given.flat()));
     }
 }

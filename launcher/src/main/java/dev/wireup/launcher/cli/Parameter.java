@@ -34,6 +34,7 @@ enum Parameter {
     NO_OVERSUBSCRIBE("rmaps_base_no_oversubscribe"),
     EXPORTS("mca_base_env_list"),
     FORWARDED_SIGNALS("ess_base_forward_signals"),
+    XML("xml_output"),
     LABEL("tag_output"),
     TIMESTAMPS("timestamp_output"),
     OUTPUT_FOLDER("output_filename");

@@ -95,7 +95,6 @@ final class Parameters {
             case "abort_on_non_zero_status" -> isOn(setting) ? null : Refusal.KEEP_GOING.advice();
             case "enable_recovery" -> isOn(setting) ? Refusal.KEEP_GOING.advice() : null;
             case "rmaps_base_no_schedule_local" -> isOn(setting) ? Refusal.NO_LOCAL.advice() : null;
-            case "xml_output" -> isOn(setting) ? Refusal.XML.advice() : null;
             case "rmaps_base_bynode", "rmaps_base_bycore", "rmaps_base_pernode", "rmaps_ppr_pernode" ->
                 isOn(setting) ? "use --map-by" : null;
             case "hwloc_base_bind_to_core", "hwloc_base_bind_to_socket" -> isOn(setting) ? "use --bind-to" : null;

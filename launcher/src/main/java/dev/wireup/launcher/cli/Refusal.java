@@ -24,12 +24,11 @@ enum Refusal {
             "disable-auto-cleanup enable-recovery max-restarts continuous with-ft",
             "a rank that fails always ends the job; a wrapper can hide its status"),
     EXIT_CODES(
-            "print-all-exitcodes report-child-jobs-separately report-state-on-timeout report-events output-proctable",
+            "report-child-jobs-separately report-state-on-timeout report-events output-proctable",
             "--report FILE and wireup status tell of each rank"),
 
-    XML("xml xml-file", "--report FILE writes JSON"),
+    XML("xml-file", "redirect the stdout of --xml"),
     PARAMETER_FILES("am tune", "give each parameter with -mca, or each variable with -x"),
-    VARIABLES("set-env unset-env append-env prepend-env", "use -x, or put env before the program"),
     SCRATCH("tmpdir", "set TMPDIR"),
     VERBOSE(
             "v verbose d debug-devel debug-daemons debug-daemons-file leave-session-attached show-progress profile",

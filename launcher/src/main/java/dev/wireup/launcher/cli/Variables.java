@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Variables {
     private final Map<String, String> assigned = new LinkedHashMap<>();
     private final Map<String, String> exported = new LinkedHashMap<>();
+    private VariableEdits edits = new VariableEdits();
     private @Nullable Set<String> passed;
     private boolean passesAll;
     /** Of the global options only. */
@@ -26,7 +27,12 @@ final class Variables {
         copy.exported.putAll(exported);
         copy.passed = passed == null ? null : new HashSet<>(passed);
         copy.passesAll = passesAll;
+        copy.edits = new VariableEdits().after(edits);
         return copy;
+    }
+
+    VariableEdits edits() {
+        return edits;
     }
 
     void assign(String name, String value) {

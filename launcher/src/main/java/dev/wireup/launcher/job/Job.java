@@ -71,6 +71,9 @@ public final class Job {
                 nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), service, caller),
                 Path.of(caller.frontEnd().statusSocket()));
         var output = new Output(spec, context, events);
+        if (spec.requests().exitCodes()) {
+            output.endWith(() -> ExitCodes.of(spec.cluster(), root.records(), caller.host()));
+        }
         supervisor = new Supervisor(facts, root, output, mailbox);
         var control = new JobControl(mailbox, new ChildTracker(context.parent(), mailbox), supervisor.termination());
         tasks = here

@@ -102,7 +102,7 @@ final class Admission {
                 List.of(job.streams().stdoutFiles(), job.streams().stderrFiles())) {
             pattern.ifPresent(given -> paths.add(given.expand(0, 0, caller.host(), 0, 0)));
         }
-        job.streams().folder().ifPresent(folder -> paths.add(folder.folderOf(0, 0, 1) + "/stdout"));
+        job.streams().folder().ifPresent(folder -> paths.add(folder.fileOf(0, 0, 1, false)));
         paths.removeIf(path -> path.isEmpty() || path.equals("/dev/null"));
         for (String path : paths) {
             require(isOrdinary(caller, path), "it wrote to a pipe or device by name");

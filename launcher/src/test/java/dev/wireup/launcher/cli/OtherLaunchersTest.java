@@ -194,7 +194,7 @@ class OtherLaunchersTest extends ParserFixture {
             -mca plm_rsh_no_tree_spawn maybe        | -mca plm_rsh_no_tree_spawn needs 'true' or 'false'
             -mca plm_rsh_args "-o 'A"               | -mca plm_rsh_args: a ' quote is not closed
             I_MPI_PERHOST=many                      | I_MPI_PERHOST needs a whole number
-            --output file=o                         | --output 'file=o' is not supported
+            --output colour                         | --output 'colour' is not supported
             --display allocation                    | --display 'allocation' is not supported
             -H a,b -N 2 -n 5                        | a would get 3 ranks, but -N allows 2
             -n 5 -npersocket 2                      | here would get 5 ranks, but -npersocket 'ppr:2:socket' allows 4

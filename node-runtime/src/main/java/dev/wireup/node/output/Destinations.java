@@ -111,7 +111,7 @@ final class Destinations {
         }
         var targets = new ArrayList<Target>();
         for (int stream = STDOUT; stream <= STDERR; stream++) {
-            Sink own = stream == STDOUT ? stdout : stderr;
+            Sink own = stream == STDOUT || streams.markup() == JobSpec.Markup.XML ? stdout : stderr;
             String path = pathOf(step, rank, node, stream);
             boolean mayRecur =
                     patternOf(stream).isPresent() && !patternOf(stream).get().namesStepsApart();
@@ -168,8 +168,7 @@ final class Destinations {
     }
 
     private String inFolder(int step, int rank, int stream) {
-        return streams.folder().orElseThrow().folderOf(step, rank, job.launch().size())
-                + (stream == STDERR ? "/stderr" : "/stdout");
+        return streams.folder().orElseThrow().fileOf(step, rank, job.launch().size(), stream == STDERR);
     }
 
     private Optional<FilePattern> patternOf(int stream) {

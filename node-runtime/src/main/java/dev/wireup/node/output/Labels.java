@@ -29,14 +29,31 @@ final class Labels {
 
     boolean areWanted() {
         return job.streams().labelled()
+                || job.streams().markup() != JobSpec.Markup.NONE
                 || times != null
                 || job.streams().prefix().isPresent();
+    }
+
+    boolean areXml() {
+        return job.streams().markup() == JobSpec.Markup.XML;
     }
 
     /** From any thread. */
     byte[] of(StreamRoute route) {
         var label = new StringBuilder(times == null ? "" : times.format(Instant.now()));
-        if (job.streams().labelled()) {
+        JobSpec.Markup markup = job.streams().markup();
+        if (markup == JobSpec.Markup.FULL_NAME || markup == JobSpec.Markup.DETAILED) {
+            label.append('[')
+                    .append(route.step() + 1)
+                    .append(',')
+                    .append(route.rank())
+                    .append(']');
+            label.append(
+                    markup == JobSpec.Markup.DETAILED
+                            ? "[" + job.cluster().hostOf(route.node() + 1).name() + "]"
+                            : "");
+            label.append('<').append(route.streamName()).append(">: ");
+        } else if (job.streams().labelled()) {
             label.append(route.label());
         }
         Optional<FilePattern> prefix = job.streams().prefix();

@@ -42,6 +42,7 @@ public final class Output implements JobOutput {
     private final List<Writer> writers = new ArrayList<>();
     private final Sink stdout;
     private final Sink stderr;
+    private Supplier<String> summary = () -> "";
 
     /** Called on a pump's thread. */
     public interface Listener {
@@ -70,6 +71,9 @@ public final class Output implements JobOutput {
             throw e;
         }
         context.cleanup().atEnd(this::close);
+        if (labels.areXml()) {
+            print(false, XmlLines.OPENING);
+        }
         if (streams.hasFiles()) {
             for (int node = 0; node < job.cluster().nodes().size(); node++) {
                 routesOf(0, node, job.cluster().nodes().get(node).ranks());
@@ -79,6 +83,11 @@ public final class Output implements JobOutput {
 
     public Capture capture() {
         return capture;
+    }
+
+    /** What follows the ranks' output on stdout. It is asked for once they have gone. */
+    public void endWith(Supplier<String> lines) {
+        summary = lines;
     }
 
     /** Just before the ranks start. The files are emptied only now, so that a launch that is refused does not. */
@@ -106,7 +115,8 @@ public final class Output implements JobOutput {
             var ofRank = new ArrayList<StreamRoute>();
             for (int stream : onePipe ? List.of(StreamRoute.BOTH) : List.of(STDOUT, STDERR)) {
                 Destinations.Target target = targets.get(stream == STDERR ? 1 : 0);
-                Duration patience = alone ? Duration.ZERO : patience(target.terminal() != Terminals.NONE);
+                Duration patience =
+                        alone || streams.raw() ? Duration.ZERO : patience(target.terminal() != Terminals.NONE);
                 ofRank.add(new StreamRoute(
                         step,
                         rank,
@@ -189,6 +199,8 @@ public final class Output implements JobOutput {
     /** It closes the files too. */
     @Override
     public void drain(Runnable done) {
+        byte[] ending =
+                summary.get().concat(labels.areXml() ? XmlLines.CLOSING : "").getBytes(UTF_8);
         capture.drain(() -> {
             for (Sink file : destinations.heldFiles()) {
                 try {
@@ -197,7 +209,14 @@ public final class Output implements JobOutput {
                     listener.onWriteFailed(file.name, e);
                 }
             }
-            done.run();
+            if (ending.length == 0) {
+                done.run();
+                return;
+            }
+            capture.pump(stdout.pump).post(() -> {
+                writers.get(stdout.pump).writeLines(stdout, ending);
+                done.run();
+            });
         });
     }
 

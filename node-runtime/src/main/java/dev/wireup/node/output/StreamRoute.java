@@ -34,6 +34,10 @@ public record StreamRoute(
         return ((long) step << Integer.SIZE) + 4L * rank + stream;
     }
 
+    String streamName() {
+        return stream == 2 ? "stderr" : "stdout";
+    }
+
     String label() {
         return "[" + (step == 0 ? "" : step + ".") + rank + "] ";
     }

@@ -49,7 +49,11 @@ final class Writer implements PumpTarget {
     private void add(Sink sink, StreamRoute route, byte @Nullable [] label, byte[] bytes, int from, int to) {
         for (int start = from, end; start < to; start = end) {
             end = label == null ? to : endOfLine(bytes, start, to);
-            if (label != null && sink.openLine != route.key()) {
+            if (label != null && labels.areXml()) {
+                byte[] element = XmlLines.element(route, label, bytes, start, end);
+                stage(sink, element, 0, element.length);
+                continue;
+            } else if (label != null && sink.openLine != route.key()) {
                 endOpenLine(sink);
                 stage(sink, label, 0, label.length);
             }

@@ -152,6 +152,21 @@ public final class Descriptors {
         }
     }
 
+    /** Writes as much as a non-blocking descriptor takes now. */
+    public static void writeSome(int descriptor, ByteBuffer buffer) throws SystemError {
+        while (buffer.hasRemaining()) {
+            int count = Libc.WRITE.call(descriptor, buffer, buffer.remaining());
+            int errno = count < 0 ? Libc.errno() : 0;
+            if (count >= 0) {
+                buffer.position(buffer.position() + count);
+            } else if (errno == SystemError.EAGAIN) {
+                return;
+            } else if (errno != SystemError.EINTR) {
+                throw new SystemError(errno);
+            }
+        }
+    }
+
     /** Writes all of the buffer, waiting as long as the reader takes, even on a descriptor that is non-blocking. */
     public static void write(int descriptor, ByteBuffer buffer) throws SystemError {
         write(descriptor, buffer, () -> false);

@@ -7,6 +7,8 @@ import java.util.List;
 /** Waits for raw descriptors to be readable. One thread waits; any may add, remove and wake. */
 public final class Poller {
     private static final int EPOLLIN = 1;
+    private static final int EPOLLOUT = 4;
+    private static final int EPOLLET = 1 << 31;
     private static final int EPOLLONESHOT = 1 << 30;
     private static final int ADD = 1;
     private static final int REMOVE = 2;
@@ -34,6 +36,11 @@ public final class Poller {
     /** Returns false for a file, which is always ready. */
     public boolean addIfWaitable(int descriptor) {
         return Libc.EPOLL_CTL.call(epoll, ADD, descriptor, event(EPOLLIN, descriptor)) == 0;
+    }
+
+    /** Reports a pipe that was full when it has room again, and one whose reader has gone. */
+    public void addForRoom(int descriptor) throws SystemError {
+        Libc.EPOLL_CTL.checked(epoll, ADD, descriptor, event(EPOLLOUT | EPOLLET, descriptor));
     }
 
     /** Reports a pipe or socket once, when its reader has gone. A file has no reader, and is never reported. */

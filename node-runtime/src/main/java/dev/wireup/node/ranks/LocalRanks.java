@@ -1,5 +1,6 @@
 package dev.wireup.node.ranks;
 
+import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
 import dev.wireup.node.process.RankStarter;
@@ -56,6 +57,14 @@ public final class LocalRanks {
      * refused: for step 0 before any rank starts, and for a spawned step when all have.
      */
     public void start(NodeShare share, Consumer<Optional<String>> answer) {
+        if (share.step() == 0) {
+            try {
+                InputCopies.startIfShared(machine, share.ranks(), control);
+            } catch (SystemError e) {
+                answer.accept(Optional.of("cannot share stdin on " + machine.name() + ": " + e.getMessage()));
+                return;
+            }
+        }
         var step = new LocalStep(share, this, answer);
         steps.put(share.step(), step);
         step.begin();
@@ -112,6 +121,7 @@ public final class LocalRanks {
         if (!started && (step == 0 || !steps.containsKey(0))) {
             started = true;
             children.parent().onRanksStarted();
+            machine.caller().streams().closeCopies();
             listener.onStarted();
         }
     }

@@ -79,8 +79,8 @@ final class RankLauncher {
             Map<String, String> environment =
                     environments.of(local, binder.numberOnMachine(local), program, onTerminal);
             descriptors.putAll(streams);
-            if (task.rank() == launch.stdinRank()) {
-                descriptors.put(0, caller.streams().stdin());
+            if (launch.stdinRanks().contains(task.rank())) {
+                descriptors.put(0, caller.streams().stdinOf(task.rank()));
             }
             if (!share.socket().isEmpty()) {
                 int number = PMI_DESCRIPTOR;

@@ -64,7 +64,8 @@ public final class SpawnPlanner {
                         wanted.info().getOrDefault("path", ""),
                         parent.passed(),
                         variablesOf(wanted, parent),
-                        ""));
+                        "",
+                        parent.withheld()));
             }
         } catch (UsageException e) {
             nodeOfRank.forEach(node -> occupancy.add(node, -1));

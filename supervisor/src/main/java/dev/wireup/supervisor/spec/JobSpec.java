@@ -31,13 +31,22 @@ public record JobSpec(
      * What only mpiexec can be asked to do.
      *
      * @param forwarded the signals that it passes on to the ranks, and that neither end nor suspend the job
+     * @param exitCodes whether it prints every rank's at the end
      */
-    public record Requests(Set<Signal> forwarded) {
-        public static final Requests USUAL = new Requests(Set.of(Signal.USR1, Signal.USR2));
+    public record Requests(Set<Signal> forwarded, boolean exitCodes) {
+        public static final Requests USUAL = new Requests(Set.of(Signal.USR1, Signal.USR2), false);
     }
 
     /** A program that runs already, and waits for us at a port on this machine. */
     public record SingletonProcess(int port, int pid) {}
+
+    /** Open MPI's ways to say whose a line is. */
+    public enum Markup {
+        NONE,
+        FULL_NAME,
+        DETAILED,
+        XML
+    }
 
     /**
      * Where output goes. With no pattern, to our own stream.
@@ -46,6 +55,7 @@ public record JobSpec(
      * @param stamped whether they start with the time
      * @param merged whether stderr goes where stdout does
      * @param prefix what stands in each line after those two
+     * @param raw whether an unfinished line is written at once
      */
     public record Streams(
             boolean labelled,
@@ -54,7 +64,9 @@ public record JobSpec(
             Optional<FilePattern> stdoutFiles,
             Optional<FilePattern> stderrFiles,
             Optional<OutputFolder> folder,
-            Optional<FilePattern> prefix) {
+            Optional<FilePattern> prefix,
+            Markup markup,
+            boolean raw) {
         public Streams(
                 boolean labelled,
                 boolean stamped,
@@ -62,7 +74,7 @@ public record JobSpec(
                 Optional<FilePattern> stdoutFiles,
                 Optional<FilePattern> stderrFiles,
                 Optional<OutputFolder> folder) {
-            this(labelled, stamped, merged, stdoutFiles, stderrFiles, folder, Optional.empty());
+            this(labelled, stamped, merged, stdoutFiles, stderrFiles, folder, Optional.empty(), Markup.NONE, false);
         }
 
         public boolean hasFiles() {

@@ -16,17 +16,28 @@ import java.util.Set;
  * What every node must know to start and end its ranks.
  *
  * @param environment all of the caller's variables
- * @param stdinRank the rank that reads our standard input, or -1
+ * @param stdinRanks those that each read all of our standard input
  */
 public record LaunchSpec(
         List<Program> programs,
         Map<String, String> environment,
-        int stdinRank,
+        RangeSet stdinRanks,
         Binding binding,
         RankOptions options,
         Duration grace) {
     /** Where Open MPI reads {@code -memory-alloc-kinds}. A node passes it on to MPICH, which asks for a key. */
     public static final String MEMORY_KINDS_VARIABLE = "OMPI_MCA_mpi_memory_alloc_kinds";
+
+    /** With one rank that reads our standard input, or -1. */
+    public LaunchSpec(
+            List<Program> programs,
+            Map<String, String> environment,
+            int stdinRank,
+            Binding binding,
+            RankOptions options,
+            Duration grace) {
+        this(programs, environment, stdinRank < 0 ? RangeSet.EMPTY : RangeSet.only(stdinRank), binding, options, grace);
+    }
 
     /** What {@code --pmi} chooses. */
     public enum Protocol {
@@ -56,6 +67,7 @@ public record LaunchSpec(
      * @param passed the names of the caller's variables that it gets, if not all
      * @param assigned the variables that options set
      * @param pset the name of its ranks as a process set, or empty
+     * @param withheld the caller's variables that it does not get, each a name, or a start of names and {@code *}
      */
     public record Program(
             int ranks,
@@ -64,7 +76,35 @@ public record LaunchSpec(
             String path,
             Optional<Set<String>> passed,
             Map<String, String> assigned,
-            String pset) {
+            String pset,
+            List<String> withheld) {
+        public Program(
+                int ranks,
+                List<String> arguments,
+                String directory,
+                String path,
+                Optional<Set<String>> passed,
+                Map<String, String> assigned,
+                String pset) {
+            this(ranks, arguments, directory, path, passed, assigned, pset, List.of());
+        }
+
+        public Program withVariables(Map<String, String> nowAssigned, List<String> nowWithheld) {
+            return new Program(ranks, arguments, directory, path, passed, nowAssigned, pset, nowWithheld);
+        }
+
+        /** Whether it gets this one of the caller's variables. */
+        public boolean inherits(String name) {
+            for (String pattern : withheld) {
+                if (pattern.endsWith("*")
+                        ? name.startsWith(pattern.substring(0, pattern.length() - 1))
+                        : name.equals(pattern)) {
+                    return false;
+                }
+            }
+            return passed.isEmpty() || passed.get().contains(name);
+        }
+
         /** Where it starts, if the caller's directory has this path. */
         public String directoryFrom(String callers) {
             return directory.startsWith("/") ? directory : directory.isEmpty() ? callers : callers + "/" + directory;
@@ -100,8 +140,8 @@ public record LaunchSpec(
     /** A copy that the caller may change. */
     public Map<String, String> inheritedBy(Program program) {
         var inherited = new LinkedHashMap<>(environment);
-        if (program.passed().isPresent()) {
-            inherited.keySet().retainAll(program.passed().get());
+        if (program.passed().isPresent() || !program.withheld().isEmpty()) {
+            inherited.keySet().removeIf(name -> !program.inherits(name));
         }
         return inherited;
     }
@@ -114,10 +154,10 @@ public record LaunchSpec(
 
     /** For a spawned step, none of whose ranks reads stdin. */
     public LaunchSpec ofChildren(List<Program> children) {
-        return new LaunchSpec(children, environment, -1, binding, options, grace);
+        return new LaunchSpec(children, environment, RangeSet.EMPTY, binding, options, grace);
     }
 
     public LaunchSpec withEnvironment(Map<String, String> changed) {
-        return new LaunchSpec(programs, changed, stdinRank, binding, options, grace);
+        return new LaunchSpec(programs, changed, stdinRanks, binding, options, grace);
     }
 }

@@ -10,8 +10,13 @@ import java.util.Locale;
  *
  * @param numbered whether the first step has a folder of its own, as spawned ones always do
  * @param copied whether the output also goes where it would without this
+ * @param flat whether the path is the start of each file's name, as for Open MPI 5's {@code --output file=}
  */
-public record OutputFolder(String path, boolean numbered, boolean copied) {
+public record OutputFolder(String path, boolean numbered, boolean copied, boolean flat) {
+    public OutputFolder(String path, boolean numbered, boolean copied) {
+        this(path, numbered, copied, false);
+    }
+
     /** Colons that no modifier follows are part of the name. */
     public static OutputFolder parse(Setting setting) throws UsageException {
         String path = setting.value();
@@ -29,10 +34,19 @@ public record OutputFolder(String path, boolean numbered, boolean copied) {
         return new OutputFolder(Values.nonEmpty(setting.source(), path), numbered, copied);
     }
 
-    /** The rank is padded to as many digits as the job's size has. */
+    /** Empty for the working directory. */
     public String folderOf(int step, int rank, int size) {
+        String file = fileOf(step, rank, size, false);
+        return file.substring(0, Math.max(0, file.lastIndexOf('/')));
+    }
+
+    /** The rank is padded to as many digits as the job's size has. */
+    public String fileOf(int step, int rank, int size, boolean stderr) {
         String number = Integer.toString(rank);
-        int padding = Math.max(0, Integer.toString(size).length() - number.length());
-        return path + (numbered || step > 0 ? "/" + (step + 1) : "") + "/rank." + "0".repeat(padding) + number;
+        String padded = "0".repeat(Math.max(0, Integer.toString(size).length() - number.length())) + number;
+        String job = numbered || step > 0 ? (flat ? "." : "/") + (step + 1) : "";
+        return flat
+                ? path + job + "." + padded + (stderr ? ".err" : ".out")
+                : path + job + "/rank." + padded + (stderr ? "/stderr" : "/stdout");
     }
 }

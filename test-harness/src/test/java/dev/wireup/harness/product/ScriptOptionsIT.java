@@ -1,11 +1,53 @@
 package dev.wireup.harness.product;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Options that job scripts for other launchers use, about signals, variables, streams and files. */
 class ScriptOptionsIT extends ProductFixture {
     private static final String TWO_HOSTS = "-launcher fork -hosts a,b";
+
+    /** Rank 1 reads only when rank 0 has read everything, rank 2 never does, and rank 3 stops early. */
+    @ParameterizedTest
+    @ValueSource(strings = {"-n 5", "-launcher fork -hosts a:3,b:2"})
+    void eachRankReadsAllOfStdinAtItsOwnPace(String hosts) throws Exception {
+        write("rank", """
+                case $PMI_RANK in
+                1 | 2) until [ -e done ]; do sleep 0.05; done; [ $PMI_RANK = 2 ] || cksum ;;
+                3) head -n 1 ;;
+                *) cksum; touch done ;;
+                esac
+                """);
+        String sum = run("seq 500000 | cksum").stdout().strip();
+        run("seq 500000 | mpiexec -l --stdin all " + hosts + " sh rank")
+                .printed("[0] " + sum, "[1] " + sum, "[3] 1", "[4] " + sum);
+    }
+
+    @Test
+    void outputTakesOpenMpisForms() throws Exception {
+        String talk = " sh -c 'echo \"<$PMI_RANK\"; echo err >&2'";
+        run("mpiexec -n 2 --output file=logs/run,nocopy,tag-detailed" + talk).printed();
+        assertThat(folder.resolve("logs/run.1.1.out")).content().matches("\\[1,1]\\[.+]<stdout>: <1\n");
+        assertThat(folder.resolve("logs/run.1.0.err")).content().endsWith("<stderr>: err\n");
+
+        assertThat(run("mpiexec --xml" + talk).ok().lines())
+                .hasSize(4)
+                .startsWith("<mpirun>")
+                .contains("<stdout rank=\"0\">&lt;0&#010;</stdout>", "<stderr rank=\"0\">err&#010;</stderr>")
+                .endsWith("</mpirun>");
+    }
+
+    @Test
+    void exitCodesArePrintedLastAsHydraDoes() throws Exception {
+        write("rank", "[ $PMI_RANK = 1 ] || exec sleep 100; printf last; exit 3");
+        assertThat(run("mpiexec -print-all-exitcodes -launcher fork -hosts a:2 sh rank")
+                        .failed(3, "rank 1 on a exited with status 3")
+                        .stdout())
+                .matches("last\n\\[mpiexec@.+] Exit codes: \\[a] 15,768\n");
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {"-n 2", TWO_HOSTS})

@@ -30,7 +30,7 @@ class OrderFormatsTest {
     private static final byte[] DATA = {1, 2, 3};
     private static final StreamRoute ROUTE = new StreamRoute(1, 2, 3, 2, 5, 1, true, TIME, 6);
     private static final LaunchSpec.Program PROGRAM = new LaunchSpec.Program(
-            2, List.of("app", "-v"), "dir", "path", Optional.of(Set.of("A")), Map.of("B", "b"), "set");
+            2, List.of("app", "-v"), "dir", "path", Optional.of(Set.of("A")), Map.of("B", "b"), "set", List.of("C*"));
 
     private static GoldenBytes golden(String format) throws ReflectiveOperationException {
         Field version = Class.forName("dev.wireup.tree.link.Handshake").getDeclaredField("VERSION");
@@ -53,7 +53,7 @@ class OrderFormatsTest {
         var launch = new LaunchSpec(
                 List.of(PROGRAM),
                 Map.of("A", "a"),
-                1,
+                RangeSet.only(1),
                 new Binding(Optional.of(rule), List.of(RangeSet.below(2)), List.of(cores), false),
                 new LaunchSpec.RankOptions(
                         LaunchSpec.Protocol.PMIX,
