@@ -4,10 +4,12 @@ import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Message;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.RangeSet;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -15,6 +17,9 @@ import org.slf4j.LoggerFactory;
 
 /** Brings the root's news to the embedder, and keeps the embedder's own exceptions out of the agent. */
 final class EmbedderCalls implements RootCore.Observer {
+    /** Stands in a spawned step's KVS. */
+    private static final String FIRST_STEP = "wireup-first-step";
+
     private final ClientHost embedder;
     private final StepSpec spec;
     private final SharedStepRoot sharedRoot;
@@ -23,6 +28,11 @@ final class EmbedderCalls implements RootCore.Observer {
         this.embedder = embedder;
         this.spec = spec;
         this.sharedRoot = sharedRoot;
+    }
+
+    /** The name of the job's first step, which is the one thing that all of its steps can know it by. */
+    static String jobOf(String step, SpawnContext context) {
+        return context.preput().getOrDefault(FIRST_STEP, step);
     }
 
     static Consumer<Failure> guarded(Consumer<StepFailure> callback) {
@@ -54,8 +64,9 @@ final class EmbedderCalls implements RootCore.Observer {
         }
         int jobSize =
                 (int) Math.min(Integer.MAX_VALUE, size + sharedRoot.steps().size());
-        StepSpec child = spec.forChild(
-                (int) size, jobSize, sharedRoot, parent, spawn.request().preput());
+        var preput = new HashMap<>(spawn.request().preput());
+        preput.put(FIRST_STEP, jobOf(parent, spec.spawnContext()));
+        StepSpec child = spec.forChild((int) size, jobSize, sharedRoot, parent, preput);
         var request = new SpawnRequest(
                 spawn.rank(),
                 List.copyOf(programs),

@@ -5,6 +5,7 @@ import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.socket.PortRankListener;
 import dev.wireup.agent.socket.RankListener;
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.pmix.node.Namespace;
 import dev.wireup.pmix.node.StepFacts;
@@ -22,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiConsumer;
@@ -82,7 +84,17 @@ public final class NodeStep implements AutoCloseable {
         if (!facts.pmiKeys().isEmpty()) {
             loop.post(() -> facts.pmiKeys().forEach(agent.core()::setAttribute));
         }
-        int universeSize = agent.core().pmix().spawnContext().universeSize();
+        loop.post(() ->
+                agent.core().setTopology(answer -> facts.topology().ask(path -> loop.post(() -> answer.accept(path)))));
+        SpawnContext spawnContext = agent.core().pmix().spawnContext();
+        if (!facts.programs().isEmpty()) {
+            Map<String, String> jobKey =
+                    Map.of("I_MPI_HYDRA_UUID", uuidOf(EmbedderCalls.jobOf(step.name(), spawnContext)));
+            for (TaskSetup task : tasks) {
+                task.add(jobKey);
+            }
+        }
+        int universeSize = spawnContext.universeSize();
         for (int local = 0;
                 local < ranks.size() && (facts.announced() || spec.pmix().offered());
                 local++) {
@@ -93,6 +105,12 @@ public final class NodeStep implements AutoCloseable {
         } else if (spec.pmix().offered()) {
             offerPmix(service, servers, embedder, facts);
         }
+    }
+
+    /** Intel MPI passes it to the PSM providers, which let processes talk that have the same. */
+    private static String uuidOf(String job) {
+        long bits = job.hashCode();
+        return new UUID(bits << Integer.SIZE, bits).toString();
     }
 
     private Map<String, String> variablesOf(int local, RankListener rankListener) {

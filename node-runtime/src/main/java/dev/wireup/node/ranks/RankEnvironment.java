@@ -1,7 +1,9 @@
 package dev.wireup.node.ranks;
 
 import dev.wireup.node.context.Caller;
+import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.TaskSetup;
+import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.OpenMpiVariables;
 import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.spec.LaunchSpec;
@@ -35,6 +37,7 @@ final class RankEnvironment {
         task.applyTo(environment);
         share.extraVariables().forEach(environment::putIfAbsent);
         environment.keySet().removeAll(unwanted);
+        addHydras(environment);
         BatchSystem.of(environment).setRankVariables(environment, task.rank(), numberOnMachine);
         environment.putAll(program.assigned());
         environment.putAll(task.variables());
@@ -46,6 +49,22 @@ final class RankEnvironment {
             environment.keySet().removeIf(name -> name.startsWith("PMI_") && !kept.contains(name));
         }
         return environment;
+    }
+
+    /** What MPICH and its kin get from their own launcher, beyond what every way to launch gives. */
+    private void addHydras(Map<String, String> environment) {
+        // The library prefers the network interface that has this name.
+        environment.put("PMI_HOSTNAME", ByteStrings.ofText(share.host()));
+        // It then lays its collectives out along the machine. All ranks must agree, so this follows the job's rule.
+        if (launch.binding().rule().isPresent() || !launch.binding().listed().isEmpty()) {
+            environment.put("HYDRA_USER_PROVIDED_BINDING", "1");
+        } else {
+            environment.remove("HYDRA_USER_PROVIDED_BINDING");
+        }
+        if (launch.options().buffering() != LaunchSpec.Buffering.FULL
+                && !share.linkages().containsValue(Linkage.OPEN_MPI)) {
+            environment.putIfAbsent("GFORTRAN_UNBUFFERED_PRECONNECTED", "y");
+        }
     }
 
     private void unbuffer(Map<String, String> environment) {

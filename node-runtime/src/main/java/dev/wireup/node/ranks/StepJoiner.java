@@ -34,6 +34,7 @@ final class StepJoiner implements Embeddings.PmixSource {
     private final Scratch scratch;
     private final StepMonitoring monitoring;
     private final MpiPlugin plugin;
+    private final TopologyFile topology;
     private @Nullable String folder;
     private volatile @Nullable ChildServer ownServer;
     private PmixServers.@Nullable Server poolsServer;
@@ -48,7 +49,9 @@ final class StepJoiner implements Embeddings.PmixSource {
         scratch = machine.context().scratch();
         monitoring = new StepMonitoring(machine.launch().options()::recording, null);
         plugin = new MpiPlugin(Embeddings.at(machine.tree(), this, monitoring));
+        topology = new TopologyFile(machine.launch().environment(), scratch);
         machine.context().cleanup().atEnd(() -> releasePmixServer(false));
+        machine.context().cleanup().atEnd(topology::close);
     }
 
     StepMonitoring monitoring() {
@@ -70,7 +73,12 @@ final class StepJoiner implements Embeddings.PmixSource {
         }
         String kinds = launch.programs().get(0).assigned().get(LaunchSpec.MEMORY_KINDS_VARIABLE);
         Map<String, String> keys = kinds == null ? Map.of() : Map.of("PMI_mpi_memory_alloc_kinds", kinds);
-        facts = new StepFacts(described, cpusByRank, !linkages.containsValue(Linkage.MPICH), keys);
+        facts = new StepFacts(
+                described,
+                cpusByRank,
+                !linkages.containsValue(Linkage.MPICH),
+                keys,
+                steersHwloc(launch) ? StepFacts.TopologySource.NONE : topology);
         var list = new ArrayList<Integer>();
         for (int rank = ranks.lowest(); rank >= 0; rank = ranks.after(rank)) {
             list.add(rank);
@@ -104,6 +112,20 @@ final class StepJoiner implements Embeddings.PmixSource {
             removeSocket.run();
             throw e;
         }
+    }
+
+    /** A rank that is given a file would pass over what its variables ask of hwloc. */
+    private static boolean steersHwloc(LaunchSpec launch) {
+        var names = new ArrayList<>(launch.environment().keySet());
+        for (LaunchSpec.Program program : launch.programs()) {
+            names.addAll(program.assigned().keySet());
+        }
+        for (String name : names) {
+            if (name.startsWith("HWLOC_")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** When the machine's last rank has gone. Clients that died may have harmed the server, so it is not kept then. */

@@ -10,8 +10,6 @@ import org.jspecify.annotations.Nullable;
  * memory, and spin for ever if one never comes. Just before that they ask for a key that nothing else asks for.
  */
 final class InitRendezvous {
-    private static final String TELLTALE_KEY = "PMI_hwloc_xmlfile";
-
     private final List<LocalRank> ranks;
     private final Consumer<Message> toRoot;
     private boolean begun;
@@ -26,7 +24,7 @@ final class InitRendezvous {
     }
 
     void onGet(LocalRank asker, String key) {
-        if ((!begun || asker.program() > program) && key.equals(TELLTALE_KEY)) {
+        if ((!begun || asker.program() > program) && key.equals(JobAttributes.TOPOLOGY_KEY)) {
             begun = true;
             program = asker.program();
             ranks.forEach(this::onDeparted);

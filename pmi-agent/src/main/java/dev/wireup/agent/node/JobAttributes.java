@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The facts about a step that a rank can ask for. The process mapping waits until every node has joined. */
 final class JobAttributes {
+    static final String TOPOLOGY_KEY = "PMI_hwloc_xmlfile";
+
     /** An embedder may report a rank's pid some time after the rank has spoken, or never. */
     private static final Duration PID_PATIENCE = Duration.ofSeconds(5);
 
@@ -30,6 +32,7 @@ final class JobAttributes {
     private final List<Runnable> awaitingMapping = new ArrayList<>();
     private @Nullable Layout layout;
     private @Nullable Reply mapping;
+    private Consumer<Consumer<Optional<String>>> topology = answer -> answer.accept(Optional.empty());
     private boolean listsEveryRank;
     private int universe;
 
@@ -47,6 +50,14 @@ final class JobAttributes {
         given.put(key, new Reply.Value(value));
     }
 
+    void setTopology(Consumer<Consumer<Optional<String>>> source) {
+        topology = source;
+    }
+
+    void getTopology(Consumer<Reply> answer) {
+        topology.accept(path -> answer.accept(replyWith(path)));
+    }
+
     Reply universeSize() {
         return new Reply.Value(Integer.toString(universe));
     }
@@ -55,6 +66,8 @@ final class JobAttributes {
     void get(String key, PendingRequest pending) {
         if (key.equals(ProcessMapping.KEY)) {
             getMapping(pending.rank(), Limits.PMI_2_MAPPING_BYTES, pending.answer());
+        } else if (key.equals(TOPOLOGY_KEY)) {
+            getTopology(pending.answer());
         } else {
             pending.answer()
                     .accept(

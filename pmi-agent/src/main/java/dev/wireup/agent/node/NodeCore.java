@@ -105,6 +105,8 @@ public final class NodeCore implements TreeMember.Listener {
         rendezvous = new InitRendezvous(ranks, root::send);
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size(), processes, timers);
+        // MPICH lists failed ranks from it. A rank that dies inside MPI ends the job, so there are never any.
+        setAttribute("PMI_dead_processes", "");
         root.send(new Message.Join(host, localRanks));
     }
 
@@ -124,6 +126,11 @@ public final class NodeCore implements TreeMember.Listener {
 
     public boolean isWrapped(LocalRank rank) {
         return processes.isWrapped(rank);
+    }
+
+    /** The source answers each question once, on the agent's thread, with the path of a file or with nothing. */
+    public void setTopology(Consumer<Consumer<Optional<String>>> source) {
+        jobAttributes.setTopology(source);
     }
 
     public PmixCalls pmix() {
@@ -269,6 +276,8 @@ public final class NodeCore implements TreeMember.Listener {
     private void get(@Nullable LocalRank asker, String key, Consumer<Reply> answer) {
         if (key.equals(ProcessMapping.KEY)) {
             jobAttributes.getMapping(asker, Limits.INTEL_MAPPING_BYTES, answer);
+        } else if (key.equals(JobAttributes.TOPOLOGY_KEY)) {
+            jobAttributes.getTopology(answer);
         } else {
             gets.get(key, answer);
         }

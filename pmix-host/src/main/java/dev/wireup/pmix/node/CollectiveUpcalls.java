@@ -68,7 +68,11 @@ final class CollectiveUpcalls {
     /** Each node offers a context id beside its members' addresses, and all take the first. */
     void enterGroup(PmixMessage upcall, Consumer<PmixMessage> reply) {
         boolean destructs = upcall.infos().get(1).isSet();
-        byte[] addresses = Info.find(upcall.infos(), ADDRESSES).map(Info::data).orElse(new byte[0]);
+        // Among several steps libpmix 5 files some addresses under the wrong rank. Without them, clients ask for each.
+        byte[] addresses = Info.find(upcall.infos(), ADDRESSES)
+                .filter(unused -> ranksOf(upcall.procs()).size() == 1)
+                .map(Info::data)
+                .orElse(new byte[0]);
         byte[] part = new PayloadWriter().wide(++lastContextId).bytes(addresses).toBytes();
         String tag = (destructs ? "-" : "+") + upcall.infos().get(0).text();
         exchange(upcall, Collective.Kind.GROUP, tag, part, all -> destructs ? List.of() : groupOf(upcall, all), reply);

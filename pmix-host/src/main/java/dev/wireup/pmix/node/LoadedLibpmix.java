@@ -18,20 +18,27 @@ record LoadedLibpmix(String file, int revision) {
     /** Version 4.2 ends at 9. */
     private static final int FIRST_OF_VERSION_5 = 10;
 
-    /** Version 4 answers a group's construction in a way that later clients misread, and they then fail obscurely. */
+    private static final int FIRST_OF_VERSION_6 = 20;
+
+    /**
+     * Each version answers a group's construction in a way that the others misread. A client then fails obscurely, or
+     * takes the same context id for every group and hangs.
+     */
     static Optional<String> whyNoGroups(ProcessHandle server, Stream<LocalRank> clients) {
-        if (of(server).filter(own -> own.revision < FIRST_OF_VERSION_5).isEmpty()) {
-            return Optional.empty();
-        }
-        return clients.limit(1)
-                .flatMap(rank -> ProcessHandle.of(rank.pid()).stream())
-                .flatMap(process -> Stream.concat(Stream.of(process), process.descendants()))
-                .flatMap(process -> of(process).stream())
-                .filter(theirs -> theirs.revision >= FIRST_OF_VERSION_5)
-                .findAny()
-                .map(theirs -> "is of libpmix 4, which cannot serve this program's groups;"
-                        + " install libpmix 5 or newer, or set WIREUP_PMIX_LIBRARY="
-                        + ByteStrings.readable(theirs.file));
+        return of(server)
+                .flatMap(own -> clients.limit(1)
+                        .flatMap(rank -> ProcessHandle.of(rank.pid()).stream())
+                        .flatMap(process -> Stream.concat(Stream.of(process), process.descendants()))
+                        .flatMap(process -> of(process).stream())
+                        .filter(theirs -> theirs.version() != own.version())
+                        .findAny()
+                        .map(theirs -> "is of libpmix " + own.version() + ", which cannot serve this program's groups;"
+                                + " install libpmix " + theirs.version() + ", or set WIREUP_PMIX_LIBRARY="
+                                + ByteStrings.readable(theirs.file)));
+    }
+
+    private int version() {
+        return revision >= FIRST_OF_VERSION_6 ? 6 : revision >= FIRST_OF_VERSION_5 ? 5 : 4;
     }
 
     private static Optional<LoadedLibpmix> of(ProcessHandle process) {

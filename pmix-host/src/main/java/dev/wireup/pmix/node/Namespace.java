@@ -64,6 +64,7 @@ public record Namespace(
         String session = folder + "/session";
         infos.addAll(List.of(
                 Info.text("pmix.tmpdir", session), Info.text("pmix.nsdir", session), Info.flag("pmix.tdir.rmclean")));
+        infos.add(Info.text("pmix.mapby", isRoundRobin(layout) ? "BYNODE" : "BYSLOT"));
         infos.addAll(programFacts());
         int nodeId = 0;
         while (!layout.nodes().get(nodeId).ranks().contains(ranks.get(0).rank())) {
@@ -81,6 +82,7 @@ public record Namespace(
             own.add(Info.scalar("pmix.nrank", Info.UINT16, others + local));
             own.add(Info.scalar("pmix.nodeid", Info.UINT32, nodeId));
             own.add(Info.scalar("pmix.reinc", Info.UINT32, 0));
+            own.add(Info.text("pmix.pdir", session + "/" + rank.rank()));
             List<Integer> cpus = facts.cpusByRank().getOrDefault(rank.rank(), List.of());
             if (!cpus.isEmpty()) {
                 own.add(Info.text(Info.CPU_SET, "hwloc:" + RangeSet.of(cpus)));
@@ -103,6 +105,16 @@ public record Namespace(
             }
         }
         return PmixMessage.of(Kind.REGISTER, Proc.all(step.name()), infos).with(0, procs);
+    }
+
+    /** Open MPI's collectives may choose their algorithm by it. */
+    private static boolean isRoundRobin(Layout layout) {
+        int[] nodeOfRank = layout.nodeOfRank();
+        int nodes = layout.nodes().size();
+        return nodes > 1
+                && nodeOfRank.length > nodes
+                && nodeOfRank[0] != nodeOfRank[1]
+                && nodeOfRank[0] == nodeOfRank[nodes];
     }
 
     List<String> psets() {

@@ -3,7 +3,9 @@ package dev.wireup.pmix.node;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.function.Consumer;
 
 /**
  * What an embedder knows of a step beyond where its ranks are. Strings are byte strings.
@@ -17,8 +19,26 @@ public record StepFacts(
         List<Program> programs,
         Map<Integer, List<Integer>> cpusByRank,
         boolean announced,
-        Map<String, String> pmiKeys) {
+        Map<String, String> pmiKeys,
+        TopologySource topology) {
     public static final StepFacts NONE = new StepFacts(List.of(), Map.of(), false, Map.of());
+
+    /** With no topology, so that each rank probes the machine itself. */
+    public StepFacts(
+            List<Program> programs,
+            Map<Integer, List<Integer>> cpusByRank,
+            boolean announced,
+            Map<String, String> pmiKeys) {
+        this(programs, cpusByRank, announced, pmiKeys, TopologySource.NONE);
+    }
+
+    /** Where MPICH's ranks get a description of the machine. */
+    public interface TopologySource {
+        TopologySource NONE = answer -> answer.accept(Optional.empty());
+
+        /** Does not block. It answers once, on any thread, with the path of a file in hwloc's XML if it has one. */
+        void ask(Consumer<Optional<String>> answer);
+    }
 
     /** {@code pset} names the program's ranks as a process set, or is empty. */
     public record Program(int ranks, List<String> command, String directory, String pset) {}

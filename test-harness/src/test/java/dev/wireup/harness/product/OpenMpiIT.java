@@ -72,13 +72,11 @@ class OpenMpiIT extends MpiFixture {
     }
 
     @Test
-    void sessionsWorkOnOneNodeAndOnTwoWithItsOwnLibpmixAndWithVersion6() throws Exception {
+    void sessionsWorkOnOneNodeAndOnTwo() throws Exception {
         String settings = build(Mpi.OPEN_MPI_5) + SESSIONS;
-        String six = "WIREUP_PMIX_LIBRARY=" + Needs.conda("pmix6") + "/lib/libpmix.so.2 ";
 
         run(settings + "mpiexec -n 2 ./app sessions").printed(sessionsOf(2));
         run(settings + TWO_NODES + "./app sessions").printed(sessionsOf(3));
-        run(settings + six + TWO_NODES + "./app sessions").printed(sessionsOf(3));
     }
 
     @Test
@@ -87,7 +85,7 @@ class OpenMpiIT extends MpiFixture {
                 run(build(Mpi.OPEN_MPI_5) + SESSIONS + "WIREUP_PMIX_LIBRARY=libpmix.so.2 mpiexec -n 2 ./app sessions");
 
         assertThat(result.failed(1, "the PMIx server on ").stderr())
-                .contains("install libpmix 5 or newer, or set WIREUP_PMIX_LIBRARY=" + Needs.conda("ompi5"));
+                .contains("install libpmix 5, or set WIREUP_PMIX_LIBRARY=" + Needs.conda("ompi5"));
     }
 
     @Test
@@ -119,17 +117,25 @@ class OpenMpiIT extends MpiFixture {
     }
 
     @Test
-    void aGroupThatWaitsNamesTheMissingRank() throws Exception {
-        write("wait.py", """
-                import time
+    void aGroupMaySpanAParentAndItsChildren() throws Exception {
+        write("family.py", """
+                import sys
                 from mpi4py import MPI
-                world = MPI.COMM_WORLD
-                time.sleep(100) if world.rank == 2 else MPI.Intracomm.Create_from_group(world.group, "late")
+                parent = MPI.Comm.Get_parent()
+                link = parent or MPI.COMM_WORLD.Spawn(sys.executable, [__file__], 2)
+                merged = link.Merge(bool(parent))
+                whole = MPI.Intracomm.Create_from_group(merged.group, "whole")
+                sides = MPI.Intercomm.Create_from_groups(link.group, 0, link.remote_group, 0, "sides")
+                print(whole.rank, whole.allreduce(whole.rank), sides.allreduce(whole.rank))
+                for each in sides, whole, merged:
+                    each.Free()
+                link.Disconnect()
                 """);
 
-        run(Mpi.OPEN_MPI_5.settings() + SESSIONS + TWO_NODES + "--fence-timeout 8 " + Mpi.OPEN_MPI_5.python()
-                        + " wait.py")
-                .failed(124, "timed out after 8 s in a group operation, waiting for rank 2 on b");
+        run(Mpi.OPEN_MPI_5.settings() + SESSIONS
+                        + "mpiexec -launcher fork -hosts a:2,b:2 --mca mpi_yield_when_idle 1 -n 2 "
+                        + Mpi.OPEN_MPI_5.python() + " family.py")
+                .printed("0 6 5", "1 6 5", "2 6 1", "3 6 1");
     }
 
     @Test

@@ -55,6 +55,9 @@ class PooledPmixIT extends PoolFixture {
         String app = pooled + build(Mpi.OPEN_MPI_4) + "mpiexec -n 2 ./app world";
         Running waiting = start(pooled + "mpiexec -n 1 sh -c 'echo ready; read line; exec ./app world'")
                 .awaitReady(1);
+        Running hung = start(pooled + "exec mpiexec -n 1 sh -c 'uri=${PMIX_SERVER_URI41#*.}; kill -STOP ${uri%%;*};"
+                        + " echo ready; exec ./app world'")
+                .awaitReady(1);
 
         long stopped = serverOfAJob("kill -STOP ${uri%%;*}");
         run(app).printed(worldOf(2));
@@ -64,5 +67,32 @@ class PooledPmixIT extends PoolFixture {
 
         assertThat(ProcessHandle.of(stopped)).isEmpty();
         assertThat(waiting.type("go\n").finish().ok().lines()).containsExactly(worldOf(1));
+        assertThat(hung.signal("TERM").finish().status()).isEqualTo(143);
+    }
+
+    @Test
+    void ctestWithOpenMpiAndPytestWithMpi4pyNeedNoSetting() throws Exception {
+        startPool("");
+        build(Mpi.OPEN_MPI_4);
+        write("CTestTestfile.cmake", """
+                foreach(ranks 1 2 3)
+                  add_test(hello${ranks} %s/compat/mpiexec -n ${ranks} ./app world)
+                endforeach()
+                """.formatted(PRODUCT));
+        write("test_world.py", """
+                from mpi4py.MPI import COMM_WORLD as world
+
+                def test_sum():
+                    assert world.allreduce(1) == 2
+                """);
+
+        Result ctest = run(pooled + "ctest -j 2");
+        Result pytest = run(pooled + "mpiexec -n 2 /usr/bin/python3 -m pytest -q -p no:cacheprovider");
+
+        assertThat(ctest.ok().stdout()).contains("0 tests failed out of 3");
+        assertThat(pytest.ok().lines())
+                .filteredOn(line -> line.contains("1 passed"))
+                .hasSize(2);
+        assertThat(listed()).contains("4 done, 0 started cold");
     }
 }

@@ -41,6 +41,9 @@ class RankStartIT extends ProductFixture {
                         "> PMI_JOBID",
                         "> MPI_LOCALRANKID",
                         "> MPI_LOCALNRANKS",
+                        "> I_MPI_HYDRA_UUID",
+                        "> PMI_HOSTNAME",
+                        "> GFORTRAN_UNBUFFERED_PRECONNECTED",
                         "> PMI_FD");
     }
 
