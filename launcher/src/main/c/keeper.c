@@ -14,6 +14,13 @@ enum { OPEN_FOLDERS = 4, JVM_OUT_OF_MEMORY = 3 };
 
 static void remove_if_ours(const char *path);
 
+/* With --tmpdir, a scratch folder holds a link to a second one. */
+static void remove_session(const char *link) {
+    char target[PATH_MAX] = "";
+    const char *name = readlink(link, target, sizeof target - 1) > 0 ? strrchr(target, '/') : NULL;
+    if (name && !strncmp(name, "/wireup-session-", strlen("/wireup-session-"))) remove_if_ours(target);
+}
+
 /* A scratch folder, ours or that of a daemon on this machine, may have a twin for PMIx's shared memory. */
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
     char twin[64];
@@ -23,6 +30,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
         snprintf(twin, sizeof twin, "/dev/shm/%.13s-shm", name);
         remove_if_ours(twin);
     }
+    if (type == FTW_SL && !strcmp(name, "wireup-session")) remove_session(path);
     remove(path);
     return 0;
 }

@@ -1,14 +1,21 @@
 package dev.wireup.cluster.bootstrap;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.cluster.orders.DaemonChannel;
 import dev.wireup.cluster.orders.DaemonEvent;
 import dev.wireup.cluster.orders.Order;
+import dev.wireup.node.context.JobContext;
+import dev.wireup.node.process.JobControl;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.tree.PortRange;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
+import dev.wireup.tree.service.RootService;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -17,6 +24,7 @@ import java.util.StringJoiner;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Knows which of a job's daemons have joined the tree, and whom to blame for those that do not. Its clock is the
@@ -35,6 +43,7 @@ public final class DaemonBootstrap {
     private final Map<Integer, String> lastWords = new HashMap<>();
     private final BitSet expected = new BitSet();
     private final BitSet joined = new BitSet();
+    private @Nullable AddedDaemonSource added;
 
     /** Starts nothing yet. */
     public DaemonBootstrap(
@@ -48,6 +57,12 @@ public final class DaemonBootstrap {
         this.mailbox = mailbox;
         this.termination = termination;
         this.sendToAll = sendToAll;
+    }
+
+    /** Lets {@link #startLate} start the daemons of hosts that spawns add. */
+    public void allowGrowth(
+            RootService service, PortRange ports, JobContext context, JobControl control, DaemonChannel daemons) {
+        added = new AddedDaemonSource(service, ports, context, control, daemons);
     }
 
     /** Returns when every daemon is in the tree, or the job has a cause to end. */
@@ -75,12 +90,12 @@ public final class DaemonBootstrap {
         Consumer<String> failed =
                 why -> onFailed.accept(cannotStart(spec.hostOf(member).name(), why));
         mailbox.after(spec.joinTimeout(), () -> failed.accept(noAnswer()));
-        source.start(this, member, failed);
+        sourceOf(member).start(this, member, failed);
     }
 
     public void onAttached(int member) {
         joined.set(member);
-        source.onJoined(this, member);
+        sourceOf(member).onJoined(this, member);
     }
 
     /** Ignores any report that is not about a daemon that another has started. */
@@ -94,7 +109,7 @@ public final class DaemonBootstrap {
 
     /** Of whatever started the member's daemon; maybe empty. */
     public String lastWordsOf(int member) {
-        return lastWords.getOrDefault(member, source.lastWordsOf(member));
+        return lastWords.getOrDefault(member, sourceOf(member).lastWordsOf(member));
     }
 
     /** Tells the daemons to quit, waits for them to leave the tree, and ends whatever started them. */
@@ -103,7 +118,13 @@ public final class DaemonBootstrap {
         sendToAll.accept(Order.Simple.QUIT);
         awaitQuit(() -> present.get().isEmpty());
         quit.andNot(present.get());
+        if (added != null) {
+            added.awaitEnds(this, quit);
+        }
         source.stop(this, quit);
+        if (added != null) {
+            added.stop(this, quit);
+        }
     }
 
     public String namesOf(RangeSet members) {
@@ -185,6 +206,10 @@ public final class DaemonBootstrap {
         if (!joined.get(member)) {
             fail(host, cannotStart(host, why + triedFrom(member)));
         }
+    }
+
+    private DaemonSource sourceOf(int member) {
+        return spec.isAdded(member) ? requireNonNull(added) : source;
     }
 
     private String triedFrom(int member) {

@@ -52,6 +52,11 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
                         come -> root.loop().post(() -> come.accept(root.tree().stopWaiting()))));
     }
 
+    /** For a job that has begun on this machine alone, whose only daemons are those of hosts that spawns add. */
+    public static JobTree withoutDaemons(RootService service) {
+        return new JobTree(service, (job, member, onEnded) -> onEnded.accept("its ranks need no daemon"));
+    }
+
     /** Starts nothing yet. */
     public DaemonBootstrap bootstrap(
             DaemonCommands commands, JobContext context, DaemonChannel daemons, JobControl control) throws IOException {
@@ -86,14 +91,22 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
      */
     static RootService startRoot(ClusterSpec cluster, PortRange ports, String ownName)
             throws IOException, UsageException {
-        InetAddress address = new InetSocketAddress(0).getAddress();
+        boolean allForked = cluster.allHosts().stream().allMatch(each -> cluster.isForked(each.host(), ownName));
+        return RootService.start(
+                new InetSocketAddress(addressFor(cluster, allForked), 0),
+                newSecret(cluster),
+                settingsOf(cluster, ports));
+    }
+
+    static InetAddress addressFor(ClusterSpec cluster, boolean allForked) throws IOException, UsageException {
         if (!cluster.networkInterface().isEmpty()) {
-            address = Interfaces.named(cluster.networkInterface());
-        } else if (cluster.allHosts().stream().allMatch(each -> cluster.isForked(each.host(), ownName))) {
-            address = InetAddress.getLoopbackAddress();
+            return Interfaces.named(cluster.networkInterface());
         }
-        String secret = cluster.secret().map(SharedSecret::key).orElse("") + Entropy.hex(SECRET_BYTES);
-        return RootService.start(new InetSocketAddress(address, 0), secret, settingsOf(cluster, ports));
+        return allForked ? InetAddress.getLoopbackAddress() : new InetSocketAddress(0).getAddress();
+    }
+
+    static String newSecret(ClusterSpec cluster) {
+        return cluster.secret().map(SharedSecret::key).orElse("") + Entropy.hex(SECRET_BYTES);
     }
 
     static TreeSettings settingsOf(ClusterSpec cluster, PortRange ports) {

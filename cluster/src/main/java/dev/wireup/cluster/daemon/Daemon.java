@@ -13,9 +13,11 @@ import dev.wireup.node.context.JobContext;
 import dev.wireup.node.context.SignalListener;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.ChildTracker;
+import dev.wireup.node.ranks.Preloads;
 import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
@@ -133,10 +135,13 @@ public final class Daemon {
                 startDaemon(start);
             } else if (order instanceof Order.JoinJob join) {
                 joinJob(join, answer);
+            } else if (order instanceof Order.FilePiece piece) {
+                answer.accept(Preloads.receive(
+                        node.context(), piece.sessionRoot(), piece.number(), piece.mode(), piece.bytes()));
             } else if (order instanceof Order.Plan given) {
                 plan = given;
             } else if (order instanceof Order.Start start && current == null && !quitting) {
-                job = new NodeJob(node, requireNonNull(plan), start.share(), this::report);
+                job = new NodeJob(node, withCopies(requireNonNull(plan)), start.share(), this::report);
                 job.onOrder(order, answer);
             } else if (order == Order.Simple.QUIT) {
                 quit();
@@ -149,6 +154,12 @@ public final class Daemon {
             fail(Termination.FAILURE, "cannot set the job up: " + e.getMessage());
             report(DaemonEvent.Simple.DONE);
         }
+    }
+
+    private Order.Plan withCopies(Order.Plan given) throws IOException {
+        LaunchSpec launch = Preloads.installReceived(
+                given.launch(), node.context(), given.shell().directory());
+        return new Order.Plan(launch, given.shell(), given.window());
     }
 
     private void joinJob(Order.JoinJob join, Consumer<String> answer) {

@@ -19,8 +19,8 @@ import java.util.function.Consumer;
 public final class DaemonChannel {
     private final EventLoop loop;
     private final TreeRoot.Channel line;
-    private final RangeSet all;
     private final String secret;
+    private volatile RangeSet all;
 
     public DaemonChannel(RootService service, int count, TreeRoot.Listener listener) throws IOException {
         loop = service.loop();
@@ -28,6 +28,13 @@ public final class DaemonChannel {
         line = loop.call(() -> service.tree().open(ChannelIds.ORDERS, listener));
         var members = new BitSet();
         members.set(1, count + 1);
+        all = RangeSet.of(members);
+    }
+
+    /** The daemon of a host that a spawn has added. Main thread only. */
+    public void include(int member) {
+        BitSet members = all.toBits();
+        members.set(member);
         all = RangeSet.of(members);
     }
 

@@ -51,6 +51,13 @@ public sealed interface Order {
     /** For the ranks that read stdin. No bytes are its end. */
     record Input(byte[] bytes) implements Order {}
 
+    /**
+     * Asked before the plan: keep these next bytes of a preloaded file. The answer is empty, or says why not.
+     *
+     * @param sessionRoot as in {@code Staging}, but absolute
+     */
+    record FilePiece(String sessionRoot, int number, int mode, byte[] bytes) implements Order {}
+
     /** The orders that need no words. */
     enum Simple implements Order {
         /** No rank runs on any node. */

@@ -8,6 +8,7 @@ import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.spec.Staging;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
@@ -47,6 +48,12 @@ public final class OrderCodec {
             out.text("clear").number(clear.step());
         } else if (order instanceof Order.Deliver deliver) {
             out.text("signal").choice(deliver.signal());
+        } else if (order instanceof Order.FilePiece piece) {
+            out.text("file")
+                    .text(piece.sessionRoot())
+                    .number(piece.number())
+                    .number(piece.mode())
+                    .bytes(piece.bytes());
         } else if (order instanceof Order.Flush flush) {
             out.text("flush").number(flush.pump());
         } else if (order instanceof Order.Simple simple) {
@@ -73,6 +80,7 @@ public final class OrderCodec {
             case "confirm" -> new Order.Confirm(in.number());
             case "clear" -> new Order.Clear(in.number());
             case "signal" -> new Order.Deliver(in.choice(Signal.values()));
+            case "file" -> new Order.FilePiece(in.text(), in.number(), in.number(), in.bytes());
             case "flush" -> new Order.Flush(in.number());
             case "simple" -> in.choice(Order.Simple.values());
             default -> throw new MalformedFrame("it sent an unknown order");
@@ -99,6 +107,7 @@ public final class OrderCodec {
         out.choice(options.protocol()).flag(options.pmiPort()).flag(options.tools());
         out.flag(options.recording().records()).choice(options.recording().trace());
         out.choice(options.buffering()).duration(launch.grace());
+        launch.staging().writeTo(out);
     }
 
     private static List<LaunchSpec.Program> programs(PayloadReader in) {
@@ -125,7 +134,8 @@ public final class OrderCodec {
                         in.flag(),
                         new Recording(in.flag(), in.choice(Recording.Trace.values())),
                         in.choice(LaunchSpec.Buffering.values())),
-                in.duration());
+                in.duration(),
+                Staging.read(in));
     }
 
     private static void write(PayloadWriter out, ShellState shell) {

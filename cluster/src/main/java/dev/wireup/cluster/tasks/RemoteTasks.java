@@ -20,6 +20,7 @@ import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.job.JobFacts;
 import dev.wireup.supervisor.job.StepPlan;
+import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
@@ -57,6 +58,7 @@ public final class RemoteTasks extends PlacedTasks {
     private final EventLoop loop;
     private final DaemonChannel daemons;
     private final DaemonBootstrap bootstrap;
+    private final Preloader preloader;
     private final @Nullable InputSender input;
     private final List<Waiting> waiting = new ArrayList<>();
 
@@ -84,17 +86,25 @@ public final class RemoteTasks extends PlacedTasks {
         mailbox = control.mailbox();
         termination = control.termination();
         loop = tree.service().loop();
-        daemons = new DaemonChannel(tree.service(), spec.cluster().allHosts().size(), new Reports());
+        daemons = new DaemonChannel(
+                tree.service(), firstNode() == 0 ? spec.cluster().allHosts().size() : 0, new Reports());
         bootstrap =
                 tree.bootstrap(new DaemonCommands(spec.cluster(), context.caller(), false), context, daemons, control);
-        input = openInput();
-        caller.streams().closeStdin();
+        bootstrap.allowGrowth(tree.service(), spec.settings().ports(), context, control, daemons);
+        preloader = new Preloader(spec.launch(), caller, mailbox, daemons);
+        launched = firstNode() > 0;
+        joined.set(1, launched);
+        input = launched ? null : openInput();
+        if (!launched) {
+            caller.streams().closeStdin();
+        }
         context.cleanup().atEnd(this::stopInput);
     }
 
     @Override
     public void prepare() throws InterruptedException {
         bootstrap.run();
+        preloader.sendToFirst(spec.cluster(), termination);
     }
 
     @Override
@@ -104,7 +114,7 @@ public final class RemoteTasks extends PlacedTasks {
         }
         try {
             var shares = new ArrayList<Waiting>();
-            for (int node : step.ranksByNode().keySet()) {
+            for (int node : step.ranksByNode().tailMap(firstNode()).keySet()) {
                 shares.add(new Waiting(node + 1, shareOf(step, daemons.withoutSecret(ticket), node), onRefused));
             }
             if (!launched) {
@@ -122,7 +132,10 @@ public final class RemoteTasks extends PlacedTasks {
     @Override
     public void onLaunched(StepPlan step) {
         if (step.number() > 0) {
-            step.ranksByNode().keySet().forEach(node -> daemons.send(node + 1, new Order.Confirm(step.number())));
+            step.ranksByNode()
+                    .tailMap(firstNode())
+                    .keySet()
+                    .forEach(node -> daemons.send(node + 1, new Order.Confirm(step.number())));
         }
     }
 
@@ -187,6 +200,11 @@ public final class RemoteTasks extends PlacedTasks {
                 answers -> mailbox.after(firstLost == 0 ? Duration.ZERO : LAUNCH_PROCESS_PATIENCE, this::sayLastWords));
     }
 
+    /** In a job that has begun without daemons, the launcher itself runs the ranks of node 0. */
+    private int firstNode() {
+        return spec.cluster().launcher() == ClusterSpec.Launcher.NONE ? 1 : 0;
+    }
+
     private void ask(RangeSet members, Order order, Duration patience, Consumer<Map<Integer, String>> done) {
         daemons.ask(members, order, patience, answers -> mailbox.post(() -> done.accept(answers)));
     }
@@ -227,6 +245,10 @@ public final class RemoteTasks extends PlacedTasks {
                 startedLate.set(member);
                 bootstrap.startLate(member, why -> onUnreachable(member, why));
             }
+        } else if (!preloader.hasReached(member)) {
+            waiting.add(task);
+            Runnable start = () -> takeWaitingFor(member).forEach(this::startOnceDaemonIsUp);
+            preloader.sendLate(member, spec.cluster(), start, why -> onUnreachable(member, why));
         } else if (!termination.hasCause()) {
             if (!working.get(member)) {
                 working.set(member);

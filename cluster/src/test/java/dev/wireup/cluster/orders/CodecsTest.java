@@ -41,7 +41,7 @@ class CodecsTest {
         var launch = new LaunchSpec(
                 List.of(program),
                 Map.of("A", text),
-                RangeSet.of(List.of(1, 4)),
+                1,
                 new Binding(Optional.empty(), List.of(RangeSet.below(2)), List.of(), true),
                 new LaunchSpec.RankOptions(
                         LaunchSpec.Protocol.PMIX,
@@ -66,6 +66,7 @@ class CodecsTest {
                 new Order.Confirm(number),
                 new Order.Deliver(Signal.USR1),
                 new Order.Flush(1),
+                new Order.FilePiece(text, 1, number, bytes),
                 new Order.Credit(1, number),
                 new Order.Input(bytes),
                 Order.Simple.QUIT);

@@ -7,6 +7,7 @@ import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.AddedHosts;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.tree.Shape;
@@ -123,7 +124,8 @@ final class ClusterOptions {
                 Objects.requireNonNullElse(
                         joinTimeout, chosen == ClusterSpec.Launcher.MANUAL ? MANUAL_JOIN_TIMEOUT : leastJoinTimeout),
                 launcher.listen(hostsNamed),
-                launcher.secret());
+                launcher.secret(),
+                new AddedHosts(host -> launcher.startOf(host, parameters)));
     }
 
     /** Open MPI's may be a list or a subnet, and then the daemons try every address. */

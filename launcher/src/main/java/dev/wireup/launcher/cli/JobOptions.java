@@ -32,6 +32,7 @@ final class JobOptions {
     private final ClusterOptions cluster;
     private final LayoutOptions layout = new LayoutOptions();
     private final OutputOptions output = new OutputOptions();
+    private final StagingOptions staging = new StagingOptions();
     private String prefix = "";
     private @Nullable String universeSize;
     private @Nullable Endpoint nameserver;
@@ -67,6 +68,8 @@ final class JobOptions {
             case LABEL, LABEL_PATTERN, TIMESTAMPS, MERGE, BUFFERING -> output.apply(use);
             case XML, EXIT_CODES, STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT -> output.apply(use);
             case STDIN -> stdin = new Setting(typed, use.next());
+            case PRELOAD_PROGRAMS, PRELOAD_FILES, START_IN_SESSION, SESSION_ROOT -> staging.apply(use);
+            case STDIN_OR_PRELOAD -> stdinOrPreload(use);
             case MODEX -> directModex = isDirect(typed, use.next());
 
             case UNIVERSE_SIZE -> universeSize = use.next();
@@ -143,7 +146,8 @@ final class JobOptions {
                 InputRanks.of(stdin, size),
                 wantedLayout.binding(),
                 new LaunchSpec.RankOptions(protocol, pmiPort, tools, recordingOf(wanted), output.buffering()),
-                wanted.grace());
+                wanted.grace(),
+                staging.toStaging(parameters));
         return new JobSpec(
                 launch,
                 output.toStreams(parameters),
@@ -178,6 +182,14 @@ final class JobOptions {
 
     private void set(JobSettings.Key key, String typed, String value) {
         settings.put(key, new Setting(typed, value));
+    }
+
+    private void stdinOrPreload(OptionUse use) throws UsageException {
+        if (use.hasNext(InputRanks::areNamedBy)) {
+            stdin = new Setting(use.typed(), use.next());
+        } else {
+            staging.apply(use);
+        }
     }
 
     private void adopt(OptionUse use) throws UsageException {

@@ -8,8 +8,10 @@ import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
+import dev.wireup.supervisor.spec.AddedHosts;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.SharedSecret;
+import dev.wireup.tree.RangeSet;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,6 +27,9 @@ final class LauncherOptions {
     private final Map<String, BatchSystem> batchSystems = new LinkedHashMap<>();
 
     private BatchSystem batch = BatchSystem.NONE;
+    /** The one that {@code -launcher} has named. */
+    private BatchSystem namedBatch = BatchSystem.NONE;
+
     private ClusterSpec.@Nullable Launcher launcher;
     private String program = "";
     /** The batch system's program that {@code -launcher} has named, as Intel MPI's may; or empty. */
@@ -101,6 +106,17 @@ final class LauncherOptions {
             requireAllocatedNames(nodes);
         }
         return chosen;
+    }
+
+    /** For a host that a spawn adds. It may lie outside the allocation that the others are in, or the reverse. */
+    AddedHosts.Start startOf(Host host, Parameters parameters) throws UsageException {
+        List<Placement.Node> alone = List.of(new Placement.Node(host, RangeSet.EMPTY));
+        batch = namedBatch;
+        ClusterSpec.Launcher chosen = launcher == null ? usualFor(alone, parameters) : launcher;
+        if (chosen == ClusterSpec.Launcher.BATCH) {
+            requireAllocatedNames(alone);
+        }
+        return new AddedHosts.Start(chosen, batch, command(parameters), secret());
     }
 
     /** The system that {@link #choose} has chosen to start the daemons, or none. */
@@ -224,6 +240,7 @@ final class LauncherOptions {
         String name = operand.toLowerCase(Locale.ROOT);
         namedProgram = name.equals("pbsdsh") ? name : "";
         batch = batchSystems.getOrDefault(namedProgram.isEmpty() ? name : "pbs", BatchSystem.NONE);
+        namedBatch = batch;
         if (!batch.equals(BatchSystem.NONE)) {
             return ClusterSpec.Launcher.BATCH;
         } else if (List.of("fork", "ssh", "manual").contains(name)) {

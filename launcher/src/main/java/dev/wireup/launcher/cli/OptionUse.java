@@ -8,6 +8,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One option where it stands: its name with one dash or two, and operands after {@code =} or as the next words. */
@@ -66,6 +67,11 @@ final class OptionUse {
             throw new UsageException(typed + " needs " + option.operands());
         }
         return operand;
+    }
+
+    /** Whether an operand is attached, or the next word is of this kind. */
+    boolean hasNext(Predicate<String> kind) {
+        return attached != null || (!words.isEmpty() && kind.test(words.element()));
     }
 
     String nextName() throws UsageException {

@@ -35,6 +35,7 @@ enum Parameter {
     EXPORTS("mca_base_env_list"),
     FORWARDED_SIGNALS("ess_base_forward_signals"),
     XML("xml_output"),
+    SESSION_ROOT("tmpdir_base"),
     LABEL("tag_output"),
     TIMESTAMPS("timestamp_output"),
     OUTPUT_FOLDER("output_filename");

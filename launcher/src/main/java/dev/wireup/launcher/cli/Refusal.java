@@ -18,8 +18,6 @@ enum Refusal {
     OWN_NAME("localhost", "choose this machine's address with -iface"),
     LAUNCH_AGENT("launch-agent hybrid-hosts", "every host runs Wireup from the same path; -launcher-exec can wrap it"),
     X_WINDOWS("enable-x xterm", "put xterm -e before the program, and give it a DISPLAY with -x"),
-    STAGING("preload-binary preload-files set-cwd-to-session-dir", "copy the files to every host first, and use -wdir"),
-    S("s", "--stdin names the one rank that reads the input, and no program is copied to the hosts"),
     KEEP_GOING(
             "disable-auto-cleanup enable-recovery max-restarts continuous with-ft",
             "a rank that fails always ends the job; a wrapper can hide its status"),
@@ -29,7 +27,6 @@ enum Refusal {
 
     XML("xml-file", "redirect the stdout of --xml"),
     PARAMETER_FILES("am tune", "give each parameter with -mca, or each variable with -x"),
-    SCRATCH("tmpdir", "set TMPDIR"),
     VERBOSE(
             "v verbose d debug-devel debug-daemons debug-daemons-file leave-session-attached show-progress profile",
             "use --trace-pmi, --timeline FILE or WIREUP_LOG=debug"),

@@ -57,7 +57,12 @@ public final class Job {
         this.spec = spec;
         caller = context.caller();
         boolean here = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
-        JobTree tree = here ? new JobTree(RootService.startAlone(), null) : trees.open(spec, context);
+        JobTree tree = here
+                ? new JobTree(
+                        RootService.startAlone(
+                                spec.cluster().nodeTimeout(), spec.settings().ports()),
+                        null)
+                : trees.open(spec, context);
         service = tree.service();
         context.cleanup().atEnd(service::stop);
         Optional<Endpoint> nameserver = spec.nameserver();

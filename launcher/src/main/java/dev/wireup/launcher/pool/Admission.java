@@ -62,6 +62,7 @@ final class Admission {
         // Both leave files that are named for no step, so they need a job's own folders.
         LaunchSpec.RankOptions options = job.launch().options();
         require(!options.tools() && options.protocol() != LaunchSpec.Protocol.LIBPMI, "it asked for tools or libpmi");
+        require(!job.launch().staging().isWanted(), "it preloaded files, or chose its session folder");
         checkFiles(job, caller);
         if (job.cluster().launcher() != ClusterSpec.Launcher.NONE) {
             checkHosts(job.cluster(), caller);

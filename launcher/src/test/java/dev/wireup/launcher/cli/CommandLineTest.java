@@ -167,6 +167,7 @@ class CommandLineTest {
 
         assertThat(parse("-configfile f"))
                 .usingRecursiveComparison()
+                .ignoringFields("job.cluster.added")
                 .isEqualTo(CommandLine.parse(
                         typed,
                         new Context(

@@ -18,6 +18,9 @@ class ScriptOptionsTest extends ParserFixture {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             --stdin all   | 0-7
+            -s all        | 0-7
+            -s 1,2        | 1-2
+            -s            | 0
             --stdin NONE  | ''
             --stdin 6,2-4 | 2-4,6
             """)

@@ -5,9 +5,11 @@ import dev.wireup.node.posix.SystemError;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.tree.io.Acceptor;
+import dev.wireup.tree.link.Entropy;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -34,6 +36,7 @@ public final class Scratch {
     private long serial;
     private final List<Path> kept = new ArrayList<>();
     private @Nullable Path sharedMemory;
+    private @Nullable Path session;
 
     /** A listener, and the removal of its file, which leaves its connections good and is harmless twice. */
     public record Socket(ServerSocketChannel listener, String path, Runnable remove) {}
@@ -60,8 +63,29 @@ public final class Scratch {
         return path;
     }
 
+    /** From now on {@link #keepFolder} gives a private folder in this one. Harmless twice, or with an empty path. */
+    public synchronized void keepSessionIn(String root) throws IOException {
+        if (session != null || root.isEmpty()) {
+            return;
+        }
+        Descriptors.makeFolders(callerDirectory, root);
+        Path folder = Path.of(ByteStrings.text(root), "wireup-session-" + Entropy.hex(8));
+        // A keeper finds it by this link.
+        Files.createSymbolicLink(Path.of(ByteStrings.text(keepFolder()), "wireup-session"), folder);
+        try {
+            Descriptors.close(Descriptors.makeDirectory(callerDirectory, ByteStrings.ofText(folder.toString())));
+        } catch (SystemError e) {
+            throw new IOException("cannot make a folder in " + ByteStrings.readable(root) + ": " + e.getMessage(), e);
+        }
+        session = folder;
+        kept.add(folder);
+    }
+
     /** The absolute path of the folder, which then stays to the end. */
     public synchronized String keepFolder() throws IOException {
+        if (session != null) {
+            return ByteStrings.ofText(session.toString());
+        }
         remake();
         Path folder = Path.of("/proc/self/fd/" + descriptor).toRealPath();
         kept.add(folder);

@@ -48,6 +48,11 @@ public abstract class PlacedTasks implements Tasks {
         return Optional.of(planner);
     }
 
+    /** For tasks that serve the same job as those, on other nodes. */
+    public void sharePlannerOf(PlacedTasks others) {
+        planner = others.planner().orElseThrow();
+    }
+
     @Override
     public Cause review(Cause cause) {
         boolean looksCancelled =

@@ -14,8 +14,17 @@ import java.util.Map;
 /** Says PMIx's spawn in the agent's words. */
 final class PmixSpawns {
     /** PMIx's directives, and the info keys of MPI that mean the same. */
-    static final Map<String, String> KEYS =
-            Map.of("pmix.wdir", "wdir", "pmix.host", "host", "pmix.hostfile", "hostfile");
+    static final Map<String, String> KEYS = Map.of(
+            "pmix.wdir",
+            "wdir",
+            "pmix.host",
+            "host",
+            "pmix.hostfile",
+            "hostfile",
+            "pmix.addhost",
+            "add-host",
+            "pmix.addhostfile",
+            "add-hostfile");
 
     private PmixSpawns() {}
 

@@ -1,6 +1,8 @@
 package dev.wireup.supervisor.hosts;
 
 import dev.wireup.supervisor.input.UsageException;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -11,17 +13,48 @@ public final class Occupancy {
     private final List<HostSlots> allHosts;
     private final Map<String, Integer> nodeByKey = new HashMap<>();
     private final BitSet avoided = new BitSet();
-    private final int[] used;
+    private int[] used;
 
     /** A host of the job. One with no slot gets a rank only by name. */
     public record HostSlots(Host host, int slots, int cap) {}
 
     public Occupancy(List<HostSlots> allHosts) {
-        this.allHosts = allHosts;
+        this.allHosts = new ArrayList<>(allHosts);
         used = new int[allHosts.size()];
         for (HostSlots each : allHosts) {
             nodeByKey.put(each.host().key(), nodeByKey.size());
         }
+    }
+
+    /** The node of a host, under any name for this machine; or -1. */
+    public int nodeOf(Host host, String ownName) {
+        int node = nodeByKey.getOrDefault(host.key(), -1);
+        for (int index = 0; node < 0 && index < used.length && host.isThisMachine(ownName); index++) {
+            node = allHosts.get(index).host().isThisMachine(ownName) ? index : -1;
+        }
+        return node;
+    }
+
+    public int hostCount() {
+        return used.length;
+    }
+
+    public int slotsOf(int node) {
+        return allHosts.get(node).slots();
+    }
+
+    /** The host is the next node. */
+    public void addHost(HostSlots added) {
+        nodeByKey.put(added.host().key(), used.length);
+        allHosts.add(added);
+        used = Arrays.copyOf(used, allHosts.size());
+    }
+
+    /** A host that was avoided gets another chance. */
+    public void setSlots(int node, int slots) {
+        HostSlots known = allHosts.get(node);
+        allHosts.set(node, new HostSlots(known.host(), slots, known.cap()));
+        avoided.clear(node);
     }
 
     public void add(int node, int ranks) {

@@ -3,6 +3,7 @@ package dev.wireup.supervisor.job;
 import dev.wireup.protocol.Request;
 import dev.wireup.stepd.SpawnRequest;
 import dev.wireup.supervisor.hosts.Host;
+import dev.wireup.supervisor.hosts.HostAdditions;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.hosts.HostSyntax;
 import dev.wireup.supervisor.hosts.Occupancy;
@@ -10,6 +11,7 @@ import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;
 import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.RangeSet;
 import java.util.ArrayList;
@@ -41,6 +43,24 @@ public final class SpawnPlanner {
             hosts.add(hostsOf(wanted.info(), homeOf(parentOf(request, parents))));
         }
         return hosts;
+    }
+
+    /** The hosts that the programs add to the job. Any thread may call it. */
+    HostAdditions additionsOf(JobRoot.Spawn request, StepPlan parents) throws UsageException {
+        var additions = new HostAdditions();
+        for (SpawnRequest.Program wanted : request.programs()) {
+            additions.addList(wanted.info().getOrDefault("add-host", ""));
+            String file = wanted.info().get("add-hostfile");
+            if (file != null) {
+                additions.addFile(files, resolve(homeOf(parentOf(request, parents)), file));
+            }
+        }
+        return additions;
+    }
+
+    /** They stay the job's, even if the spawn is refused. Each gets its daemon with its first rank. */
+    void add(HostAdditions additions) throws UsageException {
+        additions.applyTo(occupancy, job.host(), JobSpec.MAX_NODES, JobSpec.MAX_RANKS_PER_HOST, cluster.added()::add);
     }
 
     /** The slots stay taken until {@link #release}. */

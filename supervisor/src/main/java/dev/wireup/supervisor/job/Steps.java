@@ -6,6 +6,7 @@ import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.StepStage;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.hosts.HostAdditions;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.threads.Mailbox;
@@ -80,20 +81,27 @@ final class Steps {
         mailbox.runAside(() -> {
             try {
                 List<HostList> hosts = planner.hostsOf(request, parent);
-                return () -> spawn(planner, parent, request, hosts);
+                HostAdditions additions = planner.additionsOf(request, parent);
+                return () -> spawn(planner, parent, request, hosts, additions);
             } catch (UsageException e) {
                 return () -> refuse(request, String.valueOf(e.getMessage()));
             }
         });
     }
 
-    private void spawn(SpawnPlanner planner, StepPlan parent, JobRoot.Spawn request, List<HostList> hosts) {
+    private void spawn(
+            SpawnPlanner planner,
+            StepPlan parent,
+            JobRoot.Spawn request,
+            List<HostList> hosts,
+            HostAdditions additions) {
         // After the last step, the tasks are being finished and would start no other.
         if (termination.hasCause() || !isAnyRunning()) {
             refuse(request, "the job is ending");
             return;
         }
         try {
+            planner.add(additions);
             var child = new Step(planner.plan(count + 1, request, parent, hosts), request);
             child.open(request.opener());
             spawned.put(++count, child);

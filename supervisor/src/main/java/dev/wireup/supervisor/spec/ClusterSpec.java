@@ -5,6 +5,7 @@ import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.Occupancy;
 import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.tree.Shape;
 import java.time.Duration;
 import java.util.List;
@@ -14,7 +15,7 @@ import java.util.Optional;
  * Where a job's ranks go, and how its daemons are started and watched.
  *
  * @param nodes the daemon of the first is member 1 of the tree, and so on
- * @param allHosts every host that a spawn may use, starting with those of {@code nodes}
+ * @param allHosts every host that a spawn may use without adding it, starting with those of {@code nodes}
  * @param batch the system that starts the daemons if the launcher is {@code BATCH}, and otherwise none
  * @param launcherProgram what stands for ssh or srun, with the user's options
  * @param networkInterface where the daemons find the launcher, or empty to let them try each
@@ -32,10 +33,39 @@ public record ClusterSpec(
         Duration nodeTimeout,
         Duration joinTimeout,
         Optional<Endpoint> listen,
-        Optional<SharedSecret> secret) {
+        Optional<SharedSecret> secret,
+        AddedHosts added) {
 
     /** The word after {@code wireup} on the command line of a daemon that a launcher starts. */
     public static final String DAEMON_COMMAND = "stepd";
+
+    /** For a job that cannot grow. */
+    public ClusterSpec(
+            List<Placement.Node> nodes,
+            List<Occupancy.HostSlots> allHosts,
+            Launcher launcher,
+            BatchSystem batch,
+            LauncherCommand launcherProgram,
+            String networkInterface,
+            Shape shape,
+            Duration nodeTimeout,
+            Duration joinTimeout,
+            Optional<Endpoint> listen,
+            Optional<SharedSecret> secret) {
+        this(
+                nodes,
+                allHosts,
+                launcher,
+                batch,
+                launcherProgram,
+                networkInterface,
+                shape,
+                nodeTimeout,
+                joinTimeout,
+                listen,
+                secret,
+                AddedHosts.refusingAll());
+    }
 
     /** What starts the daemons. */
     public enum Launcher {
@@ -53,7 +83,31 @@ public record ClusterSpec(
 
     /** Members of the tree count from 1. */
     public Host hostOf(int member) {
-        return allHosts.get(member - 1).host();
+        return isAdded(member)
+                ? added.get(member - 1 - allHosts.size())
+                : allHosts.get(member - 1).host();
+    }
+
+    public boolean isAdded(int member) {
+        return member > allHosts.size();
+    }
+
+    /** The same cluster, with the launcher that suits a host that a spawn has added. */
+    public ClusterSpec forAdded(Host host) throws UsageException {
+        AddedHosts.Start start = added.startOf(host);
+        return new ClusterSpec(
+                nodes,
+                allHosts,
+                start.launcher(),
+                start.batch(),
+                start.program(),
+                networkInterface,
+                shape,
+                nodeTimeout,
+                joinTimeout,
+                listen,
+                start.secret(),
+                added);
     }
 
     /** A daemon that cannot get through must give up in time to say what it has tried. */

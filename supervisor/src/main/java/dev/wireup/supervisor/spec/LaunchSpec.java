@@ -24,7 +24,8 @@ public record LaunchSpec(
         RangeSet stdinRanks,
         Binding binding,
         RankOptions options,
-        Duration grace) {
+        Duration grace,
+        Staging staging) {
     /** Where Open MPI reads {@code -memory-alloc-kinds}. A node passes it on to MPICH, which asks for a key. */
     public static final String MEMORY_KINDS_VARIABLE = "OMPI_MCA_mpi_memory_alloc_kinds";
 
@@ -36,7 +37,14 @@ public record LaunchSpec(
             Binding binding,
             RankOptions options,
             Duration grace) {
-        this(programs, environment, stdinRank < 0 ? RangeSet.EMPTY : RangeSet.only(stdinRank), binding, options, grace);
+        this(
+                programs,
+                environment,
+                stdinRank < 0 ? RangeSet.EMPTY : RangeSet.only(stdinRank),
+                binding,
+                options,
+                grace,
+                Staging.NONE);
     }
 
     /** What {@code --pmi} chooses. */
@@ -91,6 +99,12 @@ public record LaunchSpec(
 
         public Program withVariables(Map<String, String> nowAssigned, List<String> nowWithheld) {
             return new Program(ranks, arguments, directory, path, passed, nowAssigned, pset, nowWithheld);
+        }
+
+        public Program relocated(String file, String nowDirectory) {
+            var command = new ArrayList<>(arguments);
+            command.set(0, file);
+            return new Program(ranks, command, nowDirectory, path, passed, assigned, pset, withheld);
         }
 
         /** Whether it gets this one of the caller's variables. */
@@ -154,10 +168,14 @@ public record LaunchSpec(
 
     /** For a spawned step, none of whose ranks reads stdin. */
     public LaunchSpec ofChildren(List<Program> children) {
-        return new LaunchSpec(children, environment, RangeSet.EMPTY, binding, options, grace);
+        return new LaunchSpec(children, environment, RangeSet.EMPTY, binding, options, grace, staging);
     }
 
     public LaunchSpec withEnvironment(Map<String, String> changed) {
-        return new LaunchSpec(programs, changed, stdinRanks, binding, options, grace);
+        return new LaunchSpec(programs, changed, stdinRanks, binding, options, grace, staging);
+    }
+
+    public LaunchSpec withPrograms(List<Program> changed) {
+        return new LaunchSpec(changed, environment, stdinRanks, binding, options, grace, staging);
     }
 }

@@ -27,6 +27,24 @@ class ScriptOptionsIT extends ProductFixture {
     }
 
     @Test
+    void copiesOfTheProgramAndFilesRunInTheChosenFolderAndGoWithIt() throws Exception {
+        write("app", "#!/bin/sh\necho ${0%%-session-*} $(cksum <data/in) $(ls)\n");
+        String sum = run("chmod +x app; mkdir data there; seq 200000 >data/in; : >data/empty; cksum <data/in")
+                .stdout()
+                .strip();
+        String line = folder + "/scratch/wireup " + sum + " data empty";
+        String mpiexec = "mpiexec --tmpdir scratch --preload-files data/in,$PWD/data/empty -s ";
+
+        run(mpiexec + TWO_HOSTS + " --set-cwd-to-session-dir ./app").printed(line, line);
+        run(mpiexec + "-wdir there $PWD/app").printed(line);
+        assertThat(folder.resolve("there/data/in")).hasSameBinaryContentAs(folder.resolve("data/in"));
+        run(mpiexec + "sh -c 'kill -KILL $PPID'").failed(137, "the launcher's JVM on HOST was killed");
+        assertThat(folder.resolve("scratch")).isEmptyDirectory();
+        run("mpiexec --preload-files absent true")
+                .failed(1, "cannot preload absent: it is not a file that can be read");
+    }
+
+    @Test
     void outputTakesOpenMpisForms() throws Exception {
         String talk = " sh -c 'echo \"<$PMI_RANK\"; echo err >&2'";
         run("mpiexec -n 2 --output file=logs/run,nocopy,tag-detailed" + talk).printed();

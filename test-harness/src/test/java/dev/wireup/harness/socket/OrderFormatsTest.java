@@ -15,6 +15,7 @@ import dev.wireup.supervisor.binding.Level;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.spec.Staging;
 import dev.wireup.tree.RangeSet;
 import java.lang.reflect.Field;
 import java.time.Duration;
@@ -61,7 +62,8 @@ class OrderFormatsTest {
                         true,
                         new Recording(true, Recording.Trace.WITH_VALUES),
                         LaunchSpec.Buffering.LINE),
-                TIME);
+                TIME,
+                new Staging(List.of("in"), true, false, "tmp"));
         var shell = new ShellState(
                 "home", 18, new ResourceLimits(Map.of(3, new ResourceLimits.Limit(8, -1)), List.of(0, 5), -4));
         GoldenBytes golden = golden("orders");
@@ -82,6 +84,7 @@ class OrderFormatsTest {
                         new Order.Flush(1),
                         new Order.Credit(1, 9),
                         new Order.Input(DATA),
+                        new Order.FilePiece("/tmp", 1, 0644, DATA),
                         Order.Simple.QUIT));
         FormatsTest.addNames(
                 golden,

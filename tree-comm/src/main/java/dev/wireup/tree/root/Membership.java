@@ -49,6 +49,11 @@ final class Membership {
         }
     }
 
+    /** A member that the settings did not name. Its number is above all of theirs. */
+    void expect(int id, String name) {
+        expected.put(name.toLowerCase(Locale.ROOT), id);
+    }
+
     /** Null if the member has not come, or has gone. */
     @Nullable
     Member living(int id) {

@@ -67,6 +67,11 @@ public final class TreeRoot {
         return channel;
     }
 
+    /** Lets one more member come, as the root's own child. Its number is above those of all that were expected. */
+    public void expect(int member, String name) {
+        membership.expect(member, name);
+    }
+
     /** Takes a link whose other end has proved the secret. */
     public Link.Receiver adopt(Link link) {
         return new Peer(link, timers, settings.timeout(), new FromMember());

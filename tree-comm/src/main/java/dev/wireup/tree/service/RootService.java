@@ -2,6 +2,7 @@ package dev.wireup.tree.service;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.wireup.tree.PortRange;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.io.EventLoop;
@@ -40,8 +41,13 @@ public final class RootService {
 
     /** A root that listens nowhere, for a tree whose only member is a {@link #localMember}. */
     public static RootService startAlone() throws IOException {
+        return startAlone(TreeSettings.DEFAULT_TIMEOUT, PortRange.ANY);
+    }
+
+    /** The same, with what holds for members that come once it {@linkplain #listenToo listens}. */
+    public static RootService startAlone(Duration timeout, PortRange ports) throws IOException {
         EventLoop loop = EventLoop.start(THREAD);
-        var tree = new TreeRoot(new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of()), loop);
+        var tree = new TreeRoot(new TreeSettings(Shape.FLAT, timeout, List.of()).withPorts(ports), loop);
         return new RootService(loop, tree, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "none");
     }
 
@@ -66,6 +72,14 @@ public final class RootService {
             loop.stop();
             throw e;
         }
+    }
+
+    /** One more way in, for members that cannot use the first. Returns its address. */
+    public InetSocketAddress listenToo(InetAddress local, String otherSecret, PortRange ports) throws IOException {
+        var anyPort = new InetSocketAddress(local, 0);
+        int port =
+                loop.call(() -> TreeListener.listen(loop, anyPort, ports, otherSecret.getBytes(UTF_8), 0, tree::adopt));
+        return new InetSocketAddress(local, port);
     }
 
     public EventLoop loop() {

@@ -1,0 +1,119 @@
+package dev.wireup.cluster.bootstrap;
+
+import dev.wireup.cluster.orders.DaemonChannel;
+import dev.wireup.cluster.start.DaemonCommands;
+import dev.wireup.cluster.start.DaemonJoinInfo;
+import dev.wireup.cluster.start.LaunchProcesses;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.context.JobContext;
+import dev.wireup.node.process.JobControl;
+import dev.wireup.supervisor.hosts.Host;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.SharedSecret;
+import dev.wireup.tree.PortRange;
+import dev.wireup.tree.service.RootService;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Starts the daemon of each host that a spawn adds. The job may have had no daemons so far, or only a pool's. */
+final class AddedDaemonSource implements DaemonSource {
+    private final RootService service;
+    private final PortRange ports;
+    private final JobContext context;
+    private final JobControl control;
+    private final DaemonChannel daemons;
+    private final List<Entrance> entrances = new ArrayList<>();
+    private @Nullable LaunchProcesses processes;
+
+    /** Where the root listens, and for which secret. */
+    private record Entrance(InetSocketAddress address, String secret) {}
+
+    AddedDaemonSource(
+            RootService service, PortRange ports, JobContext context, JobControl control, DaemonChannel daemons) {
+        this.service = service;
+        this.ports = ports;
+        this.context = context;
+        this.control = control;
+        this.daemons = daemons;
+        if (service.address().getPort() != 0) {
+            entrances.add(new Entrance(service.address(), service.secret()));
+        }
+    }
+
+    @Override
+    public void start(DaemonBootstrap job, int member, Consumer<String> onEnded) {
+        Host host = job.spec().hostOf(member);
+        daemons.include(member);
+        service.loop().post(() -> service.tree().expect(member, host.name()));
+        try {
+            ClusterSpec cluster = job.spec().forAdded(host);
+            if (cluster.launcher() != ClusterSpec.Launcher.MANUAL) {
+                launch(cluster, member, onEnded);
+            }
+        } catch (IOException | UsageException e) {
+            onEnded.accept(String.valueOf(e.getMessage()));
+        }
+    }
+
+    @Override
+    public String lastWordsOf(int member) {
+        return processes == null ? "" : processes.lastWordsOf(member);
+    }
+
+    /** Comes before any source's {@link #stop}, which kills every child that is left. */
+    void awaitEnds(DaemonBootstrap job, BitSet quit) throws InterruptedException {
+        job.awaitQuit(() -> processes == null || !processes.isAnyRunning(quit::get));
+    }
+
+    @Override
+    public void stop(DaemonBootstrap job, BitSet quit) throws InterruptedException {
+        if (processes != null) {
+            processes.endAll(member -> !job.joined().get(member));
+            processes.close();
+        }
+    }
+
+    private void launch(ClusterSpec cluster, int member, Consumer<String> onEnded) throws IOException, UsageException {
+        Caller caller = context.caller();
+        Host host = cluster.hostOf(member);
+        boolean forked = cluster.isForked(host, caller.host());
+        boolean batchTask = cluster.launcher() == ClusterSpec.Launcher.BATCH && !forked;
+        Entrance entrance = entranceFor(cluster, forked);
+        var joinInfo = new DaemonJoinInfo(
+                entrance.secret(),
+                host.name(),
+                Interfaces.addressesOf(entrance.address()),
+                cluster.dialPatience(),
+                batchTask);
+        var environment = new LinkedHashMap<>(batchTask ? cluster.batch().launchEnvironment() : caller.environment());
+        if (!batchTask) {
+            environment.put("TMPDIR", context.scratch().path());
+        }
+        var commands = new DaemonCommands(cluster, caller, false);
+        processes = processes == null ? new LaunchProcesses(caller, control.mailbox(), control.children()) : processes;
+        processes.start(member, commands.on(List.of(host), commands.daemon(joinInfo)), environment, joinInfo, onEnded);
+    }
+
+    /** The root listens no more widely than its daemons need, so one from further away may need another socket. */
+    private Entrance entranceFor(ClusterSpec cluster, boolean forked) throws IOException, UsageException {
+        String key = cluster.secret().map(SharedSecret::key).orElse("");
+        boolean anyWillDo = forked || !cluster.networkInterface().isEmpty();
+        for (Entrance known : entrances) {
+            if (known.secret().startsWith(key)
+                    && (anyWillDo || known.address().getAddress().isAnyLocalAddress())) {
+                return known;
+            }
+        }
+        String secret = JobTree.newSecret(cluster);
+        var opened = new Entrance(service.listenToo(JobTree.addressFor(cluster, forked), secret, ports), secret);
+        entrances.add(opened);
+        return opened;
+    }
+}
