@@ -122,11 +122,13 @@ static int serve(int control, int signals, int relay, int pooled) {
         struct pollfd watched[] = {{control, POLLIN, 0},
                                    {signals, POLLIN, 0},
                                    {relay < 0 || paused || pending ? -1 : STDIN_FILENO, POLLIN, 0},
-                                   {relay, pending ? POLLOUT : 0, 0}};
+                                   {relay, pending ? POLLOUT : 0, 0},
+                                   {debuggers_descriptor(), POLLIN, 0}};
         /* After a second Ctrl-C the keeper kills a JVM of our own, so there is no need to continue it. */
-        int watching = pooled || interrupts < 2, most_ms = paused ? BACKGROUND_POLL_MS : -1;
-        int ready = poll(watched, 4, watching ? until_next_look_ms(most_ms) : most_ms);
+        int watching = pooled || interrupts < 2, most_ms = until_debuggers_turn_ms(paused ? BACKGROUND_POLL_MS : -1);
+        int ready = poll(watched, 5, watching ? until_next_look_ms(most_ms) : most_ms);
         if (watching && !watched[0].revents && (given_up = look_at_jvm(control, keeper, pooled))) return -1;
+        attend_to_debuggers();
         if (ready <= 0) continue;
         if (watched[0].revents || watched[1].revents) {
             if (!watched[0].revents) relay_signal(signals, control);
@@ -247,7 +249,8 @@ int main(int argc, char **argv) {
     /* The keeper knows it too, in case the JVM cannot remove it. */
     snprintf(launch.status_socket, sizeof launch.status_socket, "/tmp/wireup-job-%d-%llx", getpid(), start);
     FIELD("q%s", launch.status_socket);
-    describe_caller(IMPLIED_COMMAND, argv, starts_pool || *pool);
+    int debugged = !strcmp(command, "run") && serve_debuggers(launch.status_socket);
+    describe_caller(IMPLIED_COMMAND, debugged ? "--stop-on-exec" : "", argv, starts_pool || *pool);
     int signals = catch_signals();
     const char *product = find_product();
     FIELD("p%s", product);

@@ -3,6 +3,7 @@
  *   front-end.c  the process that the user started: hands over what it was given, relays signals, exits
  *   request.c    what it tells the JVM
  *   watchdog.c   what it hears from the JVM, and what it does about one that is silent
+ *   mpir.c       the table of ranks that parallel debuggers read from it
  *   keeper.c     its child, in a session of its own: outlives the JVM and removes whatever that left
  *   pool.c       offers a job to a pool in place of all that, and sends a new pool to the background
  *
@@ -30,7 +31,17 @@ extern FILE *launch_request;
 #define FIELD(...) WRITE_FIELD(launch_request, __VA_ARGS__)
 
 /* Writes the fields about the caller. What a pool must share with it is left out unless wanted. */
-void describe_caller(const char *implied_command, char **argv, int with_circumstances);
+void describe_caller(const char *implied_command, const char *implied_option, char **argv, int with_circumstances);
+
+/* For a job. Returns whether a debugger has started us, which wants the ranks held until it has seen them. */
+int serve_debuggers(const char *status_socket);
+
+/* What to poll for the debuggers' sake, or -1; and a timeout for poll. The most may be -1 for none. */
+int debuggers_descriptor(void);
+int until_debuggers_turn_ms(int most);
+
+/* Does what is due, without waiting. */
+void attend_to_debuggers(void);
 
 /* Takes what the JVM has said. Returns its exit status, or -1 if it has not given one. */
 int hear(int control, int *ended);

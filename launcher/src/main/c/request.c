@@ -68,12 +68,14 @@ static void describe_circumstances(void) {
     FIELD("B%s", BUILD);
 }
 
-void describe_caller(const char *implied_command, char **argv, int with_circumstances) {
+void describe_caller(const char *implied_command, const char *implied_option, char **argv, int with_circumstances) {
     char host[256] = "";
     describe_and_raise_limits();
     gethostname(host, sizeof host - 1);
     FIELD("h%s", *host ? host : "localhost");
     if (*implied_command) FIELD("a%s", implied_command);
+    else if (*argv && argv[1]) FIELD("a%s", *++argv);
+    if (*implied_option) FIELD("a%s", implied_option);
     while (*argv && *++argv) FIELD("a%s", *argv);
     for (char **entry = environ; *entry; entry++) FIELD("e%s", *entry);
     describe_descriptors();

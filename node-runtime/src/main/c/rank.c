@@ -100,6 +100,25 @@ void reset_signals(void) {
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+/* Linux counts the JVM's memory toward the peak of a process that it has spawned, but not toward that of a copy. */
+static void go_on_in_a_copy(int news) {
+    if (syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0) > 0) _exit(0);
+    int self = getpid();
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    require(write(news, &self, sizeof self) == sizeof self);
+    close(news);
+}
+
+/* The exec closes both ends of a pipe, and the first to go has the other send STOP. Unlike ptrace, it needs no tracer. */
+static void stop_on_exec(void) {
+    int ends[2];
+    require(!pipe2(ends, O_CLOEXEC));
+    for (int i = 0; i < 2; i++)
+        require(!fcntl(ends[i], F_SETOWN, getpid()) && !fcntl(ends[i], F_SETSIG, SIGSTOP) &&
+                !fcntl(ends[i], F_SETFL, O_ASYNC));
+}
+
 /* Like a shell, runs a text file with no "#!" as a script. */
 static void run_as_script(char *file, const struct list *arguments, char **variables) {
     char head[80];
@@ -131,6 +150,7 @@ static _Noreturn void run(const struct list *files, const struct list *arguments
 _Noreturn void become_rank(FILE *instructions, int (*ours)(int)) {
     static char *no_variables[1];
     struct list variables = {0}, moves = {0}, limits = {0}, cpus = {0}, arguments = {0}, files = {0};
+    int stops = 0;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (;;) {
         char *line = NULL;
@@ -138,9 +158,12 @@ _Noreturn void become_rank(FILE *instructions, int (*ours)(int)) {
         require(getdelim(&line, &size, '\0', instructions) > 0);
         char *operand = line + 1;
         switch (line[0]) {
+        case 'o': go_on_in_a_copy(atoi(operand)); break;
         case 'r': reports = ours(atoi(operand)); break;
         case 'w': lifeline = ours(atoi(operand)); break;
         case 't': prctl(PR_SET_PTRACER, atol(operand)); break;
+        case 'h': prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); break;
+        case 's': stops = 1; break;
         case 'b': require(!fchdir(ours(atoi(operand)))); break;
         case 'e': append(&variables, operand); break;
         case 'd': change_directory(operand, &variables); break;
@@ -154,6 +177,7 @@ _Noreturn void become_rank(FILE *instructions, int (*ours)(int)) {
         case 'p': append(&files, operand); break;
         case 'x':
             arrange_descriptors(&moves, ours);
+            if (stops) stop_on_exec();
             bind_to(&cpus);
             set_limits(&limits);
             reset_signals();

@@ -1,9 +1,12 @@
 /* Becomes a rank: does between fork and exec what a JVM cannot.
  *
  * RankStarter.java writes the instructions. Each is a letter, an operand and a NUL:
+ *   o FD               go on in a copy of this process, with the same parent, and write its pid to FD as an int
  *   r FD               report a failure to FD, as three ints: pid, step, errno
  *   w FD               keep FD open until the exec, so that the starter can wait for that
  *   t PID              let this process and its descendants trace the rank
+ *   h                  let any process of the user's trace it
+ *   s                  stop before the program's first instruction
  *   b FD               change to the directory open as FD
  *   e NAME=VALUE       a variable
  *   d PATH             change to PATH, and set PWD as a shell would

@@ -39,6 +39,16 @@ import java.util.stream.Stream;
 public final class Doctor {
     private static final String JOB_SECONDS = "60";
     private static final int MAX_OUTPUT_BYTES = 1 << 20;
+    /** A rank has its own stack read, as {@code wireup why} would, and says only what is lacking. */
+    private static final String TRY_STACK_TOOLS = """
+            here=$(uname -n)
+            if ! eu-stack -q -1 -p $$ 2>&1 | grep -q '^#0'; then
+                if gdb -batch -nx -p $$ -ex bt 2>&1 | grep -q '^#0'
+                then echo "only gdb, which is slow, reads stacks on $here"
+                else echo "neither eu-stack nor gdb reads stacks on $here"; fi
+            fi
+            py-spy --version >/dev/null 2>&1 || echo "py-spy is not on the PATH on $here"
+            """;
 
     private final Caller caller;
     private final Context context;
@@ -46,7 +56,7 @@ public final class Doctor {
     private boolean healthy = true;
 
     /** The failure is empty if the job succeeded, and {@code absentHost} unless that host's daemon did not start. */
-    private record Outcome(int ranks, String failure, String absentHost) {}
+    private record Outcome(int ranks, String failure, String absentHost, String words) {}
 
     private Doctor(Caller caller, Context context, List<String> options) {
         this.caller = caller;
@@ -69,8 +79,14 @@ public final class Doctor {
         if (!hosts.isEmpty()) {
             doctor.options.addAll(List.of("-hosts", String.join(",", hosts)));
         }
-        if (doctor.probe("1") && doctor.probe("2") && program != null) {
-            doctor.examine(program);
+        pass("Java " + Runtime.version() + " runs Wireup here, from " + System.getProperty("java.home"));
+        if (doctor.probe("1") && doctor.probe("2")) {
+            if (program == null) {
+                doctor.checkLibpmix(false);
+            } else {
+                doctor.examine(program);
+            }
+            doctor.checkStackTools();
         }
         return doctor.healthy ? 0 : 1;
     }
@@ -156,22 +172,46 @@ public final class Doctor {
         }
         pass(links + ", and will be offered "
                 + (!pmix ? "PMI" : protocol.equalsIgnoreCase("auto") ? "PMIx and PMI" : "PMIx"));
-        String failure = pmix ? job("pmix", "x").failure() : "";
-        if (!failure.isEmpty()) {
-            fail(failure, "Open MPI needs libpmix on every host; other libraries do not");
-        } else if (pmix) {
-            pass("libpmix starts on every host");
+        if (pmix) {
+            checkLibpmix(true);
         }
     }
 
-    /** Two ranks on each host. */
+    private void checkLibpmix(boolean isNeeded) throws IOException {
+        String failure = job("pmix", "x").failure();
+        String advice = "Open MPI needs libpmix on every host; other libraries do not";
+        if (failure.isEmpty()) {
+            pass("libpmix starts on every host");
+        } else if (isNeeded) {
+            fail(failure, advice);
+        } else {
+            note(failure, advice);
+        }
+    }
+
+    private void checkStackTools() throws IOException {
+        Outcome outcome = job("pmi", List.of("sh", "-c", TRY_STACK_TOOLS));
+        if (outcome.words().isEmpty() && outcome.failure().isEmpty()) {
+            pass("wireup why can read stacks on every host, Python's too");
+        } else {
+            note(
+                    outcome.words().isEmpty() ? outcome.failure() : outcome.words(),
+                    "for all that wireup why can show, install elfutils and py-spy, and allow ptrace");
+        }
+    }
+
     private Outcome job(String protocol, String argument) throws IOException {
+        return job(protocol, List.of(caller.product() + "/lib/wireup-probe", argument));
+    }
+
+    /** Two ranks on each host. */
+    private Outcome job(String protocol, List<String> program) throws IOException {
         Path report = Files.createTempFile("wireup-doctor", ".json");
         var command = new ArrayList<>(
                 List.of(caller.product() + "/bin/wireup", "run", "-ppn", "2", "--timeout", JOB_SECONDS));
         command.addAll(options);
-        command.addAll(List.of(
-                "--report", report.toString(), "--pmi", protocol, caller.product() + "/lib/wireup-probe", argument));
+        command.addAll(List.of("--report", report.toString(), "--pmi", protocol));
+        command.addAll(program);
         Process job = start(command, ProcessBuilder.Redirect.PIPE);
         List<String> lines = new String(job.getInputStream().readNBytes(MAX_OUTPUT_BYTES), UTF_8)
                 .lines()
@@ -180,13 +220,13 @@ public final class Doctor {
         int status = job.onExit().join().exitValue();
         String words = lines.stream()
                 .filter(good.negate())
-                .map(line -> line.replaceFirst("^wireup: ", ""))
+                .map(line -> line.replaceFirst("^(\\[\\d+] )?(wireup: )?", ""))
                 .distinct()
                 .collect(Collectors.joining("; "));
         String failure = status == 0 ? "" : words.isEmpty() ? "the job ended with status " + status : words;
         JsonElement json = JsonParser.parseString(Files.readString(report));
         Files.delete(report);
-        return new Outcome((int) lines.stream().filter(good).count(), failure, absentHostIn(json));
+        return new Outcome((int) lines.stream().filter(good).count(), failure, absentHostIn(json), words);
     }
 
     /** An error of a host's that is no rank's. A job whose command line is wrong leaves the report empty. */
@@ -221,6 +261,11 @@ public final class Doctor {
 
     private static void pass(String what) {
         System.out.println("ok      " + what);
+    }
+
+    /** For a lack that only some jobs would feel. */
+    private static void note(String what, String advice) {
+        System.out.println("note    " + what + "\n        " + advice);
     }
 
     private void fail(String what, String advice) {

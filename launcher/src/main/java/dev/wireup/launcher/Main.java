@@ -15,6 +15,7 @@ import dev.wireup.launcher.job.Job;
 import dev.wireup.launcher.job.NameserverCommand;
 import dev.wireup.launcher.pool.Pool;
 import dev.wireup.launcher.pool.PoolClient;
+import dev.wireup.launcher.status.StatusCommand;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.posix.Libc;
 import dev.wireup.supervisor.binding.Topology;

@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,7 +60,12 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
 
     /** Starts nothing yet. */
     public DaemonBootstrap bootstrap(
-            DaemonCommands commands, JobContext context, DaemonChannel daemons, JobControl control) throws IOException {
+            DaemonCommands commands,
+            JobContext context,
+            DaemonChannel daemons,
+            JobControl control,
+            Consumer<List<String>> onCommand)
+            throws IOException {
         ClusterSpec cluster = commands.cluster();
         DaemonSource chosen = source;
         if (chosen == null) {
@@ -69,6 +75,7 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
                     Interfaces.addressesOf(service.address()),
                     cluster.dialPatience());
             var processes = new LaunchProcesses(context.caller(), control.mailbox(), control.children());
+            processes.onEachCommand(onCommand);
             chosen = DaemonSource.launched(
                     commands, joinInfo, processes, context.scratch().path(), daemons::send);
         }

@@ -58,7 +58,7 @@ public final class PoolDaemons {
         service = JobTree.startRoot(spec, ports, context.caller().host());
         daemons = new DaemonChannel(service, spec.nodes().size(), new Reports());
         var commands = new DaemonCommands(spec, context.caller(), true);
-        bootstrap = new JobTree(service, null).bootstrap(commands, context, daemons, control);
+        bootstrap = new JobTree(service, null).bootstrap(commands, context, daemons, control, command -> {});
         for (Placement.Node node : spec.nodes()) {
             members.put(keyOf(node.host()), members.size() + 1);
         }

@@ -106,6 +106,7 @@ public final class OrderCodec {
         LaunchSpec.RankOptions options = launch.options();
         out.choice(options.protocol()).flag(options.pmiPort()).flag(options.tools());
         out.flag(options.recording().records()).choice(options.recording().trace());
+        out.choice(options.recording().hold());
         out.choice(options.buffering()).duration(launch.grace());
         launch.staging().writeTo(out);
     }
@@ -132,7 +133,8 @@ public final class OrderCodec {
                         in.choice(LaunchSpec.Protocol.values()),
                         in.flag(),
                         in.flag(),
-                        new Recording(in.flag(), in.choice(Recording.Trace.values())),
+                        new Recording(
+                                in.flag(), in.choice(Recording.Trace.values()), in.choice(Recording.Hold.values())),
                         in.choice(LaunchSpec.Buffering.values())),
                 in.duration(),
                 Staging.read(in));

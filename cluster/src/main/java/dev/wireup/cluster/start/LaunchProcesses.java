@@ -38,6 +38,7 @@ public final class LaunchProcesses implements DaemonProcesses {
     private final RankStarter starter;
     private final ProcessTails tails = new ProcessTails();
     private final Map<Integer, Integer> pids = new HashMap<>();
+    private Consumer<List<String>> onCommand = command -> {};
 
     public LaunchProcesses(Caller caller, Mailbox mailbox, ChildTracker children) throws SystemError {
         this.caller = caller;
@@ -56,6 +57,11 @@ public final class LaunchProcesses implements DaemonProcesses {
         start(id, command, environment, joinInfo.encode(), (succeeded, why) -> onEnded.accept(why));
     }
 
+    /** The listener hears each command, which holds no secret. */
+    public void onEachCommand(Consumer<List<String>> listener) {
+        onCommand = listener;
+    }
+
     /** Leaves its processes alone. */
     public void close() {
         tails.stop();
@@ -70,6 +76,7 @@ public final class LaunchProcesses implements DaemonProcesses {
             String input,
             BiConsumer<Boolean, String> onEnded) {
         try {
+            onCommand.accept(command);
             int pid = spawn(id, command, environment, input);
             pids.put(id, pid);
             children.spare(pid);

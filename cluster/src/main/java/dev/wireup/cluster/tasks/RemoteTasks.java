@@ -88,8 +88,12 @@ public final class RemoteTasks extends PlacedTasks {
         loop = tree.service().loop();
         daemons = new DaemonChannel(
                 tree.service(), firstNode() == 0 ? spec.cluster().allHosts().size() : 0, new Reports());
-        bootstrap =
-                tree.bootstrap(new DaemonCommands(spec.cluster(), context.caller(), false), context, daemons, control);
+        bootstrap = tree.bootstrap(
+                new DaemonCommands(spec.cluster(), context.caller(), false),
+                context,
+                daemons,
+                control,
+                this::tellOfCommand);
         bootstrap.allowGrowth(tree.service(), spec.settings().ports(), context, control, daemons);
         preloader = new Preloader(spec.launch(), caller, mailbox, daemons);
         launched = firstNode() > 0;
@@ -203,6 +207,10 @@ public final class RemoteTasks extends PlacedTasks {
     /** In a job that has begun without daemons, the launcher itself runs the ranks of node 0. */
     private int firstNode() {
         return spec.cluster().launcher() == ClusterSpec.Launcher.NONE ? 1 : 0;
+    }
+
+    private void tellOfCommand(List<String> command) {
+        tell(() -> "running " + readable(command));
     }
 
     private void ask(RangeSet members, Order order, Duration patience, Consumer<Map<Integer, String>> done) {
@@ -372,6 +380,7 @@ public final class RemoteTasks extends PlacedTasks {
         public void onMemberAttached(int member) {
             mailbox.post(() -> {
                 present.set(member);
+                tell(() -> "the daemon on " + spec.cluster().hostOf(member).name() + " is up");
                 bootstrap.onAttached(member);
                 takeWaitingFor(member).forEach(RemoteTasks.this::startOnceDaemonIsUp);
             });

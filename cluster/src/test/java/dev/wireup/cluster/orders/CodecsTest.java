@@ -47,7 +47,7 @@ class CodecsTest {
                         LaunchSpec.Protocol.PMIX,
                         false,
                         true,
-                        new Recording(true, Recording.Trace.WITH_VALUES),
+                        new Recording(true, Recording.Trace.WITH_VALUES, Recording.Hold.IN_INIT),
                         LaunchSpec.Buffering.LINE),
                 time);
         var route = new StreamRoute(5, 1, 9, 2, 7, 1, true, time, number);

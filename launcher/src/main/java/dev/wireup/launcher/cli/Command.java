@@ -19,8 +19,8 @@ public sealed interface Command {
     /** Keep names for the user's jobs. */
     record Nameserver(Endpoint endpoint) implements Command {}
 
-    /** Ask one running job, or all. */
-    record Inspect(String question, Optional<Long> job) implements Command {}
+    /** Ask a running job, which is named by its own id or by Slurm's; or all. */
+    record Inspect(String question, Optional<String> job) implements Command {}
 
     /** The options are mpiexec's, and the other words are hosts or a program. */
     record Doctor(List<String> options, List<String> words) implements Command {}

@@ -54,7 +54,7 @@ public final class CommandLine {
             case "daemon" -> OtherCommands.join(rest, context);
             case ClusterSpec.DAEMON_COMMAND -> new Command.Daemon(rest);
             case "nameserver" -> OtherCommands.nameserver(rest);
-            case "status", "stacks", "kill" -> OtherCommands.inspect(command, rest);
+            case "status", "why", "stacks", "continue", "kill" -> OtherCommands.inspect(command, rest);
             case "doctor" -> OtherCommands.doctor(rest);
             case "help" -> Help.usage();
             case "version", "--version", "-version", "-V" -> Help.version();

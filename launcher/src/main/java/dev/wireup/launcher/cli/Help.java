@@ -10,7 +10,8 @@ final class Help {
     static Command usage() {
         var text = new StringBuilder("""
                 Usage: wireup run [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...
-                       wireup status [--json] [JOB] | stacks [--all] JOB | kill JOB
+                       wireup status [--json] [JOB] | why [--json] JOB | stacks [--all] [--full] JOB
+                       wireup continue JOB | kill JOB
                        wireup doctor [OPTION...] [HOST...] [PROGRAM]
                        wireup nameserver [HOST:PORT]
                        wireup pool start --name NAME [--idle-timeout SECONDS] [--warm-up SECONDS] [OPTION...]

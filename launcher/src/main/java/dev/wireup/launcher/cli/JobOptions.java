@@ -81,16 +81,9 @@ final class JobOptions {
             case PMIX_MCA -> variables.assign("PMIX_MCA_" + use.nextName(), use.next());
             case MEMORY_KINDS -> variables.assign(LaunchSpec.MEMORY_KINDS_VARIABLE, use.nextName());
             case TOOLS -> tools = true;
-            case PROTOCOL -> set(JobSettings.Key.PMI, typed, use.next());
-            case GRACE -> set(JobSettings.Key.GRACE, typed, use.next());
-            case FENCE_TIMEOUT -> set(JobSettings.Key.FENCE_TIMEOUT, typed, use.next());
-            case FENCE_WARNING -> set(JobSettings.Key.FENCE_WARNING, typed, use.next());
-            case STACKS_ON_TIMEOUT -> set(JobSettings.Key.STACKS_ON_TIMEOUT, typed, "1");
-            case REPORT -> set(JobSettings.Key.REPORT, typed, use.nextName());
-            case TIMELINE -> set(JobSettings.Key.TIMELINE, typed, use.nextName());
-            case TRACE -> set(JobSettings.Key.TRACE_PMI, typed, "1");
-            case TRACE_VALUES -> set(JobSettings.Key.TRACE_PMI, typed, "values");
-            case PORT_RANGE -> set(JobSettings.Key.PORT_RANGE, typed, use.nextName());
+            case PROTOCOL, GRACE, FENCE_TIMEOUT, FENCE_WARNING, PORT_RANGE, REPORT, TIMELINE -> applySetting(use);
+            case STACKS_ON_TIMEOUT, STALL_WARNING, STOP_ON_EXEC, STOP_IN_INIT -> applySetting(use);
+            case VERBOSE, DEBUG, TRACE, TRACE_VALUES -> applySetting(use);
             case FORWARD_SIGNALS -> forwarded = new Setting(typed, use.nextName());
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
@@ -163,7 +156,9 @@ final class JobOptions {
 
     /** Only a record brings each rank's status to the launcher. */
     private Recording recordingOf(JobSettings wanted) {
-        return output.printsExitCodes() ? new Recording(true, wanted.trace()) : wanted.recording();
+        return output.printsExitCodes()
+                ? new Recording(true, wanted.trace(), wanted.debugging().hold())
+                : wanted.recording();
     }
 
     private JobSpec.Requests requests(Parameters parameters) throws UsageException {
@@ -178,6 +173,28 @@ final class JobOptions {
 
     boolean hasSingleton() {
         return singleton != null;
+    }
+
+    /** The options that stand for a variable, which every way to launch reads. */
+    private void applySetting(OptionUse use) throws UsageException {
+        String typed = use.typed();
+        switch (use.option()) {
+            case PROTOCOL -> set(JobSettings.Key.PMI, typed, use.next());
+            case GRACE -> set(JobSettings.Key.GRACE, typed, use.next());
+            case FENCE_TIMEOUT -> set(JobSettings.Key.FENCE_TIMEOUT, typed, use.next());
+            case FENCE_WARNING -> set(JobSettings.Key.FENCE_WARNING, typed, use.next());
+            case STACKS_ON_TIMEOUT -> set(JobSettings.Key.STACKS_ON_TIMEOUT, typed, "1");
+            case STALL_WARNING -> set(JobSettings.Key.STALL_WARNING, typed, use.next());
+            case STOP_ON_EXEC -> set(JobSettings.Key.STOP, typed, "exec");
+            case STOP_IN_INIT -> set(JobSettings.Key.STOP, typed, "init");
+            case VERBOSE, DEBUG -> set(JobSettings.Key.VERBOSE, typed, "1");
+            case REPORT -> set(JobSettings.Key.REPORT, typed, use.nextName());
+            case TIMELINE -> set(JobSettings.Key.TIMELINE, typed, use.nextName());
+            case TRACE -> set(JobSettings.Key.TRACE_PMI, typed, "1");
+            case TRACE_VALUES -> set(JobSettings.Key.TRACE_PMI, typed, "values");
+            case PORT_RANGE -> set(JobSettings.Key.PORT_RANGE, typed, use.nextName());
+            default -> throw new IllegalArgumentException(typed);
+        }
     }
 
     private void set(JobSettings.Key key, String typed, String value) {

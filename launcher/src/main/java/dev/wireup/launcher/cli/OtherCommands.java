@@ -36,17 +36,27 @@ final class OtherCommands {
         String question = name;
         if (name.equals("status") && words.remove("--json")) {
             question = "json";
-        } else if (name.equals("stacks") && words.remove("--all")) {
-            question = "all stacks";
+        } else if (name.equals("why") && words.remove("--json")) {
+            question = "why json";
+        } else if (name.equals("stacks")) {
+            question = (words.remove("--all") ? "all " : "") + (words.remove("--full") ? "full " : "") + name;
+        }
+        for (String word : words) {
+            if (word.startsWith("--")) {
+                throw new UsageException("wireup " + name + " does not take " + UsageException.quoted(word));
+            }
         }
         if (words.size() > 1 || (words.isEmpty() && !name.equals("status"))) {
             throw new UsageException("wireup " + name + " takes one JOB, which wireup status lists");
         }
-        return new Command.Inspect(
-                question,
-                words.isEmpty()
-                        ? Optional.empty()
-                        : Optional.of((long) Values.count("JOB", words.get(0), 1, Integer.MAX_VALUE)));
+        return new Command.Inspect(question, words.isEmpty() ? Optional.empty() : Optional.of(jobId(words.get(0))));
+    }
+
+    private static String jobId(String typed) throws UsageException {
+        String[] parts = typed.split("\\.", 2);
+        int job = Values.count("JOB", parts[0], 1, Integer.MAX_VALUE);
+        return job
+                + (parts.length == 1 ? "" : "." + Values.count("the step in JOB.STEP", parts[1], 0, Integer.MAX_VALUE));
     }
 
     static Command doctor(List<String> arguments) throws UsageException {

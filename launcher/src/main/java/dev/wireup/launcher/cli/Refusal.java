@@ -27,17 +27,14 @@ enum Refusal {
 
     XML("xml-file", "redirect the stdout of --xml"),
     PARAMETER_FILES("am tune", "give each parameter with -mca, or each variable with -x"),
-    VERBOSE(
-            "v verbose d debug-devel debug-daemons debug-daemons-file leave-session-attached show-progress profile",
-            "use --trace-pmi, --timeline FILE or WIREUP_LOG=debug"),
     DISPLAY(
             "display-allocation display-devel-map display-devel-allocation display-diffable-map"
                     + " display-topo do-not-launch prot",
             "--report-bindings with the program true shows where ranks go"),
     BUILD("info", "use --version, or wireup doctor"),
     DEBUGGER(
-            "debug debugger tv gdb gdb-args gtool gtoolfile aps mps stop-on-exec stop-in-init stop-in-app",
-            "put the tool before the program; wireup stacks shows where ranks are"),
+            "debug debugger tv gdb gdb-args gtool gtoolfile aps mps stop-in-app",
+            "put the tool before the program, or attach it after --stop-in-init"),
     SERVER("ompi-server hnp dvm report-uri report-pid", "jobs share names through -nameserver"),
     RUNTIME(
             "runtime-options rtos personality index-argv-by-rank initial-errhandler soft arch file"

@@ -23,6 +23,7 @@ import dev.wireup.supervisor.job.Supervisor;
 import dev.wireup.supervisor.job.TreeJobRoot;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.status.Diagnosis;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
@@ -109,7 +110,7 @@ public final class Job {
         try {
             return new Job(spec, facts, context, trees);
         } catch (IOException | UsageException e) {
-            facts.record(causeOf(e, caller.host()), List.of(), "", List.of());
+            facts.record(causeOf(e, caller.host()), List.of(), "", List.of(), Diagnosis.NONE);
             throw e;
         }
     }

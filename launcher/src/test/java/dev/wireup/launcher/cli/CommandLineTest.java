@@ -61,7 +61,7 @@ class CommandLineTest {
                                 LaunchSpec.Protocol.AUTO,
                                 false,
                                 false,
-                                new Recording(false, Recording.Trace.NONE),
+                                new Recording(false, Recording.Trace.NONE, Recording.Hold.NOWHERE),
                                 LaunchSpec.Buffering.AUTO),
                         Duration.ofSeconds(10)));
         assertThat(job.streams())

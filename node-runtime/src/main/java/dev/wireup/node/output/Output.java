@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 
 /** Decides how each stream of each rank is read, and writes what comes from this machine's ranks or from daemons. */
@@ -175,6 +176,11 @@ public final class Output implements JobOutput {
     }
 
     /** Of its stderr, or of both its streams where they are one. */
+    @Override
+    public OptionalLong bytesPassed() {
+        return OptionalLong.of(capture.progress().bytes());
+    }
+
     @Override
     public List<String> lastLinesOf(int step, int rank) {
         return lastLines.of(step, rank);

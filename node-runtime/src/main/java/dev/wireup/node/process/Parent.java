@@ -16,6 +16,11 @@ public interface Parent {
      */
     int start(String instructions, Collection<Integer> descriptors) throws IOException;
 
+    /** The same, for a process whose peak memory is wanted. That may take longer. */
+    default int startMeasured(String instructions, Collection<Integer> descriptors) throws IOException {
+        return start(instructions, descriptors);
+    }
+
     /** The first ranks have all been started. */
     default void onRanksStarted() {}
 

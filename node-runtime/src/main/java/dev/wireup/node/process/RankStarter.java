@@ -5,6 +5,7 @@ import dev.wireup.node.posix.Libc;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.program.SearchPath;
+import dev.wireup.stepd.watch.Recording;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -58,21 +59,33 @@ public final class RankStarter implements AutoCloseable {
 
     /** Returns the pid. If the program cannot start, the process exits, and see {@link #whyNot}. */
     public int start(RankCommand command) throws IOException {
-        return start(command, NO_LIFELINE);
+        return start(command, NO_LIFELINE, false, Recording.Hold.NOWHERE);
     }
 
-    /** The same. The process keeps the descriptor {@code lifeline} open until it has become the program, or exited. */
-    public int start(RankCommand command, int lifeline) throws IOException {
+    /**
+     * The same. The process keeps the descriptor {@code lifeline} open until it has become the program, or exited.
+     *
+     * @param measured whether its peak memory is wanted
+     */
+    public int start(RankCommand command, int lifeline, boolean measured, Recording.Hold hold) throws IOException {
         var descriptors = new HashSet<>(command.descriptors().values());
         descriptors.add(reports.writing());
         if (setup.directory() >= 0) {
             descriptors.add(setup.directory());
         }
-        if (lifeline == NO_LIFELINE) {
-            return parent.start(instructionsFor(command), descriptors);
+        var text = new StringBuilder(opening);
+        if (lifeline != NO_LIFELINE) {
+            descriptors.add(lifeline);
+            add(text, 'w', Integer.toString(lifeline));
         }
-        descriptors.add(lifeline);
-        return parent.start("w" + lifeline + '\0' + instructionsFor(command), descriptors);
+        if (hold != Recording.Hold.NOWHERE) {
+            add(text, 'h', "");
+        }
+        if (hold == Recording.Hold.ON_EXEC) {
+            add(text, 's', "");
+        }
+        String instructions = instructionsFor(command, text);
+        return measured ? parent.startMeasured(instructions, descriptors) : parent.start(instructions, descriptors);
     }
 
     /** After a rank has exited: why its program never started, if so. Continues "rank N on HOST ...". */
@@ -123,8 +136,7 @@ public final class RankStarter implements AutoCloseable {
         return text.toString();
     }
 
-    private String instructionsFor(RankCommand command) {
-        var text = new StringBuilder(opening);
+    private String instructionsFor(RankCommand command, StringBuilder text) {
         for (Map.Entry<String, String> variable : command.environment().entrySet()) {
             add(text, 'e', variable.getKey() + "=" + variable.getValue());
         }

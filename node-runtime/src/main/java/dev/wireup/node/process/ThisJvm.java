@@ -57,6 +57,24 @@ public final class ThisJvm implements Parent {
         }
     }
 
+    @Override
+    public int startMeasured(String instructions, Collection<Integer> descriptors) throws SystemError {
+        Descriptors.Ends copysPid = Descriptors.pipe();
+        try {
+            int first;
+            try {
+                Descriptors.setInheritable(copysPid.writing());
+                first = start("o" + copysPid.writing() + '\0' + instructions, descriptors);
+            } finally {
+                Descriptors.close(copysPid.writing());
+            }
+            ByteBuffer pid = Descriptors.struct(Integer.BYTES);
+            return Descriptors.read(copysPid.reading(), pid) == Integer.BYTES ? pid.getInt(0) : first;
+        } finally {
+            Descriptors.close(copysPid.reading());
+        }
+    }
+
     /**
      * Moves to a session of its own, which Linux's autogroup scheduler weighs against the ranks' as a whole. Otherwise
      * nearly every reply makes the rank that it wakes preempt the agent.

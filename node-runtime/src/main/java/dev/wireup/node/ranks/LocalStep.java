@@ -150,7 +150,7 @@ final class LocalStep {
         }
         JoinedStep step = node.joiner.join(share.ticket(), launch, share.ranks(), programs, cpusByRank);
         joined = step;
-        var launcher = new RankLauncher(step, share.routes(), node.machine, node.starter, binder);
+        var launcher = new RankLauncher(step, share, node.machine, node.starter, binder);
         for (int local = 0; local < share.routes().size(); local++) {
             slots.set(launcher.slotOf(local));
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.output.Output;
+import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
@@ -17,10 +18,13 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Tasks that Wireup itself places and starts, on this machine or through daemons. Main thread only. */
 public abstract class PlacedTasks implements Tasks {
+    private static final int MAX_COMMAND_CHARS = 2000;
+
     private final JobFacts facts;
     private final ClusterSpec cluster;
     private final Caller caller;
@@ -60,6 +64,14 @@ public abstract class PlacedTasks implements Tasks {
         return BatchSystem.of(caller.environment()).cancellation(looksCancelled).orElse(cause);
     }
 
+    protected void tell(Supplier<String> event) {
+        facts.tell(output, event);
+    }
+
+    protected static String readable(List<String> command) {
+        return ByteStrings.readable(String.join(" ", command), MAX_COMMAND_CHARS);
+    }
+
     /** Creates the files that the node's ranks write to. */
     protected NodeShare shareOf(StepPlan step, String ticket, int node) throws IOException {
         RangeSet ranks = requireNonNull(step.ranksByNode().get(node));
@@ -69,6 +81,14 @@ public abstract class PlacedTasks implements Tasks {
                 step.number() == 0 ? List.of() : step.programs(),
                 ranks,
                 output.routesOf(step.number(), node, ranks));
+    }
+
+    @Override
+    public void describe(StepPlan step, Consumer<String> lines) {
+        step.programs().forEach(program -> lines.accept(program.ranks() + " of " + readable(program.arguments())));
+        step.ranksByNode()
+                .forEach((node, ranks) -> lines.accept(ranks.describe("rank") + " on "
+                        + cluster.hostOf(node + 1).name()));
     }
 
     /** Just before the first rank starts. Returns false if the job cannot go on. */

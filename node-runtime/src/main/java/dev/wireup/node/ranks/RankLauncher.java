@@ -12,6 +12,7 @@ import dev.wireup.node.process.RankCommand;
 import dev.wireup.node.process.RankStarter;
 import dev.wireup.stepd.TaskSetup;
 import dev.wireup.stepd.program.Linkage;
+import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.binding.Binder;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import java.io.File;
@@ -42,16 +43,18 @@ final class RankLauncher {
     private final Capture capture;
     private final RankStarter starter;
     private final Binder binder;
+    private final Recording.Hold hold;
     private final RankEnvironment environments;
 
-    RankLauncher(JoinedStep share, List<List<StreamRoute>> routes, Machine machine, RankStarter starter, Binder binder)
+    RankLauncher(JoinedStep share, NodeShare ordered, Machine machine, RankStarter starter, Binder binder)
             throws IOException {
         this.share = share;
-        this.routes = routes;
+        routes = ordered.routes();
         this.starter = starter;
         caller = machine.caller();
         capture = machine.capture();
         launch = share.launch();
+        hold = ordered.step() == 0 ? launch.options().recording().hold() : Recording.Hold.NOWHERE;
         appnums = launch.appnumsOf(share.ranks());
         this.binder = binder;
         environments = new RankEnvironment(share, caller);
@@ -66,7 +69,7 @@ final class RankLauncher {
         return binder.slotOf(local);
     }
 
-    /** Returns the pid. See {@link RankStarter#start(RankCommand, int)}. */
+    /** Returns the pid. See {@link RankStarter#start(RankCommand, int, boolean, Recording.Hold)}. */
     int start(int local, int lifeline) throws IOException {
         TaskSetup task = share.node().stepdTask(local);
         LaunchSpec.Program program = programOf(local);
@@ -111,7 +114,9 @@ final class RankLauncher {
                                             cpus,
                                             descriptors,
                                             inherited),
-                                    lifeline));
+                                    lifeline,
+                                    launch.options().recording().records(),
+                                    hold));
             return share.pids().get(local);
         } finally {
             Descriptors.close(agent);

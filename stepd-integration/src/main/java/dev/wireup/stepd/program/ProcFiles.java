@@ -69,6 +69,48 @@ public final class ProcFiles {
         return MPI_LIBRARY.matcher(read("/proc/" + pid + "/maps")).find();
     }
 
+    /** The letter that {@code ps} shows, or X if the process has gone. */
+    public static char stateOf(long pid) {
+        String stat = read(pid, "stat");
+        return stat.isEmpty() ? 'X' : stat.charAt(stat.lastIndexOf(')') + 2);
+    }
+
+    /** The process itself or, behind a wrapper, the descendant that has loaded MPI, or else the last that runs. */
+    public static long programOf(long pid) {
+        List<Long> processes = withDescendants(pid);
+        if (processes.size() <= 1) {
+            return pid;
+        }
+        return processes.stream()
+                .filter(ProcFiles::hasMpiLoaded)
+                .findFirst()
+                .or(() -> processes.stream().filter(ProcFiles::isRunning).reduce((earlier, later) -> later))
+                .orElse(pid);
+    }
+
+    /** By the process and its descendants, to any file, pipe or terminal. */
+    public static long bytesWritten(long pid) {
+        return withDescendants(pid).stream()
+                .mapToLong(each -> numberAfter("\nwchar:", read(each, "io")))
+                .sum();
+    }
+
+    /** A file of the process's folder, as a byte string. */
+    public static String read(long pid, String name) {
+        return read("/proc/" + pid + "/" + name);
+    }
+
+    /** Where a link in the process's folder leads, as a byte string. */
+    public static String linkOf(long pid, String name) {
+        try {
+            return ByteStrings.ofText(Files.readSymbolicLink(Path.of("/proc/" + pid, name))
+                            .toString())
+                    .replace(" (deleted)", "");
+        } catch (IOException gone) {
+            return "";
+        }
+    }
+
     /** Of the process and its descendants. */
     public static long pssKibibytes(long pid) {
         return withDescendants(pid).stream()

@@ -4,6 +4,7 @@ import dev.wireup.agent.RootAgent;
 import dev.wireup.agent.root.RootCore;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Layout;
+import dev.wireup.stepd.stacks.Place;
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.io.EventLoop;
@@ -12,6 +13,7 @@ import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -22,12 +24,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Asks a job's nodes about their ranks. Any thread may call its public methods. */
 public final class RankStateCollector implements TreeRoot.Listener {
     private static final Duration SNAPSHOT_PATIENCE = Duration.ofSeconds(3);
     private static final Duration STACKS_PATIENCE = Duration.ofSeconds(30);
     private static final int CLOCK_SAMPLES = 5;
+    private static final RangeSet EVERY_RANK = RangeSet.below(RangeSet.LIMIT);
     private static final int MAX_HINTS = 1024;
     private static final int MAX_EVENTS = 2_000_000;
 
@@ -49,6 +53,8 @@ public final class RankStateCollector implements TreeRoot.Listener {
         void onTrace(int step, int rank, String text);
 
         void onLongWait(StepView step);
+
+        void onHeld(RankProcess process);
     }
 
     private RankStateCollector(RootService service, Listener listener) {
@@ -92,27 +98,53 @@ public final class RankStateCollector implements TreeRoot.Listener {
     }
 
     /** By rank. Those whose node does not answer in time are left out. */
-    public CompletableFuture<Map<Integer, String>> stacks(int number, RangeSet ranks) {
-        var stacks = new CompletableFuture<Map<Integer, String>>();
-        loop.post(() -> {
-            RootCore step = steps.get(number);
-            RangeSet asked = step == null
-                    ? RangeSet.EMPTY
-                    : step.layout().membersWith(ranks).within(step.runningMembers());
-            var question = new WatchMessage.ReadStacks(number, ranks);
-            ask(asked, question, WatchMessage.StackTraces.class, STACKS_PATIENCE, answers -> {
-                var byRank = new TreeMap<Integer, String>();
-                answers.values()
-                        .forEach(node -> node.byRank().forEach(each -> byRank.put(each.getKey(), each.getValue())));
-                stacks.complete(byRank);
-            });
-        });
-        return stacks.completeOnTimeout(Map.of(), STACKS_PATIENCE.toSeconds() + 2, TimeUnit.SECONDS);
+    public CompletableFuture<Map<Integer, String>> stacks(int step, RangeSet ranks, boolean full) {
+        var question = new WatchMessage.ReadStacks(step, ranks, full);
+        return askNodesWith(step, ranks, question, WatchMessage.StackTraces.class, STACKS_PATIENCE)
+                .thenApply(answers -> byRank(answers.stream().flatMap(node -> node.merged().stream())));
+    }
+
+    /** The same, of every rank on the nodes that have one of these. */
+    public CompletableFuture<Map<Integer, Place>> places(int step, RangeSet ranks) {
+        return askNodesWith(step, ranks, new WatchMessage.FindPlaces(step), WatchMessage.Places.class, STACKS_PATIENCE)
+                .thenApply(answers -> byRank(answers.stream().flatMap(node -> node.merged().stream())));
+    }
+
+    /** Of those ranks of step 0 that a debugger can attach to, in their order. */
+    public CompletableFuture<List<RankProcess>> processes() {
+        return askNodesWith(
+                        0,
+                        EVERY_RANK,
+                        WatchMessage.Simple.LIST_PROCESSES,
+                        WatchMessage.Processes.class,
+                        SNAPSHOT_PATIENCE)
+                .thenApply(answers -> answers.stream()
+                        .flatMap(node -> node.ranks().stream())
+                        .sorted(Comparator.comparingInt(RankProcess::rank))
+                        .toList());
+    }
+
+    /** A number that changes whenever a rank on the nodes of step 0 writes. */
+    public CompletableFuture<Long> bytesWritten() {
+        return askNodesWith(
+                        0, EVERY_RANK, WatchMessage.Simple.READ_WRITTEN, WatchMessage.Written.class, SNAPSHOT_PATIENCE)
+                .thenApply(answers ->
+                        answers.stream().mapToLong(WatchMessage.Written::bytes).sum());
+    }
+
+    /** Lets the held ranks go on. */
+    public void release() {
+        loop.post(() ->
+                cores().forEach(step -> nodes.broadcast(step.runningMembers(), WatchMessage.Simple.RELEASE.encode())));
     }
 
     /** Ranks that end from now on were ended by us. */
     public void noteEnding() {
         ending = true;
+    }
+
+    public boolean isEnding() {
+        return ending;
     }
 
     /** Fails every step that has not failed yet, and lets the nodes know that nothing more is wanted of their ranks. */
@@ -178,6 +210,8 @@ public final class RankStateCollector implements TreeRoot.Listener {
             alignClock(member, CLOCK_SAMPLES, Long.MAX_VALUE);
         } else if (message instanceof WatchMessage.Trace trace && steps.containsKey(trace.step())) {
             listener.onTrace(trace.step(), trace.rank(), trace.text());
+        } else if (message instanceof WatchMessage.Held held) {
+            listener.onHeld(held.process());
         } else if (message instanceof WatchMessage.Hint hint && hints.size() < MAX_HINTS) {
             hints.put(List.of(hint.step(), hint.rank()), hint.text());
         } else if (message instanceof WatchMessage.Ended ended) {
@@ -204,6 +238,26 @@ public final class RankStateCollector implements TreeRoot.Listener {
                 }
             }
         });
+    }
+
+    private static <V> Map<Integer, V> byRank(Stream<Map.Entry<V, RangeSet>> merged) {
+        var byRank = new HashMap<Integer, V>();
+        merged.forEach(each -> each.getValue().toBits().stream().forEach(rank -> byRank.put(rank, each.getKey())));
+        return byRank;
+    }
+
+    /** Completes in time even if the tree has stopped. */
+    private <A extends WatchMessage> CompletableFuture<Collection<A>> askNodesWith(
+            int number, RangeSet ranks, WatchMessage question, Class<A> kind, Duration patience) {
+        var answers = new CompletableFuture<Collection<A>>();
+        loop.post(() -> {
+            RootCore step = steps.get(number);
+            RangeSet asked = step == null
+                    ? RangeSet.EMPTY
+                    : step.layout().membersWith(ranks).within(step.runningMembers());
+            ask(asked, question, kind, patience, byMember -> answers.complete(byMember.values()));
+        });
+        return answers.completeOnTimeout(List.of(), patience.toSeconds() + 2, TimeUnit.SECONDS);
     }
 
     private <A extends WatchMessage> void ask(

@@ -9,12 +9,16 @@ import dev.wireup.agent.step.Exit;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.stepd.program.ProcFiles;
+import dev.wireup.stepd.program.WrappedProgram;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** What one step's ranks on this node have done, and when. Agent thread only. */
 final class RankTracker implements RankObserver {
@@ -30,11 +34,26 @@ final class RankTracker implements RankObserver {
     private final Recording recording;
     private final RankStateReporter reporter;
     private final Map<LocalRank, Entry> entries = new LinkedHashMap<>();
+    private final HeldRanks held;
 
     private static final class Entry {
         private final List<RankRecord.Event> events = new ArrayList<>(0);
         private RankView.State state = RankView.State.NOT_STARTED;
         private long since = System.nanoTime();
+        private @Nullable WrappedProgram wrapped;
+        private @Nullable Exit exit;
+        private boolean finalized;
+
+        Optional<String> failureBehindWrapper() {
+            return wrapped == null ? Optional.empty() : wrapped.failure();
+        }
+
+        void forgetWrapped() {
+            if (wrapped != null) {
+                wrapped.close();
+                wrapped = null;
+            }
+        }
     }
 
     RankTracker(
@@ -49,6 +68,7 @@ final class RankTracker implements RankObserver {
         this.core = core;
         this.recording = recording;
         this.reporter = reporter;
+        held = new HeldRanks(host, step == 0 ? recording.hold() : Recording.Hold.NOWHERE, reporter);
         ranks.forEach(rank -> entries.put(rank, new Entry()));
         if (recording.records()) {
             reporter.send(WatchMessage.Simple.RECORDING);
@@ -62,9 +82,33 @@ final class RankTracker implements RankObserver {
         return new WatchMessage.Ranks(core.isMeetingInInit(), views, 0);
     }
 
+    HeldRanks held() {
+        return held;
+    }
+
+    /** How each rank has ended, or its MPI program where a wrapper runs on. */
+    Map<Integer, String> endings() {
+        var endings = new HashMap<Integer, String>();
+        entries.forEach((rank, entry) -> {
+            if (entry.exit != null) {
+                endings.put(rank.rank(), entry.exit.describe() + (entry.finalized ? " after MPI_Finalize" : ""));
+            }
+            entry.failureBehindWrapper().ifPresent(failure -> endings.put(rank.rank(), failure));
+        });
+        return endings;
+    }
+
+    void close() {
+        entries.values().forEach(Entry::forgetWrapped);
+    }
+
     @Override
     public void onStarted(LocalRank rank) {
-        Entry entry = entryOf(rank);
+        held.onStarted(rank);
+        noteStarted(entryOf(rank));
+    }
+
+    private void noteStarted(Entry entry) {
         if (entry.state == RankView.State.NOT_STARTED) {
             move(entry, RankView.State.STARTED, "launch", entry.since);
         }
@@ -85,14 +129,23 @@ final class RankTracker implements RankObserver {
                 traced.accept(reply);
             };
         } else if (request instanceof Request.Init || request instanceof Request.FullInit) {
-            onStarted(rank);
-            if (entryOf(rank).state != RankView.State.INITIALISED) {
-                mark(entryOf(rank), RankView.State.INITIALISED, "init");
-            }
+            onInit(rank, entryOf(rank));
         } else if (request == Request.Simple.FINALIZE) {
+            entryOf(rank).finalized = true;
             mark(entryOf(rank), RankView.State.FINALIZED, "finalize");
         }
         return traced;
+    }
+
+    private void onInit(LocalRank rank, Entry entry) {
+        noteStarted(entry);
+        if (entry.state != RankView.State.INITIALISED) {
+            mark(entry, RankView.State.INITIALISED, "init");
+            entry.finalized = false;
+            entry.forgetWrapped();
+            entry.wrapped = WrappedProgram.behind(rank.pid()).orElse(null);
+            held.onInit(rank);
+        }
     }
 
     @Override
@@ -119,6 +172,12 @@ final class RankTracker implements RankObserver {
                             + " as MPICH 4 and Intel MPI do; launch each by itself, or use mpiexec -pmi-port");
         }
         mark(entry, RankView.State.EXITED, "exit");
+        entry.exit = exit;
+        held.onExit(rank);
+        entry.failureBehindWrapper()
+                .filter(failure -> !failure.endsWith(exit.describe()))
+                .ifPresent(failure -> hint(rank, failure));
+        entry.forgetWrapped();
         if (exit.status() == ProcFiles.KILLED && reporter.hasRunOutOfMemory()) {
             hint(rank, "the kernel has killed a process of its cgroup for lack of memory");
         }

@@ -59,7 +59,6 @@ public final class StepMonitoring {
             agent.core().setRankObserver(tracker);
             reporter.trackersByStep.put(step, tracker);
         });
-        return () -> service.loop()
-                .post(() -> requireNonNull(reporter).trackersByStep.remove(step));
+        return () -> service.loop().post(() -> requireNonNull(reporter).forget(step));
     }
 }

@@ -29,9 +29,24 @@ public record StepView(
 
     /** As in "rank 1 on a; ranks 4-5 on c". */
     public String describeAwaited() {
+        return (exact ? "" : "some of ") + describe(awaited);
+    }
+
+    /** Those that the awaited ranks keep waiting, as far as they are of this step. */
+    public RangeSet waiting() {
+        boolean inFence = ranks.stream().anyMatch(rank -> rank.state() == RankView.State.IN_A_FENCE);
+        return RangeSet.of(ranks.stream()
+                        .filter(rank ->
+                                rank.state() == (inFence ? RankView.State.IN_A_FENCE : RankView.State.INITIALISED))
+                        .map(RankView::rank)
+                        .toList())
+                .without(awaited);
+    }
+
+    public String describe(RangeSet some) {
         var byHost = new LinkedHashMap<String, List<Integer>>();
         for (RankView rank : ranks) {
-            if (awaited.contains(rank.rank())) {
+            if (some.contains(rank.rank())) {
                 String remark = rank.state() == RankView.State.UNKNOWN ? " (which does not answer)" : "";
                 byHost.computeIfAbsent(rank.host() + remark, host -> new ArrayList<>())
                         .add(rank.rank());
@@ -41,10 +56,7 @@ public record StepView(
                 .limit(HOSTS_NAMED)
                 .map(host -> RangeSet.of(host.getValue()).describe("rank") + " on " + host.getKey())
                 .collect(Collectors.joining("; "));
-        return (exact ? "" : "some of ")
-                + named
-                + (byHost.size() > HOSTS_NAMED
-                        ? "; and ranks on " + (byHost.size() - HOSTS_NAMED) + " more hosts"
-                        : "");
+        int others = byHost.size() - HOSTS_NAMED;
+        return named + (others > 0 ? "; and ranks on " + others + " more hosts" : "");
     }
 }

@@ -14,6 +14,9 @@ class RankStateCollectorTest {
         try {
             RankStateCollector collector = RankStateCollector.at(service, new RankStateCollector.Listener() {
                 @Override
+                public void onHeld(RankProcess process) {}
+
+                @Override
                 public void onTrace(int step, int rank, String text) {}
 
                 @Override

@@ -4,9 +4,12 @@ import dev.wireup.stepd.watch.RankRecord;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.report.JobRecord;
 import dev.wireup.supervisor.spec.JobSettings;
+import dev.wireup.supervisor.status.Diagnosis;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +32,27 @@ public record JobFacts(
         Duration timeout,
         JobSettings settings,
         StepPlan first) {
+    /** Adds a line to the story of the launch, if the user wants that. Any thread may call it. */
+    public void tell(JobOutput output, Supplier<String> event) {
+        if (settings.debugging().verbose()) {
+            output.trace(String.format(Locale.ROOT, "%.3f s: %s", (System.nanoTime() - startNanos) / 1e9, event.get()));
+        }
+    }
+
     /** Writes the report and the timeline, if the user wants them. */
-    public void record(@Nullable Cause cause, List<String> lastLines, String hint, List<RankRecord> ranks)
+    public void record(
+            @Nullable Cause cause, List<String> lastLines, String hint, List<RankRecord> ranks, Diagnosis why)
             throws IOException {
-        settings.files().write(directory, new JobRecord(startNanos, cause, lastLines, hint, first.size(), ranks));
+        settings.files()
+                .write(
+                        directory,
+                        new JobRecord(
+                                startNanos,
+                                cause,
+                                lastLines,
+                                hint,
+                                first.size(),
+                                ranks,
+                                why.isEmpty() ? null : why.toFields()));
     }
 }

@@ -1,6 +1,7 @@
 package dev.wireup.supervisor.job;
 
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 
 /** Where a job's output goes. Any thread may call it, and is never made to wait. */
@@ -23,6 +24,11 @@ public interface JobOutput {
     /** Of a rank's stderr, if that passes through us. */
     default List<String> lastLinesOf(int step, int rank) {
         return List.of();
+    }
+
+    /** So far, if the ranks' output passes through us as they write it. */
+    default OptionalLong bytesPassed() {
+        return OptionalLong.empty();
     }
 
     /** When the ranks have gone: writes what they left, and then runs {@code done}. */

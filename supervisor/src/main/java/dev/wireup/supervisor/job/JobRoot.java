@@ -5,6 +5,7 @@ import dev.wireup.stepd.StepStage;
 import dev.wireup.stepd.watch.RankRecord;
 import dev.wireup.stepd.watch.RankStateCollector;
 import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.status.Diagnosis;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -51,8 +52,16 @@ public interface JobRoot {
     /** Some ranks that still run, for a message. */
     Optional<RankStateCollector.Running> running();
 
-    /** As text. It waits for the nodes. */
+    /** As text. It waits for the nodes, as the next two do. */
     String stacks();
+
+    Diagnosis why();
+
+    /** A number that changes whenever a rank writes, to anywhere. */
+    long bytesWritten();
+
+    /** What {@link #why} or {@code wireup why} last found. */
+    Diagnosis latestWhy();
 
     Optional<String> hintAbout(int step, int rank);
 

@@ -122,6 +122,16 @@ final class Steps {
         request.refuse().accept(forRank);
     }
 
+    private static String wordsFor(StepStage stage) {
+        return switch (stage) {
+            case SET_UP -> "every node has joined";
+            case LAUNCHED -> "every rank has started";
+            case INITIALISED -> "every rank has come to MPI_Init";
+            case FINALIZED -> "every rank has finalized";
+            case ENDED -> "every rank has ended";
+        };
+    }
+
     private final class Step implements JobRoot.Listener {
         private final StepPlan plan;
         private final JobRoot.@Nullable Spawn request;
@@ -141,6 +151,7 @@ final class Steps {
 
         @Override
         public void onStage(StepStage stage) {
+            job.tell(output, () -> "step " + plan.number() + ": " + wordsFor(stage));
             if (stage == StepStage.ENDED) {
                 mailbox.post(this::end);
             } else if (stage == StepStage.LAUNCHED) {
@@ -154,6 +165,9 @@ final class Steps {
         }
 
         void open(JobRoot.Opener opener) throws IOException {
+            if (job.settings().debugging().verbose()) {
+                tasks.describe(plan, line -> job.tell(output, () -> "step " + plan.number() + ": " + line));
+            }
             root = opener.open(this);
         }
 

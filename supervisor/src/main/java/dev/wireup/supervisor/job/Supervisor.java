@@ -7,11 +7,14 @@ import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.report.Hints;
+import dev.wireup.supervisor.spec.Version;
+import dev.wireup.supervisor.status.Diagnosis;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.Timers;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +58,10 @@ public final class Supervisor {
     /** Returns the exit status, when every process has gone and all output is out. */
     public int run(Tasks given) throws InterruptedException {
         tasks = given;
+        job.tell(
+                output,
+                () -> "Wireup " + Version.current() + " on " + job.host() + " supervises job " + job.id() + " for "
+                        + job.launcher());
         var steps = new Steps(job, given, output, mailbox, termination, this::onStepFailed);
         this.steps = steps;
         try {
@@ -63,17 +70,24 @@ public final class Supervisor {
             termination.fail(Termination.FAILURE, "cannot set the job up on " + job.host() + ": " + e.getMessage());
         }
         if (!job.timeout().isZero()) {
-            mailbox.after(job.timeout(), () -> afterStacks(this::timeOut));
+            mailbox.after(
+                    job.timeout(),
+                    () -> afterLooking(!job.settings().files().report().isEmpty(), this::timeOut));
         }
         given.prepare();
         mailbox.await(() -> !mailbox.isClockStopped() || termination.hasCause());
         if (!termination.hasCause()) {
             steps.startFirst();
         }
+        if (!job.settings().debugging().stallWarning().isZero()) {
+            BooleanSupplier isRunning = () -> steps.isAnyRunning() && !termination.hasCause();
+            new StallWatch(job.settings().debugging().stallWarning(), root, output, mailbox, isRunning).start();
+        }
         given.await(steps::isAnyRunning);
         steps.finish();
         given.finish();
         root.stop();
+        job.tell(output, () -> "every process has gone, and the status is " + termination.status());
         termination.awaitOutput(output::drain);
         if (job.settings().files().any()) {
             record();
@@ -89,25 +103,30 @@ public final class Supervisor {
 
     private Optional<String> hintAbout(Cause cause) {
         return root.hintAbout(cause.step(), cause.rank())
-                .or(() -> Hints.from(output.lastLinesOf(cause.step(), cause.rank())));
+                .or(() -> Hints.from(cause, output.lastLinesOf(cause.step(), cause.rank())));
     }
 
     private void onStepFailed(Cause cause) {
         if (cause.isFenceTimeout()) {
-            afterStacks(() -> termination.fail(cause));
+            afterLooking(false, () -> termination.fail(cause));
         } else {
             termination.fail(cause);
         }
     }
 
-    /** Prints the stacks if they were asked for, and then runs the action. */
-    private void afterStacks(Runnable action) {
-        if (!job.settings().stacksOnTimeout()) {
+    /** Prints where the ranks are if that was asked for, and then runs the action. */
+    private void afterLooking(boolean forReport, Runnable action) {
+        boolean printed = job.settings().stacksOnTimeout();
+        if ((!printed && !forReport) || termination.hasCause() || !hasSteps()) {
             action.run();
             return;
         }
         mailbox.runAside(() -> {
-            output.announce("the stacks at the timeout:\n" + root.stacks().stripTrailing());
+            Diagnosis why = root.why();
+            if (printed) {
+                output.announce("the ranks at the timeout:\n" + why.text().stripTrailing());
+                output.announce("the stacks at the timeout:\n" + root.stacks().stripTrailing());
+            }
             return action;
         });
     }
@@ -137,7 +156,8 @@ public final class Supervisor {
                     cause,
                     cause == null ? List.of() : output.lastLinesOf(cause.step(), cause.rank()),
                     cause == null ? "" : hintAbout(cause).orElse(""),
-                    root.records());
+                    root.records(),
+                    root.latestWhy());
         } catch (IOException e) {
             if (cause != null) {
                 output.announce(String.valueOf(e.getMessage()));

@@ -13,6 +13,11 @@ public interface Tasks {
     /** Makes ready what step 0 needs, such as daemons. */
     default void prepare() throws InterruptedException {}
 
+    /** Says what a step runs and where, as far as that is known before it starts. */
+    default void describe(StepPlan step, Consumer<String> lines) {
+        lines.accept(step.size() + " tasks");
+    }
+
     /** Starts a step's tasks without waiting for them. {@code onRefused} is told why, if some cannot be started. */
     void start(StepPlan step, String ticket, Consumer<String> onRefused);
 

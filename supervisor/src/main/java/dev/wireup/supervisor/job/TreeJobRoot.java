@@ -11,13 +11,17 @@ import dev.wireup.stepd.StepSpec;
 import dev.wireup.stepd.StepStage;
 import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.names.RemoteNames;
+import dev.wireup.stepd.watch.RankProcess;
 import dev.wireup.stepd.watch.RankRecord;
 import dev.wireup.stepd.watch.RankStateCollector;
+import dev.wireup.stepd.watch.Recording;
 import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.stepd.watch.StepView;
 import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.status.Diagnosis;
+import dev.wireup.supervisor.status.Inspector;
 import dev.wireup.supervisor.status.StatusServer;
-import dev.wireup.supervisor.status.StatusText;
+import dev.wireup.supervisor.threads.Workers;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -33,8 +37,10 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
     private final StepSpec first;
     private final Path statusSocket;
     private final RankStateCollector collector;
+    private final Inspector inspector;
     private final MpiPlugin plugin;
     private volatile @Nullable JobOutput output;
+    private int held;
 
     /** Without a nameserver, published names stay in the job. */
     public TreeJobRoot(
@@ -46,6 +52,8 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
         Duration fenceTimeout = job.settings().fenceTimeout();
         this.first = fenceTimeout.isZero() ? first : first.withFenceTimeout(fenceTimeout);
         collector = RankStateCollector.at(service, this);
+        inspector =
+                new Inspector(collector, (step, rank) -> requireNonNull(output).lastLinesOf(step, rank));
         plugin = new MpiPlugin(
                 Embeddings.at(service, nameserver, new StepMonitoring(job.settings()::recording, collector)));
     }
@@ -63,8 +71,8 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
     public Step open(Listener listener, JobOutput given, Runnable kill) throws IOException {
         output = given;
         var step = new TreeStep(first, listener, true);
-        var subject =
-                new StatusServer.Subject(job.id(), job.command(), job.first().size(), collector, kill);
+        var subject = new StatusServer.Subject(
+                job.id(), job.command(), job.first().size(), job.settings().debugging(), inspector, kill);
         // The ranks need not wait for it.
         service.loop().post(() -> StatusServer.open(service, statusSocket, subject));
         if (!job.settings().fenceWarning().isZero()) {
@@ -76,6 +84,9 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
     @Override
     public void noteEnding() {
         collector.noteEnding();
+        if (job.settings().debugging().hold() != Recording.Hold.NOWHERE) {
+            collector.release();
+        }
     }
 
     @Override
@@ -88,8 +99,23 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
     }
 
     @Override
+    public Diagnosis why() {
+        return inspector.why();
+    }
+
+    @Override
+    public Diagnosis latestWhy() {
+        return inspector.latest();
+    }
+
+    @Override
+    public long bytesWritten() {
+        return collector.bytesWritten().join();
+    }
+
+    @Override
     public String stacks() {
-        return StatusText.ofStacks(collector, false);
+        return inspector.stacks(false, false);
     }
 
     @Override
@@ -115,7 +141,23 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
 
     @Override
     public void onLongWait(StepView step) {
-        requireNonNull(output).announce(StatusText.ofWait(step));
+        Workers.start(() -> {
+            String warning = inspector.warningOf(step);
+            if (!collector.isEnding()) {
+                requireNonNull(output).announce(warning);
+            }
+        });
+    }
+
+    @Override
+    public void onHeld(RankProcess process) {
+        requireNonNull(output)
+                .trace("rank " + process.rank() + " on " + process.host() + " is held, as pid " + process.pid());
+        if (++held == job.first().size()) {
+            requireNonNull(output)
+                    .trace("every rank is held; 'wireup continue " + job.id() + "' on " + job.host()
+                            + " releases them");
+        }
     }
 
     private final class TreeStep implements Step, ClientHost {

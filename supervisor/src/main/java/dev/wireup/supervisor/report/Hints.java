@@ -1,8 +1,10 @@
 package dev.wireup.supervisor.report;
 
+import dev.wireup.supervisor.ending.Cause;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What a failed rank's last words suggest. */
@@ -18,10 +20,20 @@ public final class Hints {
                     + " local rank failed|No PMIx server was reachable",
             "its MPI library wants another protocol than it was offered; see --pmi, and wireup doctor PROGRAM");
 
+    /** How a shell reports a child that a signal has killed. */
+    private static final Pattern SHELLS_WORDS =
+            Pattern.compile("(?m)(?:^|: +\\d+ )(Segmentation fault|Aborted|Killed|Bus error"
+                    + "|Floating point exception|Illegal instruction)\\b");
+
     private Hints() {}
 
-    public static Optional<String> from(List<String> lastLines) {
+    public static Optional<String> from(Cause cause, List<String> lastLines) {
         String words = String.join("\n", lastLines);
+        Matcher crash = SHELLS_WORDS.matcher(words);
+        if (cause.kind().equals("no_finalize") && crash.find()) {
+            return Optional.of(
+                    "a program behind its wrapper seems to have died, as its stderr says \"" + crash.group(1) + "\"");
+        }
         return BY_EVIDENCE.entrySet().stream()
                 .filter(hint -> Pattern.compile(hint.getKey()).matcher(words).find())
                 .map(Map.Entry::getValue)

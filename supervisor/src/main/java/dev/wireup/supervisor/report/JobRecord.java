@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param startNanos when its command was given
  * @param lastLines of the culprit's stderr
  * @param size of step 0, whose ranks may lack a life
+ * @param why where the ranks were when they were last looked at, if ever
  */
 public record JobRecord(
         long startNanos,
@@ -18,7 +19,8 @@ public record JobRecord(
         List<String> lastLines,
         String hint,
         int size,
-        List<RankRecord> records) {
+        List<RankRecord> records,
+        @Nullable JsonFields why) {
     boolean isCulprit(RankRecord rank) {
         return cause != null && cause.step() == rank.step() && cause.rank() == rank.rank();
     }

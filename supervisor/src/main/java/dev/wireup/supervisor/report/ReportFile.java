@@ -37,14 +37,14 @@ final class ReportFile {
                 .forEach(number -> ranks.add(
                         new JsonFields().with("step", 0).with("rank", number).with("outcome", "unknown")));
         Cause cause = job.cause();
-        return new JsonFields()
+        JsonFields report = new JsonFields()
                 .with("version", VERSION)
                 .with("exit_status", cause == null ? 0 : cause.status())
                 .with("cause", cause == null ? null : toMap(job, cause))
                 .with("stderr_tail", job.lastLines())
                 .with("ranks", ranks)
-                .with("phases_ms", phasesOf(job))
-                .toJson();
+                .with("phases_ms", phasesOf(job));
+        return (job.why() == null ? report : report.with("why", job.why())).toJson();
     }
 
     private static Object toMap(JobRecord job, Cause cause) {

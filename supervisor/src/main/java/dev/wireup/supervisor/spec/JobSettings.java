@@ -26,6 +26,7 @@ public record JobSettings(
         boolean stacksOnTimeout,
         RecordFiles files,
         Recording.Trace trace,
+        Debugging debugging,
         PortRange ports,
         boolean portsByOption) {
     /** A setting, and the value that it has by default. */
@@ -38,6 +39,9 @@ public record JobSettings(
         REPORT(""),
         TIMELINE(""),
         TRACE_PMI("0"),
+        STALL_WARNING("0"),
+        STOP("0"),
+        VERBOSE("0"),
         PORT_RANGE("0");
 
         private final String fallback;
@@ -73,6 +77,11 @@ public record JobSettings(
                         Key.REPORT.in(variables, options).value(),
                         Key.TIMELINE.in(variables, options).value()),
                 traceOf(Key.TRACE_PMI.in(variables, options)),
+                Debugging.of(
+                        Key.STALL_WARNING.in(variables, options),
+                        Key.STOP.in(variables, options),
+                        Key.VERBOSE.in(variables, options),
+                        variables),
                 ports == null ? PortVariables.rangeIn(variables).orElse(PortRange.ANY) : PortVariables.parse(ports),
                 ports != null);
     }
@@ -84,6 +93,10 @@ public record JobSettings(
             throw UsageException.badValue(
                     "under " + launcher + ", " + protocol.source(), "'auto', 'pmi' or 'pmix'", protocol.value());
         }
+        Setting stop = Key.STOP.in(variables, Map.of());
+        if (stop.value().strip().equalsIgnoreCase("exec")) {
+            throw UsageException.badValue("under " + launcher + ", " + stop.source(), "'init'", stop.value());
+        }
         return of(variables, Map.of(Key.PORT_RANGE, Key.PORT_RANGE.in(variables, Map.of())));
     }
 
@@ -92,11 +105,20 @@ public record JobSettings(
         PortRange range =
                 portsByOption ? ports : PortVariables.rangeIn(assigned).orElse(ports);
         return new JobSettings(
-                protocol, grace, fenceTimeout, fenceWarning, stacksOnTimeout, files, trace, range, portsByOption);
+                protocol,
+                grace,
+                fenceTimeout,
+                fenceWarning,
+                stacksOnTimeout,
+                files,
+                trace,
+                debugging,
+                range,
+                portsByOption);
     }
 
     public Recording recording() {
-        return new Recording(files.any(), trace);
+        return new Recording(files.any(), trace, debugging.hold());
     }
 
     private static LaunchSpec.Protocol protocolOf(Setting setting) throws UsageException {

@@ -2,9 +2,10 @@ package dev.wireup.supervisor.status;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.wireup.stepd.watch.RankStateCollector;
+import dev.wireup.stepd.watch.Recording;
 import dev.wireup.stepd.watch.StepView;
 import dev.wireup.supervisor.report.JsonFields;
+import dev.wireup.supervisor.spec.Debugging;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.Closeables;
 import dev.wireup.tree.link.Entropy;
@@ -17,6 +18,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.attribute.UserPrincipal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,14 +28,16 @@ import jdk.net.ExtendedSocketOptions;
 import org.slf4j.LoggerFactory;
 
 /**
- * A job's socket, which answers only the job's user. A question is one line. The answer is text or JSON, up to the end
- * of the stream, so that a {@code wireup} of any version can show it.
+ * A job's socket, which answers only the job's user and root. A question is one line. The answer is text or JSON,
+ * up to the end of the stream, so that a {@code wireup} of any version can show it.
  */
 public final class StatusServer implements Acceptor.Handler {
     public static final Path FOLDER = Path.of("/tmp");
 
     /** The job's id and a random word follow. */
     public static final String PREFIX = "wireup-job-";
+
+    public static final String UNKNOWN_QUESTION = "this job's Wireup does not know that question\n";
 
     private static final int MAX_CLIENTS = 8;
     private static final int PATIENCE_SECONDS = 60;
@@ -45,7 +49,7 @@ public final class StatusServer implements Acceptor.Handler {
     private final Semaphore room = new Semaphore(MAX_CLIENTS);
 
     /** The id is the pid of mpiexec or srun. {@code kill} is called on a thread of its own. */
-    public record Subject(long id, String command, int size, RankStateCollector collector, Runnable kill) {}
+    public record Subject(long id, String command, int size, Debugging debugging, Inspector inspector, Runnable kill) {}
 
     private StatusServer(Path socket, Subject job) {
         this.socket = socket;
@@ -70,8 +74,9 @@ public final class StatusServer implements Acceptor.Handler {
 
     @Override
     public void onAccepted(SocketChannel channel) throws IOException {
-        if (!channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().equals(Files.getOwner(socket))
-                || !room.tryAcquire()) {
+        UserPrincipal user =
+                channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user();
+        if (!(user.equals(Files.getOwner(socket)) || user.getName().equals("root")) || !room.tryAcquire()) {
             throw new IOException("it is another user's, or one too many");
         }
         CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS)
@@ -102,18 +107,32 @@ public final class StatusServer implements Acceptor.Handler {
         long seconds = (System.nanoTime() - started) / 1_000_000_000;
         String summary = "job " + job.id() + ": " + job.size() + (job.size() == 1 ? " rank" : " ranks") + ", " + seconds
                 + " s, " + job.command() + "\n";
+        Inspector inspector = job.inspector();
         return switch (question) {
             case "summary" -> summary;
             case "status" ->
-                summary + StatusText.ofSteps(job.collector().snapshot(true).join());
+                summary
+                        + StatusText.ofSteps(
+                                inspector.collector().snapshot(true).join());
             case "json" ->
-                fieldsOf(seconds, job.collector().snapshot(true).join()).toJson();
-            case "stacks", "all stacks" -> StatusText.ofStacks(job.collector(), question.startsWith("all"));
+                fieldsOf(seconds, inspector.collector().snapshot(true).join()).toJson();
+            case "stacks", "all stacks", "full stacks", "all full stacks" ->
+                inspector.stacks(question.contains("all"), question.contains("full"));
+            case "why" -> inspector.why().text();
+            case "why json" -> inspector.why().toFields().with("id", job.id()).toJson();
+            case "slurm id" -> job.debugging().slurmId();
+            case "process table" -> inspector.processTable(job.size());
+            case "continue" -> {
+                inspector.collector().release();
+                yield job.debugging().hold() == Recording.Hold.NOWHERE
+                        ? "this job was not asked to hold its ranks\n"
+                        : "";
+            }
             case "kill" -> {
                 job.kill().run();
                 yield "";
             }
-            default -> "this job's Wireup does not know that question\n";
+            default -> UNKNOWN_QUESTION;
         };
     }
 

@@ -1,6 +1,6 @@
 package dev.wireup.supervisor.status;
 
-import dev.wireup.stepd.watch.RankStateCollector;
+import dev.wireup.stepd.stacks.Place;
 import dev.wireup.stepd.watch.RankView;
 import dev.wireup.stepd.watch.StepView;
 import dev.wireup.tree.RangeSet;
@@ -12,38 +12,40 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** A job's state and stacks, for a person. Ranks that are alike share a line, so that a large job fits a screen. */
-public final class StatusText {
+/** A job's state, for a person. Ranks that are alike share a line, so that a large job fits a screen. */
+final class StatusText {
     private static final int MOST_RANKS_LISTED = 16;
     private static final int MOST_NODES_LISTED = 8;
     private static final int HOSTS_NAMED = 3;
-    private static final String NO_STACK = "no stack: it has not started, or its node does not answer";
 
     private StatusText() {}
 
-    public static String ofWait(StepView step) {
-        return nameOf(step) + "waiting " + step.place() + " for " + step.describeAwaited() + " ("
-                + step.waitedMillis() / 1000 + " s so far)";
+    static String ofWait(StepView step) {
+        return nameOfStep(step.number()) + waitOf(step, "");
     }
 
-    /** Of the awaited ranks, or of all where none is awaited or {@code all} are wanted. It waits for the nodes. */
-    public static String ofStacks(RankStateCollector collector, boolean all) {
-        var text = new StringBuilder();
-        for (StepView step : collector.snapshot(false).join()) {
-            boolean everyRank = all || step.awaited().isEmpty();
-            List<RankView> wanted = step.ranks().stream()
-                    .filter(rank -> rank.state() != RankView.State.EXITED)
-                    .filter(rank -> everyRank || step.awaited().contains(rank.rank()))
-                    .toList();
-            List<RankView> known = wanted.stream()
-                    .filter(rank -> rank.state() != RankView.State.UNKNOWN)
-                    .toList();
-            Map<Integer, String> stacks =
-                    collector.stacks(step.number(), numbersOf(known)).join();
-            groups(wanted, rank -> stacks.getOrDefault(rank.rank(), NO_STACK))
-                    .forEach((stack, ranks) -> text.append(nameOf(step) + describe(ranks) + ":\n" + stack.indent(2)));
+    /** The fewer come first, as they are likelier to be at fault. The MPI call is empty if it is not known. */
+    static String ofBothSides(StepView step, String call) {
+        RangeSet waiting = step.waiting();
+        int surplus = waiting.size() - step.awaited().size();
+        String name = nameOfStep(step.number());
+        String waiters = step.describe(waiting);
+        String inCall = call.isEmpty() || step.place().contains("MPI_") ? "" : call;
+        if (waiting.isEmpty()) {
+            return ofWait(step);
+        } else if (surplus < 0 || (surplus == 0 && call.equals(Place.FINALIZE))) {
+            return name
+                    + waiters
+                    + (waiting.size() == 1 ? " is " : " are ")
+                    + waitOf(step, inCall.isEmpty() ? "" : " of " + inCall);
         }
-        return text.toString();
+        return ofWait(step) + ": " + waiters + (waiting.size() == 1 ? " is" : " are") + " there"
+                + (inCall.isEmpty() ? "" : ", in " + inCall);
+    }
+
+    private static String waitOf(StepView step, String ofCall) {
+        return "waiting " + step.place() + ofCall + " for " + step.describeAwaited() + " (" + step.waitedMillis() / 1000
+                + " s so far)";
     }
 
     static String ofSteps(List<StepView> steps) {
@@ -52,7 +54,8 @@ public final class StatusText {
             if (!step.awaited().isEmpty()) {
                 text.append(ofWait(step)).append('\n');
             } else if (step.ranks().size() < step.size()) {
-                text.append(nameOf(step) + (step.size() - step.ranks().size()) + " ranks have no daemon yet\n");
+                text.append(nameOfStep(step.number())
+                        + (step.size() - step.ranks().size()) + " ranks have no daemon yet\n");
             }
             Function<RankView, String> key = step.size() <= MOST_RANKS_LISTED
                     ? rank -> Integer.toString(rank.rank())
@@ -62,7 +65,7 @@ public final class StatusText {
                 String pid = alike.size() == 1 && longest.pid() > 0 ? ", pid " + longest.pid() : "";
                 boolean waits = longest.state() == RankView.State.IN_A_FENCE;
                 String state = longest.state().words() + (waits ? " for " + longest.millis() / 1000 + " s" : "");
-                text.append("  " + nameOf(step) + describe(alike) + pid + ": " + state + "\n");
+                text.append("  " + nameOfStep(step.number()) + describe(alike) + pid + ": " + state + "\n");
             }
             text.append(ofMemory(step.nodes()));
         }
@@ -83,22 +86,22 @@ public final class StatusText {
         return nodes.isEmpty() ? "" : "  memory: " + listed + rest + "\n";
     }
 
-    private static Map<String, List<RankView>> groups(List<RankView> ranks, Function<RankView, String> key) {
+    static Map<String, List<RankView>> groups(List<RankView> ranks, Function<RankView, String> key) {
         return ranks.stream().collect(Collectors.groupingBy(key, LinkedHashMap::new, Collectors.toList()));
     }
 
-    private static String describe(List<RankView> ranks) {
+    static String describe(List<RankView> ranks) {
         List<String> hosts = ranks.stream().map(RankView::host).distinct().toList();
         String named = String.join(", ", hosts.subList(0, Math.min(HOSTS_NAMED, hosts.size())));
         return numbersOf(ranks).describe("rank") + " on " + named
                 + (hosts.size() > HOSTS_NAMED ? " and " + (hosts.size() - HOSTS_NAMED) + " more" : "");
     }
 
-    private static RangeSet numbersOf(List<RankView> ranks) {
+    static RangeSet numbersOf(List<RankView> ranks) {
         return RangeSet.of(ranks.stream().map(RankView::rank).toList());
     }
 
-    private static String nameOf(StepView step) {
-        return step.number() == 0 ? "" : "step " + step.number() + ": ";
+    static String nameOfStep(int number) {
+        return number == 0 ? "" : "step " + number + ": ";
     }
 }

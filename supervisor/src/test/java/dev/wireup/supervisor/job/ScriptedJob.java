@@ -15,6 +15,7 @@ import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSettings;
 import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.status.Diagnosis;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
@@ -48,6 +49,8 @@ class ScriptedJob implements Mailbox.Clock, JobRoot, Tasks, JobOutput {
     List<String> lastLines = List.of();
     List<RankRecord> records = List.of();
     Optional<RankStateCollector.Running> running = Optional.empty();
+    Diagnosis why = Diagnosis.NONE;
+    long written;
     boolean canSpawn = true;
     boolean readerStaysAway;
     private final TreeMap<Long, Runnable> script = new TreeMap<>();
@@ -165,6 +168,21 @@ class ScriptedJob implements Mailbox.Clock, JobRoot, Tasks, JobOutput {
     @Override
     public Optional<RankStateCollector.Running> running() {
         return running;
+    }
+
+    @Override
+    public Diagnosis why() {
+        return why;
+    }
+
+    @Override
+    public Diagnosis latestWhy() {
+        return why;
+    }
+
+    @Override
+    public long bytesWritten() {
+        return written;
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.wireup.stepd.StepStage;
 import dev.wireup.stepd.watch.RankRecord;
 import dev.wireup.stepd.watch.RankStateCollector;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.status.Diagnoses;
 import dev.wireup.tree.RangeSet;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,10 +66,40 @@ class SupervisorTest {
         assertThat(job.log)
                 .containsExactly(
                         START,
+                        "1 say the ranks at the timeout:\nno rank runs yet, or any more",
                         "1 say the stacks at the timeout:\nmain",
                         "1 say rank 1 on a: fence_timeout",
                         "1 TERM",
                         "2 close t0");
+    }
+
+    @Test
+    void aStallIsToldAfterSilenceAndAgainOnlyIfItHasChanged() throws Exception {
+        ScriptedJob job = job("WIREUP_STALL_WARNING=4");
+        job.why = Diagnoses.of(Diagnoses.in("MPI_Recv"));
+        job.at(3, () -> job.written = 10)
+                .at(21, () -> job.why = Diagnoses.of(Diagnoses.in("MPI_Send")))
+                .at(40, () -> job.reach(0, StepStage.ENDED));
+
+        assertThat(job.run()).isZero();
+        assertThat(job.log)
+                .containsExactly(
+                        START,
+                        "7 say the job has written nothing for 4 s:\n"
+                                + "rank 0 on a waits in MPI_Recv, called from f (x.c:1)",
+                        "23 say the job has written nothing for 4 s:\n"
+                                + "rank 0 on a waits in MPI_Send, called from f (x.c:1)",
+                        "40 close t0");
+    }
+
+    @Test
+    void withoutPidfdsTheShellsWordsTellHowAWrappedProgramDied() throws Exception {
+        ScriptedJob job = job();
+        job.lastLines = List.of("./run: line 3:  4242 Segmentation fault      (core dumped) ./app");
+        job.at(1, () -> job.fail(0, "no_finalize", 1)).at(2, () -> job.reach(0, StepStage.ENDED));
+
+        assertThat(job.run()).isOne();
+        assertThat(job.log.get(1)).endsWith("seems to have died, as its stderr says \"Segmentation fault\"");
     }
 
     @Test

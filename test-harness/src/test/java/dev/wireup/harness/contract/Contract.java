@@ -201,6 +201,37 @@ abstract class Contract extends ContractFixture {
     }
 
     @Test
+    void aStalledJobSaysWhyByItselfAndWhenAsked() throws Exception {
+        Launch job = launchScript("WIREUP_STALL_WARNING=1 WIREUP_REPORT=" + folder + "/report", RANK_2_IS_LATE);
+        String why = rank(2) + " is outside MPI, asleep in .*\nranks 0-1,3 wait in a fence";
+
+        await().untilAsserted(() -> assertThat(job.log()).containsPattern("written nothing for 1 s:\n" + why));
+        assertThat(run("wireup why " + job.id()).ok().stdout()).containsPattern("^" + why);
+        run("wireup kill " + job.id()).printed();
+
+        job.finish();
+        assertThat(json("report").get("why").toString()).contains("\"ranks\":[2]");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"init", "exec"})
+    void ranksAreHeldUntilTheyAreReleased(String where) throws Exception {
+        Launch job = launchScript("WIREUP_STOP=" + where, "init; touch ran; pmi barrier_in; pmi finalize");
+        if (where.equals("exec") && isExcepted("No stop on exec")) {
+            assertRefused(job.finish(), "WIREUP_STOP");
+            return;
+        }
+
+        await().untilAsserted(() -> assertThat(job.log()).contains("every rank is held"));
+        assertThat(job.log()).containsPattern(rank(2) + " is held, as pid \\d+");
+        assertThat(folder.resolve("ran")).doesNotExist();
+        run("wireup continue " + job.id()).printed();
+
+        assertThat(job.finish().status()).isZero();
+        assertThat(folder.resolve("ran")).exists();
+    }
+
+    @Test
     void aFailureIsReported() throws Exception {
         runCulprit("WIREUP_REPORT=" + folder + "/report", "echo no such mesh >&2; exit 5");
         JsonObject report = json("report");

@@ -18,6 +18,7 @@ import dev.wireup.stepd.watch.RankStateCollector;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.job.JobOutput;
 import dev.wireup.supervisor.job.JobRoot;
+import dev.wireup.supervisor.status.Diagnosis;
 import dev.wireup.tree.root.TreeRoot;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -73,6 +74,21 @@ final class SimulatedJobRoot implements JobRoot {
     @Override
     public Optional<RankStateCollector.Running> running() {
         return Optional.empty();
+    }
+
+    @Override
+    public Diagnosis why() {
+        return Diagnosis.NONE;
+    }
+
+    @Override
+    public Diagnosis latestWhy() {
+        return Diagnosis.NONE;
+    }
+
+    @Override
+    public long bytesWritten() {
+        return 0;
     }
 
     @Override

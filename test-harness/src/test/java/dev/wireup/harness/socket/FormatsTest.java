@@ -34,6 +34,8 @@ import dev.wireup.pmix.message.PublishedValue;
 import dev.wireup.protocol.Request;
 import dev.wireup.stepd.names.NameServer;
 import dev.wireup.stepd.names.RemoteNames;
+import dev.wireup.stepd.stacks.Place;
+import dev.wireup.stepd.watch.RankProcess;
 import dev.wireup.stepd.watch.RankRecord;
 import dev.wireup.stepd.watch.RankView;
 import dev.wireup.stepd.watch.WatchMessage;
@@ -348,18 +350,25 @@ class FormatsTest {
     void theWatchsMessages() throws IOException {
         GoldenBytes golden = golden("watch");
         var events = List.of(new RankRecord.Event("fence", 8, 9));
+        var place = new Place(Place.Activity.IN_MPI, "MPI_Recv", "main", "app.c:1", "detail", true, "lack");
+        var process = new RankProcess(2, "node", 3, "/app");
         List<WatchMessage> samples = List.of(
                 WatchMessage.Simple.CANCELLED,
                 new WatchMessage.Hint(1, 2, "hint"),
                 new WatchMessage.Trace(1, 2, "> get"),
                 new WatchMessage.Ended(new RankRecord(1, 2, "node", 3, 4, 5, 6, events, false)),
                 new WatchMessage.ListRanks(1, true),
-                new WatchMessage.ReadStacks(1, RANKS),
+                new WatchMessage.ReadStacks(1, RANKS, true),
+                new WatchMessage.FindPlaces(1),
+                new WatchMessage.Places(List.of(Map.entry(place, RANKS))),
+                new WatchMessage.Held(process),
+                new WatchMessage.Processes(List.of(process)),
+                new WatchMessage.Written(1L << 40),
                 new WatchMessage.Clock(1L << 40),
                 new WatchMessage.Ranks(true, List.of(new RankView(2, "node", 3, RankView.State.STARTED, 4)), 5),
-                new WatchMessage.StackTraces(List.of(Map.entry(2, "main"))));
+                new WatchMessage.StackTraces(List.of(Map.entry("main", RANKS))));
         addAll(golden, WatchMessage.class, WatchMessage::encode, samples);
-        addNames(golden, WatchMessage.Simple.values(), RankView.State.values());
+        addNames(golden, WatchMessage.Simple.values(), RankView.State.values(), Place.Activity.values());
         golden.assertUnchanged();
         assertThat(samples)
                 .allSatisfy(sample ->

@@ -60,7 +60,7 @@ class OrderFormatsTest {
                         LaunchSpec.Protocol.PMIX,
                         false,
                         true,
-                        new Recording(true, Recording.Trace.WITH_VALUES),
+                        new Recording(true, Recording.Trace.WITH_VALUES, Recording.Hold.IN_INIT),
                         LaunchSpec.Buffering.LINE),
                 TIME,
                 new Staging(List.of("in"), true, false, "tmp"));

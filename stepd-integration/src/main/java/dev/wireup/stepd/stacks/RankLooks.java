@@ -1,0 +1,118 @@
+package dev.wireup.stepd.stacks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.wireup.stepd.program.ProcFiles;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
+
+/** Looks at a node's ranks side by side. A process can have only one tool attached, so one call runs at a time. */
+public final class RankLooks {
+    /** For the tools of one call. What they have not seen by then is said to be missing. */
+    public static final Duration PATIENCE = Duration.ofSeconds(14);
+
+    private static final Duration SYMBOLS_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(400);
+    /** More than there are cores, since each tool mostly waits for its rank to be scheduled. */
+    private static final int SIDE_BY_SIDE = 16;
+
+    private final Map<Integer, Long> pids = new TreeMap<>();
+    private final Map<Long, MemoryMap> maps = new ConcurrentHashMap<>();
+    private final Tools tools = new Tools(PATIENCE.minus(SYMBOLS_PATIENCE));
+
+    /** Behind a wrapper, it looks at the descendant that has loaded MPI, or else at the last. */
+    public RankLooks(Map<Integer, Long> pidsByRank) {
+        pidsByRank.forEach((rank, pid) -> pids.put(rank, ProcFiles.programOf(pid)));
+    }
+
+    /** For each rank, a line for each frame; or one line that says why not. */
+    public Map<Integer, String> stacks(boolean full) {
+        Map<Integer, Glance> glances = look(true);
+        var symbols = new Symbols(glances.values(), new Tools(SYMBOLS_PATIENCE));
+        var stacks = new TreeMap<Integer, String>();
+        glances.forEach((rank, glance) -> {
+            CallStack stack = symbols.name(glance).stack();
+            var lines = new ArrayList<>(full ? stack.full() : stack.folded());
+            if (lines.isEmpty()) {
+                lines.add("no stack: " + (glance.lack().isEmpty() ? "it has ended" : glance.lack()));
+            } else if (!glance.lack().isEmpty() && !stack.isPythonsExit()) {
+                lines.add("(" + glance.lack() + ")");
+            }
+            stacks.put(rank, String.join("\n", lines));
+        });
+        return stacks;
+    }
+
+    public Map<Integer, Place> places() {
+        long start = System.nanoTime();
+        // py-spy is the slowest tool, so many ranks get it only once.
+        Map<Integer, Glance> first = look(pids.size() <= SIDE_BY_SIDE);
+        LockSupport.parkNanos(BETWEEN_LOOKS.toNanos() - (System.nanoTime() - start));
+        Map<Integer, Glance> second = look(true);
+
+        var all = new ArrayList<>(second.values());
+        all.addAll(first.values());
+        var symbols = new Symbols(all, new Tools(SYMBOLS_PATIENCE));
+        var places = new TreeMap<Integer, Place>();
+        second.forEach((rank, glance) ->
+                places.put(rank, placeOf(symbols.name(requireNonNull(first.get(rank))), symbols.name(glance))));
+        return places;
+    }
+
+    private static Place placeOf(Glance earlier, Glance later) {
+        boolean seenTwice =
+                !earlier.stack().frames().isEmpty() && !later.stack().frames().isEmpty();
+        boolean moving = seenTwice && later.stack().differsFrom(earlier.stack());
+        boolean gone = later.state().activity() == Place.Activity.EXITED;
+        Glance glance = later.stack().frames().isEmpty() && !gone ? earlier : later;
+        CallStack stack = glance.stack();
+        ThreadState state = glance.state();
+        if (state.equals(ThreadState.RESUMED)) {
+            boolean sleeps = stack.frames().stream()
+                    .findFirst()
+                    .filter(frame -> frame.function().contains("sleep"))
+                    .isPresent();
+            state = sleeps ? ThreadState.ASLEEP : state;
+        }
+        if (!stack.mpiCall().isEmpty() && state.activity() != Place.Activity.STOPPED) {
+            state = new ThreadState(Place.Activity.IN_MPI, "");
+        }
+        if (stack.isPythonsExit()) {
+            return new Place(state.activity(), Place.FINALIZE, Place.PYTHON_EXIT, "", state.detail(), false, "");
+        }
+        Optional<StackFrame> frame = stack.usersFrame(ProcFiles.linkOf(glance.pid(), "exe"));
+        return new Place(
+                state.activity(),
+                stack.mpiCall(),
+                frame.map(StackFrame::name).orElse(""),
+                frame.map(StackFrame::where).orElse(""),
+                state.detail(),
+                moving,
+                glance.lack());
+    }
+
+    private Map<Integer, Glance> look(boolean withPython) {
+        ExecutorService threads = Executors.newFixedThreadPool(SIDE_BY_SIDE);
+        try {
+            var pending = new TreeMap<Integer, CompletableFuture<Glance>>();
+            pids.forEach((rank, pid) -> pending.put(
+                    rank,
+                    CompletableFuture.supplyAsync(
+                            () -> Glance.at(pid, maps.computeIfAbsent(pid, MemoryMap::new), tools, withPython),
+                            threads)));
+            var glances = new TreeMap<Integer, Glance>();
+            pending.forEach((rank, glance) -> glances.put(rank, glance.join()));
+            return glances;
+        } finally {
+            threads.shutdown();
+        }
+    }
+}
