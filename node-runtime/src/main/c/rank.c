@@ -91,6 +91,12 @@ static void bind_to(const struct list *cpus) {
     if (cpus->count) require(!sched_setaffinity(0, sizeof set, set));
 }
 
+static void bind_memory(int mode, const struct list *nodes) {
+    static cpu_set_t set[MAX_CPUS / CPU_SETSIZE];
+    for (size_t i = 0; i < nodes->count; i++) CPU_SET_S(atoi(nodes->items[i]), sizeof set, set);
+    if (mode) require(!syscall(SYS_set_mempolicy, mode, set, MAX_CPUS));
+}
+
 /* The raw call, because posix_spawn leaves glibc's two private signals ignored and sigaction refuses those. */
 void reset_signals(void) {
     static const unsigned long default_action[8];
@@ -151,6 +157,8 @@ _Noreturn void become_rank(FILE *instructions, int (*ours)(int)) {
     static char *no_variables[1];
     struct list variables = {0}, moves = {0}, limits = {0}, cpus = {0}, arguments = {0}, files = {0};
     int stops = 0;
+    struct list nodes = {0};
+    int memory_mode = 0;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (;;) {
         char *line = NULL;
@@ -173,12 +181,15 @@ _Noreturn void become_rank(FILE *instructions, int (*ours)(int)) {
         case 'u': umask(atoi(operand)); break;
         case 'n': require(!setpriority(PRIO_PROCESS, 0, atoi(operand))); break;
         case 'c': append(&cpus, operand); break;
+        case 'm': memory_mode = atoi(operand); break;
+        case 'q': append(&nodes, operand); break;
         case 'a': append(&arguments, operand); break;
         case 'p': append(&files, operand); break;
         case 'x':
             arrange_descriptors(&moves, ours);
             if (stops) stop_on_exec();
             bind_to(&cpus);
+            bind_memory(memory_mode, &nodes);
             set_limits(&limits);
             reset_signals();
             run(&files, &arguments, variables.count ? variables.items : no_variables);

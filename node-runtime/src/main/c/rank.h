@@ -16,6 +16,8 @@
  *   u MASK             the umask
  *   n NICE             the nice value
  *   c CPU              bind to this CPU, among others
+ *   m MODE             take memory by this policy of set_mempolicy
+ *   q NODE             on this NUMA node, among others
  *   a TEXT             an argument
  *   p PATH             a file to try as the program
  *   x                  run it

@@ -12,6 +12,7 @@ import dev.wireup.launcher.cli.Context;
 import dev.wireup.launcher.cli.PoolOptions;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.job.Job;
+import dev.wireup.launcher.job.JobStart;
 import dev.wireup.launcher.job.NameserverCommand;
 import dev.wireup.launcher.pool.Pool;
 import dev.wireup.launcher.pool.PoolClient;
@@ -52,13 +53,14 @@ public final class Main {
                 caller.host(),
                 caller::readFile,
                 Runtime.getRuntime().availableProcessors(),
-                Topology.ofThisMachine(caller.cpus()));
+                Topology.ofThisMachine(caller.cpus()),
+                caller.directoryPath());
         Command command = CommandLine.parse(
                 caller.arguments(), where, new PoolOptions(frontEnd.request().poolsOptions()));
         if (command instanceof Command.Run run) {
             frontEnd.announce(run.job().timeout());
             frontEnd.relay(run.job().requests().forwarded());
-            return Job.create(run.job(), frontEnd.context(), JobTree::open).run(frontEnd::listen);
+            return JobStart.run(run, frontEnd.context(), JobTree::open, frontEnd::listen, made -> {});
         } else if (command instanceof Command.Doctor doctor) {
             return Doctor.run(doctor, caller, where);
         } else if (command instanceof Command.Nameserver server) {

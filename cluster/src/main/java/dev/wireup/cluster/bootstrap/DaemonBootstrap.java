@@ -139,6 +139,10 @@ public final class DaemonBootstrap {
         return spec;
     }
 
+    DaemonSource source() {
+        return source;
+    }
+
     Mailbox mailbox() {
         return mailbox;
     }

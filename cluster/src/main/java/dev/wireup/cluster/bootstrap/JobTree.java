@@ -14,6 +14,7 @@ import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.spec.SharedSecret;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.link.Entropy;
+import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
@@ -27,9 +28,17 @@ import org.jspecify.annotations.Nullable;
  * The root of a job's tree, and where its daemons come from.
  *
  * @param source null if the launcher is to start them, which it can only once the job has a main thread
+ * @param survey what has started the daemons already, or null
  */
-public record JobTree(RootService service, @Nullable DaemonSource source) {
+public record JobTree(
+        RootService service,
+        @Nullable DaemonSource source,
+        @Nullable Survey survey) {
     private static final int SECRET_BYTES = 32;
+
+    public JobTree(RootService service, @Nullable DaemonSource source) {
+        this(service, source, null);
+    }
 
     /** Opens a job's tree. A pool has its own way. */
     public interface Opener {
@@ -58,6 +67,13 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
         return new JobTree(service, (job, member, onEnded) -> onEnded.accept("its ranks need no daemon"));
     }
 
+    /** The line to the daemons of so many hosts. */
+    public DaemonChannel line(int count, TreeRoot.Listener listener) throws IOException {
+        return survey == null
+                ? new DaemonChannel(service, count, listener)
+                : survey.daemons().handTo(listener);
+    }
+
     /** Starts nothing yet. */
     public DaemonBootstrap bootstrap(
             DaemonCommands commands,
@@ -68,6 +84,9 @@ public record JobTree(RootService service, @Nullable DaemonSource source) {
             throws IOException {
         ClusterSpec cluster = commands.cluster();
         DaemonSource chosen = source;
+        if (survey != null) {
+            survey.tellCommandsTo(onCommand);
+        }
         if (chosen == null) {
             var joinInfo = new DaemonJoinInfo(
                     service.secret(),

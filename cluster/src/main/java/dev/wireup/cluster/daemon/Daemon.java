@@ -9,12 +9,15 @@ import dev.wireup.cluster.orders.Order;
 import dev.wireup.cluster.orders.OrderCodec;
 import dev.wireup.cluster.start.DaemonJoinInfo;
 import dev.wireup.cluster.start.LaunchProcesses;
+import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.context.SignalListener;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.ranks.Preloads;
 import dev.wireup.supervisor.batch.BatchSystem;
+import dev.wireup.supervisor.binding.PartCounts;
+import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.spec.LaunchSpec;
@@ -138,6 +141,8 @@ public final class Daemon {
             } else if (order instanceof Order.FilePiece piece) {
                 answer.accept(Preloads.receive(
                         node.context(), piece.sessionRoot(), piece.number(), piece.mode(), piece.bytes()));
+            } else if (order instanceof Order.Describe describe) {
+                answer.accept(describe(describe));
             } else if (order instanceof Order.Plan given) {
                 plan = given;
             } else if (order instanceof Order.Start start && current == null && !quitting) {
@@ -160,6 +165,17 @@ public final class Daemon {
         LaunchSpec launch = Preloads.installReceived(
                 given.launch(), node.context(), given.shell().directory());
         return new Order.Plan(launch, given.shell(), given.window());
+    }
+
+    private String describe(Order.Describe order) {
+        Caller own = node.context().caller();
+        try {
+            var machine = Topology.ofThisMachine(node.besideCaller() ? order.cpus() : own.cpus());
+            Topology topology = order.scope().applyTo(machine, own.filesIn(order.directory()));
+            return PartCounts.of(topology).toText();
+        } catch (IOException e) {
+            return String.valueOf(e.getMessage());
+        }
     }
 
     private void joinJob(Order.JoinJob join, Consumer<String> answer) {

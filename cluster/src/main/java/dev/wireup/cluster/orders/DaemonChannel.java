@@ -21,11 +21,14 @@ public final class DaemonChannel {
     private final TreeRoot.Channel line;
     private final String secret;
     private volatile RangeSet all;
+    private final Relay relay;
 
     public DaemonChannel(RootService service, int count, TreeRoot.Listener listener) throws IOException {
         loop = service.loop();
         secret = service.secret();
-        line = loop.call(() -> service.tree().open(ChannelIds.ORDERS, listener));
+        var first = new Relay(listener);
+        relay = first;
+        line = loop.call(() -> service.tree().open(ChannelIds.ORDERS, first));
         var members = new BitSet();
         members.set(1, count + 1);
         all = RangeSet.of(members);
@@ -36,6 +39,16 @@ public final class DaemonChannel {
         BitSet members = all.toBits();
         members.set(member);
         all = RangeSet.of(members);
+    }
+
+    /** From now on this listener hears the daemons. It is first told which have come and gone. */
+    public DaemonChannel handTo(TreeRoot.Listener listener) {
+        loop.post(() -> {
+            relay.listener = listener;
+            relay.attached.stream().forEach(listener::onMemberAttached);
+            relay.gone.forEach(listener::onMemberGone);
+        });
+        return this;
     }
 
     /** Links are not encrypted, and a member of the tree does not need the secret. */
@@ -61,5 +74,33 @@ public final class DaemonChannel {
     public void sendToAll(Order order) {
         byte[] payload = OrderCodec.encode(order);
         loop.post(() -> line.broadcast(all, payload));
+    }
+
+    /** On the agent's thread. */
+    private static final class Relay implements TreeRoot.Listener {
+        private final BitSet attached = new BitSet();
+        private final Map<Integer, String> gone = new HashMap<>();
+        private TreeRoot.Listener listener;
+
+        Relay(TreeRoot.Listener listener) {
+            this.listener = listener;
+        }
+
+        @Override
+        public void onMessage(int member, byte[] payload) {
+            listener.onMessage(member, payload);
+        }
+
+        @Override
+        public void onMemberAttached(int member) {
+            attached.set(member);
+            listener.onMemberAttached(member);
+        }
+
+        @Override
+        public void onMemberGone(int member, String reason) {
+            gone.put(member, reason);
+            listener.onMemberGone(member, reason);
+        }
     }
 }

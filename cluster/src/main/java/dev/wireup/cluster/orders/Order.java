@@ -2,6 +2,7 @@ package dev.wireup.cluster.orders;
 
 import dev.wireup.node.context.ShellState;
 import dev.wireup.node.ranks.NodeShare;
+import dev.wireup.supervisor.binding.Scope;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import java.time.Duration;
@@ -22,6 +23,14 @@ public sealed interface Order {
      * @param besideCaller whether the daemon of a cold job would be the caller's descendant
      */
     record JoinJob(int port, String nonce, Duration patience, boolean besideCaller) implements Order {}
+
+    /**
+     * Asked before the plan: count the parts that the job may use here. The answer is for {@code PartCounts.parse}.
+     *
+     * @param directory the caller's, where a relative path starts
+     * @param cpus the caller's, for a daemon that stands in for its descendant
+     */
+    record Describe(String directory, List<Integer> cpus, Scope scope) implements Order {}
 
     /**
      * To all: the job.

@@ -6,6 +6,7 @@ import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.node.ranks.NodeShare;
 import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.binding.Binding;
+import dev.wireup.supervisor.binding.Scope;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.spec.Staging;
@@ -42,6 +43,11 @@ public final class OrderCodec {
             NodeShare share = start.share();
             write(out.text("start").number(share.step()).text(share.ticket()), share.programs());
             out.ranges(share.ranks()).list(share.routes(), routes -> out.list(routes, route -> route.writeTo(out)));
+            out.flag(share.binding().isPresent());
+            share.binding().ifPresent(binding -> binding.writeTo(out));
+        } else if (order instanceof Order.Describe describe) {
+            describe.scope()
+                    .writeTo(out.text("describe").text(describe.directory()).list(describe.cpus(), out::number));
         } else if (order instanceof Order.Confirm confirm) {
             out.text("confirm").number(confirm.step());
         } else if (order instanceof Order.Clear clear) {
@@ -76,7 +82,9 @@ public final class OrderCodec {
                         in.text(),
                         programs(in),
                         in.ranges(),
-                        in.list(() -> in.list(() -> StreamRoute.read(in)))));
+                        in.list(() -> in.list(() -> StreamRoute.read(in))),
+                        in.flag() ? Optional.of(Binding.read(in)) : Optional.empty()));
+            case "describe" -> new Order.Describe(in.text(), in.list(in::number), Scope.read(in));
             case "confirm" -> new Order.Confirm(in.number());
             case "clear" -> new Order.Clear(in.number());
             case "signal" -> new Order.Deliver(in.choice(Signal.values()));

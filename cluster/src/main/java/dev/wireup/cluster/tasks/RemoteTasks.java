@@ -86,8 +86,7 @@ public final class RemoteTasks extends PlacedTasks {
         mailbox = control.mailbox();
         termination = control.termination();
         loop = tree.service().loop();
-        daemons = new DaemonChannel(
-                tree.service(), firstNode() == 0 ? spec.cluster().allHosts().size() : 0, new Reports());
+        daemons = tree.line(firstNode() == 0 ? spec.cluster().allHosts().size() : 0, new Reports());
         bootstrap = tree.bootstrap(
                 new DaemonCommands(spec.cluster(), context.caller(), false),
                 context,
@@ -124,7 +123,10 @@ public final class RemoteTasks extends PlacedTasks {
             if (!launched) {
                 // One broadcast, since the plan holds the whole environment.
                 daemons.sendToAll(plan());
-                working.set(1, shares.size() + 1);
+                shares.forEach(share -> working.set(share.member()));
+                // A host that was asked what it has, and got no rank, has nothing to set up.
+                joined.set(1, spec.cluster().nodes().size() + 1);
+                joined.andNot(working);
                 launched = true;
             }
             shares.forEach(this::startOnceDaemonIsUp);

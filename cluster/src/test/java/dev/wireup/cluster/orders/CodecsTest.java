@@ -11,6 +11,9 @@ import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.node.ranks.NodeShare;
 import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.binding.Binding;
+import dev.wireup.supervisor.binding.ListedCpus;
+import dev.wireup.supervisor.binding.Memory;
+import dev.wireup.supervisor.binding.Scope;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.MalformedFrame;
@@ -42,7 +45,12 @@ class CodecsTest {
                 List.of(program),
                 Map.of("A", text),
                 1,
-                new Binding(Optional.empty(), List.of(RangeSet.below(2)), List.of(), true),
+                new Binding(
+                        new ListedCpus("-bind-to", List.of(RangeSet.below(2)), false),
+                        Scope.WHOLE,
+                        Memory.INHERITED,
+                        Binding.Gpus.UNTOUCHED,
+                        true),
                 new LaunchSpec.RankOptions(
                         LaunchSpec.Protocol.PMIX,
                         false,
@@ -62,6 +70,7 @@ class CodecsTest {
                         number),
                 new Order.JoinJob(80, text, time, true),
                 new Order.Start(new NodeShare(4, text, List.of(program), RangeSet.below(2), List.of(List.of(route)))),
+                new Order.Describe("dir", List.of(2), Scope.WHOLE),
                 new Order.Clear(number),
                 new Order.Confirm(number),
                 new Order.Deliver(Signal.USR1),

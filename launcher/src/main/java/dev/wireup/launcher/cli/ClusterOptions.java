@@ -14,6 +14,7 @@ import dev.wireup.tree.Shape;
 import dev.wireup.tree.root.TreeSettings;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -33,6 +34,7 @@ final class ClusterOptions {
     private Layout.HostSource source = Layout.HostSource.LISTED;
     private boolean hostsNamed = true;
     private boolean alone;
+    private boolean listed;
     private boolean slotsGiven;
     private String networkInterface = "";
     private @Nullable Shape shape;
@@ -71,31 +73,26 @@ final class ClusterOptions {
         }
     }
 
-    /** Gives each section that has no {@code -n} the number of its slots, and places the ranks. */
-    ClusterSpec place(List<Section> sections, Layout layout, Parameters parameters) throws UsageException {
+    /**
+     * Gives each section that has no {@code -n} the number of its slots, and places the ranks. If that takes what other
+     * hosts have yet to report, and the job is not {@code dry}, it places none.
+     */
+    ClusterSpec place(List<Section> sections, Layout layout, Parameters parameters, boolean dry) throws UsageException {
         HostList filed = hostfile == null ? new HostList() : HostSyntax.readFile(context.files(), hostfile);
-        HostList named = sharedHosts(sections.get(0), filed, parameters);
-        HostList shared = layout.withDefaultSlots(named, source);
+        HostList named = layout.choice().choose(sharedHosts(sections.get(0), filed, parameters), hostsNamed);
+        hostsNamed |= layout.choice().namesHosts();
         slotsGiven = hostsNamed || layout.givesSlots();
         Placement placement = layout.newPlacement();
-        var lists = new ArrayList<HostList>();
-        long size = 0;
-        for (Section section : sections) {
-            boolean sharing = section.hosts().isEmpty()
-                    || section.hosts() == sections.get(0).hosts();
-            HostList hosts = sharing
-                    ? shared
-                    : layout.withDefaultSlots(
-                            launcher.withAllocatedSlots(section.hosts().withCountsFrom(filed)),
-                            Layout.HostSource.TYPED);
-            long ranks = section.ranks() > 0 ? section.ranks() : placement.slotsOf(hosts);
-            section.setRanks((int) ranks);
-            lists.add(hosts);
-            size += ranks;
+        List<HostList> lists = listsOf(sections, named, filed, layout);
+        boolean counted = layout.needsParts(named.hosts().get(0));
+        boolean asked = counted && !dry && !areAllHere(lists, parameters);
+        if (asked) {
+            placement.reserve(lists);
         }
-        requireAtMost(size, JobSpec.MAX_RANKS, "ranks");
-        for (int index = 0; index < sections.size(); index++) {
-            placement.place(sections.get(index).ranks(), lists.get(index));
+        if (!asked || layout.parts().hasReports()) {
+            layout.parts().startCounting();
+            lists = counted ? listsOf(sections, named, filed, layout) : lists;
+            placeRanks(sections, lists, placement, layout);
         }
         List<Placement.Node> nodes = placement.nodes();
         List<Occupancy.HostSlots> allHosts = placement.allHosts(lists, new HostList(), JobSpec.MAX_RANKS_PER_HOST);
@@ -128,6 +125,54 @@ final class ClusterOptions {
                 new AddedHosts(host -> launcher.startOf(host, parameters)));
     }
 
+    /** The hosts of each section, with their slots. */
+    private List<HostList> listsOf(List<Section> sections, HostList named, HostList filed, Layout layout)
+            throws UsageException {
+        HostList shared = layout.withDefaultSlots(named, source);
+        var lists = new ArrayList<HostList>();
+        for (Section section : sections) {
+            boolean sharing = section.hosts().isEmpty()
+                    || section.hosts() == sections.get(0).hosts();
+            lists.add(
+                    sharing
+                            ? shared
+                            : layout.withDefaultSlots(
+                                    layout.choice()
+                                            .chooseOwn(launcher.withAllocatedSlots(
+                                                    section.hosts().withCountsFrom(filed))),
+                                    Layout.HostSource.TYPED));
+        }
+        return lists;
+    }
+
+    private boolean areAllHere(List<HostList> lists, Parameters parameters) throws UsageException {
+        var all = new Placement(Placement.WHOLE_HOST, Placement.AS_PLACED, 0);
+        all.reserve(lists);
+        List<Placement.Node> nodes = all.nodes();
+        int hosts = all.allHosts(lists, new HostList(), 1).size();
+        ClusterSpec.Launcher chosen = launcher.choose(nodes, hosts, hostsNamed, parameters);
+        return nodes.stream().allMatch(node -> chosen.keepsHere(node.host(), context.host()));
+    }
+
+    private static void placeRanks(List<Section> sections, List<HostList> lists, Placement placement, Layout layout)
+            throws UsageException {
+        long size = 0;
+        for (int index = 0; index < sections.size(); index++) {
+            Section section = sections.get(index);
+            long ranks = section.ranks() > 0 ? section.ranks() : placement.slotsOf(lists.get(index));
+            section.setRanks((int) ranks);
+            size += ranks;
+        }
+        requireAtMost(size, JobSpec.MAX_RANKS, "ranks");
+        layout.choice().requireLines(lists.get(0), size);
+        if (Collections.frequency(lists, lists.get(0)) == lists.size()) {
+            Collections.fill(lists, layout.withRoomFor(lists.get(0), size));
+        }
+        for (int index = 0; index < sections.size(); index++) {
+            placement.place(sections.get(index).ranks(), lists.get(index));
+        }
+    }
+
     /** Open MPI's may be a list or a subnet, and then the daemons try every address. */
     private static String usualInterface(Parameters parameters) {
         String name = parameters.get(Parameter.INTERFACE).value().strip();
@@ -143,6 +188,10 @@ final class ClusterOptions {
         return slotsGiven ? (int) Math.min(slots, Integer.MAX_VALUE) : context.cores();
     }
 
+    void takeHostsAsListed() {
+        listed = true;
+    }
+
     /** A singleton is here, whatever hosts the environment names. */
     void stayHere() {
         alone = true;
@@ -151,7 +200,7 @@ final class ClusterOptions {
     /** For the first program, and for those that name no hosts. */
     private HostList sharedHosts(Section first, HostList filed, Parameters parameters) throws UsageException {
         if (!first.hosts().isEmpty()) {
-            source = Layout.HostSource.TYPED;
+            source = listed ? Layout.HostSource.LISTED : Layout.HostSource.TYPED;
             return launcher.withAllocatedSlots(first.hosts().withCountsFrom(filed));
         }
         HostList hosts = filed;
@@ -160,8 +209,9 @@ final class ClusterOptions {
             hosts = HostSyntax.readFile(context.files(), named);
         } else if (filed.isEmpty() && !alone) {
             hosts = launcher.allocation();
-            source =
-                    hosts.isEmpty() || parameters.isOff(Parameter.FOLLOW_ALLOCATION) ? source : Layout.HostSource.FIXED;
+            source = hosts.isEmpty() || parameters.isOff(Parameter.FOLLOW_ALLOCATION)
+                    ? source
+                    : Layout.HostSource.ALLOCATED;
         }
         hostsNamed = !hosts.isEmpty();
         return hosts.isEmpty() ? HostList.of(context.host()) : launcher.withAllocatedSlots(hosts);

@@ -1,19 +1,33 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.hosts.Endpoint;
+import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.SharedSecret;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** What a command line asks for. */
 public sealed interface Command {
-    /** Run a job. */
-    record Run(JobSpec job) implements Command {}
+    /**
+     * Run a job.
+     *
+     * @param notices what options have asked to be shown before it starts
+     * @param placer for a job that {@linkplain ClusterSpec#awaitsReports awaits its hosts' reports}
+     */
+    record Run(JobSpec job, List<String> notices, Placer placer) implements Command {}
 
-    /** Help or the version. */
+    /** Reads a command line again, in the light of what each host has. */
+    interface Placer {
+        /** The reports are by the hosts' keys. */
+        Run place(Map<String, PartCounts> reports) throws UsageException;
+    }
+
+    /** Help, the version, or the map of a job that is not launched. */
     record Print(String text) implements Command {}
 
     /** Keep names for the user's jobs. */

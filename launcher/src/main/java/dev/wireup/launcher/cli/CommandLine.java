@@ -1,15 +1,18 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;
 import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.tree.HeapLimit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +27,7 @@ public final class CommandLine {
     /** Each program may have a list of its own. */
     private static final HeapLimit MAX_LISTED_HOSTS = HeapLimit.of(1 << 19, 1000);
 
+    private final Context context;
     private final JobOptions options;
     private final Set<HostList> lists = new HashSet<>();
     private long listedHosts;
@@ -32,6 +36,7 @@ public final class CommandLine {
     private @Nullable Command printed;
 
     private CommandLine(Context context) {
+        this.context = context;
         options = new JobOptions(context);
         files = context.files();
     }
@@ -68,21 +73,35 @@ public final class CommandLine {
     /** The hosts and daemons of a job that has these options. */
     public static ClusterSpec clusterOf(List<String> options, Context context) throws UsageException {
         var line = new CommandLine(context).read(options, List.of("--", "a program"));
-        return line.options.toJob(line.sections).cluster();
+        return line.options.toJob(line.sections, Map.of()).cluster();
     }
 
     private static Command run(List<String> arguments, Context given, PoolOptions pool) throws UsageException {
         var context = new Context(
-                given.environment(), given.host(), given.files().readOnce(), given.cores(), given.topology());
+                given.environment(),
+                given.host(),
+                given.files().readOnce(),
+                given.cores(),
+                given.topology(),
+                given.directory());
+        return run(arguments, context, pool, Map.of());
+    }
+
+    private static Command run(
+            List<String> arguments, Context context, PoolOptions pool, Map<String, PartCounts> reports)
+            throws UsageException {
+        Command.Placer placer = known -> (Command.Run) run(arguments, context, pool, known);
         CommandLine alone = new CommandLine(context).read(List.of(), arguments);
         if (pool.words().isEmpty() || alone.sections.isEmpty() || alone.options.hasSingleton()) {
-            return alone.toCommand();
+            return alone.toCommand(reports, placer);
         } else if (alone.sections.get(0).hosts().isEmpty() && !alone.options.hasHostfile()) {
-            return new CommandLine(context).read(pool.words(), arguments).toCommand();
+            CommandLine pooled = new CommandLine(context).read(pool.words(), arguments);
+            pooled.options.takeHostsAsListed();
+            return pooled.toCommand(reports, placer);
         }
-        Command command = alone.toCommand();
+        Command command = alone.toCommand(reports, placer);
         return command instanceof Command.Run run && pool.hasAll(run.job().cluster())
-                ? new CommandLine(context).read(pool.withoutHosts(), arguments).toCommand()
+                ? new CommandLine(context).read(pool.withoutHosts(), arguments).toCommand(reports, placer)
                 : command;
     }
 
@@ -107,17 +126,21 @@ public final class CommandLine {
         return this;
     }
 
-    private Command toCommand() throws UsageException {
+    private Command toCommand(Map<String, PartCounts> reports, Command.Placer placer) throws UsageException {
         if (printed != null) {
             return printed;
         } else if (options.hasSingleton()) {
             var itself = new Section();
             itself.setArguments(List.of("the singleton"));
-            return new Command.Run(options.toJob(List.of(itself)));
+            return new Command.Run(options.toJob(List.of(itself), reports), List.of(), placer);
         } else if (sections.isEmpty()) {
             throw new UsageException("no program given" + SEE_HELP);
         }
-        return new Command.Run(options.toJob(sections));
+        JobSpec job = options.toJob(sections, reports);
+        Display display = options.display();
+        return display.isDry()
+                ? new Command.Print(display.mapOf(job, context))
+                : new Command.Run(job, display.noticesOf(job, context), placer);
     }
 
     private void readConfigFile(String path, Section defaults) throws UsageException {

@@ -10,5 +10,11 @@ import java.util.Map;
  * @param host this machine's name
  * @param cores how many the caller may use
  * @param topology this machine within the caller's CPU set
+ * @param directory how this JVM can name the caller's
  */
-public record Context(Map<String, String> environment, String host, UserFiles files, int cores, Topology topology) {}
+public record Context(
+        Map<String, String> environment, String host, UserFiles files, int cores, Topology topology, String directory) {
+    public Context(Map<String, String> environment, String host, UserFiles files, int cores, Topology topology) {
+        this(environment, host, files, cores, topology, ".");
+    }
+}

@@ -1,7 +1,8 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.stepd.program.LinkedMpi;
 import dev.wireup.stepd.watch.Recording;
-import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
@@ -10,6 +11,7 @@ import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSettings;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.tree.RangeSet;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,9 +30,10 @@ final class JobOptions {
     private final Variables variables = new Variables();
     private final Map<JobSettings.Key, Setting> settings = new HashMap<>();
 
-    private final Topology topology;
+    private final Context context;
     private final ClusterOptions cluster;
-    private final LayoutOptions layout = new LayoutOptions();
+    private final LayoutOptions layout;
+    private final ParameterFiles parameterFiles = new ParameterFiles();
     private final OutputOptions output = new OutputOptions();
     private final StagingOptions staging = new StagingOptions();
     private String prefix = "";
@@ -49,7 +52,8 @@ final class JobOptions {
     JobOptions(Context context) {
         caller = context.environment();
 
-        topology = context.topology();
+        this.context = context;
+        layout = new LayoutOptions(context);
         cluster = new ClusterOptions(context);
     }
 
@@ -79,6 +83,7 @@ final class JobOptions {
             case MCA -> variables.assign("OMPI_MCA_" + use.nextName(), use.next());
             case PRTE_MCA -> variables.assign("PRTE_MCA_" + use.nextName(), use.next());
             case PMIX_MCA -> variables.assign("PMIX_MCA_" + use.nextName(), use.next());
+            case TUNE -> parameterFiles.add(use);
             case MEMORY_KINDS -> variables.assign(LaunchSpec.MEMORY_KINDS_VARIABLE, use.nextName());
             case TOOLS -> tools = true;
             case PROTOCOL, GRACE, FENCE_TIMEOUT, FENCE_WARNING, PORT_RANGE, REPORT, TIMELINE -> applySetting(use);
@@ -90,32 +95,23 @@ final class JobOptions {
 
             case HOSTFILE, BATCH_SYSTEM, LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS -> cluster.apply(use);
             case INTERFACE, LISTEN, SECRET_FILE, TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> cluster.apply(use);
-            case MAP_BY,
-                    PER_PART,
-                    PER_SOCKET,
-                    OLD_MAP_BY,
-                    RANK_BY,
-                    BIND_TO,
-                    OLD_BIND_TO,
-                    RANKS_PER_NODE,
-                    ROUND_ROBIN,
-                    MOST_PER_NODE,
-                    ONE_PER_NODE,
-                    CPUS_PER_RANK,
-                    HWTHREAD_CPUS,
-                    REPORT_BINDINGS,
-                    DISPLAY,
-                    OVERSUBSCRIBE,
-                    NO_OVERSUBSCRIBE -> layout.apply(use, section);
             case ALWAYS_SO -> {}
             case CONFIG_FILE, HELP, VERSION -> throw new UsageException(typed + " cannot stand in a config file");
+            default -> layout.apply(use, section, variables);
         }
     }
 
-    JobSpec toJob(List<Section> sections) throws UsageException {
+    /** {@code reports} are what the hosts have said of themselves, if they have been asked. */
+    JobSpec toJob(List<Section> sections, Map<String, PartCounts> reports) throws UsageException {
+        LinkedMpi library = singleton == null
+                ? ProgramFacts.libraryOf(sections, variables, context, prefix)
+                : new LinkedMpi(LinkedMpi.Kind.MPICH, "");
+        parameterFiles.applyTo(variables, context, library);
         Parameters parameters = parameters(sections);
-        Layout wantedLayout = layout.toLayout(parameters, topology);
-        ClusterSpec placed = cluster.place(sections, wantedLayout, parameters);
+        Layout wantedLayout =
+                layout.toLayout(parameters, library, ProgramFacts.threadsOf(sections, variables, caller), reports);
+        ClusterSpec placed =
+                cluster.place(sections, wantedLayout, parameters, display().isDry());
         exportAll(parameters.get(Parameter.EXPORTS));
         if (directModex) { // Under PMIx it is the library that decides what a fence carries.
             variables.assignUnlessSet("OMPI_MCA_pmix_base_async_modex", "1", caller);
@@ -136,8 +132,8 @@ final class JobOptions {
         var launch = new LaunchSpec(
                 programs,
                 caller,
-                InputRanks.of(stdin, size),
-                wantedLayout.binding(),
+                placed.awaitsReports() ? RangeSet.EMPTY : InputRanks.of(stdin, size),
+                wantedLayout.binding(size, display().showsRanks()),
                 new LaunchSpec.RankOptions(protocol, pmiPort, tools, recordingOf(wanted), output.buffering()),
                 wanted.grace(),
                 staging.toStaging(parameters));
@@ -165,6 +161,15 @@ final class JobOptions {
         return new JobSpec.Requests(
                 ForwardedSignals.of(forwarded.isGiven() ? forwarded : parameters.get(Parameter.FORWARDED_SIGNALS)),
                 output.printsExitCodes());
+    }
+
+    Display display() {
+        return layout.display();
+    }
+
+    /** The first program's hosts are a pool's, and not typed. */
+    void takeHostsAsListed() {
+        cluster.takeHostsAsListed();
     }
 
     boolean hasHostfile() {
@@ -254,21 +259,8 @@ final class JobOptions {
 
     /** A singleton's variables were meant for no launcher. */
     private Parameters parameters(List<Section> sections) throws UsageException {
-        var assigned = new HashMap<>(variables.assigned());
-        String perHost = null;
-        for (Section section : sections) { // Intel's launcher heeds this one in -env too.
-            String own = section.variables().assigned().get(Parameter.PER_HOST);
-            if (own != null) {
-                if (perHost != null && !perHost.equals(own)) {
-                    throw UsageException.unsupported(
-                            "a different " + Parameter.PER_HOST + " for each program", "give one for the whole job");
-                }
-                perHost = own;
-                assigned.put(Parameter.PER_HOST, own);
-            }
-        }
         return new Parameters(
-                assigned,
+                ProgramFacts.assignedIn(sections, variables),
                 singleton == null ? caller : Map.of(TIMEOUT_VARIABLE, caller.getOrDefault(TIMEOUT_VARIABLE, "")));
     }
 

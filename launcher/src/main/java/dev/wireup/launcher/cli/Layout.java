@@ -2,28 +2,26 @@ package dev.wireup.launcher.cli;
 
 import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.supervisor.binding.Level;
-import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.binding.Policies;
+import dev.wireup.supervisor.binding.Policy;
+import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
-import java.io.IOException;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 
-/**
- * How many ranks a host takes, and which. Ranks are placed before any daemon runs, so sockets and cores are counted on
- * this machine, and each node later checks that it has as many.
- */
+/** How many ranks each host takes, which ones, and what they are bound to there. */
 final class Layout {
     private final Policies policies;
     private final Counts counts;
-    private final Topology topology;
-    private final Set<Binding.Group> assumed = new LinkedHashSet<>();
+    private final Like like;
+    private final HostChoice choice;
+    private final BindingOptions binding;
+    private final HostParts parts;
+    private boolean overfull;
 
     /** What the user has said about more ranks than slots. */
     enum Oversubscription {
@@ -38,8 +36,10 @@ final class Layout {
         TYPED,
         /** A hostfile, or this machine for want of any. */
         LISTED,
-        /** A machinefile or an allocation, which Intel MPI follows as it stands. */
-        FIXED
+        /** A machinefile, which Intel MPI follows as it stands. */
+        FIXED,
+        /** An allocation, which every launcher follows. */
+        ALLOCATED
     }
 
     /**
@@ -50,47 +50,64 @@ final class Layout {
      */
     record Counts(int ranksPerNode, String limit, Oversubscription oversubscription, Setting defaultSlots) {}
 
-    Layout(Policies policies, Counts counts, Topology topology) {
+    Layout(Policies policies, Counts counts, Like like, HostChoice choice, BindingOptions binding, HostParts parts) {
         this.policies = policies;
         this.counts = counts;
-        this.topology = topology;
+        this.like = like;
+        this.choice = choice;
+        this.binding = binding;
+        this.parts = parts;
     }
 
-    Placement newPlacement() throws UsageException {
-        Policy mapBy = policies.mapBy();
-        int turn = Placement.WHOLE_HOST;
-        if (mapBy.perPart() == 0 && (mapBy.word().equals("node") || mapBy.has("span"))) {
-            turn = count(mapBy.level().orElse(Level.MACHINE));
-        }
-        return new Placement(turn, numbering(), ranksPerNode());
+    HostChoice choice() {
+        return choice;
+    }
+
+    HostParts parts() {
+        return parts;
+    }
+
+    Placement newPlacement() {
+        return new Placement(this::turnOf, this::numberingOf, this::ranksPerNode);
+    }
+
+    /** Whether it takes the hosts' cores or other parts to place ranks on these lists, once they have their slots. */
+    boolean needsParts(Host any) throws UsageException {
+        turnOf(any);
+        numberingOf(any);
+        ranksPerNode(any);
+        return parts.areNeeded();
     }
 
     /** Whether the hosts' slots were said, even if no host was named. */
-    boolean givesSlots() throws UsageException {
-        return ranksPerNode() > 0 || counts.defaultSlots().isGiven() || policies.hwthreadCpus();
+    boolean givesSlots() {
+        return hasRanksPerNode() || counts.defaultSlots().isGiven() || policies.hwthreadCpus() || countsCores();
     }
 
-    /** Open MPI's default is for hosts without a count, and Intel's is a default for {@code -ppn}. */
+    /** Open MPI's default is for hosts without a count, and Intel's variable is a default for {@code -ppn}. */
     HostList withDefaultSlots(HostList hosts, HostSource source) throws UsageException {
         Setting setting = counts.defaultSlots();
-        if (!givesSlots() || ranksPerNode() > 0) {
+        boolean followed = source == HostSource.FIXED || source == HostSource.ALLOCATED;
+        if (!givesSlots() || hasRanksPerNode() || choice.byRank().isGiven()) {
             return hosts;
         } else if (setting.source().equals(Parameter.PER_HOST)) {
-            return source == HostSource.FIXED ? hosts : hosts.withSlots(slots(setting));
-        } else if (!hosts.lacksCounts()) {
+            return followed ? hosts : hosts.withSlots(host -> slots(host, setting));
+        } else if (setting.isGiven()) {
+            return hosts.withDefaultSlots(host -> slots(host, setting));
+        } else if (like == Like.INTEL ? followed : source == HostSource.TYPED || source == HostSource.ALLOCATED) {
             return hosts;
-        } else if (!setting.isGiven()) {
-            return source == HostSource.TYPED ? hosts : hosts.withDefaultSlots(ranksThatFit(Level.HWTHREAD));
         }
-        return hosts.withDefaultSlots(slots(setting));
+        return hosts.withDefaultSlots(host -> ranksThatFit(host, policies.processor()));
     }
 
-    private int slots(Setting setting) throws UsageException {
-        String word = setting.value().strip().toLowerCase(Locale.ROOT);
-        Optional<Level> level = Level.named(word.equals("all") ? "hwthread" : word.replace("allcores", "core"));
-        return level.isPresent()
-                ? ranksThatFit(level.get())
-                : Values.count(setting.source(), word, 1, HostList.MAX_SLOTS);
+    /** Open MPI fills each host once, however often it is named, and shares out evenly the ranks that have no slot. */
+    HostList withRoomFor(HostList hosts, long ranks) throws UsageException {
+        if (!like.isOpenMpi() || hasRanksPerNode() || choice.byRank().isGiven()) {
+            return hosts;
+        }
+        long extra = ranks - newPlacement().slotsOf(hosts);
+        overfull = extra > 0 && counts.oversubscription() == Oversubscription.ALLOWED;
+        return hosts.withMoreSlots(overfull ? (int) extra : 0);
     }
 
     /** With {@code counted} false, nothing has given the host slots, and it is this machine. */
@@ -101,60 +118,82 @@ final class Layout {
                         && mapBy.level().isPresent()
                 ? mapBy.setting().shown()
                 : counts.limit();
-        if (counts.oversubscription() == Oversubscription.REFUSED
-                || (counts.oversubscription() == Oversubscription.UNSPECIFIED && !limit.isEmpty())) {
-            int room = counted ? slots : ranksThatFit(policies.processor());
-            if (node.ranks().size() > room) {
-                throw new UsageException(
-                        node.host().name() + " would get " + node.ranks().size() + " ranks, but "
-                                + (limit.isEmpty() ? "--nooversubscribe" : limit) + " allows " + room
-                                + "; ask for fewer, or add hosts or --oversubscribe");
-            }
+        limit = limit.isEmpty() && like.isOpenMpi() ? "--like openmpi" : limit;
+        if (counts.oversubscription() == Oversubscription.ALLOWED) {
+            return;
+        } else if (binding.orderedCpus() > 0) {
+            requireAtMost(node, binding.orderedCpus(), "the ordered list of CPUs");
+        }
+        if (counts.oversubscription() == Oversubscription.REFUSED || !limit.isEmpty()) {
+            int room = counted ? slots : ranksThatFit(node.host(), policies.processor());
+            requireAtMost(node, room, limit.isEmpty() ? "--nooversubscribe" : limit);
         }
     }
 
-    /** After the ranks have been placed. */
-    Binding binding() throws UsageException {
-        return policies.toBinding(counts.oversubscription() == Oversubscription.ALLOWED, List.copyOf(assumed));
+    /** After so many ranks have been placed. */
+    Binding binding(int ranks, boolean reported) throws UsageException {
+        boolean oversubscribed = counts.oversubscription() == Oversubscription.ALLOWED;
+        boolean crowded = overfull || (oversubscribed && like == Like.OPEN_MPI_5 && !policies.decideCpus());
+        boolean listed = !choice.places().isEmpty() || (binding.listsCpus() && !policies.decideCpus());
+        // To Open MPI, a number of ranks for each host is a mapping.
+        Policies mapped = counts.ranksPerNode() == 0
+                ? policies
+                : policies.with(policies.mapBy().orByDefault("slot"), policies.rankBy(), policies.bindTo());
+        return binding.toBinding(
+                listed ? policies : like.complete(mapped, ranks, crowded), choice.places(), oversubscribed, reported);
     }
 
-    private int numbering() throws UsageException {
+    private static void requireAtMost(Placement.Node node, int room, String limit) throws UsageException {
+        if (node.ranks().size() > room) {
+            throw new UsageException(
+                    node.host().name() + " would get " + node.ranks().size() + " ranks, but " + limit + " allows "
+                            + room + "; ask for fewer, or add hosts or --oversubscribe");
+        }
+    }
+
+    private boolean countsCores() {
+        return like.isOpenMpi() || like == Like.INTEL || binding.listsCpus();
+    }
+
+    private boolean hasRanksPerNode() {
+        return counts.ranksPerNode() > 0 || policies.mapBy().perPart() > 0;
+    }
+
+    private int slots(Host host, Setting setting) throws UsageException {
+        String word = setting.value().strip().toLowerCase(Locale.ROOT);
+        Optional<Level> level = Level.named(word.equals("all") ? "hwthread" : word.replace("allcores", "core"));
+        return level.isPresent()
+                ? ranksThatFit(host, level.get())
+                : Values.count(setting.source(), word, 1, HostList.MAX_SLOTS);
+    }
+
+    private int turnOf(Host host) throws UsageException {
+        Policy mapBy = policies.mapBy();
+        return mapBy.perPart() == 0 && (mapBy.word().equals("node") || mapBy.has("span"))
+                ? parts.count(host, mapBy.level().orElse(Level.MACHINE))
+                : Placement.WHOLE_HOST;
+    }
+
+    private int numberingOf(Host host) throws UsageException {
         Policy rankBy = policies.rankBy();
         if (rankBy.word().equals("span") || rankBy.has("span")) {
-            return count(policies.turns());
+            return parts.count(host, policies.turns());
+        }
+        if (!rankBy.isGiven() && like == Like.OPEN_MPI_4 && policies.mapBy().has("span")) {
+            return Placement.WHOLE_HOST;
         }
         return !rankBy.isGiven() ? Placement.AS_PLACED : rankBy.word().equals("node") ? 1 : Placement.WHOLE_HOST;
     }
 
-    private int ranksPerNode() throws UsageException {
+    private int ranksPerNode(Host host) throws UsageException {
         Policy mapBy = policies.mapBy();
         if (counts.ranksPerNode() > 0 || mapBy.perPart() == 0) {
             return counts.ranksPerNode();
         }
-        return mapBy.perPart() * assume(mapBy.level().orElse(Level.MACHINE));
+        return mapBy.perPart() * parts.count(host, mapBy.level().orElse(Level.MACHINE));
     }
 
-    private int ranksThatFit(Level level) throws UsageException {
-        return Math.max(1, assume(level) / (level.isProcessor() ? Math.max(1, policies.width()) : 1));
-    }
-
-    private int assume(Level level) throws UsageException {
-        int count = count(level);
-        if (level != Level.MACHINE) {
-            assumed.add(new Binding.Group(level, count));
-        }
-        return count;
-    }
-
-    private int count(Level level) throws UsageException {
-        try {
-            int count = level == Level.MACHINE ? 1 : topology.parts(level).size();
-            if (count == 0) {
-                throw new UsageException("cannot place ranks: the kernel describes no " + level.noun());
-            }
-            return count;
-        } catch (IOException e) {
-            throw new UsageException("cannot place ranks: " + e.getMessage());
-        }
+    private int ranksThatFit(Host host, Level level) throws UsageException {
+        return Math.max(1, parts.count(host, level) / (level.isProcessor() ? Math.max(1, policies.width()) : 1));
     }
 }

@@ -12,7 +12,7 @@ import org.apache.commons.text.similarity.LevenshteinDistance;
 /** Every option, with the spellings that Hydra and Open MPI have for it. The help is made from this table. */
 enum Option {
     RANKS("n np c", "N", "start N ranks of this program (default 1, or one a slot)"),
-    HOSTS("hosts host H", "A:N,B", "the hosts and their slots; ranges such as n[08-11] too"),
+    HOSTS("hosts host H hosts-group", "A:N,B", "the hosts and their slots; ranges such as n[08-11] too"),
     DIRECTORY("wdir wd", "DIR", "start this program in DIR"),
     PATH("path", "DIRS", "look for this program in DIRS before PATH"),
     PSET("pset", "NAME", "name this program's ranks as a process set of Open MPI 5"),
@@ -49,11 +49,24 @@ enum Option {
     START_IN_SESSION("set-cwd-to-session-dir", "", "start the ranks in a temporary folder"),
     SESSION_ROOT("tmpdir", "DIR", "keep the job's temporary files in DIR on every host"),
     RANK_BY("rank-by", "POLICY", "number the ranks by slot, node, core, socket, fill or span"),
-    BIND_TO("bind-to binding", "POLICY", "bind to none (the default), hwthread, core, numa or socket"),
+    BIND_TO("bind-to binding", "POLICY", "bind to none (the default), hwthread, core, numa, socket or gpu"),
     OLD_BIND_TO("bind-to-none bind-to-core bind-to-socket", "", "as -bind-to with that word"),
     CPUS_PER_RANK("cpus-per-proc cpus-per-rank", "N", "bind each rank to N cores, as PE=N"),
-    REPORT_BINDINGS("report-bindings display-map print-rank-map", "", "show each rank's host and CPUs"),
-    DISPLAY("display", "map,bindings", "the same"),
+    CPU_SET("cpu-set cpu-list", "LIST", "use only these cores of each host"),
+    CPU_BIND("cpu-bind", "N|list:A:B", "bind each rank to N CPUs, or to the next set of the list"),
+    MEMORY("membind", "POLICY", "take memory by firsttouch, bind:NODES or interleave:NODES"),
+    GPUS("gpus-per-proc", "N", "give each rank the N free GPUs that are nearest to its CPUs"),
+    RANKFILE("rankfile rf", "FILE", "read each rank's host and cores from FILE"),
+    RANKMAP("rankmap", "VECTOR", "deal ranks in blocks, as in (vector,(0,2,4))"),
+    LIKE("like", "LAUNCHER", "take the defaults of openmpi, intel or hydra; or auto (or WIREUP_LIKE)"),
+    REPORT_BINDINGS(
+            "report-bindings display-map display-devel-map display-diffable-map print-rank-map prot",
+            "",
+            "show each rank's host, CPUs and GPUs"),
+    SHOW_ALLOCATION("display-allocation display-devel-allocation", "", "show each host's slots and ranks"),
+    SHOW_TOPOLOGY("display-topo", "", "show this machine's sockets and cores"),
+    DISPLAY("display", "LIST", "any of map, bindings, allocation and topo"),
+    DO_NOT_LAUNCH("do-not-launch", "", "print where each rank would run, and start nothing"),
     PMI_PORT("pmi-port", "", "give ranks PMI_PORT in place of PMI_FD"),
     TIMEOUT("timeout", "SECONDS", "end the job after this long (or MPIEXEC_TIMEOUT)"),
     GRACE("grace", "SECONDS", "time between TERM and KILL (default 10, or WIREUP_GRACE)"),
@@ -63,8 +76,11 @@ enum Option {
     ROUND_ROBIN("rr", "", "as -ppn 1"),
     MOST_PER_NODE("N npernode", "N", "as -ppn, and refuse more ranks on a host"),
     ONE_PER_NODE("pernode", "", "as -N 1"),
+    NO_LOCAL("nolocal skip-launch-node", "", "run no rank on this machine"),
+    MOST_HOSTS("max-vm-size", "N", "use only the first N hosts"),
+    HOST_ORDER("order-nodes", "ascending|descending", "take the hosts in the order of their slots"),
     HWTHREAD_CPUS("use-hwthread-cpus", "", "count hardware threads for slots and for PE=N"),
-    MAP_BY("map-by", "POLICY", "deal ranks by slot (the default), node, core, socket or ppr:N:PART; :PE=N"),
+    MAP_BY("map-by", "POLICY", "deal ranks by slot (the default), node, core, socket, seq or ppr:N:PART; :PE=N"),
     PER_PART("ppr", "N:PART", "as -map-by ppr:N:PART"),
     PER_SOCKET("npersocket", "N", "as -map-by ppr:N:socket"),
     OLD_MAP_BY("byslot bynode bycore bysocket", "", "as -map-by with that word"),
@@ -100,12 +116,13 @@ enum Option {
     MCA("mca gmca omca gomca", "NAME VALUE", "set one of Open MPI's parameters"),
     PRTE_MCA("prtemca gprtemca", "NAME VALUE", "set one of PRRTE's, such as plm_ssh_args"),
     PMIX_MCA("pmixmca gpmixmca", "NAME VALUE", "set one of PMIx's"),
+    TUNE("tune am", "FILES", "read Open MPI's parameters and variables from FILES"),
     MEMORY_KINDS("memory-alloc-kinds", "LIST", "ask MPI for these kinds of memory, such as cuda:device"),
     TOOLS("tools", "", "let PMIx's tools, such as pps, attach"),
     UNIVERSE_SIZE("usize", "N|SYSTEM|INFINITE", "MPI_UNIVERSE_SIZE (default: the slots, or else the cores)"),
     NAMESERVER("nameserver", "HOST:PORT", "share published names through \"wireup nameserver\""),
     SINGLETON("pmi_args", "PORT INTERFACE KEY PID", "for MPI libraries: serve a program that runs already"),
-    OVERSUBSCRIBE("oversubscribe", "", "lift the bounds of -N, ppr and PE; there is no other"),
+    OVERSUBSCRIBE("oversubscribe", "", "lift the bounds of -N, ppr, PE and --like, and share GPUs"),
     NO_OVERSUBSCRIBE("nooversubscribe", "", "refuse more ranks than slots"),
     ALWAYS_SO(
             "allow-run-as-root noprefix disable-x disable-recovery hetero-nodes q quiet",
@@ -160,6 +177,7 @@ enum Option {
     boolean isAboutHosts() {
         return switch (this) {
             case HOSTS, HOSTFILE, RANKS_PER_NODE, ROUND_ROBIN, MOST_PER_NODE, ONE_PER_NODE, HWTHREAD_CPUS -> true;
+            case LIKE, NO_LOCAL, MOST_HOSTS, HOST_ORDER -> true;
             case MAP_BY, PER_PART, PER_SOCKET, OLD_MAP_BY, MCA, PRTE_MCA -> true;
             case BATCH_SYSTEM, LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS, LISTEN, SECRET_FILE, INTERFACE -> true;
             case PORT_RANGE, TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> true;

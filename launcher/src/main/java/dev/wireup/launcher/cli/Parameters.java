@@ -4,6 +4,7 @@ import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,22 +14,43 @@ import org.jspecify.annotations.Nullable;
 final class Parameters {
     private static final int MCA_PREFIX_LENGTH = "OMPI_MCA_".length();
 
-    private final Map<String, Setting> typed;
-    private final Map<String, Setting> inherited;
+    /** The one that wins comes first. */
+    private final List<Map<String, Setting>> layers = new ArrayList<>();
 
     /** Refuses a parameter that would make Open MPI's launcher run another job than we would. */
     Parameters(Map<String, String> assigned, Map<String, String> caller) throws UsageException {
-        typed = collect(assigned, true);
-        inherited = collect(caller, false);
-        var all = new HashMap<>(inherited);
-        all.putAll(typed);
-        for (Map.Entry<String, Setting> entry : all.entrySet()) {
+        add(collect(assigned, true));
+        add(collect(caller, false));
+    }
+
+    /** Takes what Open MPI's files say about placement, where no variable says it. The rest is the library's. */
+    void addFiles(List<Map<String, Setting>> files) throws UsageException {
+        for (Map<String, Setting> file : files) {
+            var settings = new HashMap<String, Setting>();
+            file.forEach((name, setting) -> {
+                String key = name.contains("_MCA_") ? plain(name.substring(MCA_PREFIX_LENGTH)) : "";
+                if (key.matches(
+                        "(rmaps|hwloc|mapby|bindto|rankby|rankfile|default_|set_default_slots|max_vm_size).*")) {
+                    settings.put(key, setting);
+                }
+            });
+            add(settings);
+        }
+    }
+
+    private void add(Map<String, Setting> layer) throws UsageException {
+        for (Map.Entry<String, Setting> entry : layer.entrySet()) {
             Setting setting = entry.getValue();
-            String advice = setting.value().isBlank() ? null : adviceOn(entry.getKey(), setting);
+            boolean idle = setting.value().isBlank();
+            for (Map<String, Setting> stronger : layers) {
+                idle |= stronger.containsKey(entry.getKey());
+            }
+            String advice = idle ? null : adviceOn(entry.getKey(), setting);
             if (advice != null) {
                 throw UsageException.unsupported(setting.shown(), advice);
             }
         }
+        layers.add(layer);
     }
 
     /** {@link Setting#NONE} if it is not set. */
@@ -38,7 +60,7 @@ final class Parameters {
 
     /** An empty value on the command line takes back a variable. */
     Setting firstOf(List<String> names) {
-        for (Map<String, Setting> settings : List.of(typed, inherited)) {
+        for (Map<String, Setting> settings : layers) {
             for (String name : names) {
                 Setting setting = settings.get(name);
                 if (setting != null) {
@@ -77,6 +99,8 @@ final class Parameters {
                     settings.put(key, new Setting(source, variable.getValue()));
                 }
             } else if (name.startsWith("I_MPI_")
+                    || name.equals("HWLOC_XMLFILE")
+                    || name.equals("WIREUP_LIKE")
                     || (!typed && (name.startsWith("HYDRA_") || name.startsWith("MPIEXEC_")))) {
                 settings.put(name, new Setting(name, variable.getValue()));
             }
@@ -94,15 +118,21 @@ final class Parameters {
         return switch (name) {
             case "abort_on_non_zero_status" -> isOn(setting) ? null : Refusal.KEEP_GOING.advice();
             case "enable_recovery" -> isOn(setting) ? Refusal.KEEP_GOING.advice() : null;
-            case "rmaps_base_no_schedule_local" -> isOn(setting) ? Refusal.NO_LOCAL.advice() : null;
             case "rmaps_base_bynode", "rmaps_base_bycore", "rmaps_base_pernode", "rmaps_ppr_pernode" ->
                 isOn(setting) ? "use --map-by" : null;
             case "hwloc_base_bind_to_core", "hwloc_base_bind_to_socket" -> isOn(setting) ? "use --bind-to" : null;
-            case "rmaps" ->
-                List.of("seq", "rank_file", "mindist").contains(setting.value()) ? Refusal.RANKFILE.advice() : null;
-            case "rankfile", "rmaps_rank_file_path" -> Refusal.RANKFILE.advice();
-            case "hwloc_base_cpu_list", "hwloc_base_cpu_set", "hwloc_base_slot_list", "hwloc_default_cpu_list" ->
-                Refusal.CPU_SET.advice();
+            case "rmaps" -> setting.value().strip().matches("mindist|resilient|lsf") ? "use --map-by" : null;
+            case "rmaps_rank_file_physical" -> isOn(setting) ? "list the kernel's CPUs with -bind-to user:LIST" : null;
+            case "rmaps_dist_device" -> "use --map-by";
+            case "hwloc_base_slot_list" -> Refusal.CPU_MAPS.advice();
+            case "hwloc_default_mem_alloc_policy" -> setting.value().equals("none") ? null : "use -membind";
+            case "I_MPI_BIND_ORDER", "I_MPI_HBW_POLICY" -> "use -membind";
+            case "I_MPI_OFFLOAD_DEVICES",
+                    "I_MPI_OFFLOAD_DEVICE_LIST",
+                    "I_MPI_OFFLOAD_CELL_LIST",
+                    "I_MPI_OFFLOAD_DOMAIN",
+                    "I_MPI_OFFLOAD_DOMAIN_SIZE" -> "use -gpus-per-proc, and list the GPUs in their vendor's variable";
+            case "I_MPI_HYDRA_HOSTS_GROUP" -> "use -hosts";
             case "rmaps_base_n_pernode",
                     "rmaps_ppr_n_pernode",
                     "rmaps_base_n_persocket",
@@ -113,7 +143,6 @@ final class Parameters {
                     "rmaps_base_cpus_per_rank" -> "use --map-by";
             case "server" -> Refusal.SERVER.advice();
             case "xterm" -> Refusal.X_WINDOWS.advice();
-            case "max_vm_size" -> Refusal.HOST_ORDER.advice();
             case "default_dash_host" -> "use -host";
             case "fork_agent", "exec_agent" -> "put that command before the program";
             case "launch_agent" -> Refusal.LAUNCH_AGENT.advice();

@@ -28,11 +28,16 @@ public record PoolOptions(List<String> words) {
             Host host = node.host();
             hosts.add((host.user().isEmpty() ? "" : host.user() + "@")
                     + (host.name().contains(":") ? "[" + host.name() + "]" : host.name())
-                    + ":" + node.ranks().size()
+                    + countOf(node, cluster.allHosts().get(index).slots())
                     + (cap < JobSpec.MAX_RANKS_PER_HOST ? " max_slots=" + cap : ""));
         }
         return new PoolOptions(Stream.concat(options.stream(), Stream.of("-hosts", hosts.toString()))
                 .toList());
+    }
+
+    /** Where that depends on the host's cores, it is left for each job to ask. */
+    private static String countOf(Placement.Node node, int slots) {
+        return !node.ranks().isEmpty() ? ":" + node.ranks().size() : slots > 1 ? ":" + slots : "";
     }
 
     List<String> withoutHosts() {

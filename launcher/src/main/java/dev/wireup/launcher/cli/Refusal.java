@@ -5,16 +5,9 @@ import java.util.Optional;
 
 /** The options of Hydra, Open MPI and Intel MPI that we lack, each with what to do in their place. */
 enum Refusal {
-    RANKFILE(
-            "rankfile rf rankmap cartofile cf",
-            "list a host for each rank with -hosts, and CPUs with -bind-to user:LIST"),
-    CPU_SET(
-            "cpu-set cpu-list slot-list cpu-bind",
-            "start mpiexec under taskset, or list each rank's CPUs with -bind-to user:LIST"),
-    MEMORY("membind", "put numactl before the program"),
-    GPUS("gpus-per-proc gpu-subdevs-per-proc", "choose each rank's GPU in a wrapper, from MPI_LOCALRANKID"),
-    NO_LOCAL("nolocal skip-launch-node", "leave this machine out of the hosts, or give it slots=0"),
-    HOST_ORDER("order-nodes hosts-group max-vm-size add-host add-hostfile", "name the hosts in order with -hosts"),
+    CPU_MAPS("slot-list cartofile cf", "Open MPI has dropped it; use --rankfile or --cpu-set"),
+    GPU_TILES("gpu-subdevs-per-proc", "list the tiles in ZE_AFFINITY_MASK, and use -gpus-per-proc"),
+    HOST_ORDER("add-host add-hostfile", "name the hosts in order with -hosts"),
     OWN_NAME("localhost", "choose this machine's address with -iface"),
     LAUNCH_AGENT("launch-agent hybrid-hosts", "every host runs Wireup from the same path; -launcher-exec can wrap it"),
     X_WINDOWS("enable-x xterm", "put xterm -e before the program, and give it a DISPLAY with -x"),
@@ -26,11 +19,6 @@ enum Refusal {
             "--report FILE and wireup status tell of each rank"),
 
     XML("xml-file", "redirect the stdout of --xml"),
-    PARAMETER_FILES("am tune", "give each parameter with -mca, or each variable with -x"),
-    DISPLAY(
-            "display-allocation display-devel-map display-devel-allocation display-diffable-map"
-                    + " display-topo do-not-launch prot",
-            "--report-bindings with the program true shows where ranks go"),
     BUILD("info", "use --version, or wireup doctor"),
     DEBUGGER(
             "debug debugger tv gdb gdb-args gtool gtoolfile aps mps stop-in-app",

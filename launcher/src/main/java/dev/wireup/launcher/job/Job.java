@@ -2,6 +2,7 @@ package dev.wireup.launcher.job;
 
 import dev.wireup.cluster.bootstrap.JobTree;
 import dev.wireup.cluster.tasks.RemoteTasks;
+import dev.wireup.launcher.cli.Command;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.context.SignalListener;
@@ -32,6 +33,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One job of mpiexec, cold or pooled. It gives the supervisor its tasks and its output, and passes on the user's
@@ -46,16 +48,17 @@ public final class Job {
 
     private final JobSpec spec;
     private final Caller caller;
-    private final Mailbox mailbox = new Mailbox();
+    private final Mailbox mailbox;
     private final Events events = new Events();
     private final RootService service;
 
     private final Supervisor supervisor;
     private final PlacedTasks tasks;
 
-    private Job(JobSpec spec, JobFacts facts, JobContext context, JobTree.Opener trees)
+    private Job(Command.Run run, JobFacts facts, JobContext context, JobTree.Opener trees, @Nullable JobControl survey)
             throws IOException, UsageException, InterruptedException {
-        this.spec = spec;
+        spec = run.job();
+        mailbox = survey == null ? new Mailbox() : survey.mailbox();
         caller = context.caller();
         boolean here = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
         JobTree tree = here
@@ -81,7 +84,8 @@ public final class Job {
             output.endWith(() -> ExitCodes.of(spec.cluster(), root.records(), caller.host()));
         }
         supervisor = new Supervisor(facts, root, output, mailbox);
-        var control = new JobControl(mailbox, new ChildTracker(context.parent(), mailbox), supervisor.termination());
+        ChildTracker children = survey == null ? new ChildTracker(context.parent(), mailbox) : survey.children();
+        var control = new JobControl(mailbox, children, supervisor.termination());
         tasks = here
                 ? new LocalTasks(spec, facts, context, service, output, control)
                 : new RemoteTasks(spec, facts, context, tree, output, control);
@@ -89,11 +93,28 @@ public final class Job {
             new ProgressLine(spec, root.collector(), tasks, output, control).start();
         }
         output.capture().start();
+        run.notices().forEach(output::announce);
     }
 
-    /** Sets the job up, and starts no process. If that fails, its report says why. */
-    public static Job create(JobSpec spec, JobContext context, JobTree.Opener trees)
+    /**
+     * Sets the job up, and starts no process. If that fails, its report says why. {@code survey} is what has watched
+     * the daemons, if they run already.
+     */
+    static Job create(Command.Run run, JobContext context, JobTree.Opener trees, @Nullable JobControl survey)
             throws IOException, UsageException, InterruptedException {
+        JobFacts facts = factsOf(run.job(), context);
+        try {
+            return new Job(run, facts, context, trees, survey);
+        } catch (IOException | UsageException e) {
+            if (survey == null) {
+                facts.record(causeOf(e, facts.host()), List.of(), "", List.of(), Diagnosis.NONE);
+            }
+            throw e;
+        }
+    }
+
+    /** It refuses a report or a timeline that could not be written. */
+    static JobFacts factsOf(JobSpec spec, JobContext context) throws IOException, UsageException {
         Caller caller = context.caller();
         var facts = new JobFacts(
                 "mpiexec",
@@ -107,16 +128,14 @@ public final class Job {
                 spec.settings(),
                 StepPlan.firstOf(spec));
         spec.settings().files().check(facts.directory(), context.heldDescriptors());
-        try {
-            return new Job(spec, facts, context, trees);
-        } catch (IOException | UsageException e) {
-            facts.record(causeOf(e, caller.host()), List.of(), "", List.of(), Diagnosis.NONE);
-            throw e;
-        }
+        return facts;
     }
 
     /** For a command that has failed before it had a job to blame. */
     public static Cause causeOf(Exception error, String host) {
+        if (error instanceof JobStart.Ended ended) {
+            return ended.why();
+        }
         String where = error instanceof SystemError ? "cannot set the job up on " + host + ": " : "";
         return Cause.of(
                 "error",

@@ -49,7 +49,7 @@ final class Admission {
         return jobId.equals(batch.jobId()) ? pool.options() : PoolOptions.NONE;
     }
 
-    JobSpec admit(LaunchRequest request, Caller caller) throws ColdStart {
+    Command.Run admit(LaunchRequest request, Caller caller) throws ColdStart {
         BatchSystem theirs = BatchSystem.of(caller.environment());
         if (!theirs.jobId().equals(batch.jobId())) {
             throw new ColdStart("it was in another " + (theirs.jobId().isEmpty() ? batch : theirs).name() + " job");
@@ -57,7 +57,10 @@ final class Admission {
         require(
                 request.circumstances().equals(poolRequest.circumstances()),
                 "it had another cgroup, namespace or privilege");
-        JobSpec job = parse(caller);
+        Command.Run command = parse(caller);
+        JobSpec job = command.job();
+        // The pool must know how many files to keep room for.
+        require(!job.cluster().awaitsReports() || !job.streams().hasFiles(), "it wrote files for uncounted ranks");
         require(job.singleton().isEmpty(), "it was a singleton");
         // Both leave files that are named for no step, so they need a job's own folders.
         LaunchSpec.RankOptions options = job.launch().options();
@@ -70,11 +73,11 @@ final class Admission {
                     request.tuning().equals(poolRequest.tuning()),
                     "it had another personality, scheduling or OOM score");
         }
-        return job;
+        return command;
     }
 
     /** The cold launcher will say what is wrong with a command line. */
-    private JobSpec parse(Caller caller) throws ColdStart {
+    private Command.Run parse(Caller caller) throws ColdStart {
         UserFiles files = (path, limit) -> {
             if (!isOrdinary(caller, path)) {
                 throw new IOException("what is read from it here would be lost to the cold launcher");
@@ -85,9 +88,14 @@ final class Admission {
                 caller.cpus().equals(poolCaller.cpus()) ? cores : caller.cpus().size();
         try {
             var where = new Context(
-                    caller.environment(), caller.host(), files, usable, Topology.ofThisMachine(caller.cpus()));
+                    caller.environment(),
+                    caller.host(),
+                    files,
+                    usable,
+                    Topology.ofThisMachine(caller.cpus()),
+                    caller.directoryPath());
             if (CommandLine.parse(caller.arguments(), where, pool.options()) instanceof Command.Run run) {
-                return run.job();
+                return run;
             }
             throw new ColdStart("it asked for no job");
         } catch (UsageException e) {

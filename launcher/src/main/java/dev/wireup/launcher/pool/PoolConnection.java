@@ -3,10 +3,12 @@ package dev.wireup.launcher.pool;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.PoolOptions;
 import dev.wireup.launcher.frontend.ControlSocket;
 import dev.wireup.launcher.frontend.LaunchRequest;
 import dev.wireup.launcher.job.Job;
+import dev.wireup.launcher.job.JobStart;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.context.SignalListener;
@@ -51,6 +53,8 @@ final class PoolConnection extends ControlSocket {
 
     private final CompletableFuture<Job> job = new CompletableFuture<>();
 
+    private volatile boolean admitted;
+
     PoolConnection(Pool pool, int socket) {
         this.pool = pool;
         this.socket = socket;
@@ -89,7 +93,7 @@ final class PoolConnection extends ControlSocket {
     /** Only the request has a time limit, and only it carries descriptors. */
     @Override
     protected String receive() throws IOException {
-        if (job.isDone()) {
+        if (admitted) {
             return UnixSockets.receive(socket, Descriptors::close);
         }
         return Descriptors.awaitReadable(socket, REQUEST_PATIENCE) ? UnixSockets.receive(socket, passed::add) : "";
@@ -114,12 +118,14 @@ final class PoolConnection extends ControlSocket {
                     passed.get(DIRECTORY), new Streams(passed.get(STDIN), passed.get(STDOUT), passed.get(STDERR)));
             pool.capacity().requireOpen();
             pool.requireUsable();
-            JobSpec spec = pool.admission().admit(request, caller);
+            Command.Run command = pool.admission().admit(request, caller);
+            JobSpec spec = command.job();
             pool.capacity().enter(this, spec);
+            admitted = true;
             say("y");
             announce(spec.timeout());
             relay(spec.requests().forwarded());
-            run(spec, caller);
+            run(command, caller);
         } catch (ColdStart why) {
             pool.capacity().noteCold(why);
             var answer = new StringBuilder("c" + (why.notice().isEmpty() ? "" : "n" + why.notice() + '\0'));
@@ -129,14 +135,14 @@ final class PoolConnection extends ControlSocket {
         }
     }
 
-    private void run(JobSpec spec, Caller caller) throws SystemError {
+    private void run(Command.Run command, Caller caller) throws SystemError {
         var shepherd = new Shepherd(passed.set(ORDERS, -1), passed.set(NEWS, -1), true);
         passed.set(STDIN, -1);
         int status;
         try (var cleanup = new CleanupStack()) {
             cleanup.atEnd(caller.streams()::closeStdin);
             cleanup.atEnd(shepherd::close);
-            status = statusOf(spec, pool.frontEnd().context().forPooledJob(caller, shepherd, cleanup));
+            status = statusOf(command, pool.frontEnd().context().forPooledJob(caller, shepherd, cleanup));
         }
         // The user's next command may run a file that the job wrote, or unmount its directory.
         closePassed();
@@ -148,12 +154,10 @@ final class PoolConnection extends ControlSocket {
         passed.clear();
     }
 
-    private int statusOf(JobSpec spec, JobContext context) throws SystemError {
+    private int statusOf(Command.Run command, JobContext context) throws SystemError {
         Cause failure;
         try {
-            Job made = Job.create(spec, context, pool::openTree);
-            job.complete(made);
-            return made.run(this::listen);
+            return JobStart.run(command, context, pool::openTree, this::listen, job::complete);
         } catch (IOException | UsageException e) {
             failure = Job.causeOf(e, context.caller().host());
         } catch (InterruptedException | RuntimeException | OutOfMemoryError e) {

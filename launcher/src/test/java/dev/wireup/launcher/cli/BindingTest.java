@@ -7,8 +7,6 @@ import dev.wireup.supervisor.binding.Binder;
 import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
-import dev.wireup.tree.RangeSet;
-import java.util.BitSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -98,27 +96,21 @@ class BindingTest extends ParserFixture {
 
     @Test
     void spawnedRanksGoOnWhereTheOthersStopped() throws Exception {
-        var binder = new Binder(
-                job("--map-by socket:PE=2 p").launch().binding(),
-                topology,
-                RangeSet.below(3).toBits(),
-                1);
+        Binder binder = binder("--map-by socket:PE=2 p", binder("-n 3 --map-by socket:PE=2 p"));
         assertThat(binder.describe(0)).isEqualTo("is bound to CPUs 6-7");
     }
 
-    @Test
-    void aHostThatIsNotLikeTheLaunchersRefusesCountedRanks() throws Exception {
-        Binding counted = job("-hosts a,b -npersocket 2 p").launch().binding();
-        Binding told = job("-hosts a,b -npersocket 2 -ppn 2 p").launch().binding();
-        topology = Machines.within(folder.resolve("plain"), "0-3");
-
-        assertThatThrownBy(() -> new Binder(counted, topology, new BitSet(), 4))
-                .hasMessageStartingWith("its ranks were counted for 2 sockets, as on mpiexec's machine, but it has 1");
-        assertThat(new Binder(told, topology, new BitSet(), 2).cpusOf(1)).containsExactly(0, 1, 2, 3);
-    }
-
     @ParameterizedTest
-    @ValueSource(strings = {"p", "--map-by ppr:2:socket:PE=2 --rank-by numa --display map p", "-bind-to user:1+3,2 p"})
+    @ValueSource(
+            strings = {
+                "p",
+                "--map-by ppr:2:socket:PE=2 --rank-by numa --display map p",
+                "-bind-to user:1+3,2 p",
+                "--map-by pe-list=2,1:ordered -membind bind:0 -gpus-per-proc 2 p",
+                "I_MPI_PIN_DOMAIN=2:scatter I_MPI_PIN_PROCESSOR_EXCLUDE_LIST=1 p",
+                "I_MPI_PIN_PROCESSOR_LIST=all:grain=2,shift=half p",
+                "HWLOC_XMLFILE=x -bind-to gpu1 p"
+            })
     void aBindingReachesADaemonWhole(String line) throws Exception {
         Binding binding = job(line).launch().binding();
         var out = new PayloadWriter();
@@ -142,13 +134,13 @@ class BindingTest extends ParserFixture {
             --map-by ppr:2                      | --map-by needs hwthread, core
             --map-by ppr:x:node                 | --map-by ppr needs a whole number
             --map-by=                           | --map-by needs hwthread, core
-            --map-by seq                        | --map-by 'seq' is not supported; list a host for each rank
-            --map-by node:NOLOCAL               | 'nolocal' in --map-by 'node:NOLOCAL' is not supported; leave this
+            --map-by rankfile                   | --map-by needs rankfile:FILE=NAME
+            --map-by node:NOLOCAL               | NOLOCAL leaves no host
             --map-by node:2                     | '2' in --map-by 'node:2' is not supported
-            -bind-to gpu                        | -bind-to needs none, hwthread
+            -bind-to ib                         | -bind-to needs none, hwthread
             --bind-to core:PE=2                 | --bind-to 'core:PE=2' is not supported; give that number to --map-by
             --bind-to core a : --bind-to numa   | a different --bind-to for each program is not supported
-            HYDRA_BINDING=gpu                   | HYDRA_BINDING needs none
+            HYDRA_BINDING=ib                    | HYDRA_BINDING needs none
             """)
     void whatCannotBeDoneIsNamed(String options, String message) {
         assertThatThrownBy(() -> cpus(options + " p")).hasMessageStartingWith(message);

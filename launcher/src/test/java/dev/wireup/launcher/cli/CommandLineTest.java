@@ -52,6 +52,7 @@ class CommandLineTest {
         var program = new LaunchSpec.Program(1, List.of("a.out", "-n", "2"), "", "", Optional.empty(), Map.of(), "");
 
         assertThat(job.launch())
+                .usingRecursiveComparison()
                 .isEqualTo(new LaunchSpec(
                         List.of(program),
                         environment,
@@ -167,7 +168,7 @@ class CommandLineTest {
 
         assertThat(parse("-configfile f"))
                 .usingRecursiveComparison()
-                .ignoringFields("job.cluster.added")
+                .ignoringFields("job.cluster.added", "placer")
                 .isEqualTo(CommandLine.parse(
                         typed,
                         new Context(

@@ -28,12 +28,12 @@ final class Machines {
         write(folder, 8, cpu -> cpu % 2 * 4 + cpu / 2);
     }
 
-    static Topology within(Path system, String cpus) {
-        return new Topology(
-                system, RangeSet.parse(cpus).toBits().stream().boxed().toList());
+    static Topology within(Path root, String cpus) {
+        return new Topology(root, RangeSet.parse(cpus).toBits().stream().boxed().toList());
     }
 
-    private static void write(Path system, int cpus, IntUnaryOperator coreOf) throws IOException {
+    private static void write(Path root, int cpus, IntUnaryOperator coreOf) throws IOException {
+        Path system = root.resolve("sys/devices/system");
         for (int cpu = 0; cpu < cpus; cpu++) {
             int core = coreOf.applyAsInt(cpu);
             Path folder = system.resolve("cpu/cpu" + cpu);
@@ -48,6 +48,7 @@ final class Machines {
         // The last domain is memory without a CPU.
         put(system.resolve("node/node4/cpulist"), "");
         put(system.resolve("node/online"), "0-4");
+        put(system.resolve("cpu/online"), "0-" + (cpus - 1));
     }
 
     private static String around(int core, int cores, int cpus, IntUnaryOperator coreOf) {
@@ -58,7 +59,7 @@ final class Machines {
         return RangeSet.of(near).toString();
     }
 
-    private static void put(Path file, String line) throws IOException {
+    static void put(Path file, String line) throws IOException {
         Files.createDirectories(file.getParent());
         Files.writeString(file, line + "\n");
     }

@@ -187,15 +187,13 @@ class OtherLaunchersTest extends ParserFixture {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            --rankfile f                            | --rankfile is not supported; list a host for each rank
-            --cpu-set=0-3                           | --cpu-set is not supported; start mpiexec under taskset
+            --slot-list 0:1                         | --slot-list is not supported; Open MPI has dropped it
             --mca orte_abort_on_non_zero_status 0   | -mca orte_abort_on_non_zero_status '0' is not supported; a rank
-            OMPI_MCA_hwloc_base_cpu_list=1          | OMPI_MCA_hwloc_base_cpu_list '1' is not supported
+            I_MPI_OFFLOAD_CELL_LIST=1               | I_MPI_OFFLOAD_CELL_LIST '1' is not supported; use -gpus-per-proc
             -mca plm_rsh_no_tree_spawn maybe        | -mca plm_rsh_no_tree_spawn needs 'true' or 'false'
             -mca plm_rsh_args "-o 'A"               | -mca plm_rsh_args: a ' quote is not closed
             I_MPI_PERHOST=many                      | I_MPI_PERHOST needs a whole number
             --output colour                         | --output 'colour' is not supported
-            --display allocation                    | --display 'allocation' is not supported
             -H a,b -N 2 -n 5                        | a would get 3 ranks, but -N allows 2
             -n 5 -npersocket 2                      | here would get 5 ranks, but -npersocket 'ppr:2:socket' allows 4
             -n 9 --map-by core:NOOVERSUBSCRIBE      | here would get 9 ranks, but --nooversubscribe allows 8

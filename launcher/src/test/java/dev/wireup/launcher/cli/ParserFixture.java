@@ -1,17 +1,21 @@
 package dev.wireup.launcher.cli;
 
 import dev.wireup.supervisor.binding.Binder;
+import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.binding.Topology;
+import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.input.UserFiles;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
@@ -25,6 +29,7 @@ abstract class ParserFixture {
 
     Topology topology = Machines.within(folder.resolve("plain"), "0-7");
     String file = "";
+    UserFiles files = (path, limit) -> file;
 
     @BeforeAll
     static void makeMachines() throws IOException {
@@ -34,6 +39,10 @@ abstract class ParserFixture {
     }
 
     JobSpec job(String line) throws UsageException {
+        return ((Command.Run) command(line)).job();
+    }
+
+    Command command(String line) throws UsageException {
         var words = new ArrayList<>(Values.words("the test", line));
         Map<String, String> environment = new HashMap<>();
         while (words.get(0).matches("\\w+=.*")) {
@@ -41,23 +50,53 @@ abstract class ParserFixture {
             environment.put(variable[0], variable[1]);
         }
         words.add(0, "run");
-        return ((Command.Run)
-                        CommandLine.parse(words, new Context(environment, "here", (path, limit) -> file, 8, topology)))
-                .job();
+        return CommandLine.parse(words, new Context(environment, "here", files, 8, topology));
+    }
+
+    /** The job, once any hosts that it asks have reported to be like this machine. */
+    JobSpec placed(String line) throws UsageException {
+        var run = (Command.Run) command(line);
+        if (!run.job().cluster().awaitsReports()) {
+            return run.job();
+        }
+        var reports = new HashMap<String, PartCounts>();
+        for (Placement.Node node : run.job().cluster().nodes()) {
+            reports.put(node.host().key(), countsOf(topology));
+        }
+        return run.placer().place(reports).job();
+    }
+
+    static PartCounts countsOf(Topology machine) {
+        try {
+            return PartCounts.of(machine);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** For the ranks of the first host, beside these steps. */
+    Binder binder(String line, Binder... running) throws UsageException, IOException {
+        JobSpec job = placed(line);
+        RangeSet ranks = job.cluster().nodes().get(0).ranks();
+        return new Binder(
+                job.launch().binding(),
+                new Binder.Site(topology, files, List.of(running)),
+                ranks,
+                () -> job.launch().environmentsOf(ranks));
     }
 
     /** Each host with its ranks. */
     String layout(String line) throws UsageException {
-        return job(line).cluster().nodes().stream()
+        return placed(line).cluster().nodes().stream()
+                .filter(node -> !node.ranks().isEmpty())
                 .map(node -> node.host().name() + "=" + node.ranks())
                 .collect(Collectors.joining(" "));
     }
 
     /** The CPUs of each rank of the first host, with a dash for one that is unbound. */
     String cpus(String line) throws UsageException, IOException {
-        JobSpec job = job(line);
-        int ranks = job.cluster().nodes().get(0).ranks().size();
-        var binder = new Binder(job.launch().binding(), topology, new BitSet(), ranks);
+        int ranks = placed(line).cluster().nodes().get(0).ranks().size();
+        Binder binder = binder(line);
         var cpus = new StringJoiner(" ");
         for (int local = 0; local < ranks; local++) {
             cpus.add(

@@ -4,6 +4,7 @@ import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.process.RankStarter;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.input.OwnEntries;
+import dev.wireup.supervisor.input.UserFiles;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -74,6 +75,12 @@ public record Caller(
         }
         OwnEntries.requireHeld(directoryPath(), path, outputsAndOthers());
         return Descriptors.readFile(setup.directory(), path, limit);
+    }
+
+    /** For a daemon, whose own directory is not the user's. */
+    public UserFiles filesIn(String directory) {
+        return (path, limit) ->
+                readFile(path.startsWith("/") || directory.isEmpty() ? path : directory + "/" + path, limit);
     }
 
     /** How this JVM can name the caller's directory. */

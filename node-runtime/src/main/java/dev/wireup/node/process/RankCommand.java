@@ -1,5 +1,6 @@
 package dev.wireup.node.process;
 
+import dev.wireup.supervisor.binding.Memory;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,5 +20,17 @@ public record RankCommand(
         String directory,
         String searchPath,
         List<Integer> cpus,
+        Memory memory,
         Map<Integer, Integer> descriptors,
-        Set<Integer> inherited) {}
+        Set<Integer> inherited) {
+    public RankCommand(
+            List<String> arguments,
+            Map<String, String> environment,
+            String directory,
+            String searchPath,
+            List<Integer> cpus,
+            Map<Integer, Integer> descriptors,
+            Set<Integer> inherited) {
+        this(arguments, environment, directory, searchPath, cpus, Memory.INHERITED, descriptors, inherited);
+    }
+}

@@ -6,6 +6,7 @@ import dev.wireup.node.posix.SystemError;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.stepd.watch.Recording;
+import dev.wireup.supervisor.binding.Memory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -151,6 +152,10 @@ public final class RankStarter implements AutoCloseable {
         }
         for (int cpu : command.cpus().isEmpty() ? setup.cpus() : command.cpus()) {
             add(text, 'c', Integer.toString(cpu));
+        }
+        if (command.memory().mode() != Memory.Mode.INHERITED) {
+            add(text, 'm', Integer.toString(command.memory().mode().number()));
+            command.memory().nodes().toBits().stream().forEach(node -> add(text, 'q', Integer.toString(node)));
         }
         for (String argument : command.arguments()) {
             add(text, 'a', argument);

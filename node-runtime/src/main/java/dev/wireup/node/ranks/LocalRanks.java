@@ -4,11 +4,12 @@ import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
 import dev.wireup.node.process.RankStarter;
+import dev.wireup.supervisor.binding.Binder;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
-import java.util.BitSet;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,8 +24,8 @@ public final class LocalRanks {
     final StepJoiner joiner;
     final RankStarter starter;
     final Listener listener;
-    /** The {@linkplain Binder#slotOf slots} of all steps' ranks. */
-    final BitSet takenSlots = new BitSet();
+    /** Those of the steps that hold CPUs and GPUs. */
+    final List<Binder> binders = new ArrayList<>();
 
     private final ChildTracker children;
     private final Map<Integer, LocalStep> steps = new HashMap<>();

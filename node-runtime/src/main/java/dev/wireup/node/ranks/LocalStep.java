@@ -1,5 +1,6 @@
 package dev.wireup.node.ranks;
 
+import dev.wireup.node.context.Caller;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.RankStarter;
@@ -15,7 +16,6 @@ import dev.wireup.supervisor.threads.Mailbox;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -42,7 +42,7 @@ final class LocalStep {
     private final Termination termination;
     private final boolean provisional;
     private final Set<Integer> pids = new HashSet<>();
-    private final BitSet slots = new BitSet();
+    private @Nullable Binder binder;
     private @Nullable Consumer<Optional<String>> answer;
     private @Nullable JoinedStep joined;
     private @Nullable List<Runnable> heldExits;
@@ -66,7 +66,9 @@ final class LocalStep {
     }
 
     void begin() {
-        LaunchSpec launch = provisional ? node.machine.launch().ofChildren(share.programs()) : node.machine.launch();
+        LaunchSpec launch = provisional
+                ? node.machine.launch().ofChildren(share.programs(), share.binding())
+                : node.machine.launch();
         mailbox.runAside(() -> {
             Programs programs =
                     Programs.read(launch, share.ranks(), node.machine.caller().directoryPath());
@@ -94,7 +96,7 @@ final class LocalStep {
     void close() {
         over = true;
         answer(Optional.of("the job is ending"));
-        node.takenSlots.andNot(slots);
+        node.binders.remove(binder);
         if (lifeline != null) {
             Descriptors.close(lifeline.reading());
             Descriptors.close(lifeline.writing());
@@ -137,9 +139,12 @@ final class LocalStep {
     }
 
     private void join(LaunchSpec launch, Programs programs) throws IOException {
-        Topology topology = Topology.ofThisMachine(node.machine.caller().cpus());
-        var binder = new Binder(
-                launch.binding(), topology, node.takenSlots, share.routes().size());
+        Caller caller = node.machine.caller();
+        var site = new Binder.Site(
+                Topology.ofThisMachine(caller.cpus()),
+                caller.filesIn(caller.shell().directory()),
+                node.binders);
+        var binder = new Binder(launch.binding(), site, share.ranks(), () -> launch.environmentsOf(share.ranks()));
         var cpusByRank = new HashMap<Integer, List<Integer>>();
         for (int local = 0, rank = share.ranks().lowest();
                 rank >= 0;
@@ -151,10 +156,8 @@ final class LocalStep {
         JoinedStep step = node.joiner.join(share.ticket(), launch, share.ranks(), programs, cpusByRank);
         joined = step;
         var launcher = new RankLauncher(step, share, node.machine, node.starter, binder);
-        for (int local = 0; local < share.routes().size(); local++) {
-            slots.set(launcher.slotOf(local));
-        }
-        node.takenSlots.or(slots);
+        this.binder = binder;
+        node.binders.add(binder);
         if (provisional) {
             lifeline = Descriptors.pipe();
         } else {
@@ -217,8 +220,7 @@ final class LocalStep {
     }
 
     private void onExit(RankLauncher launcher, int local, int waitStatus) {
-        slots.clear(launcher.slotOf(local));
-        node.takenSlots.clear(launcher.slotOf(local));
+        Objects.requireNonNull(binder).release(local);
         NodeStep step = launcher.share().node();
         int rank = step.stepdTask(local).rank();
         if (!provisional && waitStatus != 0) {

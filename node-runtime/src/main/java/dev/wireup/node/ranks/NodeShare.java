@@ -1,9 +1,11 @@
 package dev.wireup.node.ranks;
 
 import dev.wireup.node.output.StreamRoute;
+import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.RangeSet;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * One node's share of a step.
@@ -11,6 +13,21 @@ import java.util.List;
  * @param step 0 for the one that the user asked for, and counting up for those that are spawned
  * @param programs of a spawned step; those of step 0 are the job's
  * @param routes for each rank in order, how its output is read
+ * @param binding of a spawned step that has its own
  */
 public record NodeShare(
-        int step, String ticket, List<LaunchSpec.Program> programs, RangeSet ranks, List<List<StreamRoute>> routes) {}
+        int step,
+        String ticket,
+        List<LaunchSpec.Program> programs,
+        RangeSet ranks,
+        List<List<StreamRoute>> routes,
+        Optional<Binding> binding) {
+    public NodeShare(
+            int step,
+            String ticket,
+            List<LaunchSpec.Program> programs,
+            RangeSet ranks,
+            List<List<StreamRoute>> routes) {
+        this(step, ticket, programs, ranks, routes, Optional.empty());
+    }
+}

@@ -80,7 +80,8 @@ public abstract class PlacedTasks implements Tasks {
                 ticket,
                 step.number() == 0 ? List.of() : step.programs(),
                 ranks,
-                output.routesOf(step.number(), node, ranks));
+                output.routesOf(step.number(), node, ranks),
+                step.binding());
     }
 
     @Override

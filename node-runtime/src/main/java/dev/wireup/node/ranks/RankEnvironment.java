@@ -56,7 +56,7 @@ final class RankEnvironment {
         // The library prefers the network interface that has this name.
         environment.put("PMI_HOSTNAME", ByteStrings.ofText(share.host()));
         // It then lays its collectives out along the machine. All ranks must agree, so this follows the job's rule.
-        if (launch.binding().rule().isPresent() || !launch.binding().listed().isEmpty()) {
+        if (launch.binding().choosesCpus()) {
             environment.put("HYDRA_USER_PROVIDED_BINDING", "1");
         } else {
             environment.remove("HYDRA_USER_PROVIDED_BINDING");

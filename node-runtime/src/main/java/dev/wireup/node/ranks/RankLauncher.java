@@ -65,10 +65,6 @@ final class RankLauncher {
         return share;
     }
 
-    int slotOf(int local) {
-        return binder.slotOf(local);
-    }
-
     /** Returns the pid. See {@link RankStarter#start(RankCommand, int, boolean, Recording.Hold)}. */
     int start(int local, int lifeline) throws IOException {
         TaskSetup task = share.node().stepdTask(local);
@@ -81,6 +77,7 @@ final class RankLauncher {
             boolean onTerminal = capture.connect(routes.get(local), stdoutOf(local), streams);
             Map<String, String> environment =
                     environments.of(local, binder.numberOnMachine(local), program, onTerminal);
+            binder.addGpus(local, environment);
             descriptors.putAll(streams);
             if (launch.stdinRanks().contains(task.rank())) {
                 descriptors.put(0, caller.streams().stdinOf(task.rank()));
@@ -112,6 +109,7 @@ final class RankLauncher {
                                             program.directory(),
                                             path,
                                             cpus,
+                                            launch.binding().memory(),
                                             descriptors,
                                             inherited),
                                     lifeline,

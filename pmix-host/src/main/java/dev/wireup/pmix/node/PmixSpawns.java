@@ -24,7 +24,15 @@ final class PmixSpawns {
             "pmix.addhost",
             "add-host",
             "pmix.addhostfile",
-            "add-hostfile");
+            "add-hostfile",
+            "pmix.mapby",
+            "map_by",
+            "pmix.rankby",
+            "rank_by",
+            "pmix.bindto",
+            "bind_to",
+            "pmix.ppr",
+            "ppr");
 
     private PmixSpawns() {}
 

@@ -77,7 +77,7 @@ public final class PmixLibraries {
         }
     }
 
-    private static List<File> runPathOf(File file) {
+    static List<File> runPathOf(File file) {
         var folders = new ArrayList<File>();
         try {
             String path =
@@ -92,7 +92,7 @@ public final class PmixLibraries {
         }
     }
 
-    private static void addAll(List<File> folders, String path, String suffix) {
+    static void addAll(List<File> folders, String path, String suffix) {
         for (String folder : path.split(":", -1)) {
             if (folder.startsWith("/")) {
                 folders.add(new File(ByteStrings.text(folder + suffix)));
@@ -101,7 +101,7 @@ public final class PmixLibraries {
     }
 
     /** The interpreter that a Python script names. */
-    private static Optional<File> pythonOf(File script, String directory, String searchPath) {
+    static Optional<File> pythonOf(File script, String directory, String searchPath) {
         for (String word : Linkage.interpreterLine(script).split("\\s", -1)) {
             if (word.substring(word.lastIndexOf('/') + 1).startsWith("python")) {
                 return Linkage.fileOf(directory, List.of(word), searchPath);

@@ -3,19 +3,34 @@ package dev.wireup.supervisor.binding;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.RangeSet;
+import java.io.IOException;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * What the command line says about CPUs. Each node applies it to its own topology.
+ * What the user says about each rank's CPUs, memory and GPUs. Each node applies it to its own topology.
  *
- * @param rule how to work out each rank's CPUs, if they are not {@code listed} and ranks are bound at all
- * @param listed the CPUs of a node's first rank, of its second and so on; or none
- * @param assumed what the launcher counted on its own machine, and took to hold on every host
  * @param reported whether each rank's binding is shown
  */
-public record Binding(Optional<Rule> rule, List<RangeSet> listed, List<Group> assumed, boolean reported) {
-    public static final Binding NONE = new Binding(Optional.empty(), List.of(), List.of(), false);
+public record Binding(CpuChoice cpus, Scope scope, Memory memory, Gpus gpus, boolean reported) {
+    public static final Binding NONE =
+            new Binding(CpuChoice.Simple.UNBOUND, Scope.WHOLE, Memory.INHERITED, Gpus.UNTOUCHED, false);
+
+    /**
+     * The GPUs of each rank.
+     *
+     * @param perRank or -1 to leave the vendors' variables alone
+     * @param only the one GPU that every rank gets, or -1
+     * @param shared whether a GPU may serve several ranks
+     */
+    public record Gpus(int perRank, int only, boolean shared) {
+        public static final Gpus UNTOUCHED = new Gpus(-1, -1, false);
+
+        boolean areDealt() {
+            return perRank >= 0;
+        }
+    }
 
     /** So many parts of one kind. */
     public record Group(Level level, int count) {
@@ -60,37 +75,67 @@ public record Binding(Optional<Rule> rule, List<RangeSet> listed, List<Group> as
             Overload overload,
             Order order,
             Level turns,
-            boolean optional) {}
+            boolean optional)
+            implements CpuChoice {
+        @Override
+        public List<BitSet> cpusOf(Topology topology, List<Integer> slots, RangeSet ranks) throws IOException {
+            return new CpuAssigner(this, topology).assign(slots);
+        }
+
+        @Override
+        public void writeTo(PayloadWriter out) {
+            domain.writeTo(out.text("rule"));
+            target.writeTo(out.number(perDomain));
+            out.choice(processor).choice(overload).choice(order).choice(turns).flag(optional);
+        }
+
+        static Rule read(PayloadReader in) {
+            return new Rule(
+                    Group.read(in),
+                    in.number(),
+                    Group.read(in),
+                    in.choice(Level.values()),
+                    in.choice(Overload.values()),
+                    in.choice(Order.values()),
+                    in.choice(Level.values()),
+                    in.flag());
+        }
+    }
+
+    /** For spawned ranks, which may have CPUs and GPUs of their {@code own}. A rankfile says nothing of them. */
+    public Binding ofChildren(Optional<Binding> own) {
+        if (own.isPresent()) {
+            Binding given = own.get();
+            return new Binding(
+                    given.cpus, scope, memory, given.gpus.areDealt() ? given.gpus : gpus, reported || given.reported);
+        }
+        return cpus instanceof NumberedParts parts && parts.byRank()
+                ? new Binding(CpuChoice.Simple.UNBOUND, scope, memory, gpus, reported)
+                : this;
+    }
+
+    public boolean choosesCpus() {
+        return cpus != CpuChoice.Simple.UNBOUND || scope.confines();
+    }
+
+    /** Then the machine need not be looked at. */
+    boolean asksForNothing() {
+        return !choosesCpus() && memory.nodes().isEmpty() && !gpus.areDealt();
+    }
 
     public void writeTo(PayloadWriter out) {
-        out.flag(rule.isPresent());
-        if (rule.isPresent()) {
-            Rule given = rule.get();
-            given.domain().writeTo(out);
-            given.target().writeTo(out.number(given.perDomain()));
-            out.choice(given.processor()).choice(given.overload()).choice(given.order());
-            out.choice(given.turns()).flag(given.optional());
-        }
-        out.list(listed, out::ranges).list(assumed, group -> group.writeTo(out)).flag(reported);
+        cpus.writeTo(out);
+        scope.writeTo(out);
+        out.choice(memory.mode()).ranges(memory.nodes());
+        out.number(gpus.perRank()).number(gpus.only()).flag(gpus.shared()).flag(reported);
     }
 
     public static Binding read(PayloadReader in) {
         return new Binding(
-                in.flag() ? Optional.of(readRule(in)) : Optional.empty(),
-                in.list(in::ranges),
-                in.list(() -> Group.read(in)),
-                in.flag());
-    }
-
-    private static Rule readRule(PayloadReader in) {
-        return new Rule(
-                Group.read(in),
-                in.number(),
-                Group.read(in),
-                in.choice(Level.values()),
-                in.choice(Overload.values()),
-                in.choice(Order.values()),
-                in.choice(Level.values()),
+                CpuChoice.read(in),
+                Scope.read(in),
+                new Memory(in.choice(Memory.Mode.values()), in.ranges()),
+                new Gpus(in.number(), in.number(), in.flag()),
                 in.flag());
     }
 }

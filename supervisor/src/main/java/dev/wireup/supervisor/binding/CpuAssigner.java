@@ -15,7 +15,7 @@ final class CpuAssigner {
     private boolean overloaded;
 
     /** One rank's CPUs. {@code cpu} is where it stands, which tells ranks apart that share a wide target. */
-    record Place(int slot, BitSet cpus, int cpu) {}
+    private record Place(BitSet cpus, int cpu) {}
 
     CpuAssigner(Binding.Rule rule, Topology topology) {
         this.rule = rule;
@@ -23,7 +23,7 @@ final class CpuAssigner {
     }
 
     /** The places of these ascending slots, in the order of the ranks; or none if they stay unbound. Call it once. */
-    List<Place> assign(List<Integer> slots) throws IOException {
+    List<BitSet> assign(List<Integer> slots) throws IOException {
         for (Level level : List.of(rule.domain().level(), rule.target().level(), rule.turns())) {
             if (topology.parts(level).isEmpty()) {
                 if (rule.optional()) {
@@ -39,14 +39,16 @@ final class CpuAssigner {
             Domain domain =
                     rule.perDomain() > 0 ? domains.get(index / rule.perDomain() % domains.size()) : nextInTurn();
             overloaded |= domain.isFull();
-            places.add(domain.take(index));
+            places.add(domain.take());
         }
         if (overloaded && rule.overload() == Binding.Overload.REFUSE) {
             throw new IOException(shortage(count));
         } else if (overloaded && rule.overload() == Binding.Overload.UNBIND) {
             return List.of();
         }
-        return ordered(slots.stream().map(places::get).toList());
+        return ordered(slots.stream().map(places::get).toList()).stream()
+                .map(Place::cpus)
+                .toList();
     }
 
     private void findDomains() throws IOException {
@@ -154,7 +156,7 @@ final class CpuAssigner {
             ranks = 0;
         }
 
-        Place take(int slot) {
+        Place take() {
             int count = Math.min(rule.target().count(), targets.size());
             var cpus = new BitSet();
             for (int index = 0; index < count; index++) {
@@ -162,7 +164,7 @@ final class CpuAssigner {
             }
             List<BitSet> within = touching(processors, cpus);
             int sharers = ranks++ * count / targets.size();
-            return new Place(slot, cpus, within.get(sharers % within.size()).nextSetBit(0));
+            return new Place(cpus, within.get(sharers % within.size()).nextSetBit(0));
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.wireup.supervisor.hosts;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.tree.HeapLimit;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -128,28 +129,82 @@ public final class HostList {
         return list;
     }
 
-    /** Whether {@link #withDefaultSlots} would give any host a count. */
-    public boolean lacksCounts() {
-        return merged().stream().anyMatch(entry -> entry.given() == NOT_GIVEN);
-    }
-
     /** A host that is named several times has been counted that way. */
-    public HostList withDefaultSlots(int slots) throws UsageException {
+    public HostList withDefaultSlots(PerHost slots) throws UsageException {
         var uncounted = new HashSet<>(merged());
         var list = new HostList();
         for (Entry entry : entries) {
             boolean takesDefault = entry.given() == NOT_GIVEN && uncounted.contains(entry);
-            list.add(takesDefault ? entry.withSlots(slots) : entry);
+            list.add(takesDefault ? entry.withSlots(slots.of(entry.host())) : entry);
         }
         return list;
     }
 
     /** Each host once, with so many slots whatever it had. One without a slot stays so, and a cap holds. */
-    public HostList withSlots(int slots) throws UsageException {
+    public HostList withSlots(PerHost wanted) throws UsageException {
         var list = new HostList();
         for (Entry entry : merged()) {
+            int slots = entry.slots() == 0 ? 0 : wanted.of(entry.host());
             int capped = entry.maxSlots() == NOT_GIVEN ? slots : Math.min(slots, entry.maxSlots());
-            list.add(entry.withSlots(entry.slots() == 0 ? 0 : capped));
+            list.add(entry.withSlots(capped));
+        }
+        return list;
+    }
+
+    /** Each host once, with an even share of so many more slots. One without a slot stays so. */
+    public HostList withMoreSlots(int extra) throws UsageException {
+        List<Entry> merged = merged();
+        int takers = (int) merged.stream().filter(entry -> entry.slots() > 0).count();
+        var list = new HostList();
+        for (int index = 0, left = extra; index < merged.size(); index++) {
+            Entry entry = merged.get(index);
+            int share = entry.slots() == 0 ? 0 : (left + takers - 1) / takers--;
+            list.add(entry.withSlots(entry.slots() + share));
+            left -= share;
+        }
+        return list;
+    }
+
+    /** One slot for each host of the list, as often as it is there. */
+    public static HostList inOrder(List<Host> hosts) throws UsageException {
+        var list = new HostList();
+        for (Host host : hosts) {
+            list.add(new Entry(host, 1, NOT_GIVEN));
+        }
+        return list;
+    }
+
+    public HostList oneSlotForEachEntry() throws UsageException {
+        return of(entries.stream()
+                .filter(entry -> entry.slots() > 0)
+                .map(entry -> entry.withSlots(1))
+                .toList());
+    }
+
+    public HostList only(List<Host> kept) throws UsageException {
+        var wanted = new HashSet<>(kept);
+        return of(
+                entries.stream().filter(entry -> wanted.contains(entry.host())).toList());
+    }
+
+    public HostList sortedBySlots(boolean mostFirst) throws UsageException {
+        return of(merged().stream()
+                .sorted(Comparator.comparingInt(entry -> mostFirst ? -entry.slots() : entry.slots()))
+                .toList());
+    }
+
+    /** Each once, in the order given. */
+    public List<Host> hosts() {
+        return List.copyOf(hosts.values());
+    }
+
+    private static HostList of(List<Entry> entries) throws UsageException {
+        if (entries.isEmpty()) {
+            throw new UsageException("no host has a slot");
+        }
+        var list = new HostList();
+        for (Entry entry : entries) {
+            list.add(entry);
         }
         return list;
     }

@@ -7,6 +7,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** How full a job's hosts are, which decides where spawned ranks go. Nodes are indices into the job's hosts. */
 public final class Occupancy {
@@ -64,6 +65,14 @@ public final class Occupancy {
     /** From now on the host gets a rank only by name. */
     public void avoid(int node) {
         avoided.set(node);
+    }
+
+    /** Those that may get a rank without being named. */
+    public List<Host> hostsWithSlots() {
+        return IntStream.range(0, allHosts.size())
+                .filter(node -> !avoided.get(node) && allHosts.get(node).slots() > 0)
+                .mapToObj(node -> allHosts.get(node).host())
+                .toList();
     }
 
     /** Takes a free slot, or one on the host that has been round least often. */

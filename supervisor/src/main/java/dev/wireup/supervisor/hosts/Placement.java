@@ -20,9 +20,9 @@ public final class Placement {
     /** As a numbering: ranks keep the order in which they were placed. */
     public static final int AS_PLACED = 0;
 
-    private final int turn;
-    private final int numbering;
-    private final int ranksPerNode;
+    private final PerHost turn;
+    private final PerHost numbering;
+    private final PerHost ranksPerNode;
     private final IdentityHashMap<HostList, FreeSlots> freeSlots = new IdentityHashMap<>();
     private final Map<String, HostRanks> ranksByHost = new LinkedHashMap<>();
     private int placed;
@@ -48,10 +48,29 @@ public final class Placement {
      * @param numbering once the hosts have their counts, how many rank numbers each takes in its turn
      * @param ranksPerNode the slots of every host, or 0 for what its list says
      */
-    public Placement(int turn, int numbering, int ranksPerNode) {
+    public Placement(PerHost turn, PerHost numbering, PerHost ranksPerNode) {
         this.turn = turn;
         this.numbering = numbering;
         this.ranksPerNode = ranksPerNode;
+    }
+
+    /** The same with numbers that hold for every host. */
+    public Placement(int turn, int numbering, int ranksPerNode) {
+        this(host -> turn, host -> numbering, host -> ranksPerNode);
+    }
+
+    /** Makes each host that has a slot a node, in the order of the lists, whether it gets a rank or not. */
+    public void reserve(List<HostList> lists) throws UsageException {
+        for (HostList hosts : new LinkedHashSet<>(lists)) {
+            for (HostList.Entry entry : hosts.merged()) {
+                if (entry.slots() > 0) {
+                    ranksByHost.putIfAbsent(entry.host().key(), new HostRanks(entry.host()));
+                }
+            }
+        }
+        if (ranksByHost.isEmpty()) {
+            throw new UsageException("no host has a slot");
+        }
     }
 
     public long slotsOf(HostList hosts) throws UsageException {
@@ -68,14 +87,14 @@ public final class Placement {
         var waiting = new ArrayDeque<HostRanks>();
         for (int count = 0; count < ranks; count++) {
             HostRanks onHost = placeOne(slots);
-            if (numbering == AS_PLACED) {
+            if (numbering.of(onHost.host) == AS_PLACED) {
                 onHost.ranks.add(nextRank++);
             } else if (onHost.placed == onHost.ranks.size() + 1) {
                 waiting.add(onHost);
             }
         }
         for (HostRanks onHost = waiting.poll(); onHost != null; onHost = waiting.poll()) {
-            for (int count = 0; count < numbering && onHost.ranks.size() < onHost.placed; count++) {
+            for (int count = 0; count < numbering.of(onHost.host) && onHost.ranks.size() < onHost.placed; count++) {
                 onHost.ranks.add(nextRank++);
             }
             if (onHost.ranks.size() < onHost.placed) {
@@ -94,7 +113,12 @@ public final class Placement {
 
     /** The host of each of so many ranks. */
     public static List<Host> deal(int ranks, HostList hosts) throws UsageException {
-        var placement = new Placement(WHOLE_HOST, AS_PLACED, 0);
+        return deal(ranks, hosts, WHOLE_HOST);
+    }
+
+    /** The same, if a host fills so many slots in its turn. */
+    public static List<Host> deal(int ranks, HostList hosts, int turn) throws UsageException {
+        var placement = new Placement(turn, AS_PLACED, 0);
         var chosen = new ArrayList<Host>();
         while (chosen.size() < ranks) {
             chosen.add(placement.placeOne(placement.freeSlotsOf(hosts)).host);
@@ -103,12 +127,13 @@ public final class Placement {
     }
 
     /** The hosts that have a rank, then the other hosts of the lists, and then with no slot those of {@code spare}. */
-    public List<Occupancy.HostSlots> allHosts(List<HostList> lists, HostList spare, int mostRanks) {
+    public List<Occupancy.HostSlots> allHosts(List<HostList> lists, HostList spare, int mostRanks)
+            throws UsageException {
         var allHosts = new LinkedHashMap<String, Occupancy.HostSlots>();
         ranksByHost.forEach((key, onHost) -> allHosts.put(key, new Occupancy.HostSlots(onHost.host, 0, mostRanks)));
         for (HostList hosts : new LinkedHashSet<>(lists)) {
             for (HostList.Entry entry : hosts.merged()) {
-                int slots = ranksPerNode > 0 && entry.slots() > 0 ? ranksPerNode : entry.slots();
+                int slots = slotsOf(entry);
                 int cap = entry.maxSlots() == HostList.NOT_GIVEN ? mostRanks : Math.min(mostRanks, entry.maxSlots());
                 var known = allHosts.getOrDefault(entry.host().key(), new Occupancy.HostSlots(entry.host(), 0, cap));
                 allHosts.put(entry.host().key(), new Occupancy.HostSlots(known.host(), known.slots() + slots, cap));
@@ -129,6 +154,11 @@ public final class Placement {
         return nodes;
     }
 
+    private int slotsOf(HostList.Entry entry) throws UsageException {
+        int fixed = entry.slots() > 0 ? ranksPerNode.of(entry.host()) : 0;
+        return fixed > 0 ? fixed : entry.slots();
+    }
+
     private FreeSlots freeSlotsOf(HostList hosts) throws UsageException {
         if (!freeSlots.containsKey(hosts)) {
             freeSlots.put(hosts, new FreeSlots(hosts));
@@ -144,9 +174,11 @@ public final class Placement {
         private int takenInTurn;
 
         FreeSlots(HostList hosts) throws UsageException {
-            for (HostList.Entry entry : turn < WHOLE_HOST || ranksPerNode > 0 ? hosts.merged() : hosts.entries()) {
+            Host first = hosts.entries().get(0).host();
+            boolean once = turn.of(first) < WHOLE_HOST || ranksPerNode.of(first) > 0;
+            for (HostList.Entry entry : once ? hosts.merged() : hosts.entries()) {
                 if (entry.slots() > 0) {
-                    entries.add(ranksPerNode > 0 ? entry.withSlots(ranksPerNode) : entry);
+                    entries.add(once ? entry.withSlots(slotsOf(entry)) : entry);
                 }
             }
             for (HostList.Entry entry : hosts.merged()) {
@@ -172,7 +204,7 @@ public final class Placement {
                     takenInTurn = 0;
                     continue;
                 }
-                takenInTurn = entry.slots() == 1 ? 0 : (takenInTurn + 1) % turn;
+                takenInTurn = entry.slots() == 1 ? 0 : (takenInTurn + 1) % turn.of(entry.host());
                 if (takenInTurn > 0) {
                     free.addFirst(entry.withSlots(entry.slots() - 1));
                 } else if (entry.slots() > 1) {

@@ -2,6 +2,7 @@ package dev.wireup.supervisor.job;
 
 import dev.wireup.protocol.Request;
 import dev.wireup.stepd.SpawnRequest;
+import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.HostAdditions;
 import dev.wireup.supervisor.hosts.HostList;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** Turns a spawn request into programs and places: it gives the info keys their meaning. */
@@ -72,11 +74,15 @@ public final class SpawnPlanner {
                 .findFirst()
                 .orElseThrow()
                 .getKey();
+        var policies = new SpawnPolicies(request.programs());
+        Optional<Binding> binding = policies.binding();
         var programs = new ArrayList<LaunchSpec.Program>();
         var nodeOfRank = new ArrayList<Integer>();
         try {
             for (SpawnRequest.Program wanted : request.programs()) {
-                place(wanted, hosts.get(programs.size()), parentNode, nodeOfRank);
+                HostList named =
+                        policies.hostsFor(wanted.ranks(), hosts.get(programs.size()), occupancy.hostsWithSlots());
+                place(wanted, named, parentNode, nodeOfRank);
                 programs.add(new LaunchSpec.Program(
                         wanted.ranks(),
                         wanted.command(),
@@ -98,7 +104,7 @@ public final class SpawnPlanner {
         }
         var ranksByNode = new TreeMap<Integer, RangeSet>();
         ranks.forEach((node, list) -> ranksByNode.put(node, RangeSet.of(list)));
-        return new StepPlan(number, nodeOfRank.size(), programs, ranksByNode);
+        return new StepPlan(number, nodeOfRank.size(), programs, ranksByNode, binding);
     }
 
     /** For a node that cannot be had. */

@@ -1,11 +1,13 @@
 package dev.wireup.supervisor.job;
 
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.RangeSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -13,17 +15,29 @@ import java.util.TreeMap;
  * A step's programs, and its ranks by node. Both are empty where something else places the tasks.
  *
  * @param number 0 for the step that the user asked for, and counting up for those that ranks spawn
+ * @param binding of a spawned step that has its own
  */
 public record StepPlan(
-        int number, int size, List<LaunchSpec.Program> programs, SortedMap<Integer, RangeSet> ranksByNode) {
+        int number,
+        int size,
+        List<LaunchSpec.Program> programs,
+        SortedMap<Integer, RangeSet> ranksByNode,
+        Optional<Binding> binding) {
+    public StepPlan(int number, int size, List<LaunchSpec.Program> programs, SortedMap<Integer, RangeSet> ranksByNode) {
+        this(number, size, programs, ranksByNode, Optional.empty());
+    }
+
     public static StepPlan unplaced(int size) {
         return new StepPlan(0, size, List.of(), new TreeMap<>());
     }
 
     public static StepPlan firstOf(JobSpec job) {
         var ranksByNode = new TreeMap<Integer, RangeSet>();
-        for (Placement.Node node : job.cluster().nodes()) {
-            ranksByNode.put(ranksByNode.size(), node.ranks());
+        List<Placement.Node> nodes = job.cluster().nodes();
+        for (int node = 0; node < nodes.size(); node++) {
+            if (!nodes.get(node).ranks().isEmpty()) {
+                ranksByNode.put(node, nodes.get(node).ranks());
+            }
         }
         return new StepPlan(0, job.launch().size(), job.launch().programs(), ranksByNode);
     }

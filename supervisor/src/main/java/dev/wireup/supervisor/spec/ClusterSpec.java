@@ -14,7 +14,8 @@ import java.util.Optional;
 /**
  * Where a job's ranks go, and how its daemons are started and watched.
  *
- * @param nodes the daemon of the first is member 1 of the tree, and so on
+ * @param nodes the daemon of the first is member 1 of the tree, and so on. If the hosts were asked, some may have no
+ *     rank.
  * @param allHosts every host that a spawn may use without adding it, starting with those of {@code nodes}
  * @param batch the system that starts the daemons if the launcher is {@code BATCH}, and otherwise none
  * @param launcherProgram what stands for ssh or srun, with the user's options
@@ -78,7 +79,22 @@ public record ClusterSpec(
         /** A batch system's own program, such as srun or qrsh. */
         BATCH,
         /** Something else does. */
-        MANUAL
+        MANUAL;
+
+        /** Whether the host's ranks descend from the launcher, and so have its CPUs. */
+        public boolean keepsHere(Host host, String ownName) {
+            return this == NONE || this == FORK || (this == SSH_WHERE_NEEDED && host.isThisMachine(ownName));
+        }
+    }
+
+    /** Whether no rank can be placed until the daemons have said what their hosts are like. */
+    public boolean awaitsReports() {
+        for (Placement.Node node : nodes) {
+            if (!node.ranks().isEmpty()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Members of the tree count from 1. */
@@ -121,7 +137,7 @@ public record ClusterSpec(
             // Grid Engine may have no slot left here for a task beside the job's script.
             return !batch.startsAllAtOnce() && (host.isThisMachine(ownName) || batch.isOwnHost(host, ownName));
         }
-        return launcher == Launcher.FORK || (launcher == Launcher.SSH_WHERE_NEEDED && host.isThisMachine(ownName));
+        return launcher != Launcher.NONE && launcher.keepsHere(host, ownName);
     }
 
     /** What stands for ssh or srun, and the options that the user has for it. */

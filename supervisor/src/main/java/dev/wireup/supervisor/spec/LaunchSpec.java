@@ -6,6 +6,7 @@ import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.tree.RangeSet;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -160,6 +161,18 @@ public record LaunchSpec(
         return inherited;
     }
 
+    /** The variables of each of these ranks' programs, with those of the caller's that are not passed on. */
+    public List<Map<String, String>> environmentsOf(RangeSet ranks) {
+        var byAppnum = new HashMap<Integer, Map<String, String>>();
+        return appnumsOf(ranks).stream()
+                .map(appnum -> byAppnum.computeIfAbsent(appnum, key -> {
+                    var variables = new HashMap<>(environment);
+                    variables.putAll(programs.get(appnum).assigned());
+                    return variables;
+                }))
+                .toList();
+    }
+
     /** Where the program is looked for. */
     public String searchPathOf(Program program) {
         String path = SearchPath.of(program.assigned(), environment);
@@ -167,8 +180,8 @@ public record LaunchSpec(
     }
 
     /** For a spawned step, none of whose ranks reads stdin. */
-    public LaunchSpec ofChildren(List<Program> children) {
-        return new LaunchSpec(children, environment, RangeSet.EMPTY, binding, options, grace, staging);
+    public LaunchSpec ofChildren(List<Program> children, Optional<Binding> own) {
+        return new LaunchSpec(children, environment, RangeSet.EMPTY, binding.ofChildren(own), options, grace, staging);
     }
 
     public LaunchSpec withEnvironment(Map<String, String> changed) {

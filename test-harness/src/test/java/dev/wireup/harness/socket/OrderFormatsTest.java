@@ -11,7 +11,11 @@ import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.node.ranks.NodeShare;
 import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.binding.Binding;
+import dev.wireup.supervisor.binding.CpuChoice;
 import dev.wireup.supervisor.binding.Level;
+import dev.wireup.supervisor.binding.Memory;
+import dev.wireup.supervisor.binding.PinDomains;
+import dev.wireup.supervisor.binding.Scope;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.spec.LaunchSpec;
@@ -32,6 +36,8 @@ class OrderFormatsTest {
     private static final StreamRoute ROUTE = new StreamRoute(1, 2, 3, 2, 5, 1, true, TIME, 6);
     private static final LaunchSpec.Program PROGRAM = new LaunchSpec.Program(
             2, List.of("app", "-v"), "dir", "path", Optional.of(Set.of("A")), Map.of("B", "b"), "set", List.of("C*"));
+
+    private static final Scope SCOPE = new Scope("xml", true, RangeSet.below(2), Level.CORE, RangeSet.only(5));
 
     private static GoldenBytes golden(String format) throws ReflectiveOperationException {
         Field version = Class.forName("dev.wireup.tree.link.Handshake").getDeclaredField("VERSION");
@@ -55,7 +61,12 @@ class OrderFormatsTest {
                 List.of(PROGRAM),
                 Map.of("A", "a"),
                 RangeSet.only(1),
-                new Binding(Optional.of(rule), List.of(RangeSet.below(2)), List.of(cores), false),
+                new Binding(
+                        rule,
+                        SCOPE,
+                        new Memory(Memory.Mode.BIND, RangeSet.only(1)),
+                        new Binding.Gpus(2, 1, true),
+                        false),
                 new LaunchSpec.RankOptions(
                         LaunchSpec.Protocol.PMIX,
                         false,
@@ -78,6 +89,7 @@ class OrderFormatsTest {
                         new Order.Plan(launch, shell, 512),
                         new Order.Start(new NodeShare(
                                 1, "ticket", List.of(PROGRAM), RangeSet.below(2), List.of(List.of(ROUTE)))),
+                        new Order.Describe("dir", List.of(1), SCOPE),
                         new Order.Confirm(1),
                         new Order.Clear(1),
                         new Order.Deliver(Signal.USR1),
@@ -95,7 +107,10 @@ class OrderFormatsTest {
                 Recording.Trace.values(),
                 Level.values(),
                 Binding.Overload.values(),
-                Binding.Order.values());
+                Binding.Order.values(),
+                CpuChoice.Simple.values(),
+                PinDomains.Order.values(),
+                Memory.Mode.values());
         golden.assertUnchanged();
     }
 
