@@ -29,6 +29,7 @@ final class AddedDaemonSource implements DaemonSource {
     private final JobContext context;
     private final JobControl control;
     private final DaemonChannel daemons;
+    private final Consumer<List<String>> onCommand;
     private final List<Entrance> entrances = new ArrayList<>();
     private @Nullable LaunchProcesses processes;
 
@@ -36,12 +37,18 @@ final class AddedDaemonSource implements DaemonSource {
     private record Entrance(InetSocketAddress address, String secret) {}
 
     AddedDaemonSource(
-            RootService service, PortRange ports, JobContext context, JobControl control, DaemonChannel daemons) {
+            RootService service,
+            PortRange ports,
+            JobContext context,
+            JobControl control,
+            DaemonChannel daemons,
+            Consumer<List<String>> onCommand) {
         this.service = service;
         this.ports = ports;
         this.context = context;
         this.control = control;
         this.daemons = daemons;
+        this.onCommand = onCommand;
         if (service.address().getPort() != 0) {
             entrances.add(new Entrance(service.address(), service.secret()));
         }
@@ -98,6 +105,7 @@ final class AddedDaemonSource implements DaemonSource {
         }
         var commands = new DaemonCommands(cluster, caller, false);
         processes = processes == null ? new LaunchProcesses(caller, control.mailbox(), control.children()) : processes;
+        processes.onEachCommand(onCommand);
         processes.start(member, commands.on(List.of(host), commands.daemon(joinInfo)), environment, joinInfo, onEnded);
     }
 

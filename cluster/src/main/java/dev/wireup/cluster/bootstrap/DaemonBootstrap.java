@@ -19,6 +19,7 @@ import dev.wireup.tree.service.RootService;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.BooleanSupplier;
@@ -61,8 +62,13 @@ public final class DaemonBootstrap {
 
     /** Lets {@link #startLate} start the daemons of hosts that spawns add. */
     public void allowGrowth(
-            RootService service, PortRange ports, JobContext context, JobControl control, DaemonChannel daemons) {
-        added = new AddedDaemonSource(service, ports, context, control, daemons);
+            RootService service,
+            PortRange ports,
+            JobContext context,
+            JobControl control,
+            DaemonChannel daemons,
+            Consumer<List<String>> onCommand) {
+        added = new AddedDaemonSource(service, ports, context, control, daemons, onCommand);
     }
 
     /** Returns when every daemon is in the tree, or the job has a cause to end. */

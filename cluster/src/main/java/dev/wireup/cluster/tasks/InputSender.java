@@ -1,18 +1,25 @@
 package dev.wireup.cluster.tasks;
 
+import dev.wireup.cluster.orders.DaemonChannel;
 import dev.wireup.cluster.orders.Order;
+import dev.wireup.node.context.Caller;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.Poller;
 import dev.wireup.node.posix.SystemError;
+import dev.wireup.node.process.JobControl;
 import dev.wireup.node.ranks.SharedInput;
+import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.threads.Workers;
 import dev.wireup.tree.io.DirectBuffers;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A thread that sends our stdin to the daemons whose ranks read it, a piece for each that a daemon asks for. */
 final class InputSender {
@@ -26,7 +33,8 @@ final class InputSender {
 
     private boolean stopped;
 
-    InputSender(int stdin, List<Integer> members, BiConsumer<Integer, Order> send, Consumer<SystemError> onError)
+    private InputSender(
+            int stdin, List<Integer> members, BiConsumer<Integer, Order> send, Consumer<SystemError> onError)
             throws SystemError {
         this.onError = onError;
         this.stdin = Descriptors.copy(stdin);
@@ -34,6 +42,26 @@ final class InputSender {
         input = new SharedInput(members);
         members.forEach(member -> wanted.put(member, 0));
         Workers.start(this::run);
+    }
+
+    /** Null if no rank reads stdin. */
+    static @Nullable InputSender open(JobSpec spec, Caller caller, DaemonChannel daemons, JobControl control)
+            throws SystemError {
+        var readers = new ArrayList<Integer>();
+        for (int member = 1; member <= spec.cluster().nodes().size(); member++) {
+            if (spec.cluster()
+                    .nodes()
+                    .get(member - 1)
+                    .ranks()
+                    .intersects(spec.launch().stdinRanks())) {
+                readers.add(member);
+            }
+        }
+        Consumer<SystemError> onError = error -> {
+            String message = "cannot read stdin on " + caller.host() + ": " + error.getMessage();
+            control.mailbox().post(() -> control.termination().fail(Termination.FAILURE, message));
+        };
+        return readers.isEmpty() ? null : new InputSender(caller.streams().stdin(), readers, daemons::send, onError);
     }
 
     synchronized void onWanted(int member) {

@@ -11,10 +11,10 @@ import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.output.Output;
 import dev.wireup.node.output.OutputBatch;
-import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.process.JobControl;
 import dev.wireup.node.ranks.NodeShare;
 import dev.wireup.node.ranks.PlacedTasks;
+import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
@@ -93,11 +93,11 @@ public final class RemoteTasks extends PlacedTasks {
                 daemons,
                 control,
                 this::tellOfCommand);
-        bootstrap.allowGrowth(tree.service(), spec.settings().ports(), context, control, daemons);
+        bootstrap.allowGrowth(tree.service(), spec.settings().ports(), context, control, daemons, this::tellOfCommand);
         preloader = new Preloader(spec.launch(), caller, mailbox, daemons);
         launched = firstNode() > 0;
         joined.set(1, launched);
-        input = launched ? null : openInput();
+        input = launched ? null : InputSender.open(spec, caller, daemons, control);
         if (!launched) {
             caller.streams().closeStdin();
         }
@@ -137,6 +137,7 @@ public final class RemoteTasks extends PlacedTasks {
 
     @Override
     public void onLaunched(StepPlan step) {
+        super.onLaunched(step);
         if (step.number() > 0) {
             step.ranksByNode()
                     .tailMap(firstNode())
@@ -219,26 +220,11 @@ public final class RemoteTasks extends PlacedTasks {
         daemons.ask(members, order, patience, answers -> mailbox.post(() -> done.accept(answers)));
     }
 
-    private @Nullable InputSender openInput() throws SystemError {
-        var readers = new ArrayList<Integer>();
-        for (int member = 1; member <= spec.cluster().nodes().size(); member++) {
-            if (spec.cluster()
-                    .nodes()
-                    .get(member - 1)
-                    .ranks()
-                    .intersects(spec.launch().stdinRanks())) {
-                readers.add(member);
-            }
-        }
-        Consumer<SystemError> onError = error -> mailbox.post(() -> termination.fail(
-                Termination.FAILURE, "cannot read stdin on " + caller.host() + ": " + error.getMessage()));
-        return readers.isEmpty() ? null : new InputSender(caller.streams().stdin(), readers, daemons::send, onError);
-    }
-
     private Order plan() {
         // Links are not encrypted, and each daemon has this variable already.
         var environment = new LinkedHashMap<>(spec.launch().environment());
-        environment.remove(spec.cluster().batch().secretVariable());
+        environment.remove(
+                (firstNode() > 0 ? BatchSystem.of(environment) : spec.cluster().batch()).secretVariable());
         return new Order.Plan(
                 spec.launch().withEnvironment(environment),
                 caller.shell(),

@@ -70,7 +70,8 @@ final class JobOptions {
                 section.variables().edits().add(use);
             case PREFIX -> prefix = use.nextName();
             case LABEL, LABEL_PATTERN, TIMESTAMPS, MERGE, BUFFERING -> output.apply(use);
-            case XML, EXIT_CODES, STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT -> output.apply(use);
+            case XML, XML_FILE, PROCESS_TABLE, EXIT_CODES -> output.apply(use);
+            case STDOUT_FILES, STDERR_FILES, OUTPUT_FOLDER, OUTPUT -> output.apply(use);
             case STDIN -> stdin = new Setting(typed, use.next());
             case PRELOAD_PROGRAMS, PRELOAD_FILES, START_IN_SESSION, SESSION_ROOT -> staging.apply(use);
             case STDIN_OR_PRELOAD -> stdinOrPreload(use);
@@ -160,7 +161,8 @@ final class JobOptions {
     private JobSpec.Requests requests(Parameters parameters) throws UsageException {
         return new JobSpec.Requests(
                 ForwardedSignals.of(forwarded.isGiven() ? forwarded : parameters.get(Parameter.FORWARDED_SIGNALS)),
-                output.printsExitCodes());
+                output.printsExitCodes(),
+                output.printsProcessTable());
     }
 
     Display display() {

@@ -32,6 +32,7 @@ final class OutputOptions {
     private boolean uncopied;
     private boolean unnumbered;
     private boolean exitCodes;
+    private boolean processTable;
     private boolean labelled;
     private boolean stamped;
     private boolean merged;
@@ -52,6 +53,19 @@ final class OutputOptions {
             }
             case TIMESTAMPS -> stamped = true;
             case XML -> markup = JobSpec.Markup.XML;
+            case XML_FILE -> {
+                markup = JobSpec.Markup.XML;
+                stdoutFiles = new FilePattern(typed, use.nextName().replace("%", "%%"));
+                stderrFiles = stdoutFiles;
+            }
+            case PROCESS_TABLE -> {
+                processTable = true;
+                // Open MPI 5 wants to be told where.
+                String where = use.hasNext(word -> word.equals("-") || word.equals("+")) ? use.next() : "-";
+                if (!where.equals("-")) {
+                    throw UsageException.badValue(typed, "'-', for stdout", where);
+                }
+            }
             case EXIT_CODES -> exitCodes = true;
             case MERGE -> merged = true;
             case STDOUT_FILES -> stdoutFiles = new FilePattern(typed, use.nextName());
@@ -69,7 +83,7 @@ final class OutputOptions {
 
     JobSpec.Streams toStreams(Parameters parameters) throws UsageException {
         Setting named = parameters.get(Parameter.OUTPUT_FOLDER);
-        if (merged && stderrFiles != null) {
+        if (merged && stderrFiles != null && !stderrFiles.equals(stdoutFiles)) {
             throw new UsageException("stderr cannot both be merged into stdout and have files of its own");
         }
         return new JobSpec.Streams(
@@ -82,6 +96,10 @@ final class OutputOptions {
                 Optional.ofNullable(prefix),
                 parameters.isOn(Parameter.XML) ? JobSpec.Markup.XML : markup,
                 raw);
+    }
+
+    boolean printsProcessTable() {
+        return processTable;
     }
 
     boolean printsExitCodes() {

@@ -12,13 +12,9 @@ enum Refusal {
     LAUNCH_AGENT("launch-agent hybrid-hosts", "every host runs Wireup from the same path; -launcher-exec can wrap it"),
     X_WINDOWS("enable-x xterm", "put xterm -e before the program, and give it a DISPLAY with -x"),
     KEEP_GOING(
-            "disable-auto-cleanup enable-recovery max-restarts continuous with-ft",
+            "disable-auto-cleanup enable-recovery max-restarts continuous with-ft report-child-jobs-separately",
             "a rank that fails always ends the job; a wrapper can hide its status"),
-    EXIT_CODES(
-            "report-child-jobs-separately report-state-on-timeout report-events output-proctable",
-            "--report FILE and wireup status tell of each rank"),
-
-    XML("xml-file", "redirect the stdout of --xml"),
+    EVENTS("report-events", "--report FILE and wireup status tell of each rank"),
     BUILD("info", "use --version, or wireup doctor"),
     DEBUGGER(
             "debug debugger tv gdb gdb-args gtool gtoolfile aps mps stop-in-app",

@@ -76,6 +76,7 @@ final class LocalTasks extends PlacedTasks {
 
     @Override
     public void onLaunched(StepPlan step) {
+        super.onLaunched(step);
         ranks.confirm(step.number());
         if (added != null) {
             added.onLaunched(step);

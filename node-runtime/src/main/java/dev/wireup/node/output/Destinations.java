@@ -85,6 +85,11 @@ final class Destinations {
         }
     }
 
+    /** Where the stdout of rank 0 goes, once its files are there. */
+    Sink firstStdout() {
+        return heldByPath.getOrDefault(pathOf(0, 0, 0, STDOUT), stdout);
+    }
+
     /** The files of step 0. */
     List<Sink> heldFiles() {
         return heldFiles;

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Decides how each stream of each rank is read, and writes what comes from this machine's ranks or from daemons. */
 public final class Output implements JobOutput {
@@ -43,6 +44,7 @@ public final class Output implements JobOutput {
     private final List<Writer> writers = new ArrayList<>();
     private final Sink stdout;
     private final Sink stderr;
+    private @Nullable Sink xmlDocument;
     private Supplier<String> summary = () -> "";
 
     /** Called on a pump's thread. */
@@ -72,9 +74,6 @@ public final class Output implements JobOutput {
             throw e;
         }
         context.cleanup().atEnd(this::close);
-        if (labels.areXml()) {
-            print(false, XmlLines.OPENING);
-        }
         if (streams.hasFiles()) {
             for (int node = 0; node < job.cluster().nodes().size(); node++) {
                 routesOf(0, node, job.cluster().nodes().get(node).ranks());
@@ -95,6 +94,10 @@ public final class Output implements JobOutput {
     public void open() throws SystemError {
         for (Sink file : destinations.heldFiles()) {
             Descriptors.truncate(file.descriptor);
+        }
+        if (labels.areXml()) {
+            xmlDocument = destinations.firstStdout();
+            write(xmlDocument, XmlLines.OPENING.getBytes(UTF_8));
         }
         for (Sink sink : destinations.used()) {
             if (!sink.isTerminal()) {
@@ -205,9 +208,9 @@ public final class Output implements JobOutput {
     /** It closes the files too. */
     @Override
     public void drain(Runnable done) {
-        byte[] ending =
-                summary.get().concat(labels.areXml() ? XmlLines.CLOSING : "").getBytes(UTF_8);
-        capture.drain(() -> {
+        Sink xml = xmlDocument;
+        String last = summary.get();
+        Runnable close = () -> {
             for (Sink file : destinations.heldFiles()) {
                 try {
                     file.close();
@@ -215,14 +218,20 @@ public final class Output implements JobOutput {
                     listener.onWriteFailed(file.name, e);
                 }
             }
-            if (ending.length == 0) {
-                done.run();
-                return;
-            }
-            capture.pump(stdout.pump).post(() -> {
-                writers.get(stdout.pump).writeLines(stdout, ending);
-                done.run();
-            });
+            done.run();
+        };
+        capture.drain(() -> writeThen(
+                xml == null ? stdout : xml, xml == null ? "" : XmlLines.CLOSING, () -> writeThen(stdout, last, close)));
+    }
+
+    private void writeThen(Sink sink, String lines, Runnable next) {
+        if (lines.isEmpty()) {
+            next.run();
+            return;
+        }
+        capture.pump(sink.pump).post(() -> {
+            writers.get(sink.pump).writeLines(sink, lines.getBytes(UTF_8));
+            next.run();
         });
     }
 

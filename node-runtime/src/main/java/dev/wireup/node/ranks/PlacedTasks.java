@@ -30,6 +30,7 @@ public abstract class PlacedTasks implements Tasks {
     private final Caller caller;
     private final Output output;
     private @Nullable SpawnPlanner planner;
+    private @Nullable Runnable afterLaunch;
 
     protected PlacedTasks(JobFacts facts, ClusterSpec cluster, Caller caller, Output output) {
         this.facts = facts;
@@ -50,6 +51,18 @@ public abstract class PlacedTasks implements Tasks {
     public Optional<SpawnPlanner> planner() {
         planner = planner == null ? new SpawnPlanner(facts, cluster, caller::readFile) : planner;
         return Optional.of(planner);
+    }
+
+    /** Runs the action when every rank of step 0 has started. */
+    public void whenLaunched(Runnable action) {
+        afterLaunch = action;
+    }
+
+    @Override
+    public void onLaunched(StepPlan step) {
+        if (step.number() == 0 && afterLaunch != null) {
+            afterLaunch.run();
+        }
     }
 
     /** For tasks that serve the same job as those, on other nodes. */

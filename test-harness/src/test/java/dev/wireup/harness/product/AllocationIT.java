@@ -42,7 +42,7 @@ class AllocationIT extends SlurmFixture {
     void aSignalThatSlurmSendsReachesEachRankOnce() throws Exception {
         write(
                 "rank",
-                "trap 'echo USR1' USR1; trap 'exit' USR2; touch"
+                "trap 'echo USR1' USR1; trap 'exit 0' USR2; touch"
                         + " up$PMI_RANK; while :; do read -t 0.05 -u $PMI_FD; done");
         write("job", "#!/bin/sh\nexec mpiexec -iface lo bash rank\n");
 

@@ -2,6 +2,9 @@ package dev.wireup.harness.product;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -59,6 +62,22 @@ class ScriptOptionsIT extends ProductFixture {
     }
 
     @Test
+    void xmlGoesToAFileAndTheTableOfProcessesToStdout() throws Exception {
+        write("rank", "echo $$; until [ -s table ]; do sleep 0.05; done");
+        run("mpiexec --xml-file out.xml --output-proctable " + TWO_HOSTS + " sh rank >table")
+                .ok();
+
+        Matcher table = Pattern.compile("(?s).*\\(rank, host, exe, pid\\) = \\(1, b, sh, (\\d+)\\)\n")
+                .matcher(Files.readString(folder.resolve("table")));
+        assertThat(table.matches()).isTrue();
+        assertThat(folder.resolve("out.xml"))
+                .content()
+                .startsWith("<mpirun>\n")
+                .contains("<stdout rank=\"1\">" + table.group(1) + "&#010;</stdout>")
+                .endsWith("</mpirun>\n");
+    }
+
+    @Test
     void exitCodesArePrintedLastAsHydraDoes() throws Exception {
         write("rank", "[ $PMI_RANK = 1 ] || exec sleep 100; printf last; exit 3");
         assertThat(run("mpiexec -print-all-exitcodes -launcher fork -hosts a:2 sh rank")
@@ -70,12 +89,14 @@ class ScriptOptionsIT extends ProductFixture {
     @ParameterizedTest
     @ValueSource(strings = {"-n 2", TWO_HOSTS})
     void listedSignalsReachTheRanksAndTheJobGoesOn(String hosts) throws Exception {
-        write("rank", "trap 'echo ready' XCPU; trap exit ALRM; echo ready; while :; do read -t 0.05 -u $PMI_FD; done");
+        write(
+                "rank",
+                "trap 'echo ready' XCPU; trap 'exit 0' ABRT; echo ready; while :; do read -t 0.05 -u $PMI_FD; done");
         start("exec mpiexec --forward-signals SIGXCPU " + hosts + " bash rank")
                 .awaitReady(2)
                 .signal("XCPU")
                 .awaitReady(2)
-                .signal("ALRM")
+                .signal("ABRT")
                 .finish()
                 .printed();
     }
