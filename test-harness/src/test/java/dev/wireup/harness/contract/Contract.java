@@ -292,6 +292,13 @@ abstract class Contract extends ContractFixture {
     }
 
     @Test
+    void aScriptRunsOneMpiProgramAfterAnother() throws Exception {
+        launchScript(build(Mpi.MPICH_5), "./app world >/dev/null && ./app world")
+                .finish()
+                .printed(worldOf(2, 2));
+    }
+
+    @Test
     void ranksSpawnChildren() throws Exception {
         run(CC + SOURCES + "/mpi-spawn.c -o app " + Mpi.MPICH_5.flags()).ok();
 

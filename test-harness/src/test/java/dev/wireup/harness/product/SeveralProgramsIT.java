@@ -10,7 +10,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Ranks that are scripts, and run one MPI program after another. */
 class SeveralProgramsIT extends MpiFixture {
     @ParameterizedTest
-    @CsvSource({"MPICH_5, ''", "MVAPICH, ''", "MPICH_4, -pmi-port", "INTEL, -pmi-port", "OPEN_MPI_4, ''"})
+    @CsvSource({"MVAPICH, ''", "MPICH_4, -pmi-port", "INTEL, -pmi-port", "OPEN_MPI_4, ''"})
     void eachRoundOfProgramsIsAWorld(Mpi mpi, String options) throws Exception {
         String[] twice = Stream.of(worldOf(2), worldOf(2)).flatMap(Stream::of).toArray(String[]::new);
 
