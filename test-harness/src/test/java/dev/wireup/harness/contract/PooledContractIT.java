@@ -83,8 +83,9 @@ class PooledContractIT extends Contract {
 
     private static List<Path> files() throws IOException {
         try (Stream<Path> files = Files.walk(home)) {
-            // A server that is kept for the next job has a folder.
-            return files.filter(file -> !file.toString().contains("/pmix-")).toList();
+            // A server that is kept for the next job has a folder, and the topology is kept too.
+            return files.filter(file -> !file.toString().contains("/pmix-") && !file.endsWith("topology.xml"))
+                    .toList();
         }
     }
 
