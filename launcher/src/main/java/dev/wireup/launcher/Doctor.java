@@ -42,6 +42,7 @@ public final class Doctor {
     /** A rank has its own stack read, as {@code wireup why} would, and says only what is lacking. */
     private static final String TRY_STACK_TOOLS = """
             here=$(uname -n)
+            unset DEBUGINFOD_URLS
             if ! eu-stack -q -1 -p $$ 2>&1 | grep -q '^#0'; then
                 if gdb -batch -nx -p $$ -ex bt 2>&1 | grep -q '^#0'
                 then echo "only gdb, which is slow, reads stacks on $here"

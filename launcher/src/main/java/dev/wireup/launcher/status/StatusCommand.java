@@ -32,22 +32,30 @@ public final class StatusCommand {
         boolean listing = command.job().isEmpty();
         List<JobSocket> jobs = listing ? JobSocket.all() : named(command.job().get());
         String question = listing && command.question().equals("status") ? "summary" : command.question();
-        boolean slow = question.endsWith("stacks") || question.startsWith("why");
-        Map<JobSocket, String> answers = JobSocket.askAll(jobs, question, slow ? SLOW : QUICK);
+        return show(question, listing, jobs, JobSocket.askAll(jobs, question, isSlow(question) ? SLOW : QUICK));
+    }
 
+    private static boolean isSlow(String question) {
+        return question.endsWith("stacks") || question.startsWith("why");
+    }
+
+    static String show(String question, boolean listing, List<JobSocket> jobs, Map<JobSocket, String> answers)
+            throws IOException {
+        // One step of a Slurm job may end while the others are looked at.
+        boolean ofSteps = isSlow(question)
+                && !question.endsWith("json")
+                && jobs.size() > 1
+                && answers.values().stream().anyMatch(answer -> !answer.isEmpty());
         var text = new StringBuilder();
         var parsed = new ArrayList<Object>();
         for (JobSocket job : jobs) {
             String answer = answers.get(job);
             Optional<Object> json = question.endsWith("json") ? objectIn(answer) : Optional.empty();
-            if (!listing) {
+            if (!listing && !ofSteps) {
                 requireSuccess(job, question, answer, json.isPresent());
             }
             parsed.add(json.orElse(new JsonFields().with("id", job.id()).with("waiting_for", List.of())));
-            text.append(
-                    listing
-                            ? lineFor(job, answer)
-                            : (slow && jobs.size() > 1 ? "job " + job.id() + ":\n" : "") + answer);
+            text.append(listing ? lineFor(job, answer) : ofSteps ? sectionFor(job, answer) : answer);
         }
         return question.endsWith("json")
                 ? escaped(
@@ -93,7 +101,17 @@ public final class StatusCommand {
     private static String lineFor(JobSocket job, @Nullable String answer) {
         String line =
                 answer == null || answer.isEmpty() ? "job " + job.id() + " does not answer" : answer.split("\n", 2)[0];
-        return line + (job.isOwn() ? "" : " (user " + job.owner().getName() + ")") + "\n";
+        return line + userOf(job) + "\n";
+    }
+
+    private static String sectionFor(JobSocket job, @Nullable String answer) {
+        return answer == null || answer.isEmpty()
+                ? lineFor(job, null)
+                : "job " + job.id() + userOf(job) + ":\n" + answer;
+    }
+
+    private static String userOf(JobSocket job) {
+        return job.isOwn() ? "" : " (user " + job.owner().getName() + ")";
     }
 
     private static Optional<Object> objectIn(@Nullable String answer) {

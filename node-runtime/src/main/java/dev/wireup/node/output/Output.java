@@ -178,12 +178,12 @@ public final class Output implements JobOutput {
         capture.pump(stderr.pump).post(() -> writers.get(stderr.pump).showProgress(stderr, text));
     }
 
-    /** Of its stderr, or of both its streams where they are one. */
     @Override
     public OptionalLong bytesPassed() {
         return OptionalLong.of(capture.progress().bytes());
     }
 
+    /** Of its stderr, or of both its streams where they are one. */
     @Override
     public List<String> lastLinesOf(int step, int rank) {
         return lastLines.of(step, rank);

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What the kernel says of processes. A file that cannot be read says nothing. */
@@ -86,6 +87,18 @@ public final class ProcFiles {
                 .findFirst()
                 .or(() -> processes.stream().filter(ProcFiles::isRunning).reduce((earlier, later) -> later))
                 .orElse(pid);
+    }
+
+    /** How many descriptors this JVM may have. */
+    static long descriptorLimit() {
+        Matcher limit = Pattern.compile("Max open files +(\\d+)").matcher(read("/proc/self/limits"));
+        return limit.find() ? Long.parseLong(limit.group(1)) : 0;
+    }
+
+    /** How many more this JVM may open. */
+    public static long freeDescriptors() {
+        String[] open = new File("/proc/self/fd").list();
+        return open == null ? 0 : descriptorLimit() - open.length;
     }
 
     /** By the process and its descendants, to any file, pipe or terminal. */

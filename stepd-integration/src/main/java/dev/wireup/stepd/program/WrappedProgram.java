@@ -16,6 +16,7 @@ public final class WrappedProgram {
     private static final long PIDFD_INFO_EXIT = 8;
     private static final int INFO_BYTES = 64;
     private static final int WAIT_STATUS_OFFSET = 60;
+    private static final int DESCRIPTORS_OF_A_RANK = 3;
 
     private final String name;
     private final int descriptor;
@@ -25,13 +26,25 @@ public final class WrappedProgram {
         descriptor = Native.callLibc("syscall", SYS_PIDFD_OPEN, pid, 0);
     }
 
-    /** Empty if the rank is the program itself, which costs a launch only one read to find out. */
-    public static Optional<WrappedProgram> behind(long rankPid) {
+    /**
+     * Empty if the rank is the program itself, which costs a launch only one read to find out. Empty too if the node's
+     * {@code ranks} may need the descriptor, since a job is admitted without counting it.
+     */
+    public static Optional<WrappedProgram> behind(long rankPid, int ranks) {
         if (ProcFiles.read(rankPid, "task/" + rankPid + "/children").isBlank()) {
             return Optional.empty();
         }
         long pid = ProcFiles.programOf(rankPid);
-        return pid != rankPid && ProcFiles.hasMpiLoaded(pid) ? Optional.of(new WrappedProgram(pid)) : Optional.empty();
+        if (pid == rankPid || !ProcFiles.hasMpiLoaded(pid)) {
+            return Optional.empty();
+        }
+        var program = new WrappedProgram(pid);
+        // The kernel gives out the lowest free number, so that tells how many are in use.
+        if (program.descriptor + (long) DESCRIPTORS_OF_A_RANK * ranks > ProcFiles.descriptorLimit() / 2) {
+            program.close();
+            return Optional.empty();
+        }
+        return Optional.of(program);
     }
 
     /** As in "its MPI program app was killed by signal 11". Empty while it runs, or if that cannot be known. */

@@ -30,7 +30,7 @@ record Glance(long pid, MemoryMap map, ThreadState state, CallStack stack, Strin
         ThreadState state = ThreadState.of(pid);
         var glance = new Reader(pid, map, tools);
         if (state.canBeTraced()) {
-            glance.readFrames(state.equals(ThreadState.ON_A_LOCK) || state.equals(ThreadState.RESUMED));
+            glance.readFrames(state.equals(ThreadState.ON_A_LOCK));
             // A tool that is killed as it attaches leaves its STOP behind.
             if (tools.isOutOfTime() && glance.hasAttached && state.activity() != Place.Activity.STOPPED) {
                 ProcessSignals.resume(pid);
@@ -43,8 +43,8 @@ record Glance(long pid, MemoryMap map, ThreadState state, CallStack stack, Strin
         return new Glance(pid, map, state, stack, glance.lack);
     }
 
-    Glance with(List<StackFrame> named) {
-        return new Glance(pid, map, state, new CallStack(named, stack.python()), lack);
+    Glance with(List<StackFrame> named, String lackOfNames) {
+        return new Glance(pid, map, state, new CallStack(named, stack.python()), lack.isEmpty() ? lackOfNames : lack);
     }
 
     private static final class Reader {

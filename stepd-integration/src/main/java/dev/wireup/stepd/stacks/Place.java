@@ -38,7 +38,9 @@ public record Place(
     /** Equal for ranks that belong on one line. Those that run are rarely caught on the same line of their source. */
     public Place key() {
         boolean runs = moving || activity == Activity.COMPUTING;
-        return runs ? new Place(activity, call, function, "", detail, moving, lack) : this;
+        // In a stripped file, an address stands for the function.
+        boolean named = !function.startsWith(StackFrame.UNNAMED);
+        return runs ? new Place(activity, call, named ? function : source, "", detail, moving, lack) : this;
     }
 
     public static Place read(PayloadReader in) {

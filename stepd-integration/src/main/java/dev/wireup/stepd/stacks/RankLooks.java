@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.wireup.stepd.program.ProcFiles;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -23,13 +24,24 @@ public final class RankLooks {
     private static final Duration BETWEEN_LOOKS = Duration.ofMillis(400);
     /** More than there are cores, since each tool mostly waits for its rank to be scheduled. */
     private static final int SIDE_BY_SIDE = 16;
+    /** The JDK makes five pipes to start a process. */
+    private static final int DESCRIPTORS_OF_A_TOOL = 10;
+    /** For the job, which goes on meanwhile. */
+    private static final int SPARE_DESCRIPTORS = 4;
 
     private final Map<Integer, Long> pids = new TreeMap<>();
     private final Map<Long, MemoryMap> maps = new ConcurrentHashMap<>();
-    private final Tools tools = new Tools(PATIENCE.minus(SYMBOLS_PATIENCE));
+    private final int mostTools;
+    private final Tools tools;
 
     /** Behind a wrapper, it looks at the descendant that has loaded MPI, or else at the last. */
     public RankLooks(Map<Integer, Long> pidsByRank) {
+        this(pidsByRank, ProcFiles.freeDescriptors());
+    }
+
+    RankLooks(Map<Integer, Long> pidsByRank, long freeDescriptors) {
+        mostTools = (int) Math.min(SIDE_BY_SIDE, (freeDescriptors - SPARE_DESCRIPTORS) / DESCRIPTORS_OF_A_TOOL);
+        tools = new Tools(PATIENCE.minus(SYMBOLS_PATIENCE));
         pidsByRank.forEach((rank, pid) -> pids.put(rank, ProcFiles.programOf(pid)));
     }
 
@@ -100,19 +112,28 @@ public final class RankLooks {
     }
 
     private Map<Integer, Glance> look(boolean withPython) {
-        ExecutorService threads = Executors.newFixedThreadPool(SIDE_BY_SIDE);
+        ExecutorService threads = Executors.newFixedThreadPool(Math.max(1, mostTools));
         try {
             var pending = new TreeMap<Integer, CompletableFuture<Glance>>();
-            pids.forEach((rank, pid) -> pending.put(
-                    rank,
-                    CompletableFuture.supplyAsync(
-                            () -> Glance.at(pid, maps.computeIfAbsent(pid, MemoryMap::new), tools, withPython),
-                            threads)));
+            pids.forEach((rank, pid) ->
+                    pending.put(rank, CompletableFuture.supplyAsync(() -> lookAt(pid, withPython), threads)));
             var glances = new TreeMap<Integer, Glance>();
             pending.forEach((rank, glance) -> glances.put(rank, glance.join()));
             return glances;
         } finally {
             threads.shutdown();
         }
+    }
+
+    private Glance lookAt(long pid, boolean withPython) {
+        MemoryMap map = maps.computeIfAbsent(pid, MemoryMap::new);
+        return mostTools > 0
+                ? Glance.at(pid, map, tools, withPython)
+                : new Glance(
+                        pid,
+                        map,
+                        ThreadState.of(pid),
+                        new CallStack(List.of(), List.of()),
+                        "Wireup may open too few files there to run a tool (ulimit -Hn)");
     }
 }

@@ -14,7 +14,13 @@ import java.util.regex.Pattern;
  * @param offset of the address in that file
  */
 record StackFrame(String function, String source, String library, long offset) {
+    /** The offset follows. */
+    static final String UNNAMED = "0x";
+
     private static final int MAX_NAME_CHARS = 120;
+    /** A procedure of a module, as gfortran spells it. */
+    private static final Pattern IN_FORTRAN_MODULE = Pattern.compile("^__(\\w+)_MOD_");
+
     private static final Pattern MPI_LIBRARY = Pattern.compile("/(libmpi|liboshmem|mpi4py/MPI\\.)[^/]*\\.so[^/]*$");
     private static final Pattern MPI_FUNCTION = Pattern.compile("P?MPI(X?_[A-Z]\\w*)");
     /** Fortran's bindings, and what is left on the stack of a function that ends by jumping to another. */
@@ -56,7 +62,9 @@ record StackFrame(String function, String source, String library, long offset) {
     }
 
     String name() {
-        return function.isEmpty() ? "0x" + Long.toHexString(offset) : ByteStrings.readable(function, MAX_NAME_CHARS);
+        return function.isEmpty()
+                ? UNNAMED + Long.toHexString(offset)
+                : ByteStrings.readable(IN_FORTRAN_MODULE.matcher(function).replaceFirst("$1::"), MAX_NAME_CHARS);
     }
 
     /** File and line, or else the library; without their folders. */

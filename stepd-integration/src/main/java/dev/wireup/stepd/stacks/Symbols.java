@@ -5,11 +5,13 @@ import dev.wireup.stepd.program.ProcFiles;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,6 +29,7 @@ final class Symbols {
 
     private final Map<String, NavigableMap<Long, String>> jumpsByLibrary = new HashMap<>();
     private final Map<StackFrame, List<StackFrame>> named = new HashMap<>();
+    private final Set<StackFrame> overdue = new HashSet<>();
 
     Symbols(Collection<Glance> glances, Tools tools) {
         var unnamed = new LinkedHashSet<StackFrame>();
@@ -39,17 +42,27 @@ final class Symbols {
                     .toList();
             if (!batch.isEmpty() && ProcFiles.isRunning(glance.pid())) {
                 Tools.find("eu-addr2line", glance.pid()).ifPresent(tool -> read(tool, glance, batch, tools));
-                batch.forEach(unnamed::remove);
+                // Another process can stand in for one that has ended meanwhile.
+                boolean settled = ProcFiles.isRunning(glance.pid()) && !tools.isOutOfTime();
+                batch.stream()
+                        .filter(frame -> settled || named.containsKey(frame))
+                        .forEach(unnamed::remove);
             }
+        }
+        if (tools.isOutOfTime()) {
+            overdue.addAll(unnamed);
         }
         glances.forEach(glance -> nameMpiEntry(glance, tools));
     }
 
     /** One address is several frames where functions were inlined. */
     Glance name(Glance glance) {
-        return glance.with(glance.stack().frames().stream()
-                .flatMap(frame -> named.getOrDefault(frame, List.of(frame)).stream())
-                .toList());
+        List<StackFrame> frames = glance.stack().frames();
+        return glance.with(
+                frames.stream()
+                        .flatMap(frame -> named.getOrDefault(frame, List.of(frame)).stream())
+                        .toList(),
+                frames.stream().anyMatch(overdue::contains) ? "eu-addr2line has taken too long" : "");
     }
 
     /** In Intel MPI some functions, such as MPI_Recv, are only a jump to the code after them, which has no name. */

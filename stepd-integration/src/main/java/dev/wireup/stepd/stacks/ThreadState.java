@@ -74,9 +74,17 @@ record ThreadState(Place.Activity activity, String detail) {
             case POLL -> blocked("waiting for input");
             case CHILD -> blocked("waiting for a child process");
             case FUTEX -> ON_A_LOCK;
-            case RESTART -> RESUMED;
+            case RESTART -> resumed(call[1], call[2]);
             case OTHER -> blocked("");
         };
+    }
+
+    /** The call keeps its arguments. A sleep's first is a clock's number, and a futex's second is a way to wait. */
+    static ThreadState resumed(String first, String second) {
+        if (first.matches("0x\\p{XDigit}")) {
+            return ASLEEP;
+        }
+        return second.matches("0x(80|89|109|189)") ? ON_A_LOCK : RESUMED;
     }
 
     private static ThreadState blocked(String detail) {

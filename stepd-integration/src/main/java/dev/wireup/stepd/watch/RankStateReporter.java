@@ -3,6 +3,7 @@ package dev.wireup.stepd.watch;
 import static java.util.Objects.requireNonNull;
 
 import dev.wireup.stepd.program.ProcFiles;
+import dev.wireup.stepd.program.ProcessSignals;
 import dev.wireup.stepd.stacks.Place;
 import dev.wireup.stepd.stacks.RankLooks;
 import dev.wireup.tree.ChannelIds;
@@ -40,7 +41,7 @@ final class RankStateReporter implements TreeMember.Listener {
     private final TreeMember.Channel root;
     private final Map<Long, long[]> usage;
     private final long memoryKillsAtStart = ProcFiles.memoryKills();
-    private @Nullable Executor toolsThread;
+    private @Nullable ThreadPoolExecutor toolsThread;
     private @Nullable Executor procThread;
     private boolean released;
 
@@ -75,7 +76,13 @@ final class RankStateReporter implements TreeMember.Listener {
     public void onMessage(byte[] payload) {
         // A stopped rank would not act on TERM.
         released = true;
-        trackersByStep.values().forEach(tracker -> tracker.held().release());
+        var pids = new ArrayList<Long>();
+        trackersByStep.values().forEach(tracker -> pids.addAll(tracker.held().release()));
+        // A tool that has found a rank stopped stops it again as it leaves.
+        if (toolsThread != null && toolsThread.getActiveCount() > 0) {
+            toolsThread.execute(() ->
+                    pids.stream().filter(pid -> ProcFiles.stateOf(pid) == 'T').forEach(ProcessSignals::resume));
+        }
         if (WatchMessage.decode(payload) == WatchMessage.Simple.STEPS_ENDED) {
             onEnd.run();
         }
@@ -181,7 +188,7 @@ final class RankStateReporter implements TreeMember.Listener {
     }
 
     /** It ends when idle, since a pool's JVM outlives the job. The root gives up on a question that is dropped. */
-    private static Executor oneThread() {
+    private static ThreadPoolExecutor oneThread() {
         return new ThreadPoolExecutor(
                 0,
                 1,

@@ -68,7 +68,14 @@ final class RankTracker implements RankObserver {
         this.core = core;
         this.recording = recording;
         this.reporter = reporter;
-        held = new HeldRanks(host, step == 0 ? recording.hold() : Recording.Hold.NOWHERE, reporter);
+        held = new HeldRanks(
+                host,
+                step == 0 ? recording.hold() : Recording.Hold.NOWHERE,
+                reporter.loop::schedule,
+                process -> reporter.send(new WatchMessage.Held(process)));
+        if (reporter.isReleased()) {
+            held.release();
+        }
         ranks.forEach(rank -> entries.put(rank, new Entry()));
         if (recording.records()) {
             reporter.send(WatchMessage.Simple.RECORDING);
@@ -104,8 +111,13 @@ final class RankTracker implements RankObserver {
 
     @Override
     public void onStarted(LocalRank rank) {
-        held.onStarted(rank);
-        noteStarted(entryOf(rank));
+        Entry entry = entryOf(rank);
+        // A quick rank says init before its starter has told us its pid.
+        if (entry.state != RankView.State.NOT_STARTED) {
+            findWrapped(rank, entry);
+        }
+        held.onStarted(rank.rank(), rank.pid());
+        noteStarted(entry);
     }
 
     private void noteStarted(Entry entry) {
@@ -130,6 +142,7 @@ final class RankTracker implements RankObserver {
             };
         } else if (request instanceof Request.Init || request instanceof Request.FullInit) {
             onInit(rank, entryOf(rank));
+            return reply -> held.reply(rank.rank(), () -> traced.accept(reply));
         } else if (request == Request.Simple.FINALIZE) {
             entryOf(rank).finalized = true;
             mark(entryOf(rank), RankView.State.FINALIZED, "finalize");
@@ -142,10 +155,14 @@ final class RankTracker implements RankObserver {
         if (entry.state != RankView.State.INITIALISED) {
             mark(entry, RankView.State.INITIALISED, "init");
             entry.finalized = false;
-            entry.forgetWrapped();
-            entry.wrapped = WrappedProgram.behind(rank.pid()).orElse(null);
-            held.onInit(rank);
+            findWrapped(rank, entry);
+            held.onInit(rank.rank(), rank.pid());
         }
+    }
+
+    private void findWrapped(LocalRank rank, Entry entry) {
+        entry.forgetWrapped();
+        entry.wrapped = WrappedProgram.behind(rank.pid(), entries.size()).orElse(null);
     }
 
     @Override
@@ -173,7 +190,7 @@ final class RankTracker implements RankObserver {
         }
         mark(entry, RankView.State.EXITED, "exit");
         entry.exit = exit;
-        held.onExit(rank);
+        held.onExit(rank.rank());
         entry.failureBehindWrapper()
                 .filter(failure -> !failure.endsWith(exit.describe()))
                 .ifPresent(failure -> hint(rank, failure));

@@ -54,6 +54,12 @@ class CallStackTest {
     }
 
     @Test
+    void aFortranProcedureIsNamedByItsModule() {
+        assertThat(new StackFrame("__solver_MOD_step", "/src/s.f90:6", "/app", 0).describe())
+                .isEqualTo("solver::step (s.f90:6)");
+    }
+
+    @Test
     void aJvmWithoutTheLaunchersFolderLooksAtAProcessAndLeavesItRunning() throws Exception {
         assertThat(System.getProperty("wireup.lib")).isNull();
         Process rank = new ProcessBuilder("cat").start();

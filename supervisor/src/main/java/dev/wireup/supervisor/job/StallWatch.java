@@ -44,8 +44,14 @@ final class StallWatch {
             start();
         } else {
             quietChecks = 0;
-            whileRunning(root::why, this::onLook);
+            whileRunning(() -> lookWhileSilent(bytes), this::onLook);
         }
+    }
+
+    /** A look takes a while, and is stale if the job has written meanwhile. */
+    private Diagnosis lookWhileSilent(long bytes) {
+        Diagnosis diagnosis = root.why();
+        return countBytes() == bytes ? diagnosis : Diagnosis.NONE;
     }
 
     private void onLook(Diagnosis diagnosis) {

@@ -11,6 +11,9 @@ final class Traceback {
     private static final Pattern CALL = Pattern.compile(" +File \"(?:.*/)?(.*)\", line (\\d+), in (.*)");
     private static final Pattern LIBRARY = Pattern.compile(" +File \"(<|.*/lib/python\\d|.*\\.pyx\"|.*\\.pxi\").*");
     private static final Pattern EXCEPTION = Pattern.compile("[\\w.]+(: .*)?");
+    /** From 3.13 on, Python colours a traceback on a terminal. */
+    private static final Pattern COLOUR = Pattern.compile("\\e\\[[\\d;]*m");
+
     private static final int MAX_EXCEPTION_CHARS = 200;
 
     private Traceback() {}
@@ -19,7 +22,8 @@ final class Traceback {
     static Place addTo(Place exit, List<String> lastLines) {
         Place found = exit;
         Matcher call = null;
-        for (String line : lastLines) {
+        for (String written : lastLines) {
+            String line = COLOUR.matcher(written).replaceAll("");
             Matcher next = CALL.matcher(line);
             if (next.matches()) {
                 call = call == null || !LIBRARY.matcher(line).matches() ? next : call;

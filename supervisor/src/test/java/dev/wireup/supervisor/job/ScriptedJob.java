@@ -51,6 +51,7 @@ class ScriptedJob implements Mailbox.Clock, JobRoot, Tasks, JobOutput {
     Optional<RankStateCollector.Running> running = Optional.empty();
     Diagnosis why = Diagnosis.NONE;
     long written;
+    int writtenInALook;
     boolean canSpawn = true;
     boolean readerStaysAway;
     private final TreeMap<Long, Runnable> script = new TreeMap<>();
@@ -172,6 +173,7 @@ class ScriptedJob implements Mailbox.Clock, JobRoot, Tasks, JobOutput {
 
     @Override
     public Diagnosis why() {
+        written += writtenInALook;
         return why;
     }
 

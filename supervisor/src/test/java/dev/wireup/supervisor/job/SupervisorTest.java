@@ -93,6 +93,18 @@ class SupervisorTest {
     }
 
     @Test
+    void aJobThatWritesWhileItIsLookedAtHasNotStalled() throws Exception {
+        ScriptedJob job = job("WIREUP_STALL_WARNING=4");
+        job.why = Diagnoses.of(Diagnoses.in("MPI_Recv"));
+        job.writtenInALook = 1;
+        job.at(20, () -> job.reach(0, StepStage.ENDED));
+
+        assertThat(job.run()).isZero();
+        assertThat(job.written).isPositive();
+        assertThat(job.log).containsExactly(START, "20 close t0");
+    }
+
+    @Test
     void withoutPidfdsTheShellsWordsTellHowAWrappedProgramDied() throws Exception {
         ScriptedJob job = job();
         job.lastLines = List.of("./run: line 3:  4242 Segmentation fault      (core dumped) ./app");

@@ -67,6 +67,18 @@ class DiagnosisTest {
     }
 
     @Test
+    void ranksThatComputeInOneStrippedFileAreAlikeAtAnyAddress() {
+        var here = new Place(Place.Activity.COMPUTING, "", "0x10dc", "app", "", false, "");
+        var there = new Place(Place.Activity.COMPUTING, "", "0x10f0", "app", "", false, "");
+        var elsewhere = new Place(Place.Activity.COMPUTING, "", "0x10f0", "libblas.so", "", false, "");
+
+        assertThat(Diagnoses.of(here, there, elsewhere).text()).isEqualTo("""
+                rank 2 on b is outside MPI, computing in 0x10f0 (libblas.so)
+                ranks 0-1 are outside MPI, computing in 0x10dc (app)
+                """);
+    }
+
+    @Test
     void withoutToolsItSaysWhatTheKernelAndPmiKnowAndWhatToInstall() {
         Place running = new Place(Place.Activity.COMPUTING, "", "", "", "", false, "install it");
 
@@ -113,6 +125,19 @@ class DiagnosisTest {
                 .isEqualTo("rank 1 on a waits in MPI_Finalize, after solve (job.py:5)"
                         + " raised json.decoder.JSONDecodeError: no \\x1b value");
         assertThat(Traceback.addTo(exit, List.of("done"))).isEqualTo(exit);
+    }
+
+    @Test
+    void aColouredTracebackIsReadLikeAPlainOne() {
+        var exit = new Place(Place.Activity.IN_MPI, Place.FINALIZE, Place.PYTHON_EXIT, "", "", false, "");
+        List<String> stderr = """
+                  File ~35m"/home/u/job.py"~0m, line ~35m5~0m, in ~35msolve~0m
+                    raise ValueError("no mesh")
+                ~1;35mValueError~0m: ~35mno mesh~0m
+                """.replace("~", "\u001b[").lines().toList();
+
+        assertThat(firstLineOf(Traceback.addTo(exit, stderr)))
+                .endsWith("after solve (job.py:5) raised ValueError: no mesh");
     }
 
     @Test

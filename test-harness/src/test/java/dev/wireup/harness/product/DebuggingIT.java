@@ -57,6 +57,30 @@ class DebuggingIT extends MpiFixture {
         assertThat(job.signal("TERM").finish().status()).isEqualTo(143);
     }
 
+    @Test
+    void aRankThatIsReleasedDuringALookIsNotLeftStopped() throws Exception {
+        // Like the real one, it leaves a process stopped if it has found it so.
+        write("eu-stack", """
+                #!/bin/sh
+                cd "${0%/*}" && mkdir looking || exit
+                until [ -e released ]; do sleep 0.1; done
+                kill -STOP $5
+                """);
+        Running job = start("chmod +x eu-stack; cp /bin/false gdb; mkfifo end; PATH=$PWD:$PATH"
+                + " exec mpiexec --stop-on-exec sh -c 'echo ready; read word <end'");
+        await().until(() -> job.stderr().contains("every rank is held"));
+        Running why = start("exec wireup why " + job.process().pid());
+        await().until(() -> Files.exists(folder.resolve("looking")));
+
+        run("wireup continue " + job.process().pid()).printed();
+        job.awaitReady(1);
+        write("released", "");
+        why.finish().ok();
+        run("echo >end").printed();
+
+        assertThat(job.finish().status()).isZero();
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"MPICH_4", "OPEN_MPI_4"})
     void aCrashBehindAWrapperIsToldAsOne(Mpi mpi) throws Exception {
