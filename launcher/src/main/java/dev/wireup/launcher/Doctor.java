@@ -89,6 +89,7 @@ public final class Doctor {
             }
             doctor.checkStackTools();
         }
+        SlurmChecks.run(caller, Doctor::pass, doctor::fail);
         return doctor.healthy ? 0 : 1;
     }
 

@@ -39,7 +39,8 @@ public final class RootAgent {
     /** Returns once nodes can join. */
     public static RootAgent start(RootService service, Step step) throws IOException {
         // MPICH 5 names shared memory after the kvsname, so it must not repeat even after a crash.
-        var identity = new StepIdentity(service.nextStepId(), "wireup-" + Entropy.hex(8), step.size());
+        int id = service.nextStepId();
+        var identity = new StepIdentity(id, service.nameOfStep(id).orElse("wireup-" + Entropy.hex(8)), step.size());
         return service.loop().call(() -> new RootAgent(service, identity, step));
     }
 

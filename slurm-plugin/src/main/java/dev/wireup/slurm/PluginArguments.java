@@ -63,14 +63,51 @@ final class PluginArguments {
         return one("h");
     }
 
-    String program() {
-        return one("c");
+    /** Under --multi-prog, the file's name and then its text. */
+    List<String> command() {
+        return all("c");
+    }
+
+    /** Whether the tasks were started without waiting for us. */
+    boolean stoodBy() {
+        return !one("k").isEmpty();
+    }
+
+    /** The tasks of this node's component, which are all unless the step is heterogeneous. */
+    int componentSize() {
+        return Integer.parseInt(one("z"));
+    }
+
+    /** Those that the tasks were given for their shared memory while the step stood by. */
+    List<String> folders() {
+        return all("D");
+    }
+
+    /** Zero if srun has no root. */
+    int rootPort() {
+        return Integer.parseInt(one("P"));
+    }
+
+    /** The range that the root's port was taken from. */
+    String ports() {
+        return one("f");
+    }
+
+    /** Whether the user has given {@code --kill-on-bad-exit=0}. */
+    boolean wantsToOutliveFailures() {
+        return one("o").equals("1");
+    }
+
+    /** What each node said whose tasks all ended while the step stood by. helper.h has the words. */
+    List<String> endedNodes() {
+        return all("g");
     }
 
     String directory() {
         return one("w");
     }
 
+    /** They count from the start of the node's component. */
     List<Integer> ranks() {
         return all("r").stream().map(Integer::valueOf).toList();
     }
@@ -86,7 +123,15 @@ final class PluginArguments {
     }
 
     JobSettings settings() throws UsageException {
-        return JobSettings.under("srun", environment());
+        Map<String, String> environment = environment();
+        for (JobSettings.Key key : JobSettings.Key.values()) {
+            // srun's plugin sends this copy, which --export=NONE lets through.
+            String copy = environment.get("SLURM_".concat(key.variable()));
+            if (copy != null) {
+                environment.putIfAbsent(key.variable(), copy);
+            }
+        }
+        return JobSettings.under("srun", environment);
     }
 
     private String one(String letter) {

@@ -10,7 +10,7 @@ import java.util.Objects;
 
 /** The JVM that wireup-slurm starts. */
 public final class SlurmMain {
-    /** The plugin's copy of stderr. On a node, the JDK replaces the real one when it hands over the listener. */
+    /** The plugin's copy of stderr. On a node, the JDK replaces the real one when the listener is closed. */
     static final Path MESSAGES = Path.of("/proc/self/fd/4");
 
     private static final int EXPLAINED = 99;
@@ -25,9 +25,10 @@ public final class SlurmMain {
         try {
             switch (arguments.role()) {
                 case "root" -> SlurmRoot.run(arguments);
-                case "node" -> new SlurmNode().run(arguments);
+                case "node" -> new SlurmNode(arguments).run();
                 case "resign" -> SlurmNode.resign(arguments);
                 default -> {
+                    arguments.folders().forEach(folder -> Leftovers.removeFolder(Path.of(folder)));
                     Leftovers.removeOf(arguments.ticket());
                     AbandonedSharedMemory.removeSince(arguments.startMillis());
                 }

@@ -4,19 +4,22 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.StepSpec;
+import dev.wireup.stepd.embedding.Embeddings;
+import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.job.JobFacts;
 import dev.wireup.supervisor.job.StepPlan;
 import dev.wireup.supervisor.job.Supervisor;
 import dev.wireup.supervisor.job.TreeJobRoot;
+import dev.wireup.supervisor.spec.PortVariables;
 import dev.wireup.supervisor.status.StatusServer;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
-import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,12 +42,14 @@ final class SlurmRoot {
         first = StepSpec.ofSize(arguments.size()).withJoinTimeout(JOIN_TIMEOUT);
         // The admin's default reaches steps that are no MPI programs, and those must end as they always did.
         first = arguments.isByDefault() ? first.withIndependentExits() : first;
+        first = first.withUniverseSize(Allocation.universeSize(arguments.environment()));
         for (String argument : arguments.arguments()) {
             String[] parts = argument.split("=", 2);
             String name = "the plugin's " + parts[0];
             String operand = parts[parts.length - 1];
             switch (parts[0]) {
                 case "default", "java" -> {}
+                case "ports" -> PortVariables.parse(new Setting(name, operand));
                 case "node-timeout" -> nodeTimeout = Values.seconds(name, operand);
                 case "join-timeout" -> first = first.withJoinTimeout(Values.seconds(name, operand));
                 case "fence-timeout" -> first = first.withFenceTimeout(Values.seconds(name, operand));
@@ -59,11 +64,12 @@ final class SlurmRoot {
     }
 
     static void run(PluginArguments arguments) throws IOException, UsageException, InterruptedException {
+        var listener = (ServerSocketChannel) System.inheritedChannel();
         ProcessHandle srun = ProcessHandle.of(arguments.srunPid()).orElseThrow();
         var job = new JobFacts(
                 "srun",
                 srun.pid(),
-                "srun " + ByteStrings.readable(arguments.program()),
+                "srun " + ByteStrings.readable(arguments.command().get(0)),
                 ByteStrings.readable(Files.readString(Path.of("/proc/sys/kernel/hostname"), ISO_8859_1)
                         .strip()),
                 arguments.directory(),
@@ -71,20 +77,23 @@ final class SlurmRoot {
                 Duration.ZERO,
                 arguments.settings(),
                 StepPlan.unplaced(arguments.size()));
-        // Our stdout is the socket to srun.
-        job.settings().files().check(job.directory(), Set.of(2));
+        job.settings().files().check(job.directory(), Set.of(1, 2));
         var admin = new SlurmRoot(arguments);
-        RootService service = RootService.start(
-                new InetSocketAddress(0).getAddress(),
-                new TreeSettings(
-                        Shape.Crossover.DEFAULT.shapeFor(arguments.nodeCount()), admin.nodeTimeout, List.of()));
+        var tree = new TreeSettings(
+                        Shape.Crossover.DEFAULT.shapeFor(arguments.nodeCount()), admin.nodeTimeout, List.of())
+                .withPorts(PortVariables.parse(new Setting("SrunPortRange", arguments.ports())));
+        RootService service = Embeddings.rootOf(arguments.ticket(), tree);
+        RootChannel nodes = RootChannel.at(service, listener, arguments.size());
         var root = new TreeJobRoot(job, service, admin.first, null, StatusServer.socketFor(job.id()));
-        var stderr = new Stderr(srun::destroy);
+        var stderr = new Stderr(nodes, listener, srun::destroy);
         var mailbox = new Mailbox();
         var supervisor = new Supervisor(job, root, stderr, mailbox);
-        var tasks = new SrunTasks(
-                srun, root, mailbox, supervisor.termination(), job.settings().grace());
+        var children = new SpawnedSteps(job, arguments.environment(), root, nodes, mailbox);
+        var tasks = new SrunTasks(srun, arguments, root, children, nodes, mailbox, supervisor.termination());
         int status = supervisor.run(tasks);
+        if (arguments.wantsToOutliveFailures() && tasks.hasEndedOthers()) {
+            stderr.trace("--kill-on-bad-exit=0 was not obeyed: an MPI step cannot go on without one of its ranks");
+        }
         tasks.answer(stderr.flush(READER_PATIENCE) ? status : Math.max(1, status));
     }
 }

@@ -1,21 +1,21 @@
 package dev.wireup.slurm;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.wireup.supervisor.batch.Slurm;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.job.SpawnPlanner;
 import dev.wireup.supervisor.job.StepPlan;
 import dev.wireup.supervisor.job.Tasks;
 import dev.wireup.supervisor.job.TreeJobRoot;
 import dev.wireup.supervisor.threads.Mailbox;
-import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,40 +28,73 @@ final class SrunTasks implements Tasks {
     private static final Duration KILL_PATIENCE = Duration.ofSeconds(2);
     private static final int RUNNING = -2;
     private static final int KILLED = -1;
+    private static final int READY = 'r';
 
     private final ProcessHandle srun;
+    private final PluginArguments arguments;
     private final TreeJobRoot root;
+    private final SpawnedSteps children;
+    private final RootChannel nodes;
     private final Mailbox mailbox;
     private final Termination termination;
     private final Duration grace;
-    private final OutputStream toSrun = new FileOutputStream(FileDescriptor.out);
+    private final OutputStream toSrun = new FileOutputStream("/proc/self/fd/6");
     private int srunStatus = RUNNING;
     private boolean launched;
     private boolean nodeIsLost;
+    private boolean endedOthers;
 
-    SrunTasks(ProcessHandle srun, TreeJobRoot root, Mailbox mailbox, Termination termination, Duration grace) {
+    SrunTasks(
+            ProcessHandle srun,
+            PluginArguments arguments,
+            TreeJobRoot root,
+            SpawnedSteps children,
+            RootChannel nodes,
+            Mailbox mailbox,
+            Termination termination)
+            throws IOException, UsageException {
         this.srun = srun;
+        this.arguments = arguments;
         this.root = root;
+        this.children = children;
+        this.nodes = nodes;
         this.mailbox = mailbox;
         this.termination = termination;
-        this.grace = grace;
+        grace = arguments.settings().grace();
     }
 
     @Override
     public void start(StepPlan step, String ticket, Consumer<String> onRefused) {
         try {
-            toSrun.write((ticket + "\n").getBytes(UTF_8));
+            if (step.number() > 0) {
+                children.start(step, ticket, onRefused);
+                return;
+            }
+            nodes.admit(arguments.nodeCount());
+            toSrun.write(READY);
+            EndedNodes.report(arguments.endedNodes(), ticket, nodes);
         } catch (IOException e) {
-            onRefused.accept("cannot reach srun: " + e.getMessage());
+            onRefused.accept(String.valueOf(e.getMessage()));
         }
     }
 
     @Override
     public void onLaunched(StepPlan step) {
         launched = true;
+        children.onLaunched(step);
     }
 
-    /** Each node waits for us to hear its exits before it tells srun. */
+    @Override
+    public Optional<SpawnPlanner> planner() {
+        return children.planner();
+    }
+
+    @Override
+    public void clear(StepPlan step, Runnable done) {
+        children.clear(step, done);
+    }
+
+    /** Each node waits for us to hear its exits, and for the spawned steps, before it tells srun. */
     @Override
     public void await(BooleanSupplier hasSteps) throws InterruptedException {
         mailbox.runAside(() -> {
@@ -72,12 +105,21 @@ final class SrunTasks implements Tasks {
         if (srunStatus == KILLED) {
             termination.orphan();
         }
+        children.killAll();
+        mailbox.await(children::areGone, KILL_PATIENCE);
     }
 
     @Override
     public void askToEnd(Signal signal) {
         root.endSteps();
+        Cause cause = termination.cause();
+        endedOthers |= cause != null && cause.rank() >= 0 && arguments.size() > 1;
         whileSrunRuns(nodeIsLost ? Duration.ZERO : grace.plus(KILL_PATIENCE), srun::destroy);
+    }
+
+    /** Whether one rank's failure has ended the step for the others. */
+    boolean hasEndedOthers() {
+        return endedOthers;
     }
 
     @Override
@@ -130,8 +172,8 @@ final class SrunTasks implements Tasks {
     }
 
     private static int readStatus() {
-        try {
-            return new FileInputStream(FileDescriptor.in).read();
+        try (var fromSrun = new FileInputStream("/proc/self/fd/5")) {
+            return fromSrun.read();
         } catch (IOException e) {
             return KILLED;
         }

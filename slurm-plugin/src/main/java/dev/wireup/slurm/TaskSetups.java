@@ -23,11 +23,13 @@ final class TaskSetups {
         return IntStream.range(0, count).mapToObj(local -> local + "!\0").collect(Collectors.joining("", "\0", ""));
     }
 
-    static String of(NodeStep step, int count, Map<String, String> environment) {
+    /** {@code own} has the variables that each task's program adds to the step's. */
+    static String of(NodeStep step, List<Map<String, String>> own, Map<String, String> environment) {
         var fields = new StringBuilder("\0");
-        for (int local = 0; local < count; local++) {
+        for (int local = 0; local < own.size(); local++) {
             TaskSetup task = step.stepdTask(local);
             var wanted = new HashMap<>(environment);
+            wanted.putAll(own.get(local));
             task.applyTo(wanted);
             // Slurm's own MPI plugin adds its variables later than the ones that we were shown.
             var orders = new ArrayList<>(List.of("-PMI_", "-PMIX_"));

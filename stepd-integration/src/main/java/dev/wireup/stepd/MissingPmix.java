@@ -32,8 +32,9 @@ final class MissingPmix implements Acceptor.Handler {
     private static final List<String> ADDRESS_VARIABLES =
             List.of("PMIX_SERVER_URI41", "PMIX_SERVER_URI3", "PMIX_SERVER_URI2");
 
-    /** A client that was given no namespace makes one up, of its host and its pid. */
-    private static final Pattern OWN_NAMESPACE = Pattern.compile("singleton\\.[^\0]*\\.(\\d{1,9})\0");
+    /** A client that was given no namespace makes one up, of its host and its pid. Slurm's tasks may have ours. */
+    private static final Pattern OWN_NAMESPACE =
+            Pattern.compile("(?:singleton\\.[^\0]*\\.(\\d{1,9})|wireup-\\p{XDigit}{16})\0");
 
     private static final int MAX_GREETING_BYTES = 4096;
 
@@ -100,7 +101,7 @@ final class MissingPmix implements Acceptor.Handler {
             Matcher name = OWN_NAMESPACE.matcher(greeting.append(ISO_8859_1.decode(bytes)));
             if (name.find()) {
                 connection.setReading(false);
-                onClient(Long.parseLong(name.group(1)));
+                onClient(name.group(1) == null ? -1 : Long.parseLong(name.group(1)));
             } else if (greeting.length() > MAX_GREETING_BYTES) {
                 close();
             }

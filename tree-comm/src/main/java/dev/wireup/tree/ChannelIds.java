@@ -16,5 +16,8 @@ public final class ChannelIds {
     /** The collectives whose ranks may be of several steps. */
     public static final int CROSS_STEP = -5;
 
+    /** What the Slurm plugin's nodes and its root tell each other. */
+    public static final int SLURM = -6;
+
     private ChannelIds() {}
 }

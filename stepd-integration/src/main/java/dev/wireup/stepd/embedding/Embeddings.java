@@ -1,5 +1,6 @@
 package dev.wireup.stepd.embedding;
 
+import dev.wireup.agent.Ticket;
 import dev.wireup.agent.root.NameService;
 import dev.wireup.agent.step.StepAlreadyFailed;
 import dev.wireup.pmix.node.PmixSettings;
@@ -58,6 +59,21 @@ public final class Embeddings {
     /** For a node that has no tree yet, and joins the one in its ticket. */
     public static Embedding with(PmixSource pmix, StepMonitoring monitoring) {
         return new Embedding(pmix, monitoring);
+    }
+
+    /** The root that a ticket names, for an embedder that has made the ticket and the listener itself. */
+    public static RootService rootOf(String ticket, TreeSettings settings) throws IOException {
+        Ticket parsed = Ticket.parse(ticket);
+        return RootService.announced(
+                parsed.root().getPort(), parsed.secret(), parsed.step().name(), settings);
+    }
+
+    /** Starts to join the tree in a ticket, whose root is on that machine. */
+    public static Embedding.Lease<MemberService> memberOf(String ticket, String name, InetAddress root)
+            throws IOException {
+        Ticket parsed = Ticket.parse(ticket);
+        var address = new InetSocketAddress(root, parsed.root().getPort());
+        return new Embedding().member(name, address, parsed.secret(), null);
     }
 
     /** Whether a hook threw only because the step had failed before, which its root has told already. */

@@ -8,6 +8,7 @@ import dev.wireup.stepd.NodeHost;
 import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.NodeStep;
 import dev.wireup.stepd.StepFailure;
+import dev.wireup.stepd.embedding.Embedding;
 import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.PmixLibraries;
@@ -108,8 +109,17 @@ public final class NodeSupervisor implements NodeHost {
                 return new StepFacts(List.of(program), Map.of(), linkage != Linkage.MPICH, Map.of());
             }
         };
+        return join(ticket, spec, linkage, Embeddings.with(pmix, monitoring));
+    }
+
+    /** For an embedder that knows more of the step. The embedding must have our {@link #monitoring}. */
+    public NodeStep join(String ticket, NodeSpec spec, Linkage linkage, Embedding embedding) throws IOException {
         NodeSpec offered = ProtocolChoice.apply(spec, settings.protocol(), linkage, "WIREUP_PMI=pmi withholds that");
-        return new MpiPlugin(Embeddings.with(pmix, monitoring)).stepdPrefork(ticket, offered, this);
+        return new MpiPlugin(embedding).stepdPrefork(ticket, offered, this);
+    }
+
+    public StepMonitoring monitoring() {
+        return monitoring;
     }
 
     public void onStarted(int localRank, long pid) {

@@ -22,20 +22,42 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** Turns a spawn request into programs and places: it gives the info keys their meaning. */
 public final class SpawnPlanner {
-    private final ClusterSpec cluster;
+    private final StepPlan first;
+    private final boolean allHere;
     private final JobFacts job;
     private final UserFiles files;
     private final Occupancy occupancy;
+    private final Consumer<Host> onAdded;
 
     public SpawnPlanner(JobFacts job, ClusterSpec cluster, UserFiles files) {
+        this(
+                job,
+                job.first(),
+                cluster.allHosts(),
+                cluster.launcher() == ClusterSpec.Launcher.NONE || cluster.launcher() == ClusterSpec.Launcher.FORK,
+                files,
+                cluster.added()::add);
+    }
+
+    /** {@code first} is step 0 as it was placed. With {@code allHere}, the hosts are all this machine. */
+    public SpawnPlanner(
+            JobFacts job,
+            StepPlan first,
+            List<Occupancy.HostSlots> hosts,
+            boolean allHere,
+            UserFiles files,
+            Consumer<Host> onAdded) {
+        this.onAdded = onAdded;
         this.job = job;
-        this.cluster = cluster;
+        this.first = first;
+        this.allHere = allHere;
         this.files = files;
-        occupancy = new Occupancy(cluster.allHosts());
-        job.first().ranksByNode().forEach((node, ranks) -> occupancy.add(node, ranks.size()));
+        occupancy = new Occupancy(hosts);
+        first.ranksByNode().forEach((node, ranks) -> occupancy.add(node, ranks.size()));
     }
 
     /** The hosts that each program names. Any thread may call it. */
@@ -62,14 +84,14 @@ public final class SpawnPlanner {
 
     /** They stay the job's, even if the spawn is refused. Each gets its daemon with its first rank. */
     void add(HostAdditions additions) throws UsageException {
-        additions.applyTo(occupancy, job.host(), JobSpec.MAX_NODES, JobSpec.MAX_RANKS_PER_HOST, cluster.added()::add);
+        additions.applyTo(occupancy, job.host(), JobSpec.MAX_NODES, JobSpec.MAX_RANKS_PER_HOST, onAdded);
     }
 
     /** The slots stay taken until {@link #release}. */
     StepPlan plan(int number, JobRoot.Spawn request, StepPlan parents, List<HostList> hosts) throws UsageException {
         int parentRank = request.parentRank();
         LaunchSpec.Program parent = parentOf(request, parents);
-        int parentNode = parents.ranksByNode().entrySet().stream()
+        int parentNode = placed(parents).ranksByNode().entrySet().stream()
                 .filter(share -> share.getValue().contains(parentRank))
                 .findFirst()
                 .orElseThrow()
@@ -116,10 +138,15 @@ public final class SpawnPlanner {
         plan.ranksByNode().forEach((node, ranks) -> occupancy.add(node, -ranks.size()));
     }
 
-    private static LaunchSpec.Program parentOf(JobRoot.Spawn request, StepPlan parents) {
-        return parents.programs()
-                .get(LaunchSpec.appnumsOf(parents.programs(), RangeSet.only(request.parentRank()))
-                        .get(0));
+    /** Where something else has placed step 0, the supervisor's own plan does not say where. */
+    private StepPlan placed(StepPlan step) {
+        return step.number() == 0 ? first : step;
+    }
+
+    private LaunchSpec.Program parentOf(JobRoot.Spawn request, StepPlan parents) {
+        List<LaunchSpec.Program> programs = placed(parents).programs();
+        return programs.get(LaunchSpec.appnumsOf(programs, RangeSet.only(request.parentRank()))
+                .get(0));
     }
 
     private String homeOf(LaunchSpec.Program parent) {
@@ -134,8 +161,6 @@ public final class SpawnPlanner {
             }
             return;
         }
-        boolean allHere =
-                cluster.launcher() == ClusterSpec.Launcher.NONE || cluster.launcher() == ClusterSpec.Launcher.FORK;
         for (Host host : Placement.deal(program.ranks(), named)) {
             // A rank may pass on what MPI_Get_processor_name told it, which is not a faked node's name.
             boolean parents = host.name().equalsIgnoreCase("localhost") || (allHere && host.isThisMachine(job.host()));

@@ -6,12 +6,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Prints Wireup's figures beside its peers'. It needs a Slurm of 16 nodes. */
+/** Prints Wireup's figures beside its peers'. It needs the three Slurm clusters that scripts/benchmark starts. */
 public final class Benchmark {
     private static final int SPAWN_ROUNDS = 20;
     private static final int SOAK_JOBS = 10_000;
@@ -49,7 +51,7 @@ public final class Benchmark {
         pooled = new LoadJob("Wireup", List.of(ourMpiexec), pmiload, pool.variables());
         hydra = new LoadJob("Hydra", List.of(hydrasMpiexec), pmiload);
         srun = new LoadJob("srun --mpi=pmi2", List.of("srun", "--quiet", "--mpi=pmi2"), pmiload);
-        plugin = new LoadJob("Wireup", List.of("srun", "--quiet", "--wireup"), pmiload);
+        plugin = new LoadJob("Wireup", List.of("srun", "--quiet", "--mpi=wireup"), pmiload);
     }
 
     /**
@@ -67,6 +69,7 @@ public final class Benchmark {
             benchmark.openMpi("4", 2);
             benchmark.openMpi("5", 1.2);
             benchmark.manyNodes();
+            benchmark.slurmPlugin();
         } finally {
             benchmark.pool.use(null);
         }
@@ -212,19 +215,50 @@ public final class Benchmark {
                 Benchmark::warmRound,
                 0.2);
         time(
-                "srun --wireup: launch, 2 ranks on one node",
-                21,
-                plugin.with("-N 1"),
-                srun.with("-N 1"),
-                whole(2, "1 init"),
-                4);
-        time(
-                "srun --wireup: warm fence round, 16 nodes x 4",
+                "srun --mpi=wireup: warm fence round, 16 nodes x 4",
                 3,
                 plugin.with("-N 16"),
                 srun.with("-N 16"),
                 Benchmark::warmRound,
                 0.2);
+    }
+
+    private void slurmPlugin() throws IOException, InterruptedException {
+        LoadJob ours = plugin.with("-N 1");
+        LoadJob pmi2 = srun.with("-N 1");
+        var pmix = new LoadJob("srun --mpi=pmix", List.of("srun", "--quiet", "--mpi=pmix", "-N", "1"), srun.pmiload());
+        time("srun --mpi=wireup: launch, 2 ranks on one node", 21, ours, pmi2, whole(2, "1 init"), 2.0);
+        Figure hello = whole(4, "rounds 0");
+        time(
+                "srun --mpi=wireup: hello, 4 ranks, MPICH 5",
+                11,
+                ours.running("spawner"),
+                pmi2.running("spawner"),
+                hello,
+                1.2);
+        time(
+                "srun --mpi=wireup: hello, 4 ranks, Open MPI 4",
+                11,
+                ours.running("hello4"),
+                pmix.running("hello4"),
+                hello,
+                1.2);
+        LoadJob byDefault = srunOf("Wireup", "SLURM_CONF_WITH_DEFAULT");
+        LoadJob plain = srunOf("no plugin", "SLURM_CONF_WITHOUT_PLUGIN");
+        time("srun true, with MpiDefault=wireup", 41, byDefault, plain, each -> each.timeOf(1, "true"), 1.1);
+        time(
+                "srun sh -c true, with MpiDefault=wireup",
+                41,
+                byDefault,
+                plain,
+                each -> each.timeOf(1, "sh", "-c", "true"),
+                1.1);
+    }
+
+    /** In the cluster whose configuration that variable names. */
+    private LoadJob srunOf(String name, String variable) {
+        String configuration = Objects.requireNonNull(System.getenv(variable), variable);
+        return new LoadJob(name, List.of("srun", "--quiet"), srun.pmiload(), Map.of("SLURM_CONF", configuration));
     }
 
     private void timePerRank(String kind, LoadJob job) throws IOException, InterruptedException {

@@ -78,7 +78,7 @@ abstract class Contract extends ContractFixture {
         run("echo 'int f(void) { return 0; }' | cc -shared -x c - -o libgone.so && echo 'int f(void); int main(void)"
                         + " { return f(); }' | cc -x c - -x none -L. -lgone -o needy && rm libgone.so")
                 .ok();
-        String hint = isExcepted("No stderr") ? "" : "; hint: a shared library is missing .*";
+        String hint = "; hint: a shared library is missing .*";
 
         assertFailed(runCulprit("", "exec ./needy"), 127, rank(2) + " exited with status 127" + hint);
     }
@@ -242,7 +242,7 @@ abstract class Contract extends ContractFixture {
                         + "\",\"signal\":null,\"exit_code\":5,");
         assertThat(report.getAsJsonArray("stderr_tail"))
                 .map(JsonElement::getAsString)
-                .isEqualTo(isExcepted("No stderr") ? List.of() : List.of("no such mesh"));
+                .containsExactly("no such mesh");
         assertThat(objects(report, "ranks"))
                 .map(rank -> rank.get("outcome").getAsString())
                 .containsExactly("killed_by_launcher", "killed_by_launcher", "failed", "killed_by_launcher");

@@ -38,7 +38,7 @@ class SrunContractIT extends Contract {
     @Override
     Launch launch(String settings, String command) throws IOException {
         return new CommandLaunch(start(settings + " SLURM_CONF=" + slurm.configuration()
-                + " exec srun -Q --wireup -N 2 --ntasks-per-node 2 " + command));
+                + " exec srun -Q --mpi=wireup -N 2 --ntasks-per-node 2 " + command));
     }
 
     @Override

@@ -13,25 +13,28 @@ import java.util.concurrent.TimeUnit;
 public final class Slurm {
     private final Process script;
     private final Path configuration;
+    private final String site;
 
     /** A copy of the product, which an ordinary user can read wherever the checkout is. */
     private final Path product;
 
-    public Slurm(int nodes) throws Exception {
+    /** The settings are more lines of slurm.conf. */
+    public Slurm(int nodes, String... settings) throws Exception {
         Needs.root();
         // It stops when its stdin closes, so also if this JVM is killed.
-        script = new ProcessBuilder(
+        var builder = new ProcessBuilder(
                         ProductFixture.CHECKOUT + "/scripts/with-slurm",
                         "" + nodes,
                         "sh",
                         "-c",
                         "echo $SLURM_CONF; cat")
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
+                .redirectError(ProcessBuilder.Redirect.INHERIT);
+        builder.environment().put("SLURM_PRODUCT", ProductFixture.PRODUCT.toString());
+        builder.environment().put("SLURM_SITE_CONF", String.join("\n", settings));
+        script = builder.start();
         configuration = Path.of(script.inputReader().readLine());
         product = configuration.resolveSibling("wireup");
-        Process copy = new ProcessBuilder("cp", "-a", ProductFixture.PRODUCT.toString(), product.toString()).start();
-        assertThat(copy.waitFor()).isZero();
+        site = Files.readString(configuration.resolveSibling("site.conf"));
     }
 
     public Path configuration() {
@@ -42,6 +45,15 @@ public final class Slurm {
         Files.writeString(
                 configuration.resolveSibling("plugstack.conf"),
                 "required " + product.resolve("lib/spank_wireup.so") + " " + arguments + "\n");
+    }
+
+    /** Lines of slurm.conf that only the commands started from now on see, and no daemon. */
+    public void configure(String... lines) throws IOException {
+        Files.writeString(configuration.resolveSibling("site.conf"), site + String.join("\n", lines) + "\n");
+    }
+
+    public Path product() {
+        return product;
     }
 
     /** Those that the plugin has started, oldest first. */

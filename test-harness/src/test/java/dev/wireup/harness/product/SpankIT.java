@@ -6,8 +6,6 @@ import static org.awaitility.Awaitility.await;
 import dev.wireup.protocol.ProcessMapping;
 import java.nio.file.Files;
 import java.util.List;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,19 +14,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The plugin in a real Slurm. */
-class SpankIT extends SlurmFixture {
-    private static final String SRUN = "srun -Q --wireup ";
+class SpankIT extends PluginFixture {
     private static final String AGENTS = "dev.wireup.slurm.SlurmMain";
-
-    @BeforeEach
-    void loadThePlugin() throws Exception {
-        slurm.loadPlugin("");
-    }
-
-    @AfterEach
-    void noJvmIsLeft() {
-        await().untilAsserted(() -> assertThat(slurm.jvms()).isEmpty());
-    }
 
     @ParameterizedTest
     // The contract suite has those two.
@@ -64,14 +51,6 @@ class SpankIT extends SlurmFixture {
                 .orElseThrow();
         assertThat(nodes).hasSizeGreaterThan(1);
         assertThat(tasks).allSatisfy(task -> assertThat(task).containsExactly(task[0], task[0], task[2], mapping));
-    }
-
-    @Test
-    @Tag("native")
-    void severalProgramsAreOneWorldAndOursWinsOverSlurmsPlugin() throws Exception {
-        write("programs", "0 ./app world\n1-3 env ./app world\n");
-        run(build(Mpi.MPICH_5) + SRUN + "--mpi=pmi2 -N 2 --ntasks-per-node 2 --multi-prog programs")
-                .printed(worldOf(2, 2));
     }
 
     @Test
@@ -150,10 +129,7 @@ class SpankIT extends SlurmFixture {
     }
 
     @Test
-    void spawnIsRefusedAndAnInnerStepInheritsNoDescriptor() throws Exception {
-        Result result = run(build(Mpi.MPICH_5) + SRUN + "./app spawn");
-        assertThat(result.lines()).containsExactly("refused");
-        assertThat(result.stderr()).contains("wireup: rank 0 cannot spawn under srun; start the job with mpiexec");
+    void anInnerStepInheritsNoDescriptor() throws Exception {
         run("WIREUP=1 srun -Q sh -c 'WIREUP=0 srun --overlap printenv PMI_FD || echo none' 2>/dev/null")
                 .printed("none");
     }
@@ -284,12 +260,5 @@ class SpankIT extends SlurmFixture {
         assertThat(result.lines().get(1))
                 .contains("/dev/shm/wireup-")
                 .doesNotContain(result.lines().get(0));
-    }
-
-    @Test
-    void aHeterogeneousStepIsRefused() throws Exception {
-        assertThat(run("salloc -Q -N 2 " + SRUN + "-N 1 -n 1 true : -N 1 -n 1 true")
-                        .stderr())
-                .contains("wireup: a heterogeneous step cannot be wired up");
     }
 }

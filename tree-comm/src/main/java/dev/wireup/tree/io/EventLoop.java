@@ -9,6 +9,7 @@ import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.TreeSet;
@@ -29,6 +30,7 @@ public final class EventLoop implements Timers {
     private static final int READ_BYTES = 32 << 10;
 
     private final Selector selector;
+    private final List<SelectableChannel> spared = new ArrayList<>(0);
     private final Thread thread;
     private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
     private final TreeSet<Alarm> alarms = new TreeSet<>();
@@ -110,6 +112,11 @@ public final class EventLoop implements Timers {
         return channel.configureBlocking(false).register(selector, interest, onReady);
     }
 
+    /** The channel stays open when the loop stops. */
+    public void spare(SelectableChannel channel) {
+        spared.add(channel);
+    }
+
     /** Shared by all channels: what is read into it must be taken before the handler returns. */
     ByteBuffer readBuffer() {
         return readBuffer.clear().limit(READ_BYTES);
@@ -135,7 +142,9 @@ public final class EventLoop implements Timers {
             stopping = true;
             runMailbox();
             for (SelectionKey key : selector.keys()) {
-                Closeables.closeQuietly(key.channel());
+                if (!spared.contains(key.channel())) {
+                    Closeables.closeQuietly(key.channel());
+                }
             }
             Closeables.closeQuietly(selector);
             DirectBuffers.give(readBuffer);

@@ -41,7 +41,17 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
             int expected,
             Function<Link, Link.Receiver> adopter)
             throws IOException {
-        ServerSocketChannel channel = Acceptor.bind(address, ports);
+        return listen(loop, Acceptor.bind(address, ports), secret, expected, adopter);
+    }
+
+    /** The same on a socket that is bound already. */
+    public static int listen(
+            EventLoop loop,
+            ServerSocketChannel channel,
+            byte[] secret,
+            int expected,
+            Function<Link, Link.Receiver> adopter)
+            throws IOException {
         new Acceptor(loop, channel, new TreeListener(loop, secret, expected, adopter));
         return ((InetSocketAddress) channel.getLocalAddress()).getPort();
     }

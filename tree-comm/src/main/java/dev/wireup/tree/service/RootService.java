@@ -15,8 +15,10 @@ import dev.wireup.tree.root.TreeSettings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A tree's root on an agent thread, with its listen socket. Any thread may call it. */
@@ -31,6 +33,8 @@ public final class RootService {
 
     /** Odd while the job is suspended. */
     private final AtomicInteger suspensions = new AtomicInteger();
+
+    private volatile String firstStepName = "";
 
     private RootService(EventLoop loop, TreeRoot tree, InetSocketAddress address, String secret) {
         this.loop = loop;
@@ -82,6 +86,26 @@ public final class RootService {
         return new InetSocketAddress(local, port);
     }
 
+    /**
+     * For members that were told the port, the secret and the name of step 0 before this JVM started. They may be
+     * waiting already, so none is let in until {@link #admitFrom}, when the channels that they will use are open.
+     */
+    public static RootService announced(int port, String secret, String firstStepName, TreeSettings settings)
+            throws IOException {
+        EventLoop loop = EventLoop.start(THREAD);
+        var service = new RootService(loop, new TreeRoot(settings, loop), new InetSocketAddress(port), secret);
+        service.firstStepName = firstStepName;
+        return service;
+    }
+
+    /** The listener stays open: when an inherited one is closed, the JDK replaces stdout and stderr with /dev/null. */
+    public void admitFrom(ServerSocketChannel listener, int expected) throws IOException {
+        loop.call(() -> {
+            loop.spare(listener);
+            return TreeListener.listen(loop, listener, secret.getBytes(UTF_8), expected, tree::adopt);
+        });
+    }
+
     public EventLoop loop() {
         return loop;
     }
@@ -101,6 +125,11 @@ public final class RootService {
 
     public int nextStepId() {
         return nextStep.getAndIncrement();
+    }
+
+    /** Empty unless the step's name was announced. */
+    public Optional<String> nameOfStep(int id) {
+        return id == 0 && !firstStepName.isEmpty() ? Optional.of(firstStepName) : Optional.empty();
     }
 
     /** A member beside the root: it shares this thread, and its messages go direct. */

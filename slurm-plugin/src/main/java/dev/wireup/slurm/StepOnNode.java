@@ -1,0 +1,115 @@
+package dev.wireup.slurm;
+
+import dev.wireup.pmix.library.ChildServer;
+import dev.wireup.pmix.node.PmixSettings;
+import dev.wireup.pmix.node.StepFacts;
+import dev.wireup.stepd.embedding.Embeddings;
+import dev.wireup.stepd.files.Leftovers;
+import dev.wireup.stepd.program.Linkage;
+import dev.wireup.stepd.program.PmixLibraries;
+import dev.wireup.stepd.program.SearchPath;
+import dev.wireup.tree.RangeSet;
+import java.io.BufferedReader;
+import java.io.FileReader;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** What a node's programs link, and what PMIx is told of them. */
+final class StepOnNode implements Embeddings.PmixSource {
+    private final String ticket;
+    private final NodePrograms programs;
+    private final Map<String, String> environment;
+    private final Map<Integer, Long> pidsByRank;
+    private Linkage linkage = Linkage.PLAIN;
+    /** The one that decides the linkage. */
+    private StepFacts.Program neediest;
+
+    private volatile @Nullable Path serverFolder;
+
+    StepOnNode(String ticket, NodePrograms programs, Map<String, String> environment, Map<Integer, Long> pidsByRank) {
+        this.ticket = ticket;
+        this.programs = programs;
+        this.environment = environment;
+        this.pidsByRank = pidsByRank;
+        neediest = programs.all().get(programs.appnums().get(0));
+        for (int appnum : new TreeSet<>(programs.appnums())) {
+            StepFacts.Program program = programs.all().get(appnum);
+            Linkage own = Linkage.ofCommand(program.directory(), program.command(), searchPath());
+            Linkage both = linkage == Linkage.PLAIN ? own : linkage.with(own);
+            neediest = both == linkage ? neediest : program;
+            linkage = both;
+        }
+    }
+
+    Linkage linkage() {
+        return linkage;
+    }
+
+    @Override
+    public PmixSettings settings() throws IOException {
+        Path folder = Leftovers.makeFolderFor(ticket);
+        serverFolder = folder;
+        return new PmixSettings(
+                folder.toString(),
+                PmixSettings.SHARED_MEMORY,
+                PmixLibraries.of(neediest.directory(), neediest.command(), searchPath(), environment),
+                Set.of(PmixSettings.Feature.SPAWN),
+                ChildServer::new);
+    }
+
+    @Override
+    public StepFacts facts(int size) {
+        return new StepFacts(
+                programs.inOrder() ? programs.all() : List.of(),
+                linkage.mayUsePmix() ? cpusByRank() : Map.of(),
+                linkage != Linkage.MPICH,
+                Map.of());
+    }
+
+    void removeFiles() {
+        if (serverFolder != null) {
+            Leftovers.removeFolder(serverFolder);
+        }
+    }
+
+    private String searchPath() {
+        return SearchPath.of(environment, Map.of());
+    }
+
+    /** Of the tasks that Slurm has bound, which it does before they tell us that they have started. */
+    private Map<Integer, List<Integer>> cpusByRank() {
+        String all = lineOf("/sys/devices/system/cpu/online", "");
+        var cpusByRank = new HashMap<Integer, List<Integer>>();
+        for (Map.Entry<Integer, Long> task : pidsByRank.entrySet()) {
+            String own = lineOf("/proc/" + task.getValue() + "/status", "Cpus_allowed_list:");
+            if (!own.isEmpty()
+                    && !all.isEmpty()
+                    && !RangeSet.parse(all).without(RangeSet.parse(own)).isEmpty()) {
+                cpusByRank.put(
+                        task.getKey(),
+                        RangeSet.parse(own).toBits().stream().boxed().toList());
+            }
+        }
+        return cpusByRank;
+    }
+
+    /** Without the prefix. Empty if there is none, as for a task that has ended. */
+    private static String lineOf(String file, String prefix) {
+        try (var lines = new BufferedReader(new FileReader(file, StandardCharsets.ISO_8859_1))) {
+            String line = lines.readLine();
+            while (line != null && !line.startsWith(prefix)) {
+                line = lines.readLine();
+            }
+            return line == null ? "" : line.substring(prefix.length()).strip();
+        } catch (IOException e) {
+            return "";
+        }
+    }
+}
