@@ -201,7 +201,8 @@ class PmixIT extends MpiFixture {
         client("queries")
                 .printed(
                         "namespaces ours",
-                        "spawn pmix.host,pmix.hostfile,pmix.wdir",
+                        "spawn pmix.addhost,pmix.addhostfile,pmix.bindto,pmix.host,pmix.hostfile,pmix.mapby,pmix.ppr,"
+                                + "pmix.rankby,pmix.wdir",
                         "debug ''",
                         "rank 0 on a runs client alive",
                         "rank 1 on a runs client alive",
