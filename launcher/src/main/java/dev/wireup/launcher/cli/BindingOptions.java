@@ -63,6 +63,9 @@ final class BindingOptions {
                 throw new UsageException(
                         (map.has("ordered") ? map : bind).setting().shown()
                                 + " needs a list of CPUs, from --cpu-list or pe-list=");
+            } else if (policies.width() > 1
+                    || !List.of("", "cpu-list", "core", "hwthread").contains(bind.word())) {
+                throw new UsageException("an ordered list of CPUs contradicts PE, and a --bind-to of other parts");
             } else if (map.has("ordered") || bind.has("ordered")) {
                 own = Optional.of(inOrder(listed, policies.processor()));
                 orderedCpus = listed.size();
@@ -105,6 +108,9 @@ final class BindingOptions {
             Policies policies, List<List<NumberedParts.Piece>> places, boolean oversubscribed, boolean reported)
             throws UsageException {
         CpuChoice cpus;
+        if (cpuBind.isGiven() && (!places.isEmpty() || orderedCpus > 0)) {
+            throw new UsageException(cpuBind.shown() + " contradicts the rankfile or the ordered list; leave one out");
+        }
         if (!places.isEmpty() && !policies.bindTo().word().equals("none")) {
             cpus = new NumberedParts(places, policies.processor(), true);
         } else {

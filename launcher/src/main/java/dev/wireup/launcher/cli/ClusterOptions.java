@@ -64,6 +64,7 @@ final class ClusterOptions {
             }
             case LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS, LISTEN, SECRET_FILE, BATCH_SYSTEM ->
                 launcher.apply(use, operand);
+            case OWN_ADDRESS -> networkInterface = operand.matches("[\\d.]+") ? operand : networkInterface;
             case INTERFACE -> networkInterface = Values.nonEmpty(typed, operand);
             case TREE -> shape = shape(typed, operand);
             case TREE_CROSSOVER -> crossover = crossover(typed, operand);

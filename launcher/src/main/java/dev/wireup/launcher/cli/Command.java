@@ -17,9 +17,10 @@ public sealed interface Command {
      * Run a job.
      *
      * @param notices what options have asked to be shown before it starts
+     * @param pidFile where the pid is written, with {@code -} for stdout and {@code +} for stderr; or empty
      * @param placer for a job that {@linkplain ClusterSpec#awaitsReports awaits its hosts' reports}
      */
-    record Run(JobSpec job, List<String> notices, Placer placer) implements Command {}
+    record Run(JobSpec job, List<String> notices, String pidFile, Placer placer) implements Command {}
 
     /** Reads a command line again, in the light of what each host has. */
     interface Placer {

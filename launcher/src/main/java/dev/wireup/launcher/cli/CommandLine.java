@@ -132,7 +132,7 @@ public final class CommandLine {
         } else if (options.hasSingleton()) {
             var itself = new Section();
             itself.setArguments(List.of("the singleton"));
-            return new Command.Run(options.toJob(List.of(itself), reports), List.of(), placer);
+            return new Command.Run(options.toJob(List.of(itself), reports), List.of(), "", placer);
         } else if (sections.isEmpty()) {
             throw new UsageException("no program given" + SEE_HELP);
         }
@@ -140,7 +140,7 @@ public final class CommandLine {
         Display display = options.display();
         return display.isDry()
                 ? new Command.Print(display.mapOf(job, context))
-                : new Command.Run(job, display.noticesOf(job, context), placer);
+                : new Command.Run(job, display.noticesOf(job, context), options.pidFile(), placer);
     }
 
     private void readConfigFile(String path, Section defaults) throws UsageException {
@@ -188,6 +188,10 @@ public final class CommandLine {
             var use = new OptionUse(word, words);
             if (!seen.add(use.option()) && use.option() == Option.RANKS) {
                 throw new UsageException(use.typed() + " is given twice for one program; is a ':' missing?");
+            } else if (use.option() == Option.RUNTIME) {
+                new ArrayDeque<>(RuntimeOptions.wordsOf(use))
+                        .descendingIterator()
+                        .forEachRemaining(words::push);
             } else if (onCommandLine && use.option() == Option.CONFIG_FILE) {
                 configFiles.add(use.next());
             } else if (onCommandLine && (use.option() == Option.HELP || use.option() == Option.VERSION)) {

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** The options that choose among a job's hosts, or name the host of each rank. */
 final class HostChoice {
@@ -26,6 +27,7 @@ final class HostChoice {
     private Setting rankmap = Setting.NONE;
     private Setting sequence = Setting.NONE;
     private String sequenceFile = "";
+    private final HostList added = new HostList();
     private int order;
     private List<List<NumberedParts.Piece>> places = List.of();
 
@@ -38,6 +40,8 @@ final class HostChoice {
         switch (use.option()) {
             case NO_LOCAL -> noLocal = setting;
             case MOST_HOSTS -> mostHosts = setting;
+            case ADD_HOSTS -> HostSyntax.addList(added, use.typed(), setting.value());
+            case ADD_HOSTFILE -> added.addAll(HostSyntax.readFile(context.files(), setting.value()));
             case RANKFILE -> rankfile = setting;
             case RANKMAP -> rankmap = setting;
             case HOST_ORDER ->
@@ -73,6 +77,12 @@ final class HostChoice {
         } else if (!typed && mapper.value().strip().equals("seq")) {
             sequence = mapper;
         }
+        List<Setting> given =
+                Stream.of(rankfile, rankmap, sequence).filter(Setting::isGiven).toList();
+        if (given.size() > 1) {
+            throw new UsageException(
+                    given.get(0).shown() + " contradicts " + given.get(1).shown());
+        }
     }
 
     /** What names the host of each rank, if anything does. */
@@ -80,9 +90,9 @@ final class HostChoice {
         return rankfile.isGiven() ? rankfile : rankmap.isGiven() ? rankmap : sequence;
     }
 
-    /** Whether the hosts come from a file of its own. */
+    /** Whether it has hosts of its own. */
     boolean namesHosts() {
-        return rankfile.isGiven() || !sequenceFile.isEmpty();
+        return rankfile.isGiven() || !sequenceFile.isEmpty() || !added.isEmpty();
     }
 
     /** A rankfile's, once the hosts have been chosen; otherwise none. */
@@ -93,8 +103,14 @@ final class HostChoice {
     /** The hosts that ranks go to. With {@code named} false, the list is only this machine for want of any. */
     HostList choose(HostList given, boolean named) throws UsageException {
         HostList hosts = sequenceFile.isEmpty() ? given : HostSyntax.readFile(context.files(), sequenceFile);
+        if (!added.isEmpty()) {
+            var all = new HostList();
+            all.addAll(hosts);
+            all.addAll(added);
+            hosts = all;
+        }
         if (rankfile.isGiven()) {
-            Rankfile file = Rankfile.read(context, rankfile.value(), named ? given : new HostList());
+            Rankfile file = Rankfile.read(context, rankfile.value(), named ? hosts : new HostList());
             places = file.places();
             hosts = HostList.inOrder(file.hosts());
             if (narrow(hosts).entryCount() < hosts.entryCount()) {
@@ -116,7 +132,8 @@ final class HostChoice {
         if (byRank().isGiven()) {
             throw new UsageException(byRank().shown() + " names each rank's host, so no program can have its own");
         }
-        return choose(given, true);
+        HostList hosts = narrow(given);
+        return order == 0 ? hosts : hosts.sortedBySlots(order < 0);
     }
 
     /** A rankmap repeats. */

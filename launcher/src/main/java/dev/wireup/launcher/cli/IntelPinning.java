@@ -37,6 +37,10 @@ final class IntelPinning {
     IntelPinning(Parameters parameters, Set<String> threads) throws UsageException {
         this.parameters = parameters;
         this.threads = threads;
+        if (parameters.isOn(Parameter.PIN_NEAR_NETWORK)) {
+            throw UsageException.unsupported(
+                    parameters.get(Parameter.PIN_NEAR_NETWORK).shown(), "list the CPUs beside the network card");
+        }
         Setting ordered = parameters.get(Parameter.PIN_ORDER);
         order = ordered.isGiven() ? order(ordered, word(ordered)) : PinDomains.Order.BUNCH;
         Setting unit = parameters.get(Parameter.PIN_CELL);

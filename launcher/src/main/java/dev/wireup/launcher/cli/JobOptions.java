@@ -37,6 +37,7 @@ final class JobOptions {
     private final OutputOptions output = new OutputOptions();
     private final StagingOptions staging = new StagingOptions();
     private String prefix = "";
+    private String pidFile = "";
     private @Nullable String universeSize;
     private @Nullable Endpoint nameserver;
     private JobSpec.@Nullable SingletonProcess singleton;
@@ -96,6 +97,9 @@ final class JobOptions {
 
             case HOSTFILE, BATCH_SYSTEM, LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS -> cluster.apply(use);
             case INTERFACE, LISTEN, SECRET_FILE, TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> cluster.apply(use);
+            case OWN_ADDRESS -> cluster.apply(use);
+            case REPORT_PID -> pidFile = use.nextName();
+            case INTERNALS -> use.next();
             case ALWAYS_SO -> {}
             case CONFIG_FILE, HELP, VERSION -> throw new UsageException(typed + " cannot stand in a config file");
             default -> layout.apply(use, section, variables);
@@ -105,7 +109,7 @@ final class JobOptions {
     /** {@code reports} are what the hosts have said of themselves, if they have been asked. */
     JobSpec toJob(List<Section> sections, Map<String, PartCounts> reports) throws UsageException {
         LinkedMpi library = singleton == null
-                ? ProgramFacts.libraryOf(sections, variables, context, prefix)
+                ? ProgramFacts.libraryOf(sections, variables, context, prefix, timeout(parameters(sections)))
                 : new LinkedMpi(LinkedMpi.Kind.MPICH, "");
         parameterFiles.applyTo(variables, context, library);
         Parameters parameters = parameters(sections);
@@ -163,6 +167,11 @@ final class JobOptions {
                 ForwardedSignals.of(forwarded.isGiven() ? forwarded : parameters.get(Parameter.FORWARDED_SIGNALS)),
                 output.printsExitCodes(),
                 output.printsProcessTable());
+    }
+
+    /** Empty if the pid is not asked for. */
+    String pidFile() {
+        return pidFile;
     }
 
     Display display() {

@@ -62,7 +62,7 @@ final class LayoutOptions {
             case CPUS_PER_RANK -> width = count(choose("width", typed, use.next(), section));
             case HWTHREAD_CPUS -> hwthreadCpus = true;
             case REPORT_BINDINGS, SHOW_ALLOCATION, SHOW_TOPOLOGY, DISPLAY, DO_NOT_LAUNCH -> display.apply(use);
-            case RANKFILE, RANKMAP, NO_LOCAL, MOST_HOSTS, HOST_ORDER -> hosts.apply(use);
+            case RANKFILE, RANKMAP, NO_LOCAL, MOST_HOSTS, HOST_ORDER, ADD_HOSTS, ADD_HOSTFILE -> hosts.apply(use);
             case CPU_SET, CPU_BIND, MEMORY, GPUS ->
                 binding.apply(use.option(), choose(use.option().name(), typed, use.next(), section));
             case LIKE -> like = new Setting(typed, use.nextName());
@@ -84,7 +84,11 @@ final class LayoutOptions {
         if (model.isOpenMpi() || library.isOpenMpi() || (model == Like.WIREUP && library.equals(LinkedMpi.UNKNOWN))) {
             parameters.addFiles(ParameterFiles.usual(context, library, parameters.get(Parameter.FILES)));
         }
-        boolean typedCpus = policiesOf(mapBy, rankBy, bindTo, parameters).decideCpus() || binding.hasCpuBind();
+        boolean typedPolicy = policiesOf(mapBy, rankBy, bindTo, parameters).decideCpus();
+        if (typedPolicy && binding.hasCpuBind()) {
+            throw new UsageException("-cpu-bind contradicts --bind-to, PE and a --map-by that binds; leave one out");
+        }
+        boolean typedCpus = typedPolicy || binding.hasCpuBind();
         Policies policies = policiesOf(parameters);
         // A site may set every launcher's variables, and then the library's own count.
         boolean pinned = !typedCpus

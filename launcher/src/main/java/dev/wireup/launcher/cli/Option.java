@@ -78,6 +78,8 @@ enum Option {
     ROUND_ROBIN("rr", "", "as -ppn 1"),
     MOST_PER_NODE("N npernode", "N", "as -ppn, and refuse more ranks on a host"),
     ONE_PER_NODE("pernode", "", "as -N 1"),
+    ADD_HOSTS("add-host", "A:N,B", "use these hosts too"),
+    ADD_HOSTFILE("add-hostfile", "FILE", "use the hosts of FILE too"),
     NO_LOCAL("nolocal skip-launch-node", "", "run no rank on this machine"),
     MOST_HOSTS("max-vm-size", "N", "use only the first N hosts"),
     HOST_ORDER("order-nodes", "ascending|descending", "take the hosts in the order of their slots"),
@@ -94,6 +96,7 @@ enum Option {
     SECRET_FILE("secret-file", "FILE", "the secret, which every daemon reads from this file"),
     INTERFACE("iface", "NAME", "the interface of this machine that the daemons connect to"),
     PORT_RANGE("port-range", "A-B", "listen only on these ports (or MPIEXEC_PORT_RANGE)"),
+    OWN_ADDRESS("localhost", "ADDRESS", "as -iface; with a name, every address is tried"),
     TREE("tree", "flat|kary[:K]|binomial|auto", "the shape of the daemons' tree (default auto)"),
     TREE_CROSSOVER("tree-crossover", "A,B", "auto is flat up to A nodes, k-ary up to B, then binomial"),
     MODEX("modex", "full|direct", "send every value in a fence (the default), or fetch on demand"),
@@ -101,6 +104,7 @@ enum Option {
     JOIN_TIMEOUT("join-timeout", "SECONDS", "give up when no more daemons have come up for this long"),
     FENCE_TIMEOUT("fence-timeout", "SECONDS", "end the job if a fence waits this long"),
     REPORT("report", "FILE", "write how the job ended, as JSON"),
+    REPORT_PID("report-pid", "FILE|-|+", "write mpiexec's pid to FILE, stdout or stderr"),
     TIMELINE("timeline", "FILE", "write each rank's start-up, for Perfetto or as a .html page"),
     FENCE_WARNING("fence-warning", "SECONDS", "name the awaited ranks after this long (default 30)"),
     STACKS_ON_TIMEOUT(
@@ -130,11 +134,15 @@ enum Option {
     OVERSUBSCRIBE("oversubscribe", "", "lift the bounds of -N, ppr, PE and --like, and share GPUs"),
     NO_OVERSUBSCRIBE("nooversubscribe", "", "refuse more ranks than slots"),
     ALWAYS_SO(
-            "allow-run-as-root noprefix disable-x disable-recovery hetero-nodes q quiet",
+            "allow-run-as-root noprefix disable-x disable-recovery hetero-nodes q quiet silent-abort"
+                    + " do-not-resolve novm"
+                    + " use-regexp fwd-mpirun-port enable-instant-on-support",
             "",
             "accepted; Wireup always behaves so"),
+    INTERNALS("demux topolib personality", "NAME", "accepted; they choose among another launcher's own parts"),
+    RUNTIME("runtime-options rtos", "LIST", "Open MPI 5's list, such as donotlaunch,timeout=60"),
     HELP("h help", "", "show this help"),
-    VERSION("V version", "", "show the version");
+    VERSION("V version info", "", "show the version");
 
     private static final Map<String, Option> BY_NAME = new HashMap<>();
 
@@ -184,7 +192,14 @@ enum Option {
             case HOSTS, HOSTFILE, RANKS_PER_NODE, ROUND_ROBIN, MOST_PER_NODE, ONE_PER_NODE, HWTHREAD_CPUS -> true;
             case LIKE, NO_LOCAL, MOST_HOSTS, HOST_ORDER -> true;
             case MAP_BY, PER_PART, PER_SOCKET, OLD_MAP_BY, MCA, PRTE_MCA -> true;
-            case BATCH_SYSTEM, LAUNCHER, LAUNCHER_PROGRAM, LAUNCHER_ARGUMENTS, LISTEN, SECRET_FILE, INTERFACE -> true;
+            case BATCH_SYSTEM,
+                    LAUNCHER,
+                    LAUNCHER_PROGRAM,
+                    LAUNCHER_ARGUMENTS,
+                    LISTEN,
+                    SECRET_FILE,
+                    INTERFACE,
+                    OWN_ADDRESS -> true;
             case PORT_RANGE, TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> true;
             default -> false;
         };

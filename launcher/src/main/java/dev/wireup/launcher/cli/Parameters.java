@@ -127,7 +127,10 @@ final class Parameters {
             case "hwloc_base_slot_list" -> Refusal.CPU_MAPS.advice();
             case "hwloc_default_mem_alloc_policy" -> setting.value().equals("none") ? null : "use -membind";
             case "I_MPI_BIND_ORDER", "I_MPI_HBW_POLICY" -> "use -membind";
+            case "I_MPI_OFFLOAD_PIN" -> isOn(setting) ? "use -gpus-per-proc" : null;
+            case "set_default_slots_override" -> isOn(setting) ? "use -ppn" : null;
             case "I_MPI_OFFLOAD_DEVICES",
+                    "I_MPI_OFFLOAD_CELL",
                     "I_MPI_OFFLOAD_DEVICE_LIST",
                     "I_MPI_OFFLOAD_CELL_LIST",
                     "I_MPI_OFFLOAD_DOMAIN",

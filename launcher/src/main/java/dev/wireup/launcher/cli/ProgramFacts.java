@@ -5,11 +5,15 @@ import dev.wireup.stepd.program.LinkedMpi;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.threads.Workers;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** What a job's programs say about their placement, through their files and their own variables. */
 final class ProgramFacts {
@@ -18,8 +22,18 @@ final class ProgramFacts {
 
     private ProgramFacts() {}
 
-    /** That of the first program which shows one. */
-    static LinkedMpi libraryOf(List<Section> sections, Variables global, Context context, String prefix) {
+    /** That of the first program which shows one. A file system that hangs holds it up no longer than the timeout. */
+    static LinkedMpi libraryOf(
+            List<Section> sections, Variables global, Context context, String prefix, Duration timeout) {
+        if (timeout.isZero()) {
+            return libraryOf(sections, global, context, prefix);
+        }
+        return CompletableFuture.supplyAsync(() -> libraryOf(sections, global, context, prefix), Workers::start)
+                .completeOnTimeout(LinkedMpi.UNKNOWN, timeout.plusSeconds(1).toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+    }
+
+    private static LinkedMpi libraryOf(List<Section> sections, Variables global, Context context, String prefix) {
         for (Section section : sections.subList(0, Math.min(MOST_EXAMINED, sections.size()))) {
             LaunchSpec.Program program = section.toProgram(global, context.environment(), prefix);
             String path = SearchPath.of(program.assigned(), context.environment());

@@ -7,24 +7,18 @@ import java.util.Optional;
 enum Refusal {
     CPU_MAPS("slot-list cartofile cf", "Open MPI has dropped it; use --rankfile or --cpu-set"),
     GPU_TILES("gpu-subdevs-per-proc", "list the tiles in ZE_AFFINITY_MASK, and use -gpus-per-proc"),
-    HOST_ORDER("add-host add-hostfile", "name the hosts in order with -hosts"),
-    OWN_NAME("localhost", "choose this machine's address with -iface"),
     LAUNCH_AGENT("launch-agent hybrid-hosts", "every host runs Wireup from the same path; -launcher-exec can wrap it"),
     X_WINDOWS("enable-x xterm", "put xterm -e before the program, and give it a DISPLAY with -x"),
     KEEP_GOING(
             "disable-auto-cleanup enable-recovery max-restarts continuous with-ft report-child-jobs-separately",
             "a rank that fails always ends the job; a wrapper can hide its status"),
     EVENTS("report-events", "--report FILE and wireup status tell of each rank"),
-    BUILD("info", "use --version, or wireup doctor"),
     DEBUGGER(
             "debug debugger tv gdb gdb-args gtool gtoolfile aps mps stop-in-app",
             "put the tool before the program, or attach it after --stop-in-init"),
-    SERVER("ompi-server hnp dvm report-uri report-pid", "jobs share names through -nameserver"),
-    RUNTIME(
-            "runtime-options rtos personality index-argv-by-rank initial-errhandler soft arch file"
-                    + " demux topolib disable-hostname-propagation silent-abort"
-                    + " do-not-resolve novm use-regexp fwd-mpirun-port enable-instant-on-support gpu-support",
-            "leave it out");
+    SERVER("ompi-server hnp dvm report-uri", "jobs share names through -nameserver"),
+    UNDEFINED("soft arch file", "the MPI standard only suggests it; leave it out"),
+    RUNTIME("index-argv-by-rank initial-errhandler disable-hostname-propagation gpu-support", "leave it out");
 
     private final String spellings;
     private final String advice;

@@ -1,12 +1,17 @@
 package dev.wireup.launcher.job;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.wireup.cluster.bootstrap.JobTree;
 import dev.wireup.cluster.bootstrap.Survey;
 import dev.wireup.launcher.cli.Command;
+import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.context.SignalListener;
+import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
+import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
@@ -18,7 +23,9 @@ import dev.wireup.supervisor.status.Diagnosis;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.service.RootService;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -67,6 +74,9 @@ public final class JobStart implements SignalListener {
             Consumer<Job> onMade)
             throws IOException, UsageException, InterruptedException {
         JobSpec spec = run.job();
+        if (!run.pidFile().isEmpty()) {
+            writePid(run.pidFile(), context.caller());
+        }
         if (!spec.cluster().awaitsReports()) {
             Job job = Job.create(run, context, trees, null);
             onMade.accept(job);
@@ -87,6 +97,23 @@ public final class JobStart implements SignalListener {
         }
         onMade.accept(job);
         return job.run(listener -> start.job = listener);
+    }
+
+    /** What only prints must not fail the job, so a file that cannot be written is only mentioned. */
+    private static void writePid(String file, Caller caller) throws IOException {
+        String line = caller.frontEnd().pid() + "\n";
+        if (!file.equals("-") && !file.equals("+")) {
+            try (var out = new FileOutputStream(
+                    ByteStrings.text(file.startsWith("/") ? file : caller.directoryPath() + "/" + file))) {
+                out.write(line.getBytes(UTF_8));
+                return;
+            } catch (IOException e) {
+                line = "wireup: cannot write the pid to " + UsageException.quoted(file) + "\n";
+            }
+        }
+        int stream =
+                file.equals("-") ? caller.streams().stdout() : caller.streams().stderr();
+        Descriptors.write(stream, ByteBuffer.wrap(line.getBytes(UTF_8)));
     }
 
     private Job surveyFor(Command.Run run, JobTree tree) throws IOException, UsageException, InterruptedException {

@@ -66,6 +66,7 @@ final class Admission {
         LaunchSpec.RankOptions options = job.launch().options();
         require(!options.tools() && options.protocol() != LaunchSpec.Protocol.LIBPMI, "it asked for tools or libpmi");
         require(!job.launch().staging().isWanted(), "it preloaded files, or chose its session folder");
+        require(command.pidFile().isEmpty(), "it asked for its pid");
         checkFiles(job, caller);
         if (job.cluster().launcher() != ClusterSpec.Launcher.NONE) {
             checkHosts(job.cluster(), caller);

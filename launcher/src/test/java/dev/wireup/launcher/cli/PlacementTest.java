@@ -128,6 +128,14 @@ class PlacementTest extends ParserFixture {
     }
 
     @Test
+    void runtimeOptionsStandForOthers() throws Exception {
+        assertThat(job("--runtime-options timeout=5,donotlaunch=false,error-nonzero-status,recoverable=0 p")
+                        .timeout())
+                .hasSeconds(5);
+        assertThat(command("--rtos DONOTLAUNCH p")).isEqualTo(new Command.Print("rank 0 on here is not bound\n"));
+    }
+
+    @Test
     void aJobThatIsNotLaunchedIsPrinted() throws Exception {
         assertThat(((Command.Print) command("--do-not-launch --display map,allocation,topo,moon -H a:2,b,c -n 3"
                                 + " --map-by node -bind-to socket -membind interleave:0-1 p"))
@@ -152,6 +160,8 @@ class PlacementTest extends ParserFixture {
             -H a:2,b:2,c:2 --max-vm-size 2              | a=0-1 b=2-3
             -H a:3,b,c:2 -order-nodes ascending         | b=0 c=1-2 a=3-5
             -H b:4,a,b -mca rmaps seq                   | b=0,2 a=1
+            -H a --add-host b:2 -localhost 127.0.0.1    | a=0 b=1-2
+            -add-host b -demux poll -novm               | here=0 b=1
             -hosts-group n[1-2]                         | n1=0 n2=1
             """)
     void hostsAreChosen(String options, String expected) throws Exception {
@@ -171,6 +181,13 @@ class PlacementTest extends ParserFixture {
             -rf f -ppn 2                   | rank 0=a                     | -rf 'f' names each rank's host, so the job
             -rf f -nolocal | rank 0=here~rank 1=a | -rf 'f' names a host that -nolocal leaves out
             --map-by seq:file=f -n 3       | a~b                          | --map-by 'seq:file=f' has no line for rank 2
+            -rf f --map-by seq | rank 0=a | -rf 'f' contradicts --map-by 'seq'
+            -cpu-bind 2 -bind-to core | "" | -cpu-bind contradicts --bind-to
+            -bind-to user:0 --map-by slot:PE=2 | "" | PE=2 contradicts -bind-to 'user:0'
+            --map-by pe-list=1:ordered -bind-to none | "" | an ordered list of CPUs contradicts
+            I_MPI_PIN=1 I_MPI_PIN_RESPECT_HCA=1 | "" | I_MPI_PIN_RESPECT_HCA '1' is not supported
+            --rtos recoverable | "" | --rtos 'recoverable' is not supported
+            --rtos error-nonzero-status=false | "" | --rtos 'error-nonzero-status=false' is not supported
             --tune f                       | -np 4                        | f:1: a line needs NAME = VALUE
             HWLOC_XMLFILE=f -bind-to core  | pack:2 core:2                | 'f' is not XML as lstopo writes it
             HWLOC_XMLFILE=f -bind-to core  | <a/>                         | 'f' describes no CPU

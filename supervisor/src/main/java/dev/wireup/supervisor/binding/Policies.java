@@ -42,6 +42,10 @@ public record Policies(Policy mapBy, Policy rankBy, Policy bindTo, int width, bo
         } else if (!bindTo.word().equals("user")) {
             return rule(oversubscribed);
         }
+        if (width > 0) {
+            throw new UsageException(
+                    "PE=" + width + " contradicts " + bindTo.setting().shown() + "; leave one out");
+        }
         // Commas part the ranks, and + and - join one rank's CPUs.
         var sets = new ArrayList<RangeSet>();
         String source = bindTo.setting().source();

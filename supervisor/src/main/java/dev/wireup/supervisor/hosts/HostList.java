@@ -193,6 +193,12 @@ public final class HostList {
                 .toList());
     }
 
+    public void addAll(HostList others) throws UsageException {
+        for (Entry entry : others.entries) {
+            add(entry);
+        }
+    }
+
     /** Each once, in the order given. */
     public List<Host> hosts() {
         return List.copyOf(hosts.values());

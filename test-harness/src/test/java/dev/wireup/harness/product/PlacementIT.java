@@ -95,6 +95,22 @@ class PlacementIT extends PoolFixture {
     }
 
     @Test
+    void aProgramWhoseFileHangsDoesNotOutlastTheTimeout() throws Exception {
+        run(CC + SOURCES + "/hold-lease.c -o hold; cp /bin/true slow").ok();
+        Running lease = start("exec ./hold slow").awaitReady(1);
+        run("mpiexec --timeout 0.1 ./slow").failed(124, "the job timed out");
+        lease.process().destroy();
+    }
+
+    @Test
+    void thePidIsReportedOrTheJobRunsAllTheSame() throws Exception {
+        run("mpiexec --report-pid pid true & wait; echo $! | cmp - pid").printed();
+        assertThat(run("mpiexec --report-pid - true").ok().stdout()).matches("\\d+\n");
+        assertThat(run("mpiexec --report-pid no/where echo ran"))
+                .isEqualTo(new Result(0, "ran\n", "wireup: cannot write the pid to 'no/where'\n"));
+    }
+
+    @Test
     void memoryGpusAndPinningReachTheRanks() throws Exception {
         for (String hosts : List.of("", "-launcher fork -H a:2 ")) {
             run(confined + "CUDA_VISIBLE_DEVICES=7,5 OMP_NUM_THREADS=1 mpiexec -n 2 -l -genv I_MPI_PIN_DOMAIN omp "
