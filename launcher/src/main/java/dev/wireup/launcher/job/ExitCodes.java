@@ -22,7 +22,9 @@ final class ExitCodes {
         for (Placement.Node node : cluster.nodes()) {
             var unknown = new TreeMap<Integer, Integer>();
             node.ranks().toBits().stream().forEach(rank -> unknown.put(rank, -1));
-            first.put(node.host().name(), unknown);
+            if (!unknown.isEmpty()) {
+                first.put(node.host().name(), unknown);
+            }
         }
         for (RankRecord rank : records) {
             byStep.computeIfAbsent(rank.step(), step -> new LinkedHashMap<>())

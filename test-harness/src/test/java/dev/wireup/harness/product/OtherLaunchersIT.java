@@ -72,6 +72,6 @@ class OtherLaunchersIT extends ProductFixture {
     @Test
     void theVersionSaysWhoseOptionsAreAcceptedAndOthersAreRefusedByName() throws Exception {
         assertThat(run("mpirun --version").ok().stdout()).startsWith("Wireup ").contains("Open MPI", "HYDRA");
-        run("mpirun --rankfile f true").failed(2, "--rankfile is not supported; ");
+        run("mpirun --cartofile f true").failed(2, "--cartofile is not supported; ");
     }
 }
