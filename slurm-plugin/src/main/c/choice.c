@@ -26,32 +26,38 @@ void note_inherited_variables(void) {
     inside_a_step = getenv("SLURM_STEPID") != NULL;
 }
 
-/* Until this is known, the program's arguments count as options too. --multi-prog adds a word to the command. */
-void note_command(int count, char **given) {
-    command_count = count, command = given;
-    option_count = count < word_count ? word_count - count : 1;
-    while (option_count < word_count && *words[option_count] == '-') option_count++;
+/* srun has just read the first component's options, which alone may have --mpi. The words after them are a command. */
+void note_options_end(void) {
+    if (optind > 0 && optind <= word_count) option_count = optind;
 }
 
-/* srun takes any start of an option's name that is no other's, which `shortest` is. The value may be NULL for any. */
-static int has_option(const char *name, const char *shortest, const char *value) {
-    for (int i = 1; i < option_count; i++) {
+void note_command(int count, char **given) {
+    command_count = count, command = given;
+}
+
+/* The operand of the last such option among the first words, or NULL. srun takes any start of an option's name that is
+ * no other's, which `shortest` is. */
+static const char *find_option(const char *name, const char *shortest, int among) {
+    const char *operand = NULL;
+    for (int i = 1; i < among; i++) {
         size_t length = strcspn(words[i], "=");
-        const char *operand = words[i][length] ? words[i] + length + 1 : i + 1 < word_count ? words[i + 1] : "";
-        if (starts_with(words[i], shortest) && !strncmp(words[i], name, length) && (!value || !strcmp(operand, value)))
-            return 1;
+        if (starts_with(words[i], shortest) && !strncmp(words[i], name, length))
+            operand = words[i][length] ? words[i] + length + 1 : i + 1 < word_count ? words[i + 1] : "";
     }
-    return 0;
+    return operand;
 }
 
 enum choice choose(struct arguments arguments) {
-    const char *type = variable("SLURM_MPI_TYPE"), *setting = variable("WIREUP");
     const char *sites = &slurm_conf && slurm_conf.mpi_default ? slurm_conf.mpi_default : "none";
+    const char *typed = find_option("--mpi", "--mp", option_count), *setting = variable("WIREUP");
+    /* srun's own word comes too late for a heterogeneous step in some releases. */
+    const char *type = variable("SLURM_MPI_TYPE");
+    if (!strcmp(type, inherited_type)) type = typed ? typed : *type ? type : sites;
     /* An outer srun leaves the site's default in the variable, which is no choice of the user's. */
-    int typed = has_option("--mpi", "--mp", type), ours = !strcmp(type, "wireup");
-    int own = typed || strcmp(type, sites) || (*inherited_type && !inside_a_step);
+    int ours = !strcmp(type, "wireup"), differs = typed || strcmp(type, sites);
+    int own = differs || (*inherited_type && !inside_a_step);
     if (getenv("WIREUP_STARTS_DAEMONS")) return NOT_OURS;
-    if (flag_given || !strcmp(setting, "1") || (ours && (typed || strcmp(type, sites)))) return ASKED_FOR;
+    if (flag_given || !strcmp(setting, "1") || (ours && differs)) return ASKED_FOR;
     for (int i = 0; i < arguments.count; i++) ours |= !strcmp(arguments.words[i], "default") && !own;
     return ours && strcmp(setting, "0") ? BY_DEFAULT : NOT_OURS;
 }
@@ -72,14 +78,17 @@ int is_interactive(enum choice choice, uint32_t size) {
     return is_shell(command[0]) ? size == 1 || !has_script : size == 1 && choice == BY_DEFAULT;
 }
 
-int wants_multi_prog(void) {
-    return has_option("--multi-prog", "--mu", NULL) || getenv("SLURM_SRUN_MULTI");
+/* Any component may have it. A node sees for itself whether its own command holds such a file. */
+int wants_multi_prog(int is_heterogeneous) {
+    return find_option("--multi-prog", "--mu", is_heterogeneous ? word_count : option_count) ||
+           getenv("SLURM_SRUN_MULTI");
 }
 
 int wants_to_outlive_failures(void) {
-    if (has_option("--kill-on-bad-exit", "--ki", "0") || has_option("-K0", "-K0", NULL)) return 1;
-    return !strcmp(variable("SLURM_KILL_BAD_EXIT"), "0") && !has_option("--kill-on-bad-exit", "--ki", NULL) &&
-           !has_option("-K1", "-K", NULL);
+    const char *wish = find_option("--kill-on-bad-exit", "--ki", option_count);
+    for (int i = 1; i < option_count; i++)
+        if (starts_with(words[i], "-K")) wish = words[i] + strlen("-K");
+    return !strcmp(wish ? wish : variable("SLURM_KILL_BAD_EXIT"), "0");
 }
 
 const char *srun_port_range(void) {

@@ -94,10 +94,11 @@ int await_input(int descriptor, pid_t writer, int seconds);
 
 void note_flag(void);
 void note_inherited_variables(void);
+void note_options_end(void);
 void note_command(int count, char **words);
 enum choice choose(struct arguments arguments);
 int is_interactive(enum choice choice, uint32_t size);
-int wants_multi_prog(void);
+int wants_multi_prog(int is_heterogeneous);
 int wants_to_outlive_failures(void);
 const char *srun_port_range(void);
 

@@ -36,6 +36,7 @@ int slurm_spank_init(spank_t spank, int count, char **words) {
 
 /* srun calls this once for each component of a heterogeneous step. */
 int slurm_spank_init_post_opt(spank_t spank, int count, char **words) {
+    if (spank_context() == S_CTX_LOCAL && components == 0) note_options_end();
     if (spank_context() == S_CTX_LOCAL) return announce_step(ARGUMENTS, ++components > 1);
     if (spank_context() != S_CTX_REMOTE) return 0;
     char ticket[sizeof SINGLETONS];

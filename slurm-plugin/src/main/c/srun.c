@@ -57,7 +57,6 @@ static void publish(unsigned size) {
     snprintf(ticket, sizeof ticket, TICKET_FORMAT, name, size, listener < 0 ? 0 : port_of(listener), secret);
     setenv(TICKET_VARIABLE, choice == NOT_OURS ? UNSET : ticket, 1);
     setenv(STANDBY_VARIABLE, stands_by ? token : UNSET, 1);
-    setenv(MULTI_PROG_VARIABLE, wants_multi_prog() ? "1" : UNSET, 1);
 }
 
 /* Returns false if that fails the step. */
@@ -79,6 +78,7 @@ int announce_step(struct arguments arguments, int is_heterogeneous) {
         return perror("wireup: cannot make the step's secret"), -1;
     if (is_heterogeneous && !open_listener(arguments)) return -1;
     pass_settings_on();
+    if (wants_multi_prog(is_heterogeneous)) setenv(MULTI_PROG_VARIABLE, "1", 1);
     publish(0);
     return 0;
 }
@@ -130,6 +130,9 @@ int start_root(spank_t spank, struct arguments arguments, int is_heterogeneous) 
     if (child_ticket) return 0;
     if (is_heterogeneous) size = atoi(variable("SLURM_NTASKS")), nodes = atoi(variable("SLURM_NNODES"));
     else note_command(words, command), choice = choose(arguments);
+    /* Its components have their variables already. Only a plugin that changes srun's options can bring this about. */
+    if (is_heterogeneous && choice == NOT_OURS && choose(arguments) != NOT_OURS)
+        return fputs("wireup: give this heterogeneous step --mpi=wireup or --mpi=none\n", stderr), -1;
     if (choice != NOT_OURS && !*token && announce_step(arguments, 0)) return -1;
     if (choice == NOT_OURS) return *token ? publish(0), 0 : 0;
     if (is_interactive(choice, size)) return setenv(TICKET_VARIABLE, SINGLETONS, 1);

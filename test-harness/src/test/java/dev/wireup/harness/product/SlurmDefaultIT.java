@@ -104,8 +104,8 @@ class SlurmDefaultIT extends PluginFixture {
                 ".bashrc",
                 "[ -t 0 ] && ./app world && ./app world && mpiexec -iface lo -n 2 ./app world; echo over; exit");
 
-        // A singleton of Open MPI 5.0.7 leaves its shared memory behind.
-        Running shell = start(build(mpi) + "OMPI_MCA_btl_sm_backing_directory=$PWD"
+        // A singleton of Open MPI 5.0.7 leaves its files behind.
+        Running shell = start(build(mpi) + "OMPI_MCA_btl_sm_backing_directory=$PWD TMPDIR=$PWD"
                 + " HOME=$PWD script -qec 'srun -Q -n 2 --pty bash' /dev/null");
         String screen = shell.readUntil("over");
         shell.finish().ok();
