@@ -106,7 +106,7 @@ class SpankIT extends PluginFixture {
     @Test
     @Tag("native")
     void aNodeWhereSlurmCannotLaunchIsNamedAndAnEarlyFailureIsNotTheAgents() throws Exception {
-        Result result = run("mkdir 0; " + SRUN + "-N 2 -o $PWD/%t/out bash -c 'init; pmi barrier_in'")
+        Result result = run("mkdir 0; touch 1; " + SRUN + "-N 2 -o $PWD/%t/out bash -c 'init; pmi barrier_in'")
                 .failed(1, "lost n2 with rank 1");
         assertThat(result.stderr()).contains("launch failed");
         run(SRUN + "-N 4 sh -c 'exit 5'").failed(5, "rank ");
