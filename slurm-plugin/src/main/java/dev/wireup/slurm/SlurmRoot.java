@@ -42,6 +42,7 @@ final class SlurmRoot {
         first = StepSpec.ofSize(arguments.size()).withJoinTimeout(JOIN_TIMEOUT);
         // The admin's default reaches steps that are no MPI programs, and those must end as they always did.
         first = arguments.isByDefault() ? first.withIndependentExits() : first;
+        first = arguments.wantsToOutliveFailures() ? first.withKeepGoing() : first;
         first = first.withUniverseSize(Allocation.universeSize(arguments.environment()));
         for (String argument : arguments.arguments()) {
             String[] parts = argument.split("=", 2);
@@ -91,9 +92,6 @@ final class SlurmRoot {
         var children = new SpawnedSteps(job, arguments.environment(), root, nodes, mailbox);
         var tasks = new SrunTasks(srun, arguments, root, children, nodes, mailbox, supervisor.termination());
         int status = supervisor.run(tasks);
-        if (arguments.wantsToOutliveFailures() && tasks.hasEndedOthers()) {
-            stderr.trace("--kill-on-bad-exit=0 was not obeyed: an MPI step cannot go on without one of its ranks");
-        }
         tasks.answer(stderr.flush(READER_PATIENCE) ? status : Math.max(1, status));
     }
 }

@@ -42,7 +42,8 @@ final class SrunTasks implements Tasks {
     private int srunStatus = RUNNING;
     private boolean launched;
     private boolean nodeIsLost;
-    private boolean endedOthers;
+    /** Whether srun's failure is that of a rank whose death a fault-tolerant step may have outlived. */
+    private boolean hasLostARank;
 
     SrunTasks(
             ProcessHandle srun,
@@ -112,14 +113,7 @@ final class SrunTasks implements Tasks {
     @Override
     public void askToEnd(Signal signal) {
         root.endSteps();
-        Cause cause = termination.cause();
-        endedOthers |= cause != null && cause.rank() >= 0 && arguments.size() > 1;
         whileSrunRuns(nodeIsLost ? Duration.ZERO : grace.plus(KILL_PATIENCE), srun::destroy);
-    }
-
-    /** Whether one rank's failure has ended the step for the others. */
-    boolean hasEndedOthers() {
-        return endedOthers;
     }
 
     @Override
@@ -130,6 +124,7 @@ final class SrunTasks implements Tasks {
             // The ranks have their grace after "wireup kill", but scripts know it by the status of a killed srun.
             return Cause.interrupt(Signal.KILL, cause.message());
         } else if (cause.rank() >= 0 || cause.isFenceTimeout() || isNodesOwnWord(cause) || nodeIsLost) {
+            hasLostARank |= cause.rank() >= 0;
             return cause;
         } else if (srunStatus == RUNNING && launched && !cause.host().isEmpty()) {
             whileSrunRuns(LOST_NODE_PATIENCE, () -> {
@@ -141,12 +136,13 @@ final class SrunTasks implements Tasks {
             return cause.withMessage("not every node has joined the step; is the plugin in each one's plugstack.conf?");
         }
         // An srun that has failed has said why.
+        hasLostARank = false;
         return srunStatus > 0 ? null : cause;
     }
 
     @Override
     public void finish() {
-        if (srunStatus > 0) {
+        if (srunStatus > 0 && !hasLostARank) {
             termination.follow(Cause.of("error", srunStatus, "srun exited with status " + srunStatus));
         }
     }

@@ -4,6 +4,7 @@ import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.job.NodeSupervisor;
 import dev.wireup.supervisor.spec.JobSettings;
+import dev.wireup.supervisor.spec.Recovery;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -93,6 +94,11 @@ final class Program implements FlatMapFunction<Iterator<String>, String> {
                     key.variable(),
                     ByteStrings.ofText(Objects.requireNonNullElse(task.getLocalProperty(key.variable()), variable)));
         }
-        return JobSettings.under("Spark", variables);
+        JobSettings settings = JobSettings.under("Spark", variables);
+        if (settings.recovery().rule() != Recovery.Rule.END) {
+            throw new UsageException(
+                    "under Spark a job cannot go on without a rank, since a barrier stage fails as a whole");
+        }
+        return settings;
     }
 }

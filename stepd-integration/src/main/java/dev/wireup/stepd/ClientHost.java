@@ -6,6 +6,9 @@ public interface ClientHost {
     /** Called at most once, with the first cause. */
     void stepFailed(StepFailure failure);
 
+    /** In a step that {@linkplain StepSpec#withKeepGoing keeps going}: once for each failed rank or lost node. */
+    default void rankLost(StepFailure loss) {}
+
     /** Called at most once for each stage. */
     default void stageReached(StepStage stage) {}
 

@@ -45,6 +45,11 @@ final class EmbedderCalls implements RootCore.Observer {
     }
 
     @Override
+    public void onLoss(Failure loss) {
+        call("rankLost", () -> embedder.rankLost(new StepFailure(loss)));
+    }
+
+    @Override
     public void onStage(Stage stage) {
         call("stageReached", () -> embedder.stageReached(StepStage.valueOf(stage.name())));
     }

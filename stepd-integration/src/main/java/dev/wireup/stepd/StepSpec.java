@@ -1,5 +1,6 @@
 package dev.wireup.stepd;
 
+import dev.wireup.agent.step.OnLoss;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepRules;
 import dev.wireup.tree.RangeSet;
@@ -50,6 +51,11 @@ public final class StepSpec {
                 null);
     }
 
+    /** The same settings for a step of another size, such as the next attempt at one that has lost a node. */
+    public StepSpec withSize(int ranks) {
+        return new StepSpec(ofSize(ranks).size, address, tree, rules, spawnContext, sharedRoot);
+    }
+
     /** The address of this machine that the nodes connect to. */
     public StepSpec listeningOn(InetAddress local) {
         if (local.isAnyLocalAddress()) {
@@ -74,7 +80,11 @@ public final class StepSpec {
     /** The step fails if some rank has no node after this long. */
     public StepSpec withJoinTimeout(Duration timeout) {
         return with(new StepRules(
-                checked("join", timeout), rules.fenceTimeout(), rules.directModex(), rules.independentExits()));
+                checked("join", timeout),
+                rules.fenceTimeout(),
+                rules.directModex(),
+                rules.independentExits(),
+                rules.onLoss()));
     }
 
     /** A node that has been silent this long is lost, and so is a root. At least a second; 30 by default. */
@@ -88,7 +98,11 @@ public final class StepSpec {
     /** The step fails if a fence waits this long, and the message names the missing ranks. By default it never does. */
     public StepSpec withFenceTimeout(Duration timeout) {
         return with(new StepRules(
-                rules.joinTimeout(), checked("fence", timeout), rules.directModex(), rules.independentExits()));
+                rules.joinTimeout(),
+                checked("fence", timeout),
+                rules.directModex(),
+                rules.independentExits(),
+                rules.onLoss()));
     }
 
     /**
@@ -96,7 +110,8 @@ public final class StepSpec {
      * rank elsewhere may still want one of its values.
      */
     public StepSpec withDirectModex() {
-        return with(new StepRules(rules.joinTimeout(), rules.fenceTimeout(), true, rules.independentExits()));
+        return with(new StepRules(
+                rules.joinTimeout(), rules.fenceTimeout(), true, rules.independentExits(), rules.onLoss()));
     }
 
     /**
@@ -104,7 +119,25 @@ public final class StepSpec {
      * it has finalized, then fails the step only if another waits for it. So does a lost node.
      */
     public StepSpec withIndependentExits() {
-        return with(new StepRules(rules.joinTimeout(), rules.fenceTimeout(), rules.directModex(), true));
+        return with(
+                new StepRules(rules.joinTimeout(), rules.fenceTimeout(), rules.directModex(), true, rules.onLoss()));
+    }
+
+    /**
+     * A rank that fails, or a node that is lost, is told to {@link ClientHost#rankLost}, and the other ranks run on. A
+     * fence that needs a lost rank gives its members an error. The step's outcome is the first loss. An abort still
+     * fails the step at once.
+     */
+    public StepSpec withKeepGoing() {
+        return with(OnLoss.KEEP_GOING);
+    }
+
+    /**
+     * As {@link #withKeepGoing}, for programs that use Open MPI 5's fault tolerance. The other ranks learn of a death
+     * inside MPI, and the step succeeds if they all do.
+     */
+    public StepSpec withUlfm() {
+        return with(OnLoss.ULFM);
     }
 
     /** {@code MPI_UNIVERSE_SIZE}, or -1 for no bound. It is never less than the step's size, which is the default. */
@@ -157,6 +190,11 @@ public final class StepSpec {
 
     private StepSpec with(TreeSettings changed) {
         return new StepSpec(size, address, changed, rules, spawnContext, sharedRoot);
+    }
+
+    private StepSpec with(OnLoss onLoss) {
+        return with(new StepRules(
+                rules.joinTimeout(), rules.fenceTimeout(), rules.directModex(), rules.independentExits(), onLoss));
     }
 
     private StepSpec with(StepRules changed) {

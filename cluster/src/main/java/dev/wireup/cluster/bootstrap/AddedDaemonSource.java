@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Starts the daemon of each host that a spawn adds. The job may have had no daemons so far, or only a pool's. */
+/** Starts the daemon of each host that is added later. The job may have had no daemons so far, or only a pool's. */
 final class AddedDaemonSource implements DaemonSource {
     private final RootService service;
     private final PortRange ports;
@@ -30,6 +30,7 @@ final class AddedDaemonSource implements DaemonSource {
     private final JobControl control;
     private final DaemonChannel daemons;
     private final Consumer<List<String>> onCommand;
+    private final boolean forPool;
     private final List<Entrance> entrances = new ArrayList<>();
     private @Nullable LaunchProcesses processes;
 
@@ -42,7 +43,9 @@ final class AddedDaemonSource implements DaemonSource {
             JobContext context,
             JobControl control,
             DaemonChannel daemons,
-            Consumer<List<String>> onCommand) {
+            Consumer<List<String>> onCommand,
+            boolean forPool) {
+        this.forPool = forPool;
         this.service = service;
         this.ports = ports;
         this.context = context;
@@ -103,7 +106,7 @@ final class AddedDaemonSource implements DaemonSource {
         if (!batchTask) {
             environment.put("TMPDIR", context.scratch().path());
         }
-        var commands = new DaemonCommands(cluster, caller, false);
+        var commands = new DaemonCommands(cluster, caller, forPool);
         processes = processes == null ? new LaunchProcesses(caller, control.mailbox(), control.children()) : processes;
         processes.onEachCommand(onCommand);
         processes.start(member, commands.on(List.of(host), commands.daemon(joinInfo)), environment, joinInfo, onEnded);

@@ -60,15 +60,16 @@ public final class DaemonBootstrap {
         this.sendToAll = sendToAll;
     }
 
-    /** Lets {@link #startLate} start the daemons of hosts that spawns add. */
+    /** Lets {@link #startLate} start the daemons of hosts that are added later. */
     public void allowGrowth(
             RootService service,
             PortRange ports,
             JobContext context,
             JobControl control,
             DaemonChannel daemons,
-            Consumer<List<String>> onCommand) {
-        added = new AddedDaemonSource(service, ports, context, control, daemons, onCommand);
+            Consumer<List<String>> onCommand,
+            boolean forPool) {
+        added = new AddedDaemonSource(service, ports, context, control, daemons, onCommand, forPool);
     }
 
     /** Returns when every daemon is in the tree, or the job has a cause to end. */

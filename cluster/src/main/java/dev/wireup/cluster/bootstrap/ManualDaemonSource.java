@@ -28,14 +28,14 @@ public record ManualDaemonSource(Consumer<Consumer<RangeSet>> stopWaiting) imple
         Mailbox mailbox = job.mailbox();
         Duration timeout = job.spec().joinTimeout();
         int end = job.spec().allHosts().size() + 1;
-        mailbox.await(() -> job.joined().nextClearBit(1) == end || job.isEnding(), timeout);
+        mailbox.await(() -> job.joined().nextClearBit(1) >= end || job.isEnding(), timeout);
         if (job.joined().nextClearBit(1) < end) {
             // One whose parent is absent is not to blame, and must hear that the job is over.
             var come = new AtomicReference<BitSet>();
             stopWaiting.accept(members -> mailbox.post(() -> come.set(members.toBits())));
             mailbox.await(() -> come.get() != null && come.get().stream().allMatch(job.joined()::get), ATTACH_PATIENCE);
         }
-        var missing = (BitSet) job.joined().clone();
+        BitSet missing = job.joined().get(0, end);
         missing.flip(1, end);
         if (!missing.isEmpty()) {
             job.fail(

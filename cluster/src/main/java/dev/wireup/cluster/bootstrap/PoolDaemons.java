@@ -24,15 +24,19 @@ import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A pool's daemons and their tree. Each job has a tree of its own, which they join on a thread for that job. */
 public final class PoolDaemons {
     private static final int NONCE_BYTES = 16;
+
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
 
     private final ClusterSpec spec;
     private final PortRange ports;
@@ -40,9 +44,10 @@ public final class PoolDaemons {
     private final RootService service;
     private final DaemonChannel daemons;
     private final DaemonBootstrap bootstrap;
-    private final Map<Host, Integer> members = new HashMap<>();
+    private final Map<Host, Integer> members = new ConcurrentHashMap<>();
     private final Set<Integer> present = ConcurrentHashMap.newKeySet();
 
+    private int replacements;
     private boolean up;
 
     public PoolDaemons(ClusterSpec spec, JobContext context, JobControl control) throws IOException, UsageException {
@@ -59,6 +64,7 @@ public final class PoolDaemons {
         daemons = new DaemonChannel(service, spec.nodes().size(), new Reports());
         var commands = new DaemonCommands(spec, context.caller(), true);
         bootstrap = new JobTree(service, null).bootstrap(commands, context, daemons, control, command -> {});
+        bootstrap.allowGrowth(service, ports, context, control, daemons, command -> {}, true);
         for (Placement.Node node : spec.nodes()) {
             members.put(keyOf(node.host()), members.size() + 1);
         }
@@ -135,7 +141,29 @@ public final class PoolDaemons {
         if (!up) {
             String host = spec.hostOf(member).name();
             control.termination().fail(Termination.FAILURE, "lost " + host + ": " + reason);
+            return;
         }
+        // The tree takes each member once, so the new daemon is a new member.
+        Host host = spec.hostOf(member);
+        spec.added().add(host);
+        int successor = spec.allHosts().size() + ++replacements;
+        members.put(keyOf(host), successor);
+        replace(successor, FIRST_PAUSE);
+    }
+
+    /** Tries for as long as the pool runs, and ever more seldom. */
+    private void replace(int member, Duration pause) {
+        control.mailbox().after(pause, () -> {
+            if (control.termination().hasCause() || bootstrap.joined().get(member)) {
+                return;
+            }
+            var failed = new AtomicBoolean();
+            bootstrap.startLate(member, why -> {
+                if (!failed.getAndSet(true)) {
+                    replace(member, Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE)));
+                }
+            });
+        });
     }
 
     /** On the agent's thread. */

@@ -80,8 +80,8 @@ final class SshOrForkDaemonSource implements DaemonSource {
         String ownName = commands.caller().host();
         // To any other starter, "localhost" would mean its own machine.
         boolean here = spec.hostOf(member).isThisMachine(ownName) || spec.isForked(spec.hostOf(member), ownName);
-        // A daemon may die with the one that started it, and a pool's must outlive a lost neighbour.
-        return here || commands.forPool() || isInBatchJob()
+        // A daemon may die with the one that started it.
+        return here || commands.outliveEachOther() || isInBatchJob()
                 ? Shape.ROOT
                 : spec.shape().parentOf(member);
     }

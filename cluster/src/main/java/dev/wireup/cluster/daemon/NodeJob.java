@@ -64,7 +64,7 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
                 new Termination(node.mailbox(), plan.launch().grace(), this));
         sender = new OutputSender(plan.window(), output -> report.accept(new DaemonEvent.Written(output)));
         cleanup.atEnd(sender::close);
-        readers = first.step() == 0
+        readers = first.isFirst()
                 ? first.ranks().within(plan.launch().stdinRanks()).size()
                 : 0;
         input = readers > 0 ? new InputReceiver(() -> report.accept(DaemonEvent.Simple.WANT_INPUT)) : null;
@@ -110,6 +110,8 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
             ranks.confirm(confirm.step());
         } else if (order instanceof Order.Clear clear) {
             ranks.clear(clear.step(), () -> answer.accept(""));
+        } else if (order == Order.Simple.END_ATTEMPT) {
+            ranks.endAttempt(() -> answer.accept(""));
         } else if (order == Order.Simple.FINISH) {
             finished = true;
         } else if (order == Order.Simple.HURRY) {

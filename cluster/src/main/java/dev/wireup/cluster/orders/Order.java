@@ -75,6 +75,8 @@ public sealed interface Order {
         HURRY,
         /** Asked: any answer shows that the daemon lives. */
         PROBE,
+        /** Asked: end every process of the job, which is to start again. The answer comes when all have gone. */
+        END_ATTEMPT,
         QUIT
     }
 }

@@ -12,8 +12,12 @@ import java.util.regex.Pattern;
  * The command lines that start daemons. They hold nothing of the job, which reaches a daemon through the tree.
  *
  * @param forPool whether the daemons will be a pool's, whose JVMs have other options
+ * @param outliveEachOther whether each must run on when another is lost
  */
-public record DaemonCommands(ClusterSpec cluster, Caller caller, boolean forPool) {
+public record DaemonCommands(ClusterSpec cluster, Caller caller, boolean forPool, boolean outliveEachOther) {
+    public DaemonCommands(ClusterSpec cluster, Caller caller, boolean forPool) {
+        this(cluster, caller, forPool, forPool);
+    }
 
     /**
      * Whatever the user's configuration says, ssh must run our command, pass our input on, stay in the foreground and

@@ -1,5 +1,7 @@
 package dev.wireup.cluster.tasks;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.cluster.bootstrap.DaemonBootstrap;
 import dev.wireup.cluster.bootstrap.JobTree;
 import dev.wireup.cluster.orders.DaemonChannel;
@@ -19,9 +21,11 @@ import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.job.JobFacts;
+import dev.wireup.supervisor.job.Nodes;
 import dev.wireup.supervisor.job.StepPlan;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.Recovery;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
@@ -34,6 +38,7 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -46,12 +51,10 @@ public final class RemoteTasks extends PlacedTasks {
     private static final int MAX_WINDOW_BYTES = 512 << 10;
     private static final Duration LAST_WORDS_PATIENCE = Duration.ofSeconds(1);
     private static final Duration LAUNCH_PROCESS_PATIENCE = Duration.ofMillis(300);
-    private static final Duration PROBE_PATIENCE = Duration.ofSeconds(5);
-    private static final Duration PROBE_PAUSE = Duration.ofSeconds(1);
-    private static final Duration HURRY_PATIENCE = Duration.ofSeconds(2);
 
     private final JobSpec spec;
     private final Caller caller;
+    private final Recovery recovery;
     private final Output output;
     private final Mailbox mailbox;
     private final Termination termination;
@@ -69,6 +72,7 @@ public final class RemoteTasks extends PlacedTasks {
     private final BitSet working = new BitSet();
 
     private @Nullable Consumer<String> afterLastWords;
+    private @Nullable SpareDaemons spares;
     private int firstLost;
     private boolean launched;
 
@@ -83,17 +87,19 @@ public final class RemoteTasks extends PlacedTasks {
         this.spec = spec;
         this.output = output;
         caller = context.caller();
+        recovery = spec.settings().recovery();
         mailbox = control.mailbox();
         termination = control.termination();
         loop = tree.service().loop();
         daemons = tree.line(firstNode() == 0 ? spec.cluster().allHosts().size() : 0, new Reports());
         bootstrap = tree.bootstrap(
-                new DaemonCommands(spec.cluster(), context.caller(), false),
+                new DaemonCommands(spec.cluster(), caller, false, recovery.rule() != Recovery.Rule.END),
                 context,
                 daemons,
                 control,
                 this::tellOfCommand);
-        bootstrap.allowGrowth(tree.service(), spec.settings().ports(), context, control, daemons, this::tellOfCommand);
+        bootstrap.allowGrowth(
+                tree.service(), spec.settings().ports(), context, control, daemons, this::tellOfCommand, false);
         preloader = new Preloader(spec.launch(), caller, mailbox, daemons);
         launched = firstNode() > 0;
         joined.set(1, launched);
@@ -106,6 +112,10 @@ public final class RemoteTasks extends PlacedTasks {
 
     @Override
     public void prepare() throws InterruptedException {
+        if (recovery.rule() == Recovery.Rule.RESTART) {
+            spares = new SpareDaemons(
+                    spec.cluster(), recovery.spares(), bootstrap, planner().orElseThrow(), output);
+        }
         bootstrap.run();
         preloader.sendToFirst(spec.cluster(), termination);
     }
@@ -155,6 +165,23 @@ public final class RemoteTasks extends PlacedTasks {
     }
 
     @Override
+    public void endAttempt(Runnable afterLastWords, Runnable done) {
+        waiting.clear();
+        // Only the first attempt reads stdin.
+        stopInput();
+        RangeSet members = RangeSet.of(working);
+        ask(members, new Order.Flush(output.messagePump()), LAST_WORDS_PATIENCE, flushed -> {
+            afterLastWords.run();
+            ask(members, Order.Simple.END_ATTEMPT, Duration.ZERO, answers -> done.run());
+        });
+    }
+
+    @Override
+    public Nodes nodes() {
+        return requireNonNull(spares);
+    }
+
+    @Override
     public void await(BooleanSupplier hasSteps) throws InterruptedException {
         if (launched && !bootstrap.awaitAll(joined)) {
             var late = new BitSet();
@@ -167,7 +194,7 @@ public final class RemoteTasks extends PlacedTasks {
         }
         mailbox.await(() -> !hasSteps.getAsBoolean() || termination.hasCause());
         daemons.sendToAll(Order.Simple.FINISH);
-        awaitDaemons();
+        new FinishingDaemons(working, daemons, mailbox, termination, this::giveUpOn).await();
         mailbox.await(() -> afterLastWords == null || firstLost == 0, LAST_WORDS_PATIENCE);
         sayLastWords();
         stopInput();
@@ -212,10 +239,6 @@ public final class RemoteTasks extends PlacedTasks {
         return spec.cluster().launcher() == ClusterSpec.Launcher.NONE ? 1 : 0;
     }
 
-    private void tellOfCommand(List<String> command) {
-        tell(() -> "running " + readable(command));
-    }
-
     private void ask(RangeSet members, Order order, Duration patience, Consumer<Map<Integer, String>> done) {
         daemons.ask(members, order, patience, answers -> mailbox.post(() -> done.accept(answers)));
     }
@@ -254,13 +277,23 @@ public final class RemoteTasks extends PlacedTasks {
                     RangeSet.only(member),
                     new Order.Start(task.share()),
                     Duration.ZERO,
-                    answers -> answers.values().forEach(refusal -> {
-                        if (!refusal.isEmpty()) {
-                            task.onRefused().accept(refusal);
-                        } else if (task.share().step() == 0) {
-                            joined.set(member);
-                        }
-                    }));
+                    answers -> onStarted(task, answers.get(member)));
+        }
+    }
+
+    /** Without an answer the daemon is lost, and the step can never have all its ranks. */
+    private void onStarted(Waiting task, @Nullable String refusal) {
+        if (refusal == null && spares == null) {
+            String host = bootstrap.namesOf(RangeSet.only(task.member()));
+            // After the loss itself, which says more if it ends the job.
+            loop.post(() ->
+                    mailbox.post(() -> task.onRefused().accept("lost " + host + " before its ranks had started")));
+        } else if (refusal != null && !refusal.isEmpty()) {
+            task.onRefused().accept(refusal);
+        }
+        // An attempt that is abandoned waits for no node any more.
+        if (task.share().isFirst() && (spares != null || "".equals(refusal))) {
+            joined.set(task.member());
         }
     }
 
@@ -278,38 +311,10 @@ public final class RemoteTasks extends PlacedTasks {
         return taken;
     }
 
-    /** A daemon may take as long as the output's reader does, but once the grace is over only while it answers. */
-    private void awaitDaemons() throws InterruptedException {
-        mailbox.await(() -> working.isEmpty() || termination.isGraceOver());
-        probe();
-        mailbox.await(() -> working.isEmpty() || termination.isOutputAbandoned());
-        if (!working.isEmpty()) {
-            daemons.sendToAll(Order.Simple.HURRY);
-            mailbox.await(working::isEmpty, HURRY_PATIENCE);
-            giveUpOn(working);
-        }
-    }
-
-    private void probe() {
-        if (!working.isEmpty()) {
-            var silent = (BitSet) working.clone();
-            ask(RangeSet.of(silent), Order.Simple.PROBE, PROBE_PATIENCE, answers -> {
-                answers.keySet().forEach(silent::clear);
-                giveUpOn(silent);
-                mailbox.after(PROBE_PAUSE, this::probe);
-            });
-        }
-    }
-
     private void giveUpOn(BitSet silent) {
-        silent.and(working);
-        if (!silent.isEmpty()) {
-            sayLastWords();
-            output.announce(
-                    "gave up on " + bootstrap.namesOf(RangeSet.of(silent)) + ", where the daemon does not answer");
-        }
+        sayLastWords();
+        output.announce("gave up on " + bootstrap.namesOf(RangeSet.of(silent)) + ", where the daemon does not answer");
         present.andNot(silent);
-        working.andNot((BitSet) silent.clone());
     }
 
     private void onReport(int member, DaemonEvent report) {
@@ -325,13 +330,20 @@ public final class RemoteTasks extends PlacedTasks {
     }
 
     private void onGone(int member, String reason) {
-        if (!launched || working.get(member)) {
+        boolean matters = !launched || working.get(member);
+        present.clear(member);
+        Optional.ofNullable(spares).ifPresent(each -> each.onGone(member));
+        planner().orElseThrow().avoid(member - 1);
+        if (matters) {
             String host = bootstrap.namesOf(RangeSet.only(member));
-            termination.fail(
-                    new Cause("lost_node", Termination.FAILURE, "lost " + host + ": " + reason, 0, -1, host, 0));
+            var loss = new Cause("lost_node", Termination.FAILURE, "lost " + host + ": " + reason, 0, -1, host, 0);
+            if (launched) {
+                termination.loseNode(loss);
+            } else {
+                termination.fail(loss);
+            }
             firstLost = firstLost == 0 && afterLastWords != null ? member : firstLost;
         }
-        present.clear(member);
         working.clear(member);
     }
 
@@ -368,6 +380,7 @@ public final class RemoteTasks extends PlacedTasks {
         public void onMemberAttached(int member) {
             mailbox.post(() -> {
                 present.set(member);
+                Optional.ofNullable(spares).ifPresent(each -> each.onAttached(member));
                 tell(() -> "the daemon on " + spec.cluster().hostOf(member).name() + " is up");
                 bootstrap.onAttached(member);
                 takeWaitingFor(member).forEach(RemoteTasks.this::startOnceDaemonIsUp);

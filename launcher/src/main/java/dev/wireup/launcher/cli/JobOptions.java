@@ -11,6 +11,7 @@ import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSettings;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.spec.Recovery;
 import dev.wireup.tree.RangeSet;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -90,7 +91,8 @@ final class JobOptions {
             case TOOLS -> tools = true;
             case PROTOCOL, GRACE, FENCE_TIMEOUT, FENCE_WARNING, PORT_RANGE, REPORT, TIMELINE -> applySetting(use);
             case STACKS_ON_TIMEOUT, STALL_WARNING, STOP_ON_EXEC, STOP_IN_INIT -> applySetting(use);
-            case VERBOSE, DEBUG, TRACE, TRACE_VALUES -> applySetting(use);
+            case VERBOSE, DEBUG, TRACE, TRACE_VALUES, KEEP_GOING, KEEP_GOING_WITH_SIGNAL -> applySetting(use);
+            case FAULT_TOLERANCE, MAX_RESTARTS, SPARE_HOSTS, MIN_RANKS -> applySetting(use);
             case FORWARD_SIGNALS -> forwarded = new Setting(typed, use.nextName());
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
@@ -122,6 +124,7 @@ final class JobOptions {
             variables.assignUnlessSet("OMPI_MCA_pmix_base_async_modex", "1", caller);
             variables.assignUnlessSet("OMPI_MCA_pmix_base_collect_data", "0", caller);
         }
+        JobSettings wanted = settingsOf(parameters, sections.size(), placed);
         var programs = new ArrayList<LaunchSpec.Program>();
         int size = 0;
         for (Section section : sections) {
@@ -132,7 +135,6 @@ final class JobOptions {
                     .applyTo(program, caller));
             size += program.ranks();
         }
-        JobSettings wanted = JobSettings.of(caller, settings).withPortsOf(variables.assigned());
         LaunchSpec.Protocol protocol = singleton == null ? wanted.protocol() : LaunchSpec.Protocol.PMI;
         var launch = new LaunchSpec(
                 programs,
@@ -183,6 +185,22 @@ final class JobOptions {
         cluster.takeHostsAsListed();
     }
 
+    private JobSettings settingsOf(Parameters parameters, int programs, ClusterSpec placed) throws UsageException {
+        if (parameters.isOff(Parameter.END_ON_FAILURE) || parameters.isOn(Parameter.RECOVERY)) {
+            settings.putIfAbsent(JobSettings.Key.KEEP_GOING, new Setting("Open MPI's parameter for recovery", "1"));
+        }
+        if (singleton != null) { // It cannot be started again, and its variables were meant for no launcher.
+            List.of(JobSettings.Key.MAX_RESTARTS, JobSettings.Key.MIN_RANKS).forEach(key -> set(key, "", "0"));
+            set(JobSettings.Key.SPARE_HOSTS, "", "");
+        }
+        JobSettings wanted = JobSettings.of(caller, settings).withPortsOf(variables.assigned());
+        wanted.recovery().check(programs, placed);
+        if (wanted.recovery().rule() == Recovery.Rule.RESTART) {
+            variables.assign(Recovery.COUNT_VARIABLE, "0");
+        }
+        return wanted;
+    }
+
     boolean hasHostfile() {
         return cluster.hasHostfile();
     }
@@ -204,6 +222,12 @@ final class JobOptions {
             case STOP_ON_EXEC -> set(JobSettings.Key.STOP, typed, "exec");
             case STOP_IN_INIT -> set(JobSettings.Key.STOP, typed, "init");
             case VERBOSE, DEBUG -> set(JobSettings.Key.VERBOSE, typed, "1");
+            case KEEP_GOING -> set(JobSettings.Key.KEEP_GOING, typed, "1");
+            case KEEP_GOING_WITH_SIGNAL -> set(JobSettings.Key.KEEP_GOING, typed, Recovery.WITH_SIGNAL);
+            case FAULT_TOLERANCE -> set(JobSettings.Key.WITH_FT, typed, use.next());
+            case MAX_RESTARTS -> set(JobSettings.Key.MAX_RESTARTS, typed, use.next());
+            case SPARE_HOSTS -> set(JobSettings.Key.SPARE_HOSTS, typed, use.nextName());
+            case MIN_RANKS -> set(JobSettings.Key.MIN_RANKS, typed, use.next());
             case REPORT -> set(JobSettings.Key.REPORT, typed, use.nextName());
             case TIMELINE -> set(JobSettings.Key.TIMELINE, typed, use.nextName());
             case TRACE -> set(JobSettings.Key.TRACE_PMI, typed, "1");

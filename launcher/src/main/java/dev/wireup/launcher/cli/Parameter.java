@@ -51,6 +51,8 @@ enum Parameter {
     DO_NOT_LAUNCH("do_not_launch"),
     OVERSUBSCRIBE("rmaps_base_oversubscribe"),
     NO_OVERSUBSCRIBE("rmaps_base_no_oversubscribe"),
+    END_ON_FAILURE("abort_on_non_zero_status"),
+    RECOVERY("enable_recovery"),
     EXPORTS("mca_base_env_list"),
     FORWARDED_SIGNALS("ess_base_forward_signals"),
     XML("xml_output"),

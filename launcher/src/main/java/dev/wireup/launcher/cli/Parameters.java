@@ -116,8 +116,6 @@ final class Parameters {
     /** Null for a parameter that we obey, that is the library's, or that changes nothing that a job can see. */
     private static @Nullable String adviceOn(String name, Setting setting) throws UsageException {
         return switch (name) {
-            case "abort_on_non_zero_status" -> isOn(setting) ? null : Refusal.KEEP_GOING.advice();
-            case "enable_recovery" -> isOn(setting) ? Refusal.KEEP_GOING.advice() : null;
             case "rmaps_base_bynode", "rmaps_base_bycore", "rmaps_base_pernode", "rmaps_ppr_pernode" ->
                 isOn(setting) ? "use --map-by" : null;
             case "hwloc_base_bind_to_core", "hwloc_base_bind_to_socket" -> isOn(setting) ? "use --bind-to" : null;

@@ -9,9 +9,7 @@ enum Refusal {
     GPU_TILES("gpu-subdevs-per-proc", "list the tiles in ZE_AFFINITY_MASK, and use -gpus-per-proc"),
     LAUNCH_AGENT("launch-agent hybrid-hosts", "every host runs Wireup from the same path; -launcher-exec can wrap it"),
     X_WINDOWS("enable-x xterm", "put xterm -e before the program, and give it a DISPLAY with -x"),
-    KEEP_GOING(
-            "disable-auto-cleanup enable-recovery max-restarts continuous with-ft report-child-jobs-separately",
-            "a rank that fails always ends the job; a wrapper can hide its status"),
+    RECOVERY("continuous report-child-jobs-separately", "use --keep-going or --max-restarts"),
     EVENTS("report-events", "--report FILE and wireup status tell of each rank"),
     DEBUGGER(
             "debug debugger tv gdb gdb-args gtool gtoolfile aps mps stop-in-app",

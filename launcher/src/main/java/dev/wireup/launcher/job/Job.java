@@ -24,7 +24,6 @@ import dev.wireup.supervisor.job.Supervisor;
 import dev.wireup.supervisor.job.TreeJobRoot;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
-import dev.wireup.supervisor.status.Diagnosis;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
@@ -81,7 +80,7 @@ public final class Job {
                 Path.of(caller.frontEnd().statusSocket()));
         var output = new Output(spec, context, events);
         if (spec.requests().exitCodes()) {
-            output.endWith(() -> ExitCodes.of(spec.cluster(), root.records(), caller.host()));
+            output.endWith(() -> ExitCodes.of(spec.cluster(), lastOf(root.records()), caller.host()));
         }
         supervisor = new Supervisor(facts, root, output, mailbox);
         ChildTracker children = survey == null ? new ChildTracker(context.parent(), mailbox) : survey.children();
@@ -110,7 +109,7 @@ public final class Job {
             return new Job(run, facts, context, trees, survey);
         } catch (IOException | UsageException e) {
             if (survey == null) {
-                facts.record(causeOf(e, facts.host()), List.of(), "", List.of(), Diagnosis.NONE);
+                facts.recordRefusal(causeOf(e, facts.host()));
             }
             throw e;
         }
@@ -155,6 +154,10 @@ public final class Job {
     public int run(Consumer<SignalListener> frontEnd) throws InterruptedException {
         frontEnd.accept(events);
         return supervisor.run(tasks);
+    }
+
+    private static <T> T lastOf(List<T> items) {
+        return items.get(items.size() - 1);
     }
 
     private void onSignal(Signal signal) {

@@ -19,14 +19,12 @@ import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.job.JobFacts;
 import dev.wireup.supervisor.spec.JobSpec;
-import dev.wireup.supervisor.status.Diagnosis;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.service.RootService;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -92,7 +90,7 @@ public final class JobStart implements SignalListener {
             frontEnd.accept(start);
             job = start.surveyFor(run, tree);
         } catch (IOException | UsageException e) {
-            facts.record(Job.causeOf(e, facts.host()), List.of(), "", List.of(), Diagnosis.NONE);
+            facts.recordRefusal(Job.causeOf(e, facts.host()));
             throw e;
         }
         onMade.accept(job);

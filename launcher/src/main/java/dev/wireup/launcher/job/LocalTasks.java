@@ -61,6 +61,8 @@ final class LocalTasks extends PlacedTasks {
         try {
             if (step.number() > 0) {
                 spawn(step, ticket, onRefused);
+            } else if (!step.isFirst()) {
+                ranks.start(shareOf(step, ticket, 0), refusal -> refusal.ifPresent(onRefused));
             } else if (spec.singleton().isEmpty()) {
                 ranks.start(
                         shareOf(step, ticket, 0),
@@ -125,6 +127,13 @@ final class LocalTasks extends PlacedTasks {
         if (added != null) {
             added.signal(signal);
         }
+    }
+
+    @Override
+    public void endAttempt(Runnable afterLastWords, Runnable done) {
+        RemoteTasks remote = added;
+        afterLastWords.run();
+        ranks.endAttempt(remote == null ? done : () -> remote.endAttempt(() -> {}, done));
     }
 
     @Override

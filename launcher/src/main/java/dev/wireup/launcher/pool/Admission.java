@@ -127,7 +127,7 @@ final class Admission {
         }
         List<String> lost = daemons.lostAmong(cluster.nodes());
         if (!lost.isEmpty()) {
-            throw ColdStart.withNotice("has lost " + lost.get(0) + " (stop and start it to mend that)");
+            throw ColdStart.withNotice("has lost " + lost.get(0) + ", and is starting its daemon again");
         }
         require(
                 poolCaller.shell().resources().covers(caller.shell().resources()),

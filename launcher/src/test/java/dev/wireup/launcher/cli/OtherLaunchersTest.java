@@ -188,7 +188,6 @@ class OtherLaunchersTest extends ParserFixture {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             --slot-list 0:1                         | --slot-list is not supported; Open MPI has dropped it
-            --mca orte_abort_on_non_zero_status 0   | -mca orte_abort_on_non_zero_status '0' is not supported; a rank
             I_MPI_OFFLOAD_CELL_LIST=1               | I_MPI_OFFLOAD_CELL_LIST '1' is not supported; use -gpus-per-proc
             -mca plm_rsh_no_tree_spawn maybe        | -mca plm_rsh_no_tree_spawn needs 'true' or 'false'
             -mca plm_rsh_args "-o 'A"               | -mca plm_rsh_args: a ' quote is not closed

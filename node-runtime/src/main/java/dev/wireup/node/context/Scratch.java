@@ -6,6 +6,7 @@ import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.link.Entropy;
+import java.io.File;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
@@ -104,6 +105,14 @@ public final class Scratch {
             kept.add(sharedMemory);
         }
         return sharedMemory.toString();
+    }
+
+    /** A pool's is left alone, since other jobs use it. */
+    public synchronized void emptySharedMemory() {
+        File[] files = sharedMemory == null ? null : sharedMemory.toFile().listFiles();
+        for (File file : files == null ? new File[0] : files) {
+            Leftovers.removeFolder(file.toPath());
+        }
     }
 
     /** After {@link #keepFolder}: the same folder for a pooled job, which removes only its own sockets. */

@@ -36,6 +36,10 @@ final class LastLines {
         return lines.subList(Math.max(0, lines.size() - MOST_LINES), lines.size());
     }
 
+    synchronized void clear() {
+        tails.clear();
+    }
+
     private static long keyOf(int step, int rank) {
         return ((long) step << Integer.SIZE) + rank;
     }

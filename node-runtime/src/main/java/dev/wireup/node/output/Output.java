@@ -179,6 +179,12 @@ public final class Output implements JobOutput {
     }
 
     @Override
+    public void forgetLastLines() {
+        // After any message that is waiting to be made from them.
+        capture.pump(stderr.pump).flush(lastLines::clear);
+    }
+
+    @Override
     public OptionalLong bytesPassed() {
         return OptionalLong.of(capture.progress().bytes());
     }

@@ -162,6 +162,11 @@ public final class ChildTracker {
         return !ranks.isEmpty();
     }
 
+    /** Other than those that are spared. It reads all of {@code /proc}. */
+    public boolean hasDescendants() {
+        return !descendants().isEmpty();
+    }
+
     /** Does nothing once the rank has ended. */
     public void signalRank(int pid, int number) {
         if (ranks.contains(pid)) {

@@ -58,7 +58,7 @@ public final class LocalRanks {
      * refused: for step 0 before any rank starts, and for a spawned step when all have.
      */
     public void start(NodeShare share, Consumer<Optional<String>> answer) {
-        if (share.step() == 0) {
+        if (share.isFirst()) {
             try {
                 InputCopies.startIfShared(machine, share.ranks(), control);
             } catch (SystemError e) {
@@ -86,6 +86,18 @@ public final class LocalRanks {
     public void clear(int step, Runnable done) {
         anyKilled |= steps.containsKey(step) && steps.get(step).hasRanks();
         Optional.ofNullable(steps.remove(step)).ifPresentOrElse(known -> known.clear(done), done);
+    }
+
+    /** Leaves nothing of any step that could reach the job's next attempt, and then runs {@code done}. */
+    public void endAttempt(Runnable done) {
+        steps.values().forEach(LocalStep::startNoMore);
+        new AttemptEnd(control, machine.name(), () -> {
+                    steps.values().forEach(LocalStep::close);
+                    steps.clear();
+                    joiner.startAfresh();
+                    done.run();
+                })
+                .begin(machine.launch().grace());
     }
 
     /** Returns when every process has gone. What ranks leave running stays while the job {@code goesOn} elsewhere. */

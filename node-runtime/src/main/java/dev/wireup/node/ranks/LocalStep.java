@@ -68,7 +68,9 @@ final class LocalStep {
     void begin() {
         LaunchSpec launch = provisional
                 ? node.machine.launch().ofChildren(share.programs(), share.binding())
-                : node.machine.launch();
+                : share.isFirst()
+                        ? node.machine.launch()
+                        : node.machine.launch().ofRestart(share.programs());
         mailbox.runAside(() -> {
             Programs programs =
                     Programs.read(launch, share.ranks(), node.machine.caller().directoryPath());
@@ -84,6 +86,10 @@ final class LocalStep {
         List<Runnable> held = Objects.requireNonNullElse(heldExits, List.of());
         heldExits = null;
         held.forEach(Runnable::run);
+    }
+
+    void startNoMore() {
+        over = true;
     }
 
     void clear(Runnable done) {

@@ -11,7 +11,7 @@ import java.util.Optional;
  * One node's share of a step.
  *
  * @param step 0 for the one that the user asked for, and counting up for those that are spawned
- * @param programs of a spawned step; those of step 0 are the job's
+ * @param programs empty for the step that the job began with, whose programs are the job's
  * @param routes for each rank in order, how its output is read
  * @param binding of a spawned step that has its own
  */
@@ -29,5 +29,9 @@ public record NodeShare(
             RangeSet ranks,
             List<List<StreamRoute>> routes) {
         this(step, ticket, programs, ranks, routes, Optional.empty());
+    }
+
+    public boolean isFirst() {
+        return programs.isEmpty();
     }
 }

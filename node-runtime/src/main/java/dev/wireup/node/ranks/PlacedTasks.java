@@ -39,9 +39,6 @@ public abstract class PlacedTasks implements Tasks {
         this.output = output;
     }
 
-    /** Passes on a signal that does not end the job. TSTP and CONT stop and continue every process. */
-    public abstract void signal(Signal signal);
-
     public int daemonsUp() {
         return 1;
     }
@@ -81,6 +78,10 @@ public abstract class PlacedTasks implements Tasks {
         facts.tell(output, event);
     }
 
+    protected void tellOfCommand(List<String> command) {
+        tell(() -> "running " + readable(command));
+    }
+
     protected static String readable(List<String> command) {
         return ByteStrings.readable(String.join(" ", command), MAX_COMMAND_CHARS);
     }
@@ -91,7 +92,7 @@ public abstract class PlacedTasks implements Tasks {
         return new NodeShare(
                 step.number(),
                 ticket,
-                step.number() == 0 ? List.of() : step.programs(),
+                step.isFirst() ? List.of() : step.programs(),
                 ranks,
                 output.routesOf(step.number(), node, ranks),
                 step.binding());

@@ -54,7 +54,7 @@ final class RankLauncher {
         caller = machine.caller();
         capture = machine.capture();
         launch = share.launch();
-        hold = ordered.step() == 0 ? launch.options().recording().hold() : Recording.Hold.NOWHERE;
+        hold = ordered.isFirst() ? launch.options().recording().hold() : Recording.Hold.NOWHERE;
         appnums = launch.appnumsOf(share.ranks());
         this.binder = binder;
         environments = new RankEnvironment(share, caller);

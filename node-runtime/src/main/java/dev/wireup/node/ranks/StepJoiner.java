@@ -33,8 +33,8 @@ final class StepJoiner implements Embeddings.PmixSource {
     private final JobControl control;
     private final Scratch scratch;
     private final StepMonitoring monitoring;
-    private final MpiPlugin plugin;
     private final TopologyFile topology;
+    private MpiPlugin plugin;
     private @Nullable String folder;
     private volatile @Nullable ChildServer ownServer;
     private PmixServers.@Nullable Server poolsServer;
@@ -138,6 +138,13 @@ final class StepJoiner implements Embeddings.PmixSource {
         } else if (server != null) {
             machine.context().pmixServers().discard(server);
         }
+    }
+
+    /** For a job's next attempt, once every step is closed. */
+    void startAfresh() {
+        releasePmixServer(false);
+        scratch.emptySharedMemory();
+        plugin = new MpiPlugin(Embeddings.at(machine.tree(), this, monitoring));
     }
 
     private NodeHost embedderOf(Map<Integer, Integer> pids) {

@@ -49,6 +49,7 @@ final class Collectives implements MemberGathers.Listener {
         private int begun;
         private RangeSet participants = RangeSet.EMPTY;
         private int nodes;
+        private boolean broken;
         /** PMIx's go one at a time, so that one which times out can give its number to the next. */
         private final Deque<Exchange> exchanges = new ArrayDeque<>();
 
@@ -110,17 +111,23 @@ final class Collectives implements MemberGathers.Listener {
 
     void arrive(Round round, PendingRequest pending) {
         round.arrive(pending);
-        if (round.isFull()) {
+        if (seriesOf(round).broken) {
+            giveUp(round.id.name());
+        } else if (round.isFull()) {
             send(round);
         } else if (round.arrived.size() == 1) {
             round.timer = timers.schedule(ANNOUNCE_AFTER, () -> send(round));
         }
     }
 
-    /** For all the local members at once. {@code done} gets nothing after a timeout that is not zero. */
+    /** For all the local members at once. {@code done} gets nothing after a timeout, or without a lost member. */
     void exchange(Collective collective, byte[] blob, Duration timeout, Consumer<Optional<byte[]>> done)
             throws LimitExceeded {
         Series series = seriesOf(collective);
+        if (series.broken) {
+            done.accept(Optional.empty());
+            return;
+        }
         var exchange = new Exchange(blob, done);
         series.exchanges.add(exchange);
         if (!timeout.isZero()) {
@@ -142,6 +149,24 @@ final class Collectives implements MemberGathers.Listener {
         series.exchanges.remove(exchange);
         exchange.done.accept(result);
         beginNext(series);
+    }
+
+    /** From now on, every member of the collective gets an error. */
+    void giveUp(String name) {
+        try {
+            Series series = seriesOf(Collective.parse(name));
+            series.broken = true;
+            List<Round> rounds = open.values().stream()
+                    .filter(round -> round.id.name().equals(name))
+                    .toList();
+            open.values().removeAll(rounds);
+            rounds.forEach(Round::refuse);
+            List<Exchange> waiting = List.copyOf(series.exchanges);
+            series.exchanges.clear();
+            waiting.forEach(exchange -> end(series, exchange, Optional.empty()));
+        } catch (LimitExceeded e) {
+            onExceeded(e);
+        }
     }
 
     /** The open rounds that a rank has entered. */
@@ -168,7 +193,10 @@ final class Collectives implements MemberGathers.Listener {
 
     @Override
     public void onGathered(GatherId id, byte[] parts) {
-        Round round = requireNonNull(open.remove(id));
+        Round round = open.remove(id);
+        if (round == null) { // It has been given up, though every node had contributed.
+            return;
+        }
         round.timer.cancel();
         try {
             round.finish(parts);

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The facts about a step that a rank can ask for. The process mapping waits until every node has joined. */
 final class JobAttributes {
+    /** MPICH lists failed ranks from it. */
+    static final String DEAD_RANKS_KEY = "PMI_dead_processes";
+
     static final String TOPOLOGY_KEY = "PMI_hwloc_xmlfile";
 
     /** An embedder may report a rank's pid some time after the rank has spoken, or never. */

@@ -1,7 +1,9 @@
 package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.Departure;
+import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Stage;
+import dev.wireup.protocol.Request;
 import org.jspecify.annotations.Nullable;
 
 /** One of this node's ranks, and how far it has come. Agent thread only. */
@@ -10,6 +12,7 @@ public final class LocalRank {
     Stage stage = Stage.SET_UP;
 
     boolean exited;
+    boolean hasMissedALostRank;
 
     private final int rank;
     private final int appnum;
@@ -21,6 +24,12 @@ public final class LocalRank {
     public LocalRank(int rank, int appnum) {
         this.rank = rank;
         this.appnum = appnum;
+    }
+
+    static boolean isGreeting(Request request) {
+        return request instanceof Request.Init
+                || request instanceof Request.InitAck
+                || request instanceof Request.FullInit;
     }
 
     public int rank() {
@@ -47,6 +56,11 @@ public final class LocalRank {
 
     public boolean speaksPmix() {
         return speaksPmix;
+    }
+
+    /** MPICH aborts when the fence of its finalize fails. That must not end the ranks that are still at work. */
+    boolean abortsOnlyItself(Failure abort) {
+        return hasMissedALostRank && abort.kind() == Failure.Kind.LIBRARY_ABORT;
     }
 
     boolean hasNeverJoined() {

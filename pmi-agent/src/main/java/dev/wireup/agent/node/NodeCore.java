@@ -8,6 +8,7 @@ import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.MemoryBudget;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.agent.step.OnLoss;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
@@ -105,8 +106,7 @@ public final class NodeCore implements TreeMember.Listener {
         rendezvous = new InitRendezvous(ranks, root::send);
         sharedMemory = new SharedMemoryNames(step.name());
         jobAttributes = new JobAttributes(step.size(), processes, timers);
-        // MPICH lists failed ranks from it. A rank that dies inside MPI ends the job, so there are never any.
-        setAttribute("PMI_dead_processes", "");
+        setAttribute(JobAttributes.DEAD_RANKS_KEY, "");
         root.send(new Message.Join(host, localRanks));
     }
 
@@ -142,10 +142,13 @@ public final class NodeCore implements TreeMember.Listener {
         Consumer<Reply> answer = rankObserver.onRequest(rank, request, asker);
         try {
             if (request instanceof Request.Abort abort) {
-                report(Failure.ofAbort(rank.rank(), host, abort));
+                Failure failure = Failure.ofAbort(rank.rank(), host, abort);
+                if (!rank.abortsOnlyItself(failure)) {
+                    report(failure);
+                }
             } else if (request instanceof Request.Unservable unservable) {
                 answer.accept(new Reply.Refused(unservable.reason()));
-            } else if (rank.isInitialised() && !rank.mayReturn() && !isGreeting(request)) {
+            } else if (rank.isInitialised() && !rank.mayReturn() && !LocalRank.isGreeting(request)) {
                 serve(request, new PendingRequest(rank, answer));
             } else {
                 answer.accept(greet(rank, request));
@@ -207,14 +210,8 @@ public final class NodeCore implements TreeMember.Listener {
         return ranks.stream().anyMatch(LocalRank::isInsideMpi) ? Optional.of(sharedMemory.pattern()) : Optional.empty();
     }
 
-    private static boolean isGreeting(Request request) {
-        return request instanceof Request.Init
-                || request instanceof Request.InitAck
-                || request instanceof Request.FullInit;
-    }
-
     private Reply greet(LocalRank rank, Request request) {
-        if (!isGreeting(request)) {
+        if (!LocalRank.isGreeting(request)) {
             return new Reply.Refused("init_must_come_first");
         }
         if (pmix.isSoleProtocol()) {
@@ -341,6 +338,11 @@ public final class NodeCore implements TreeMember.Listener {
             pmix.onLayout(complete.layout());
         } else if (message instanceof Message.Failed verdict) {
             fail(verdict.failure());
+        } else if (message instanceof Message.Lost lost) {
+            pmix.toleratesFaults = lost.rule() == OnLoss.ULFM;
+            setAttribute(JobAttributes.DEAD_RANKS_KEY, lost.ranks().toString());
+        } else if (message instanceof Message.Broken broken) {
+            collectives.giveUp(broken.collective());
         } else if (message instanceof Message.Dismissed) {
             observer.onDismissed();
         } else {

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 /** What a PMIx server can do with a step on this node, beyond the requests that PMI has too. Agent thread only. */
 public final class PmixCalls {
 
+    boolean toleratesFaults;
+
     private final NodeCore core;
     private Consumer<Layout> onLayout = layout -> {};
     private @Nullable Layout layout;
@@ -61,6 +63,11 @@ public final class PmixCalls {
     /** Whether some rank may yet want the server. */
     public boolean isNeeded() {
         return core.ranks.stream().anyMatch(LocalRank::mayWantPmix);
+    }
+
+    /** Whether the ranks will be told of each other's deaths. It is known once every rank has a node. */
+    public boolean toleratesFaults() {
+        return toleratesFaults;
     }
 
     public SpawnContext spawnContext() {

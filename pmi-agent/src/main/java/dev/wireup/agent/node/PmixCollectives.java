@@ -54,7 +54,7 @@ public final class PmixCollectives implements TreeMember.Listener {
 
     /**
      * Enters all of this node's members, and returns false if it has none. {@code done} gets every node's blob, end to
-     * end, or nothing after a timeout that is not zero.
+     * end, or nothing after a timeout that is not zero, or if a member is lost.
      */
     public boolean enter(Collective collective, byte[] blob, Duration timeout, Consumer<Optional<byte[]>> done)
             throws LimitExceeded {
@@ -73,6 +73,14 @@ public final class PmixCollectives implements TreeMember.Listener {
             });
         }
         return !releases.isEmpty();
+    }
+
+    @Override
+    public void onMessage(byte[] payload) {
+        if (!(MessageCodec.decode(payload) instanceof Message.Broken broken)) {
+            throw new MalformedFrame("it sent what only a step can take");
+        }
+        acrossSteps.giveUp(broken.collective());
     }
 
     @Override

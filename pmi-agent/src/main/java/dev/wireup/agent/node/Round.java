@@ -1,6 +1,7 @@
 package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.LimitExceeded;
+import dev.wireup.protocol.Reply;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.HeapLimit;
@@ -51,6 +52,15 @@ abstract class Round {
     final void arrive(PendingRequest pending) {
         awaited.remove(pending.rank().rank());
         arrived.add(pending);
+    }
+
+    /** It will never end. */
+    final void refuse() {
+        timer.cancel();
+        for (PendingRequest pending : arrived) {
+            pending.rank().hasMissedALostRank = true;
+            pending.answer().accept(new Reply.Refused("a_member_has_failed"));
+        }
     }
 
     final boolean isFull() {

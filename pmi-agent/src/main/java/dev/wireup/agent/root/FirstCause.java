@@ -6,6 +6,7 @@ import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Failure.Kind;
 import dev.wireup.agent.step.Message;
+import dev.wireup.agent.step.OnLoss;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
@@ -36,6 +37,7 @@ final class FirstCause {
 
     final RankTable rankTable;
     final NodeChannel nodes;
+    final Losses losses;
     private final boolean independentExits;
     private final boolean awaitedByParent;
     private final Timers timers;
@@ -65,6 +67,7 @@ final class FirstCause {
 
     FirstCause(
             RankTable rankTable,
+            Losses losses,
             boolean independentExits,
             boolean awaitedByParent,
             Timers timers,
@@ -72,6 +75,7 @@ final class FirstCause {
             NodeChannel nodes,
             Consumer<Failure> announce) {
         this.check = check;
+        this.losses = losses;
         this.nodes = nodes;
         this.rankTable = rankTable;
         this.awaitedByParent = awaitedByParent;
@@ -87,6 +91,11 @@ final class FirstCause {
     /** Whether the step is sure to fail, and only the cause is still open. */
     boolean isPending() {
         return verdict == null && check.holdsFailureOf(this);
+    }
+
+    /** Whether a rank that fails now is a loss, and no verdict. */
+    boolean goesOn() {
+        return losses.rule != OnLoss.FAIL && verdict == null;
     }
 
     /** The first call is the verdict. */
@@ -134,8 +143,15 @@ final class FirstCause {
             own = Failure.ofRank(
                     rank, host, Kind.MISSING_RANK, "exited without calling MPI_Init, which its parent waits for");
         }
+        if (own == null) {
+            losses.onSucceeded();
+        } else if (goesOn()) {
+            losses.add(RangeSet.only(rank), own, report.departure() == Departure.VANISHED);
+        }
         if (suspect != null && suspect.rank() == rank) {
-            decide(own == null ? suspect.ifClean() : own);
+            decide(own == null || goesOn() ? suspect.ifClean() : own);
+        } else if (goesOn()) {
+            vanished.remove(rank);
         } else if (own != null && independentExits && report.departure() != Departure.VANISHED) {
             tolerated.put(rank, own);
         } else if (own != null) {
@@ -153,17 +169,42 @@ final class FirstCause {
         }
     }
 
-    /** Some rank waits in this round, which fails the step if one of its members has left without entering it. */
-    void onWaiting(GatherId round, Collective collective, RangeSet members) {
+    /**
+     * Some rank waits in this round, which fails the step if one of its members has left without entering it. Returns
+     * true if the step goes on without that member instead, so that the round must be given up.
+     */
+    boolean onWaiting(GatherId round, Collective collective, RangeSet members) {
         if ((left.isEmpty() && socketless.isEmpty() && programs.isEmpty()) || isSettled()) {
-            return;
+            return false;
         }
         BitSet missing = members.toBits();
         missing.and(unableToEnter(collective));
         entered.forEach((rank, rounds) -> missing.set(rank, missing.get(rank) && !rounds.contains(round)));
-        if (!missing.isEmpty()) {
+        if (goesOn() && !losses.includeAny(missing)) {
+            missing.stream().limit(1).forEach(rank -> loseAwaited(rank, collective.place()));
+        } else if (!goesOn() && !missing.isEmpty()) {
             onAwaited(likeliest(missing), collective.place());
         }
+        return goesOn() && losses.includeAny(missing);
+    }
+
+    /** If it still runs, it has some time to fail by itself, which would say more. */
+    private void loseAwaited(int rank, String place) {
+        Runnable lose = () -> {
+            if (goesOn()) {
+                losses.add(RangeSet.only(rank), missed(rank, exited.get(rank), place), !outsideMpi.get(rank));
+            }
+        };
+        timers.schedule(exited.get(rank) ? Duration.ZERO : AWAITED_RANK_PATIENCE, lose);
+    }
+
+    private Failure missed(int rank, boolean hasExited, String place) {
+        String what = hasExited ? "exited" : finalized.get(rank) ? "finalized" : "closed its PMI socket";
+        return Failure.ofRank(
+                rank,
+                rankTable.nodeOf(rank).host(),
+                Kind.MISSING_RANK,
+                what + " while other ranks were waiting for it " + place);
     }
 
     private BitSet unableToEnter(Collective collective) {
@@ -185,15 +226,11 @@ final class FirstCause {
 
     /** Others wait for a rank that has left. {@code place} continues "waiting for it ...". */
     void onAwaited(int rank, String place) {
-        String host = rankTable.nodeOf(rank).host();
-        String waiting = " while other ranks were waiting for it " + place;
-        Failure ended = Failure.ofRank(rank, host, Kind.MISSING_RANK, "exited" + waiting);
+        Failure ended = missed(rank, true, place);
         if (exited.get(rank)) {
             propose(tolerated.getOrDefault(rank, ended));
         } else {
-            String what = finalized.get(rank) ? "finalized" : "closed its PMI socket";
-            Failure closed = Failure.ofRank(rank, host, Kind.MISSING_RANK, what + waiting);
-            await(new Suspect(rank, ended, closed), AWAITED_RANK_PATIENCE);
+            await(new Suspect(rank, ended, missed(rank, false, place)), AWAITED_RANK_PATIENCE);
         }
     }
 

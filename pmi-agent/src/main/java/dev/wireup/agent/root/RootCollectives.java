@@ -3,6 +3,7 @@ package dev.wireup.agent.root;
 import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.Collective;
 import dev.wireup.agent.step.Failure;
+import dev.wireup.agent.step.Message;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.RootGathers;
@@ -45,17 +46,15 @@ final class RootCollectives implements RootGathers.Listener {
 
     /** When a rank has left, or a step has failed or been closed. */
     void blameAbsentees() {
-        for (Map.Entry<GatherId, Collective> round : open.entrySet()) {
-            blame(round.getKey(), round.getValue());
-        }
+        new LinkedHashMap<>(open).forEach(this::blame);
     }
 
     @Override
     public void onGatherOpened(GatherId round) {
         Collective collective = Collective.parse(round.name());
         open.put(round, collective);
-        blame(round, collective);
         timeouts.start(round, collective);
+        blame(round, collective);
     }
 
     @Override
@@ -73,11 +72,16 @@ final class RootCollectives implements RootGathers.Listener {
     /** A missing rank fails its own step first. The others follow, or their ranks would wait for ever. */
     private void blame(GatherId round, Collective collective) {
         List<RootCore> present = steps.stepsOf(collective);
+        boolean broken =
+                present.size() < collective.steps().size() && present.stream().anyMatch(step -> step.cause.goesOn());
         for (RootCore step : present) {
-            step.cause.onWaiting(
+            broken |= step.cause.onWaiting(
                     round, collective, collective.ranksOf(step.identity().id()));
         }
-        if (collective.spansSteps()) {
+        if (broken) {
+            onGatherClosed(round);
+            present.forEach(step -> nodes.send(step.runningMembers(), new Message.Broken(round.name())));
+        } else if (collective.spansSteps()) {
             var ends = new TreeMap<Integer, String>();
             collective
                     .ranksByStep()

@@ -8,6 +8,7 @@ import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.agent.step.OnLoss;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
@@ -46,6 +47,9 @@ public final class RootCore implements TreeRoot.Listener {
         /** At most once. */
         void onFailed(Failure failure);
 
+        /** In a step that goes on without them: for each rank that fails, and each node that is lost. */
+        default void onLoss(Failure loss) {}
+
         /** At most once for each. At the last no rank runs any more, as far as the root can know. */
         void onStage(Stage stage);
 
@@ -71,7 +75,14 @@ public final class RootCore implements TreeRoot.Listener {
         rankTable = new RankTable(step.size());
         boolean awaited = spawnContext.isAwaitedByParent();
         cause = new FirstCause(
-                rankTable, rules.independentExits(), awaited, timers, steps.deathCheck, nodes, this::announce);
+                rankTable,
+                new Losses(rules.onLoss(), this::announceLoss),
+                rules.independentExits(),
+                awaited,
+                timers,
+                steps.deathCheck,
+                nodes,
+                this::announce);
         collectives = new RootCollectives(nodes, steps, timers, rules.fenceTimeout(), this::fail);
         gets = new RemoteGets(rankTable, nodes, cause::propose);
         steps.add(this);
@@ -142,7 +153,8 @@ public final class RootCore implements TreeRoot.Listener {
         if (!rankTable.isComplete() || rankTable.isAnyRunning()) {
             fail(Failure.ofStep("the step was ended before ranks " + rankTable.unfinished() + " had exited"));
         }
-        return cause.verdict();
+        return cause.verdict()
+                .or(() -> cause.losses.outcome(!spawnContext.parent().isEmpty()));
     }
 
     @Override
@@ -199,7 +211,11 @@ public final class RootCore implements TreeRoot.Listener {
 
             String message = "lost " + node.host() + " with " + lost.describe("rank") + ": " + reason;
             Failure loss = Failure.ofHost(node.host(), message).as(Failure.Kind.LOST_NODE);
-            if (rules.independentExits()) {
+            lost.toBits().stream().forEach(this::withdrawNamesOf);
+            if (cause.goesOn()) {
+                cause.tolerateLoss(lost, loss);
+                cause.losses.add(lost, loss, true);
+            } else if (rules.independentExits()) {
                 cause.tolerateLoss(lost, loss);
                 blameAbsentees();
             } else {
@@ -224,6 +240,9 @@ public final class RootCore implements TreeRoot.Listener {
         }
         rankTable.add(member, join);
         send(member, new Message.Welcome(rules.directModex(), spawnContext));
+        if (cause.goesOn()) {
+            send(member, new Message.Lost(rules.onLoss(), cause.losses.ranks()));
+        }
         if (rankTable.isComplete()) {
             nodes.send(rankTable.members(), new Message.Complete(rankTable.layout()));
             observer.onStage(Stage.SET_UP);
@@ -232,7 +251,7 @@ public final class RootCore implements TreeRoot.Listener {
 
     private void exited(Layout.Node node, Message.Exited exited) {
         rankTable.ended(exited.rank());
-        steps.names.withdraw(identity.name() + "/" + exited.rank());
+        withdrawNamesOf(exited.rank());
         cause.onExited(exited, node.host());
         if (exited.departure() == Departure.FINALIZED) {
             // Until now it might have started another program.
@@ -244,6 +263,19 @@ public final class RootCore implements TreeRoot.Listener {
             send(node.member(), new Message.Dismissed());
             checkEnded();
         }
+    }
+
+    private void withdrawNamesOf(int rank) {
+        steps.names.withdraw(identity.name() + "/" + rank);
+    }
+
+    private void announceLoss(RangeSet ranks, Failure loss) {
+        nodes.send(rankTable.runningMembers(), new Message.Lost(rules.onLoss(), cause.losses.ranks()));
+        if (rules.onLoss() == OnLoss.ULFM) {
+            steps.onDeaths.accept(identity.name(), ranks);
+        }
+        observer.onLoss(loss);
+        blameAbsentees();
     }
 
     private void blameAbsentees() {

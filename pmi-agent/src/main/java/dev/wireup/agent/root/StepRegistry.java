@@ -9,6 +9,7 @@ import dev.wireup.agent.step.MessageCodec;
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PendingAnswer;
+import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.root.TreeRoot;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /** A step and those that it has spawned. They share names, can read each other's KVS, and meet. Agent thread only. */
@@ -24,6 +26,8 @@ public final class StepRegistry implements TreeRoot.Listener {
     final DeathCheck deathCheck = new DeathCheck();
     final RootCollectives acrossSteps;
 
+    BiConsumer<String, RangeSet> onDeaths = (step, ranks) -> {};
+
     private final Map<Integer, RootCore> byId = new LinkedHashMap<>();
 
     /** The timeout is for the collectives of several steps, or zero for none. */
@@ -31,6 +35,11 @@ public final class StepRegistry implements TreeRoot.Listener {
         this.names = names;
         var nodes = new NodeChannel(root.open(ChannelIds.CROSS_STEP, this));
         acrossSteps = new RootCollectives(nodes, this, timers, fenceTimeout, this::failAll);
+    }
+
+    /** The listener gets the kvsname and the ranks, for each loss that the other ranks are to be told of. */
+    public void whenRanksDie(BiConsumer<String, RangeSet> listener) {
+        onDeaths = listener;
     }
 
     /** Nothing once the step has been closed. */

@@ -34,6 +34,12 @@ public sealed interface Message {
     /** Down: every rank has a node. */
     record Complete(Layout layout) implements Message {}
 
+    /** Down, in a step that outlives its ranks: after the welcome and after each loss, all that are lost so far. */
+    record Lost(OnLoss rule, RangeSet ranks) implements Message {}
+
+    /** Down: no round of this collective will ever end, since it needs a rank that is lost. */
+    record Broken(String collective) implements Message {}
+
     /** Down: the root wants nothing more of this node, which may now go. */
     record Dismissed() implements Message {}
 

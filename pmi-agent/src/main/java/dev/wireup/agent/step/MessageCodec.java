@@ -53,6 +53,10 @@ public final class MessageCodec {
             out.text("dying");
         } else if (message instanceof Message.Withdrawal withdrawal) {
             withdrawal.round().writeTo(out.text("withdrawal"));
+        } else if (message instanceof Message.Lost lost) {
+            out.text("lost").choice(lost.rule()).ranges(lost.ranks());
+        } else if (message instanceof Message.Broken broken) {
+            out.text("broken").text(broken.collective());
         } else if (message instanceof Message.Dismissed) {
             out.text("dismissed");
         }
@@ -79,6 +83,8 @@ public final class MessageCodec {
             case "arrived" -> new Message.WhoHasArrived(GatherId.read(in));
             case "dying" -> new Message.WhoIsDying();
             case "withdrawal" -> new Message.Withdrawal(GatherId.read(in));
+            case "lost" -> new Message.Lost(in.choice(OnLoss.values()), in.ranges());
+            case "broken" -> new Message.Broken(in.text());
             case "dismissed" -> new Message.Dismissed();
             default -> throw new MalformedFrame("it sent an unknown message");
         };

@@ -108,7 +108,7 @@ final class CollectiveUpcalls {
                 upcall.status() > 0 ? Duration.ofSeconds(upcall.status()).minus(headStart) : Duration.ZERO;
         Consumer<Optional<byte[]>> done = all -> reply.accept(
                 all.isEmpty()
-                        ? PmixMessage.answer(Status.TIMEOUT)
+                        ? PmixMessage.answer(timeout.isZero() ? Status.UNREACHABLE : Status.TIMEOUT)
                         : PmixMessage.answer(Status.SUCCESS, results.apply(all.get())));
         try {
             if (!collectives.enter(Collective.of(kind, ranksOf(upcall.procs()), tag), part, timeout, done)) {

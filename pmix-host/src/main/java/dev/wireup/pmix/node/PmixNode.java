@@ -112,7 +112,8 @@ public final class PmixNode implements TreeMember.Listener {
                     }
                 });
                 tellRoot(PmixMessage.of(Kind.REGISTER, Proc.all(name)));
-                variables.complete(answer.infos().stream().map(PmixNode::toMap).toList());
+                variables.complete(
+                        answer.infos().stream().map(each -> toMap(each, step)).toList());
             });
         });
         return variables;
@@ -319,8 +320,11 @@ public final class PmixNode implements TreeMember.Listener {
         }
     }
 
-    private static Map<String, String> toMap(Info variables) {
+    private static Map<String, String> toMap(Info variables, PmixCalls step) {
         var map = new LinkedHashMap<String, String>();
+        if (step.toleratesFaults()) {
+            map.put("OMPI_MCA_mpi_ft_enable", "1");
+        }
         for (Info variable : variables.items()) {
             String[] parts = variable.text().split("=", 2);
             map.put(parts[0], parts[1]);

@@ -27,6 +27,8 @@ public final class PmixRoot implements TreeRoot.Listener {
     /** PMIx's ranges that end at the sender's node: the resource manager, the node, and the process. */
     private static final Set<Long> LOCAL_RANGES = Set.of(1L, 2L, 7L);
 
+    private static final int PROCESS_HAS_DIED = -200;
+    private static final int RANGE_OF_NODE = 2;
     private static final Duration RETRY = Duration.ofMillis(50);
 
     private final StepRegistry steps;
@@ -41,6 +43,7 @@ public final class PmixRoot implements TreeRoot.Listener {
         this.timers = timers;
         this.logs = logs;
         tree = root.open(ChannelIds.PMIX, this);
+        steps.whenRanksDie(this::announceDeaths);
     }
 
     @Override
@@ -80,6 +83,15 @@ public final class PmixRoot implements TreeRoot.Listener {
     @Override
     public void onMemberGone(int member, String reason) {
         servers.remove(member);
+    }
+
+    /** Open MPI takes every process that an event names for dead, so each has an event of its own. */
+    private void announceDeaths(String namespace, RangeSet ranks) {
+        ranks.toBits().stream().mapToObj(rank -> new Proc(namespace, rank)).forEach(dead -> {
+            List<Info> infos = List.of(Info.scalar("", Info.UINT32, RANGE_OF_NODE), Info.proc("pmix.evproc", dead));
+            PmixMessage event = PmixMessage.of(Kind.EVENT, dead, infos).with(PROCESS_HAS_DIED, List.of());
+            tree.broadcast(RangeSet.of(servers), event.encode());
+        });
     }
 
     private void noteServer(int member) {

@@ -54,10 +54,11 @@ public record RankRecord(
                 events, event -> out.text(event.name()).wide(event.from()).wide(event.to()));
     }
 
-    RankRecord shifted(long nanos) {
+    /** With its step's number in the attempt, and its times on another clock. */
+    RankRecord shifted(int steps, long nanos) {
         List<Event> moved = events.stream()
                 .map(event -> new Event(event.name(), event.from() + nanos, event.to() + nanos))
                 .toList();
-        return new RankRecord(step, rank, host, exitCode, signal, cpuMicros, peakKibibytes, moved, endedByUs);
+        return new RankRecord(step + steps, rank, host, exitCode, signal, cpuMicros, peakKibibytes, moved, endedByUs);
     }
 }

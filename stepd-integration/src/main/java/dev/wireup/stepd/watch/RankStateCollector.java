@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -43,6 +45,8 @@ public final class RankStateCollector implements TreeRoot.Listener {
     private final Map<List<Integer>, String> hints = new ConcurrentHashMap<>();
     private final Map<Integer, List<RankRecord>> recordsByMember = new ConcurrentHashMap<>();
     private final Map<Integer, Long> clockShifts = new ConcurrentHashMap<>();
+    private final List<Integer> firstIds = new CopyOnWriteArrayList<>(List.of(0));
+    private int nextId;
     private volatile boolean ending;
     private volatile boolean cancelled;
 
@@ -87,8 +91,8 @@ public final class RankStateCollector implements TreeRoot.Listener {
                 ask(step.runningMembers(), question, WatchMessage.Ranks.class, SNAPSHOT_PATIENCE, answers -> {
                     found.put(id, new StepViewBuilder(step, answers));
                     if (found.size() == count) {
-                        views.complete(found.values().stream()
-                                .map(each -> each.build(found.values()))
+                        views.complete(found.entrySet().stream()
+                                .map(each -> each.getValue().build(each.getKey() - firstId(), found.values()))
                                 .toList());
                     }
                 });
@@ -99,14 +103,19 @@ public final class RankStateCollector implements TreeRoot.Listener {
 
     /** By rank. Those whose node does not answer in time are left out. */
     public CompletableFuture<Map<Integer, String>> stacks(int step, RangeSet ranks, boolean full) {
-        var question = new WatchMessage.ReadStacks(step, ranks, full);
+        var question = new WatchMessage.ReadStacks(firstId() + step, ranks, full);
         return askNodesWith(step, ranks, question, WatchMessage.StackTraces.class, STACKS_PATIENCE)
                 .thenApply(answers -> byRank(answers.stream().flatMap(node -> node.merged().stream())));
     }
 
     /** The same, of every rank on the nodes that have one of these. */
     public CompletableFuture<Map<Integer, Place>> places(int step, RangeSet ranks) {
-        return askNodesWith(step, ranks, new WatchMessage.FindPlaces(step), WatchMessage.Places.class, STACKS_PATIENCE)
+        return askNodesWith(
+                        step,
+                        ranks,
+                        new WatchMessage.FindPlaces(firstId() + step),
+                        WatchMessage.Places.class,
+                        STACKS_PATIENCE)
                 .thenApply(answers -> byRank(answers.stream().flatMap(node -> node.merged().stream())));
     }
 
@@ -165,7 +174,7 @@ public final class RankStateCollector implements TreeRoot.Listener {
                 RangeSet ranks = step.running();
                 for (Layout.Node node : step.layout().nodes()) {
                     if (!ranks.isEmpty() && node.ranks().contains(ranks.lowest())) {
-                        return Optional.of(new Running(step.identity().id(), ranks, node.host()));
+                        return Optional.of(new Running(step.identity().id() - firstId(), ranks, node.host()));
                     }
                 }
             }
@@ -182,19 +191,42 @@ public final class RankStateCollector implements TreeRoot.Listener {
         return Optional.ofNullable(hints.get(List.of(step, rank)));
     }
 
-    /** Once the tree has stopped. Their times are of this JVM's {@code nanoTime}. */
-    public List<RankRecord> records() {
-        var records = new ArrayList<RankRecord>();
-        recordsByMember.forEach((member, own) ->
-                own.forEach(rankRecord -> records.add(rankRecord.shifted(clockShifts.getOrDefault(member, 0L)))));
-        records.sort(Comparator.comparingInt(RankRecord::step).thenComparingInt(RankRecord::rank));
+    /** Steps are numbered from 0 again, starting with the next. */
+    public void beginAttempt() {
+        loop.post(() -> {
+            firstIds.add(nextId);
+            hints.clear();
+            ending = false;
+        });
+    }
+
+    /** By attempt, once the tree has stopped. Their times are of this JVM's {@code nanoTime}. */
+    public List<List<RankRecord>> records() {
+        List<List<RankRecord>> records = firstIds.stream()
+                .<List<RankRecord>>map(unused -> new ArrayList<>())
+                .toList();
+        recordsByMember.forEach((member, own) -> own.forEach(each -> {
+            int found = Collections.binarySearch(firstIds, each.step());
+            int attempt = found < 0 ? -found - 2 : found;
+            records.get(attempt).add(each.shifted(-firstIds.get(attempt), clockShifts.getOrDefault(member, 0L)));
+        }));
+        records.forEach(attempt ->
+                attempt.sort(Comparator.comparingInt(RankRecord::step).thenComparingInt(RankRecord::rank)));
         return records;
     }
 
     Runnable watch(RootAgent root) {
         int id = root.ticket().step().id();
-        loop.post(() -> steps.put(id, root.core()));
+        loop.post(() -> {
+            steps.put(id, root.core());
+            nextId = id + 1;
+        });
         return () -> loop.post(() -> steps.remove(id));
+    }
+
+    /** Of the present attempt's step 0. Nodes know steps by their ids, and users by their numbers. */
+    private int firstId() {
+        return firstIds.get(firstIds.size() - 1);
     }
 
     List<RootCore> cores() {
@@ -209,11 +241,11 @@ public final class RankStateCollector implements TreeRoot.Listener {
         } else if (message == WatchMessage.Simple.RECORDING) {
             alignClock(member, CLOCK_SAMPLES, Long.MAX_VALUE);
         } else if (message instanceof WatchMessage.Trace trace && steps.containsKey(trace.step())) {
-            listener.onTrace(trace.step(), trace.rank(), trace.text());
+            listener.onTrace(trace.step() - firstId(), trace.rank(), trace.text());
         } else if (message instanceof WatchMessage.Held held) {
             listener.onHeld(held.process());
         } else if (message instanceof WatchMessage.Hint hint && hints.size() < MAX_HINTS) {
-            hints.put(List.of(hint.step(), hint.rank()), hint.text());
+            hints.put(List.of(hint.step() - firstId(), hint.rank()), hint.text());
         } else if (message instanceof WatchMessage.Ended ended) {
             RankRecord rankRecord = ending ? ended.rankRecord().whileEnding() : ended.rankRecord();
             if (events > MAX_EVENTS) {
@@ -251,7 +283,7 @@ public final class RankStateCollector implements TreeRoot.Listener {
             int number, RangeSet ranks, WatchMessage question, Class<A> kind, Duration patience) {
         var answers = new CompletableFuture<Collection<A>>();
         loop.post(() -> {
-            RootCore step = steps.get(number);
+            RootCore step = steps.get(firstId() + number);
             RangeSet asked = step == null
                     ? RangeSet.EMPTY
                     : step.layout().membersWith(ranks).within(step.runningMembers());

@@ -42,7 +42,7 @@ final class StepViewBuilder {
     }
 
     /** Those who wait for this step's ranks may be of any step of the job. */
-    StepView build(Collection<StepViewBuilder> job) {
+    StepView build(int number, Collection<StepViewBuilder> job) {
         RootCore.Wait wait = core.oldestWait().orElse(null);
         Set<Integer> ids = wait == null ? Set.of(id) : wait.collective().steps();
         List<StepViewBuilder> involved =
@@ -70,7 +70,7 @@ final class StepViewBuilder {
                 ? ""
                 : wait == null ? "in MPI_Init" : wait.collective().place();
         RangeSet numbers = RangeSet.of(awaited.stream().map(RankView::rank).toList());
-        return new StepView(id, core.identity().size(), ranks, nodes, numbers, place, waited, exact);
+        return new StepView(number, core.identity().size(), ranks, nodes, numbers, place, waited, exact);
     }
 
     private Stream<RankView> awaitedIn(RootCore.@Nullable Wait wait) {

@@ -37,6 +37,10 @@ public record Cause(String kind, int status, String message, int step, int rank,
         return new Cause(kind, status, message, number, rank, host, signal);
     }
 
+    public Cause withStatus(int changed) {
+        return new Cause(kind, changed, message, step, rank, host, signal);
+    }
+
     public Cause withMessage(String changed) {
         return new Cause(kind, status, changed, step, rank, host, signal);
     }

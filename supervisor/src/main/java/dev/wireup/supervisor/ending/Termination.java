@@ -29,6 +29,11 @@ public final class Termination {
 
         default void askRanksToEnd(Signal signal) {}
 
+        /** Returns whether the job goes on without a node. */
+        default boolean outlives(Cause lostNode) {
+            return false;
+        }
+
         /** Returns the first cause or what is behind it, or null if it does not count. */
         default @Nullable Cause review(Cause cause) {
             return cause;
@@ -71,6 +76,13 @@ public final class Termination {
     public void fail(Cause given) {
         if (blame(given)) {
             listener.askRanksToEnd(Signal.TERM);
+        }
+    }
+
+    /** For a node that is lost once the job has started. */
+    public void loseNode(Cause given) {
+        if (hasCause() || !listener.outlives(given)) {
+            fail(given);
         }
     }
 

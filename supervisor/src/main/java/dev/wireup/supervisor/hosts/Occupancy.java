@@ -58,6 +58,10 @@ public final class Occupancy {
         avoided.clear(node);
     }
 
+    public void empty() {
+        Arrays.fill(used, 0);
+    }
+
     public void add(int node, int ranks) {
         used[node] += ranks;
     }

@@ -39,9 +39,19 @@ public record JobFacts(
         }
     }
 
+    /** For a job that could not be set up. */
+    public void recordRefusal(Cause cause) throws IOException {
+        record(cause, List.of(), "", List.of(), JobRecord.History.none(first.size()), Diagnosis.NONE);
+    }
+
     /** Writes the report and the timeline, if the user wants them. */
     public void record(
-            @Nullable Cause cause, List<String> lastLines, String hint, List<RankRecord> ranks, Diagnosis why)
+            @Nullable Cause cause,
+            List<String> lastLines,
+            String hint,
+            List<List<RankRecord>> ranksByAttempt,
+            JobRecord.History history,
+            Diagnosis why)
             throws IOException {
         settings.files()
                 .write(
@@ -51,8 +61,8 @@ public record JobFacts(
                                 cause,
                                 lastLines,
                                 hint,
-                                first.size(),
-                                ranks,
+                                ranksByAttempt,
+                                history,
                                 why.isEmpty() ? null : why.toFields()));
     }
 }

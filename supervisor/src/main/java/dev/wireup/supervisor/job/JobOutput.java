@@ -26,6 +26,9 @@ public interface JobOutput {
         return List.of();
     }
 
+    /** The job's next attempt begins. */
+    default void forgetLastLines() {}
+
     /** So far, if the ranks' output passes through us as they write it. */
     default OptionalLong bytesPassed() {
         return OptionalLong.empty();

@@ -25,6 +25,8 @@ public interface JobRoot {
     interface Listener {
         void onFailed(Cause cause);
 
+        void onLoss(Cause loss);
+
         void onStage(StepStage stage);
 
         void onSpawn(Spawn spawn);
@@ -45,6 +47,9 @@ public interface JobRoot {
 
     /** Opens step 0, and lets the user look into the job. {@code kill} is run for {@code wireup kill}. */
     Step open(Listener listener, JobOutput output, Runnable kill) throws IOException;
+
+    /** Opens step 0 for another attempt, once every earlier step has been concluded. It shares nothing with them. */
+    Step reopen(int size, Listener listener) throws IOException;
 
     /** Ranks that end from now on were ended by us. */
     void noteEnding();
@@ -67,6 +72,6 @@ public interface JobRoot {
 
     void stop();
 
-    /** After {@link #stop}. */
-    List<RankRecord> records();
+    /** By attempt, after {@link #stop}. */
+    List<List<RankRecord>> records();
 }

@@ -126,7 +126,25 @@ public final class SpawnPlanner {
         }
         var ranksByNode = new TreeMap<Integer, RangeSet>();
         ranks.forEach((node, list) -> ranksByNode.put(node, RangeSet.of(list)));
-        return new StepPlan(number, nodeOfRank.size(), programs, ranksByNode, binding);
+        return new StepPlan(number, nodeOfRank.size(), programs, ranksByNode, binding, 0);
+    }
+
+    /** Adds a host that gets ranks only in place of another, or by name. Returns its node. */
+    public int addSpare(Host host) {
+        onAdded.accept(host);
+        occupancy.addHost(new Occupancy.HostSlots(host, 0, JobSpec.MAX_RANKS_PER_HOST));
+        return occupancy.hostCount() - 1;
+    }
+
+    /** The job starts again, with these ranks and no others. */
+    void restart(StepPlan first) {
+        occupancy.empty();
+        first.ranksByNode().forEach((node, ranks) -> {
+            occupancy.add(node, ranks.size());
+            if (occupancy.slotsOf(node) == 0) {
+                occupancy.setSlots(node, ranks.size());
+            }
+        });
     }
 
     /** For a node that cannot be had. */

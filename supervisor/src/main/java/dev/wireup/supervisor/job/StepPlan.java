@@ -16,15 +16,22 @@ import java.util.TreeMap;
  *
  * @param number 0 for the step that the user asked for, and counting up for those that ranks spawn
  * @param binding of a spawned step that has its own
+ * @param attempt how often step 0 has been restarted; 0 for a spawned step
  */
 public record StepPlan(
         int number,
         int size,
         List<LaunchSpec.Program> programs,
         SortedMap<Integer, RangeSet> ranksByNode,
-        Optional<Binding> binding) {
+        Optional<Binding> binding,
+        int attempt) {
     public StepPlan(int number, int size, List<LaunchSpec.Program> programs, SortedMap<Integer, RangeSet> ranksByNode) {
-        this(number, size, programs, ranksByNode, Optional.empty());
+        this(number, size, programs, ranksByNode, Optional.empty(), 0);
+    }
+
+    /** Whether it is the step that the job began with. */
+    public boolean isFirst() {
+        return number == 0 && attempt == 0;
     }
 
     public static StepPlan unplaced(int size) {

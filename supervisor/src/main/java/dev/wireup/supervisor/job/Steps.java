@@ -18,34 +18,47 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A job's steps: the user's own, and those that ranks spawn. The supervisor's thread only. */
+/** The steps of one attempt at a job: the user's own, and those that ranks spawn. The supervisor's thread only. */
 final class Steps {
     private final JobFacts job;
     private final Tasks tasks;
     private final JobOutput output;
     private final Mailbox mailbox;
     private final Termination termination;
-    private final Consumer<Cause> onFailed;
+    private final Listener listener;
     private final Step first;
     private final Map<Integer, Step> spawned = new LinkedHashMap<>();
     private int count;
     private boolean finished;
+    private boolean abandoned;
 
-    /** {@code onFailed} hears of a step that fails while the job runs. */
+    /** Hears nothing once the attempt has been abandoned. */
+    interface Listener {
+        /** Of a step that fails while the job runs. */
+        void onFailed(Cause cause);
+
+        /** Of a rank or a node that a step goes on without. */
+        void onLoss(Cause loss);
+
+        /** Of a step that has ended, and has not succeeded. */
+        void onConcluded(Cause outcome);
+    }
+
     Steps(
             JobFacts job,
+            StepPlan plan,
             Tasks tasks,
             JobOutput output,
             Mailbox mailbox,
             Termination termination,
-            Consumer<Cause> onFailed) {
+            Listener listener) {
         this.job = job;
         this.tasks = tasks;
         this.output = output;
         this.mailbox = mailbox;
         this.termination = termination;
-        this.onFailed = onFailed;
-        first = new Step(job.first(), null);
+        this.listener = listener;
+        first = new Step(plan, null);
     }
 
     void openFirst(JobRoot.Opener opener) throws IOException {
@@ -62,6 +75,11 @@ final class Steps {
 
     Optional<String> nameOf(int number) {
         return Optional.ofNullable(spawned.get(number)).map(step -> step.plan.name());
+    }
+
+    /** The job is to start again. Nothing that these steps do counts any more. */
+    void abandon() {
+        abandoned = true;
     }
 
     /** A step that was cut short fails now, but the cause of that has come first. */
@@ -96,7 +114,7 @@ final class Steps {
             List<HostList> hosts,
             HostAdditions additions) {
         // After the last step, the tasks are being finished and would start no other.
-        if (termination.hasCause() || !isAnyRunning()) {
+        if (termination.hasCause() || abandoned || !isAnyRunning()) {
             refuse(request, "the job is ending");
             return;
         }
@@ -116,7 +134,7 @@ final class Steps {
     }
 
     private void refuse(JobRoot.Spawn request, String forUser, String forRank) {
-        if (!termination.hasCause()) {
+        if (!termination.hasCause() && !abandoned) {
             output.announce("rank " + request.parentRank() + " cannot spawn " + forUser);
         }
         request.refuse().accept(forRank);
@@ -146,7 +164,12 @@ final class Steps {
 
         @Override
         public void onFailed(Cause cause) {
-            mailbox.post(() -> blame(cause, finished ? termination::fail : onFailed));
+            mailbox.post(() -> blame(cause, finished ? termination::fail : listener::onFailed));
+        }
+
+        @Override
+        public void onLoss(Cause loss) {
+            mailbox.post(() -> blame(loss, listener::onLoss));
         }
 
         @Override
@@ -177,13 +200,13 @@ final class Steps {
 
         void conclude() {
             if (root != null) {
-                root.conclude().ifPresent(cause -> blame(cause, termination::fail));
+                root.conclude().ifPresent(cause -> blame(cause, listener::onConcluded));
             }
         }
 
         /** A spawn that is refused fails its step, and not the job. */
         private void blame(Cause cause, Consumer<Cause> judge) {
-            if (refusal == null) {
+            if (refusal == null && !abandoned) {
                 judge.accept(
                         request == null
                                 ? cause
@@ -193,7 +216,7 @@ final class Steps {
         }
 
         private void onLaunched() {
-            if (!ended) {
+            if (!ended && !abandoned) {
                 tasks.onLaunched(plan);
                 if (request != null) {
                     request.accept().accept(requireNonNull(root));
@@ -202,9 +225,9 @@ final class Steps {
         }
 
         private void onRefused(String why) {
-            if (request == null) {
+            if (request == null && !abandoned) {
                 termination.fail(Termination.FAILURE, why);
-            } else if (!ended) {
+            } else if (!ended && !abandoned) {
                 refusal = why;
                 end();
             }
@@ -214,12 +237,15 @@ final class Steps {
         private void end() {
             boolean again = ended;
             ended = true;
-            if (!again && request != null && !finished) {
+            if (!again && request != null && !finished && !abandoned) {
                 tasks.clear(plan, this::onCleared);
             }
         }
 
         private void onCleared() {
+            if (abandoned) {
+                return;
+            }
             spawned.remove(plan.number());
             tasks.planner().orElseThrow().release(plan);
             conclude();

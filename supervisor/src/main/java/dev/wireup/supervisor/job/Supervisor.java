@@ -30,7 +30,8 @@ public final class Supervisor {
     private final Mailbox mailbox;
     private final Termination termination;
     private @Nullable Tasks tasks;
-    private @Nullable Steps steps;
+    private @Nullable Attempts attempts;
+    private boolean overdue;
 
     public Supervisor(JobFacts job, JobRoot root, JobOutput output, Mailbox mailbox) {
         this.job = job;
@@ -47,7 +48,7 @@ public final class Supervisor {
 
     /** Whether some step has yet to end. */
     public boolean hasSteps() {
-        return steps == null || steps.isAnyRunning();
+        return attempts == null || attempts.goesOn();
     }
 
     /** From any thread. */
@@ -62,17 +63,19 @@ public final class Supervisor {
                 output,
                 () -> "Wireup " + Version.current() + " on " + job.host() + " supervises job " + job.id() + " for "
                         + job.launcher());
-        var steps = new Steps(job, given, output, mailbox, termination, this::onStepFailed);
-        this.steps = steps;
+        var attempts = new Attempts(job, root, given, output, mailbox, termination, new Explaining());
+        this.attempts = attempts;
+        Steps steps = attempts.steps();
         try {
             steps.openFirst(listener -> root.open(listener, output, () -> end("wireup kill")));
         } catch (IOException e) {
             termination.fail(Termination.FAILURE, "cannot set the job up on " + job.host() + ": " + e.getMessage());
         }
         if (!job.timeout().isZero()) {
-            mailbox.after(
-                    job.timeout(),
-                    () -> afterLooking(!job.settings().files().report().isEmpty(), this::timeOut));
+            mailbox.after(job.timeout(), () -> {
+                overdue = hasSteps();
+                afterLooking(!job.settings().files().report().isEmpty(), this::timeOut);
+            });
         }
         given.prepare();
         mailbox.await(() -> !mailbox.isClockStopped() || termination.hasCause());
@@ -80,11 +83,14 @@ public final class Supervisor {
             steps.startFirst();
         }
         if (!job.settings().debugging().stallWarning().isZero()) {
-            BooleanSupplier isRunning = () -> steps.isAnyRunning() && !termination.hasCause();
+            BooleanSupplier isRunning = () -> hasSteps() && !termination.hasCause();
             new StallWatch(job.settings().debugging().stallWarning(), root, output, mailbox, isRunning).start();
         }
-        given.await(steps::isAnyRunning);
-        steps.finish();
+        given.await(this::hasSteps);
+        if (overdue && !termination.hasCause()) { // It has ended while it was being looked at.
+            timeOut();
+        }
+        attempts.finish();
         given.finish();
         root.stop();
         job.tell(output, () -> "every process has gone, and the status is " + termination.status());
@@ -104,14 +110,6 @@ public final class Supervisor {
     private Optional<String> hintAbout(Cause cause) {
         return root.hintAbout(cause.step(), cause.rank())
                 .or(() -> Hints.from(cause, output.lastLinesOf(cause.step(), cause.rank())));
-    }
-
-    private void onStepFailed(Cause cause) {
-        if (cause.isFenceTimeout()) {
-            afterLooking(false, () -> termination.fail(cause));
-        } else {
-            termination.fail(cause);
-        }
     }
 
     /** Prints where the ranks are if that was asked for, and then runs the action. */
@@ -134,7 +132,8 @@ public final class Supervisor {
     private void timeOut() {
         String detail = root.running()
                 .map(running -> "; "
-                        + requireNonNull(steps)
+                        + requireNonNull(attempts)
+                                .steps()
                                 .nameOf(running.step())
                                 .map(name -> name + " was")
                                 .orElseGet(() -> describe(running))
@@ -157,6 +156,7 @@ public final class Supervisor {
                     cause == null ? List.of() : output.lastLinesOf(cause.step(), cause.rank()),
                     cause == null ? "" : hintAbout(cause).orElse(""),
                     root.records(),
+                    requireNonNull(attempts).history(),
                     root.latestWhy());
         } catch (IOException e) {
             if (cause != null) {
@@ -166,10 +166,31 @@ public final class Supervisor {
         }
     }
 
+    private final class Explaining implements Attempts.Explainer {
+        @Override
+        public String explain(Cause cause) {
+            return Supervisor.this.explain(cause);
+        }
+
+        @Override
+        public void afterLooking(Cause cause, Runnable action) {
+            if (cause.isFenceTimeout()) {
+                Supervisor.this.afterLooking(false, action);
+            } else {
+                action.run();
+            }
+        }
+    }
+
     private final class Ending implements Termination.Listener {
         @Override
         public @Nullable Cause review(Cause cause) {
             return requireNonNull(tasks).review(cause);
+        }
+
+        @Override
+        public boolean outlives(Cause lostNode) {
+            return requireNonNull(attempts).outlive(lostNode);
         }
 
         @Override

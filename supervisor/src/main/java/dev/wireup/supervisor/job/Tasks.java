@@ -43,6 +43,23 @@ public interface Tasks {
     /** Every task of a step has started. Until now a spawned step's exits were held back, as it could be refused. */
     default void onLaunched(StepPlan step) {}
 
+    /** Passes on a signal that does not end the job. TSTP and CONT stop and continue every process. */
+    default void signal(Signal signal) {}
+
+    /**
+     * Only for a job that may restart: ends every process as the job's end would, but keeps the daemons.
+     *
+     * @param afterLastWords runs once the ranks' stderr so far has reached the output
+     * @param done runs when nothing of the ranks is left, unless the job has a cause to end by then
+     */
+    default void endAttempt(Runnable afterLastWords, Runnable done) {
+        throw new UnsupportedOperationException("these tasks cannot be restarted");
+    }
+
+    default Nodes nodes() {
+        return Nodes.NEVER_LOST;
+    }
+
     /** Empty if ranks cannot spawn. */
     default Optional<SpawnPlanner> planner() {
         return Optional.empty();

@@ -50,7 +50,8 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
         this.service = service;
         this.statusSocket = statusSocket;
         Duration fenceTimeout = job.settings().fenceTimeout();
-        this.first = fenceTimeout.isZero() ? first : first.withFenceTimeout(fenceTimeout);
+        this.first =
+                job.settings().recovery().applyTo(fenceTimeout.isZero() ? first : first.withFenceTimeout(fenceTimeout));
         collector = RankStateCollector.at(service, this);
         inspector =
                 new Inspector(collector, (step, rank) -> requireNonNull(output).lastLinesOf(step, rank));
@@ -79,6 +80,12 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
             collector.warnAfter(job.settings().fenceWarning());
         }
         return step;
+    }
+
+    @Override
+    public Step reopen(int size, Listener listener) throws IOException {
+        collector.beginAttempt();
+        return new TreeStep(first.withSize(size), listener, true);
     }
 
     @Override
@@ -130,7 +137,7 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
     }
 
     @Override
-    public List<RankRecord> records() {
+    public List<List<RankRecord>> records() {
         return collector.records();
     }
 
@@ -188,6 +195,11 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
                 collector.noteEnding();
             }
             listener.onFailed(Cause.of(failure));
+        }
+
+        @Override
+        public void rankLost(StepFailure loss) {
+            listener.onLoss(Cause.of(loss));
         }
 
         @Override

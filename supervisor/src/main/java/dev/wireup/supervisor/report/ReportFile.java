@@ -8,6 +8,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +20,52 @@ final class ReportFile {
     private ReportFile() {}
 
     public static String of(JobRecord job) {
+        Cause cause = job.cause();
+        JsonFields report = new JsonFields()
+                .with("version", VERSION)
+                .with("exit_status", cause == null ? 0 : cause.status())
+                .with("cause", cause == null ? null : toMap(job, cause))
+                .with("stderr_tail", job.lastLines())
+                .with("ranks", ranksOf(job))
+                .with("phases_ms", phasesOf(job));
+        if (job.why() != null) {
+            report.put("why", job.why());
+        }
+        List<JobRecord.Restart> restarts = job.history().restarts();
+        if (!job.history().losses().isEmpty()) {
+            report.put(
+                    "losses",
+                    job.history().losses().stream()
+                            .map(loss -> lossOf(job, loss))
+                            .toList());
+        }
+        if (!restarts.isEmpty()) {
+            report.put(
+                    "earlier_attempts",
+                    IntStream.range(0, restarts.size())
+                            .mapToObj(number -> new JsonFields()
+                                    .with(
+                                            "ms",
+                                            job.millisAt(restarts.get(number).nanos()))
+                                    .with(
+                                            "cause",
+                                            toMap(
+                                                    job.attempt(number),
+                                                    restarts.get(number).cause()))
+                                    .with("ranks", ranksOf(job.attempt(number))))
+                            .toList());
+        }
+        return report.toJson();
+    }
+
+    private static Object lossOf(JobRecord job, JobRecord.Loss loss) {
+        var alone = new JobRecord(0, loss.cause(), List.of(), "", job.recordsByAttempt(), job.history(), null);
+        return new JsonFields().with("ms", job.millisAt(loss.nanos())).with("cause", toMap(alone, loss.cause()));
+    }
+
+    private static List<Object> ranksOf(JobRecord job) {
         var ranks = new ArrayList<Object>();
-        BitSet unseen = RangeSet.below(job.size()).toBits();
+        BitSet unseen = RangeSet.below(job.history().size()).toBits();
         for (RankRecord rank : job.records()) {
             unseen.set(rank.rank(), unseen.get(rank.rank()) && rank.step() > 0);
             ranks.add(new JsonFields()
@@ -36,15 +81,7 @@ final class ReportFile {
         unseen.stream()
                 .forEach(number -> ranks.add(
                         new JsonFields().with("step", 0).with("rank", number).with("outcome", "unknown")));
-        Cause cause = job.cause();
-        JsonFields report = new JsonFields()
-                .with("version", VERSION)
-                .with("exit_status", cause == null ? 0 : cause.status())
-                .with("cause", cause == null ? null : toMap(job, cause))
-                .with("stderr_tail", job.lastLines())
-                .with("ranks", ranks)
-                .with("phases_ms", phasesOf(job));
-        return (job.why() == null ? report : report.with("why", job.why())).toJson();
+        return ranks;
     }
 
     private static Object toMap(JobRecord job, Cause cause) {

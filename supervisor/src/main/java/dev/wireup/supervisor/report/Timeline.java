@@ -37,6 +37,8 @@ final class Timeline {
             %s<div class="row axis"><span>0</span><span>%.0f ms</span><span>%.0f ms</span></div></html>
             """;
 
+    private record Track(String name, int process, RankRecord rank) {}
+
     private Timeline() {}
 
     public static String of(JobRecord job, String fileName) {
@@ -45,13 +47,22 @@ final class Timeline {
 
     private static String trace(JobRecord job) {
         var events = new ArrayList<Object>();
-        for (RankRecord rank : job.records()) {
-            events.add(traceEvent("thread_name", "M", rank).with("args", Map.of("name", nameOf(rank))));
-            for (RankRecord.Event event : rank.events()) {
-                events.add(traceEvent(event.name(), "X", rank)
+        for (Track track : tracksOf(job)) {
+            events.add(traceEvent("thread_name", "M", track).with("args", Map.of("name", track.name())));
+            for (RankRecord.Event event : track.rank().events()) {
+                events.add(traceEvent(event.name(), "X", track)
                         .with("ts", (event.from() - job.startNanos()) / 1e3)
                         .with("dur", (event.to() - event.from()) / 1e3));
             }
+        }
+        for (JobRecord.Loss failure : failuresOf(job)) {
+            events.add(new JsonFields()
+                    .with("name", failure.cause().message())
+                    .with("ph", "i")
+                    .with("s", "g")
+                    .with("pid", 0)
+                    .with("tid", 0)
+                    .with("ts", (failure.nanos() - job.startNanos()) / 1e3));
         }
         return new JsonFields()
                 .with("version", VERSION)
@@ -59,30 +70,62 @@ final class Timeline {
                 .toJson();
     }
 
-    private static JsonFields traceEvent(String name, String phase, RankRecord rank) {
+    private static JsonFields traceEvent(String name, String phase, Track track) {
         return new JsonFields()
                 .with("name", name)
                 .with("ph", phase)
-                .with("pid", rank.step())
-                .with("tid", rank.rank());
+                .with("pid", track.process())
+                .with("tid", track.rank().rank());
+    }
+
+    /** Each step of each attempt is one of the trace's processes. */
+    private static List<Track> tracksOf(JobRecord job) {
+        var tracks = new ArrayList<Track>();
+        int restarts = job.history().restarts().size();
+        for (int attempt = 0, first = 0; attempt <= restarts; attempt++) {
+            for (RankRecord rank : job.recordsOf(attempt)) {
+                tracks.add(new Track(
+                        (restarts == 0 ? "" : "attempt " + attempt + ", ") + nameOf(rank), first + rank.step(), rank));
+            }
+            first += 1
+                    + job.recordsOf(attempt).stream()
+                            .mapToInt(RankRecord::step)
+                            .max()
+                            .orElse(0);
+        }
+        return tracks;
+    }
+
+    /** Those that the job has outlived, in either way. */
+    private static List<JobRecord.Loss> failuresOf(JobRecord job) {
+        var failures = new ArrayList<>(job.history().losses());
+        job.history().restarts().forEach(restart -> failures.add(new JobRecord.Loss(restart.cause(), restart.nanos())));
+        return failures;
     }
 
     private static String page(JobRecord job) {
-        double end = job.records().stream()
-                .flatMap(rank -> rank.events().stream())
+        List<Track> tracks = tracksOf(job);
+        double end = tracks.stream()
+                .flatMap(track -> track.rank().events().stream())
                 .mapToDouble(event -> job.millisAt(event.to()))
                 .max()
                 .orElse(1);
         Optional<Straggler> straggler = Straggler.among(job.records());
         RankRecord slowest = straggler.map(Straggler::rank).orElse(null);
         var rows = new StringBuilder();
-        for (int index = 0; index < job.records().size(); index++) {
-            RankRecord rank = job.records().get(index);
+        failuresOf(job).stream()
+                .limit(MOST_ROWS)
+                .forEach(failure -> rows.append("<p>At %d ms: %s</p>\n"
+                        .formatted(
+                                Math.round(job.millisAt(failure.nanos())),
+                                StringEscapeUtils.escapeHtml4(failure.cause().message()))));
+        for (int index = 0; index < tracks.size(); index++) {
+            RankRecord rank = tracks.get(index).rank();
             if (index < MOST_ROWS || rank.equals(slowest)) {
                 rows.append("<div class=\"row\"><span class=\"name%s\">%s</span><span class=\"track\">%s</span></div>\n"
                         .formatted(
                                 rank.equals(slowest) ? " straggler" : "",
-                                StringEscapeUtils.escapeHtml4(nameOf(rank)),
+                                StringEscapeUtils.escapeHtml4(tracks.get(index).name()),
                                 bars(job, rank, end)));
             }
         }

@@ -27,6 +27,7 @@ public record JobSettings(
         RecordFiles files,
         Recording.Trace trace,
         Debugging debugging,
+        Recovery recovery,
         PortRange ports,
         boolean portsByOption) {
     /** A setting, and the value that it has by default. */
@@ -42,6 +43,11 @@ public record JobSettings(
         STALL_WARNING("0"),
         STOP("0"),
         VERBOSE("0"),
+        KEEP_GOING("0"),
+        WITH_FT("no"),
+        MAX_RESTARTS("0"),
+        SPARE_HOSTS(""),
+        MIN_RANKS("0"),
         PORT_RANGE("0");
 
         private final String fallback;
@@ -82,6 +88,12 @@ public record JobSettings(
                         Key.STOP.in(variables, options),
                         Key.VERBOSE.in(variables, options),
                         variables),
+                Recovery.of(
+                        Key.KEEP_GOING.in(variables, options),
+                        Key.WITH_FT.in(variables, options),
+                        Key.MAX_RESTARTS.in(variables, options),
+                        Key.SPARE_HOSTS.in(variables, options),
+                        Key.MIN_RANKS.in(variables, options)),
                 ports == null ? PortVariables.rangeIn(variables).orElse(PortRange.ANY) : PortVariables.parse(ports),
                 ports != null);
     }
@@ -97,7 +109,12 @@ public record JobSettings(
         if (stop.value().strip().equalsIgnoreCase("exec")) {
             throw UsageException.badValue("under " + launcher + ", " + stop.source(), "'init'", stop.value());
         }
-        return of(variables, Map.of(Key.PORT_RANGE, Key.PORT_RANGE.in(variables, Map.of())));
+        JobSettings settings = of(variables, Map.of(Key.PORT_RANGE, Key.PORT_RANGE.in(variables, Map.of())));
+        if (settings.recovery.rule() == Recovery.Rule.RESTART || settings.recovery.signalsSurvivors()) {
+            throw new UsageException(
+                    "under " + launcher + ", Wireup can neither restart nor signal the tasks; use mpiexec");
+        }
+        return settings;
     }
 
     /** A range among the variables that {@code -mca} and {@code -genv} assign wins over one that is inherited. */
@@ -113,6 +130,7 @@ public record JobSettings(
                 files,
                 trace,
                 debugging,
+                recovery,
                 range,
                 portsByOption);
     }

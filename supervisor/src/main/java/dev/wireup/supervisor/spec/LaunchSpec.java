@@ -87,6 +87,13 @@ public record LaunchSpec(
             Map<String, String> assigned,
             String pset,
             List<String> withheld) {
+        /** The same program with so many ranks, and one variable changed. */
+        public Program again(int count, String name, String value) {
+            var variables = new LinkedHashMap<>(assigned);
+            variables.put(name, value);
+            return new Program(count, arguments, directory, path, passed, variables, pset, withheld);
+        }
+
         public Program(
                 int ranks,
                 List<String> arguments,
@@ -182,6 +189,11 @@ public record LaunchSpec(
     /** For a spawned step, none of whose ranks reads stdin. */
     public LaunchSpec ofChildren(List<Program> children, Optional<Binding> own) {
         return new LaunchSpec(children, environment, RangeSet.EMPTY, binding.ofChildren(own), options, grace, staging);
+    }
+
+    /** Only the first attempt reads stdin. */
+    public LaunchSpec ofRestart(List<Program> again) {
+        return new LaunchSpec(again, environment, RangeSet.EMPTY, binding, options, grace, staging);
     }
 
     public LaunchSpec withEnvironment(Map<String, String> changed) {

@@ -83,6 +83,11 @@ public final class Mailbox {
         stoppedFor = clock.nanos() - now;
     }
 
+    /** Of the clock itself, which never stops. */
+    public long nanos() {
+        return clock.nanos();
+    }
+
     public boolean isClockStopped() {
         return clockStopped;
     }

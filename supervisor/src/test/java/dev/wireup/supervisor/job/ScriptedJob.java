@@ -164,6 +164,11 @@ class ScriptedJob implements Mailbox.Clock, JobRoot, Tasks, JobOutput {
     }
 
     @Override
+    public Step reopen(int size, JobRoot.Listener listener) {
+        return open(listener);
+    }
+
+    @Override
     public void noteEnding() {}
 
     @Override
@@ -201,8 +206,8 @@ class ScriptedJob implements Mailbox.Clock, JobRoot, Tasks, JobOutput {
     public void stop() {}
 
     @Override
-    public List<RankRecord> records() {
-        return records;
+    public List<List<RankRecord>> records() {
+        return List.of(records);
     }
 
     @Override

@@ -232,6 +232,38 @@ abstract class Contract extends ContractFixture {
     }
 
     @Test
+    void theOthersKeepGoingIfThatIsWished() throws Exception {
+        Result result = launchScript(
+                        "WIREUP_KEEP_GOING=1",
+                        "touch ran; init; [ $PMI_RANK != 2 ] || exit 5; "
+                                + "pmi barrier_in; echo ${REPLY##* }; pmi finalize")
+                .finish();
+
+        if (isExcepted("No going on")) {
+            assertRefused(result, "cannot go on without a rank");
+        } else {
+            assertFailed(result, 5, rank(2) + " exited with status 5; the job goes on");
+            assertThat(result.lines()).hasSize(3).containsOnly("msg=a_member_has_failed");
+        }
+    }
+
+    @Test
+    void aJobIsRestartedIfThatIsWished() throws Exception {
+        Result result = launchScript(
+                        "WIREUP_MAX_RESTARTS=1",
+                        "touch ran; init; [ $PMI_RANK$WIREUP_RESTART_COUNT != 20 ] || exit 5; "
+                                + "pmi barrier_in; echo $WIREUP_RESTART_COUNT; pmi finalize")
+                .finish();
+
+        if (isExcepted("No restart")) {
+            assertRefused(result, "restart");
+        } else {
+            assertFailed(result, 0, rank(2) + " exited with status 5; restart 1 of 1");
+            assertThat(result.lines()).containsExactly("1", "1", "1", "1");
+        }
+    }
+
+    @Test
     void aFailureIsReported() throws Exception {
         runCulprit("WIREUP_REPORT=" + folder + "/report", "echo no such mesh >&2; exit 5");
         JsonObject report = json("report");

@@ -251,7 +251,7 @@ class PoolIT extends PoolFixture {
 
     @Test
     void aLostNodeTakesNoneWithItThatIsBelowItInTheTree() throws Exception {
-        write("login", "#!/bin/sh\nshift; exec sh -c \"$*\"\n");
+        write("login", "#!/bin/sh\n[ ! -e ~/down ] || exit 255\nshift; exec sh -c \"$*\"\n");
         run("chmod +x login").ok();
         startPool("-launcher ssh -launcher-exec ./login -iface lo --tree kary:1 -hosts a,b");
         long first = Long.parseLong(run(pooled + "mpiexec -hosts a sh -c 'ps -o ppid= $PPID'")
@@ -261,11 +261,15 @@ class PoolIT extends PoolFixture {
         Running job = start(pooled + "mpiexec -hosts b sh -c 'echo ready; exec sleep 100'")
                 .awaitReady(1);
 
+        write("down", "");
         ProcessHandle.of(first).orElseThrow().destroyForcibly();
         await().until(() -> listed().contains("lost"));
 
         run(pooled + "mpiexec -hosts b echo ran").printed("ran");
         await().until(() -> listed().contains("(1 lost, such as a); jobs: 1 running"));
+        run("rm down").ok();
+        await().until(() -> !listed().contains("lost"));
+        run(pooled + "mpiexec -hosts a echo mended").printed("mended");
         run("wireup pool stop --name " + name).printed();
         job.finish().failed(143, "the job on HOST was ended by the stop of the pool");
     }

@@ -107,14 +107,8 @@ class PooledJobsIT extends PoolFixture {
         } else {
             victim.finish().failed(1, "lost b");
             bystander.type("\n").finish().printed("done", "done");
-            await().until(() -> listed().contains("1 lost, such as b"));
-            run(pooled + "mpiexec -hosts a echo pooled").printed("pooled");
-            assertThat(run("WIREUP_POOL=" + name + " mpiexec --pmi pmi true"))
-                    .isEqualTo(new Result(
-                            0,
-                            "",
-                            "wireup: the pool " + name
-                                    + " has lost b (stop and start it to mend that), so this job starts cold\n"));
+            await().until(() -> !listed().contains("lost"));
+            run(pooled + "mpiexec -hosts a,b echo pooled").printed("pooled", "pooled");
         }
         await().until(() -> sleepers().isEmpty());
     }

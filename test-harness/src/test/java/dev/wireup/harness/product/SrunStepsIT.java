@@ -107,11 +107,15 @@ class SrunStepsIT extends PluginFixture {
     }
 
     @Test
-    void aWishToOutliveAFailedRankIsAnsweredWhenOneFails() throws Exception {
-        String tasks = " -n 2 bash -c '[ $PMI_RANK = 0 ] || exit $0; init; pmi finalize' ";
-        run(SRUN + "--kill-on-bad-exit=0" + tasks + 0).printed();
+    void aStepOutlivesAFailedRankIfThatIsWished() throws Exception {
+        String tasks =
+                " -n 2 bash -c 'init; [ $PMI_RANK = 0 ] || exit 3; pmi barrier_in; echo ${REPLY##* }; pmi finalize'";
 
-        assertThat(run(SRUN + "-K0" + tasks + 3).stderr()).contains("wireup: --kill-on-bad-exit=0 was not obeyed");
+        Result wished = run(SRUN + "--kill-on-bad-exit=0" + tasks);
+        assertThat(wished.lines()).containsExactly("msg=a_member_has_failed");
+        assertThat(wished.stderr()).containsPattern("wireup: rank 1 .*; the job goes on");
+        assertThat(wished.status()).isEqualTo(3);
+        assertThat(run("WIREUP_WITH_FT=ulfm " + SRUN + "-K0" + tasks).status()).isZero();
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.wireup.harness.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.wireup.agent.step.OnLoss;
 import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.cluster.bootstrap.DaemonBootstrap;
 import dev.wireup.launcher.cli.Command;
@@ -17,6 +18,7 @@ import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.job.JobFacts;
 import dev.wireup.supervisor.job.JobOutput;
+import dev.wireup.supervisor.job.Nodes;
 import dev.wireup.supervisor.job.SpawnPlanner;
 import dev.wireup.supervisor.job.StepPlan;
 import dev.wireup.supervisor.job.Supervisor;
@@ -24,6 +26,7 @@ import dev.wireup.supervisor.job.Tasks;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSettings;
 import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.Recovery;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Frame;
@@ -35,7 +38,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -52,7 +57,7 @@ import java.util.function.Predicate;
  * One job under the production supervisor, from the start of its daemons to its exit status. Its hosts, spawns, faults
  * and order of events are all drawn from a seed. It stands in for mpiexec's tasks and output, which need processes.
  */
-final class JobOrdering implements Mailbox.Clock, Tasks, JobOutput, TreeRoot.Listener {
+final class JobOrdering implements Mailbox.Clock, Tasks, JobOutput, TreeRoot.Listener, Nodes {
     static final String MISSING = "missing";
     private static final Duration NEVER = Duration.ofHours(1);
 
@@ -92,18 +97,27 @@ final class JobOrdering implements Mailbox.Clock, Tasks, JobOutput, TreeRoot.Lis
     private final BitSet present = new BitSet();
     private final Set<Integer> stepsWithAnAbsentRank = new HashSet<>();
     private final int faultsInAHundred;
+    private final Map<Integer, State> states = new HashMap<>();
+    private final Map<StepPlan, Integer> ids = new IdentityHashMap<>();
+    private boolean launched;
     private boolean finishing;
 
     JobOrdering(long seed) throws UsageException, InterruptedException {
+        this(seed, "");
+    }
+
+    /** With options for a failure, each followed by a space, the job has two spare hosts. */
+    JobOrdering(long seed, String recovery) throws UsageException, InterruptedException {
         random = new Random(new SplittableRandom(seed).nextLong());
         faultsInAHundred = List.of(0, 3, 15).get(random.nextInt(3));
         int hosts = 1 + random.nextInt(6);
-        JobSpec spec = parse("run -launcher fork --tree "
+        int allHosts = hosts + (recovery.isEmpty() ? 0 : 2);
+        JobSpec spec = parse("run " + recovery + "-launcher fork --tree "
                 + List.of("flat", "kary:2", "binomial").get(random.nextInt(3))
-                + " --node-timeout 5 --grace 3 -hosts n[1-" + hosts + "] -ppn 2 -n " + (2 * hosts) + " app");
+                + " --node-timeout 5 --grace 3 -hosts n[1-" + allHosts + "] -ppn 2 -n " + (2 * hosts) + " app");
         settings = spec.settings();
         ClusterSpec cluster = spec.cluster();
-        List<Machine> machines = Machine.network(hosts + 1, clock, this::carry);
+        List<Machine> machines = Machine.network(allHosts + 1, clock, this::carry);
         List<String> names =
                 cluster.allHosts().stream().map(each -> each.host().name()).toList();
         var tree = new TreeRoot(
@@ -117,8 +131,19 @@ final class JobOrdering implements Mailbox.Clock, Tasks, JobOutput, TreeRoot.Lis
         channel = tree.open(ChannelIds.ORDERS, this);
         names.forEach(name -> nodes.add(new SimulatedNode(this, name, machines.get(nodes.size() + 1))));
         var facts = new JobFacts("mpiexec", 1, "app", "head", "/", 0, Duration.ZERO, settings, StepPlan.firstOf(spec));
-        root = new SimulatedJobRoot(tree, clock, spec.launch().size());
+        root = new SimulatedJobRoot(
+                tree,
+                clock,
+                spec.launch().size(),
+                switch (settings.recovery().rule()) {
+                    case KEEP_GOING -> OnLoss.KEEP_GOING;
+                    case ULFM -> OnLoss.ULFM;
+                    default -> OnLoss.FAIL;
+                });
         planner = new SpawnPlanner(facts, cluster, (path, limit) -> "");
+        for (int spare = hosts; spare < allHosts; spare++) {
+            planner.avoid(spare);
+        }
         var supervisor = new Supervisor(facts, root, this, mailbox);
         termination = supervisor.termination();
         bootstrap = new DaemonBootstrap(
@@ -146,6 +171,12 @@ final class JobOrdering implements Mailbox.Clock, Tasks, JobOutput, TreeRoot.Lis
     /** One rank of a step at most stays away, since a step whose ranks all did would wait for nobody. */
     RankFault nextRankFault(int step) {
         RankFault fault = isFaulty() ? RankFault.values()[1 + random.nextInt(4)] : RankFault.NONE;
+        if (fault == RankFault.STALLS
+                && settings.recovery().rule() != Recovery.Rule.END
+                && settings.recovery().maxRestarts() == 0) {
+            // Nobody may be left to wait for it, and then the job rightly lasts as long as it does.
+            return RankFault.NONE;
+        }
         boolean staysAway = fault == RankFault.DESERTS || fault == RankFault.STALLS;
         return staysAway && !stepsWithAnAbsentRank.add(step) ? RankFault.NONE : fault;
     }
@@ -236,20 +267,62 @@ final class JobOrdering implements Mailbox.Clock, Tasks, JobOutput, TreeRoot.Lis
     public void start(StepPlan step, String ticket, Consumer<String> onRefused) {
         StepIdentity identity = root.steps.get(Integer.parseInt(ticket));
         String program = step.programs().get(0).arguments().get(0);
+        ids.put(step, identity.id());
+        launched = true;
+        doomed &= step.attempt() == 0;
         step.ranksByNode()
                 .forEach((index, ranks) -> ask(
                         RangeSet.only(index + 1),
                         (node, answer) -> node.start(identity, ranks, program, answer),
-                        answers -> answers.stream()
-                                .filter(why -> why.length > 0)
-                                .forEach(why -> onRefused.accept(new String(why, UTF_8)))));
+                        answers -> {
+                            if (answers.isEmpty() && settings.recovery().rule() != Recovery.Rule.END) {
+                                clock.schedule(
+                                        Duration.ofMillis(1),
+                                        () -> mailbox.post(() -> onRefused.accept("lost " + nameOf(index))));
+                            }
+                            answers.stream()
+                                    .filter(why -> why.length > 0)
+                                    .forEach(why -> onRefused.accept(new String(why, UTF_8)));
+                        }));
+    }
+
+    @Override
+    public void endAttempt(Runnable afterLastWords, Runnable done) {
+        afterLastWords.run();
+        ask(RangeSet.of(present), (node, answer) -> node.endAttempt(() -> answer.accept("")), answers -> done.run());
+    }
+
+    @Override
+    public Nodes nodes() {
+        return this;
+    }
+
+    @Override
+    public State stateOf(int node) {
+        return states.getOrDefault(node, State.NOT_ASKED_FOR);
+    }
+
+    @Override
+    public String nameOf(int node) {
+        return nodes.get(node).name;
+    }
+
+    @Override
+    public void start(int node) {
+        states.put(node, State.STARTING);
+        bootstrap.startLate(node + 1, why -> states.replace(node, State.STARTING, State.LOST));
+    }
+
+    @Override
+    public List<Integer> sparesFor(int node) {
+        return List.of(nodes.size() - 2, nodes.size() - 1);
     }
 
     @Override
     public void clear(StepPlan step, Runnable done) {
         ask(
                 RangeSet.of(present),
-                (node, answer) -> node.clear(step.number(), () -> answer.accept("")),
+                (node, answer) -> node.clear(ids.get(step), () -> answer.accept("")),
                 answers -> done.run());
     }
 
@@ -288,6 +361,7 @@ final class JobOrdering implements Mailbox.Clock, Tasks, JobOutput, TreeRoot.Lis
     public void onMemberAttached(int member) {
         mailbox.post(() -> {
             present.set(member);
+            states.put(member - 1, State.UP);
             bootstrap.onAttached(member);
         });
     }
@@ -296,8 +370,13 @@ final class JobOrdering implements Mailbox.Clock, Tasks, JobOutput, TreeRoot.Lis
     public void onMemberGone(int member, String reason) {
         mailbox.post(() -> {
             present.clear(member);
-            if (!finishing) {
-                termination.fail(Termination.FAILURE, "lost n" + member + ": " + reason);
+            states.put(member - 1, State.LOST);
+            planner.avoid(member - 1);
+            var loss = new Cause("lost_node", 1, "lost n" + member + ": " + reason, 0, -1, "n" + member, 0);
+            if (!launched) {
+                termination.fail(loss);
+            } else if (!finishing) {
+                termination.loseNode(loss);
             }
         });
     }

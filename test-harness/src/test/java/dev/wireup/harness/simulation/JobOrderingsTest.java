@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.protocol.Reply;
 import dev.wireup.supervisor.ending.Cause;
+import dev.wireup.supervisor.spec.Recovery;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A simulation of whole jobs. {@code scripts/simulate} runs more orderings, or replays one. */
 class JobOrderingsTest {
@@ -39,6 +42,44 @@ class JobOrderingsTest {
                 .isEqualTo(runs.get(99).clock.nanos());
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"--keep-going ", "--with-ft ulfm ", "--max-restarts 3 ", "--max-restarts 5 --min-ranks 1 "})
+    void aJobThatMayOutliveFaultsEndsAndSucceedsOnlyIfItHas(String recovery) throws Exception {
+        long first = Long.getLong("orderings.from", 0);
+        long mostOutlived = 0;
+        for (long seed = first; seed < first + Long.getLong("orderings", 300); seed++) {
+            try {
+                mostOutlived = Math.max(mostOutlived, checkRecovery(new JobOrdering(seed, recovery)));
+            } catch (RuntimeException | AssertionError e) {
+                throw new AssertionError("scripts/simulate 1 " + seed + " replays this: " + e.getMessage(), e);
+            }
+        }
+        assertThat(mostOutlived).isGreaterThanOrEqualTo(Long.getLong("orderings", 300) < 300 ? 0 : 3);
+    }
+
+    /** Returns how many faults the job has outlived. */
+    private static long checkRecovery(JobOrdering run) {
+        Recovery recovery = run.settings.recovery();
+        List<String> outlived = run.said.stream()
+                .filter(line -> line.matches(".*; (the job goes on|restart \\d+ of \\d+)"))
+                .toList();
+        assertThat(outlived).doesNotHaveDuplicates();
+        if (recovery.rule() == Recovery.Rule.RESTART) {
+            assertThat(outlived).hasSizeLessThanOrEqualTo(recovery.maxRestarts());
+        } else if (recovery.rule() == Recovery.Rule.KEEP_GOING && !outlived.isEmpty()) {
+            assertThat(run.status).isNotZero();
+        }
+        if (run.status != 0) {
+            assertThat(run.faults).as("the faults behind %s", run.said).isNotEmpty();
+            assertThat(run.said)
+                    .anyMatch(line -> line.startsWith(run.termination.cause().message()));
+        } else if (recovery.rule() != Recovery.Rule.ULFM) {
+            assertThat(run.doomed).as("a fault ends in success").isFalse();
+        }
+        assertNothingIsLeft(run);
+        return outlived.size();
+    }
+
     private static void check(JobOrdering run) {
         Cause cause = run.termination.cause();
         List<String> causesSaid = run.said.stream()
@@ -61,6 +102,10 @@ class JobOrderingsTest {
                                 ? wish.program().equals(JobOrdering.MISSING) || cause != null
                                 : !wish.program().equals(JobOrdering.MISSING)));
         assertThat(run.graces).allMatch(grace -> grace.compareTo(run.settings.grace()) >= 0);
+        assertNothingIsLeft(run);
+    }
+
+    private static void assertNothingIsLeft(JobOrdering run) {
         assertThat(run.root.open).as("open steps").isEmpty();
         assertThat(run.nodes)
                 .as("ranks left running")

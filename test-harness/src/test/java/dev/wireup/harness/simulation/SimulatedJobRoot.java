@@ -6,6 +6,7 @@ import dev.wireup.agent.root.StepRegistry;
 import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Message;
+import dev.wireup.agent.step.OnLoss;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
@@ -42,9 +43,11 @@ final class SimulatedJobRoot implements JobRoot {
     private final TreeRoot tree;
     private final Clock clock;
     private final int size;
+    private final OnLoss onLoss;
     private final StepRegistry registry;
 
-    SimulatedJobRoot(TreeRoot tree, Clock clock, int size) {
+    SimulatedJobRoot(TreeRoot tree, Clock clock, int size, OnLoss onLoss) {
+        this.onLoss = onLoss;
         this.tree = tree;
         this.clock = clock;
         this.size = size;
@@ -66,6 +69,11 @@ final class SimulatedJobRoot implements JobRoot {
     public Step open(Listener listener, JobOutput output, Runnable given) {
         kill = given;
         return new CoreStep(size, SpawnContext.NONE, listener);
+    }
+
+    @Override
+    public Step reopen(int ranks, Listener listener) {
+        return new CoreStep(ranks, SpawnContext.NONE, listener);
     }
 
     @Override
@@ -105,7 +113,7 @@ final class SimulatedJobRoot implements JobRoot {
     public void stop() {}
 
     @Override
-    public List<RankRecord> records() {
+    public List<List<RankRecord>> records() {
         return List.of();
     }
 
@@ -120,7 +128,7 @@ final class SimulatedJobRoot implements JobRoot {
             open.add(number);
             core = new RootCore(
                     steps.get(number),
-                    new StepRules(Duration.ofDays(1), FENCE_TIMEOUT, false),
+                    new StepRules(Duration.ofDays(1), FENCE_TIMEOUT, false, false, onLoss),
                     context,
                     registry,
                     tree,
@@ -144,6 +152,11 @@ final class SimulatedJobRoot implements JobRoot {
         @Override
         public void onFailed(Failure failure) {
             listener.onFailed(causeOf(failure));
+        }
+
+        @Override
+        public void onLoss(Failure loss) {
+            listener.onLoss(causeOf(loss));
         }
 
         @Override

@@ -1,6 +1,7 @@
 package dev.wireup.harness.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
@@ -90,6 +91,17 @@ final class SimulatedNode implements TreeMember.Listener {
         checkEmpty();
     }
 
+    void endAttempt(Runnable done) {
+        List.copyOf(running).forEach(rank -> rank.exit(new Exit(0, Signal.TERM.number())));
+        shares.values().forEach(share -> share.over = true);
+        machine.schedule(Duration.ofSeconds(1), () -> {
+            assertThat(running).as("ranks that have outlived their attempt").isEmpty();
+            shares.values().forEach(share -> share.core.close());
+            shares.clear();
+            done.run();
+        });
+    }
+
     void whenEmpty(Runnable action) {
         onEmpty = action;
         checkEmpty();
@@ -109,6 +121,7 @@ final class SimulatedNode implements TreeMember.Listener {
         private final Consumer<String> answer;
         private final List<LocalRank> ranks;
         private final NodeCore core;
+        private boolean over;
 
         Share(StepIdentity step, RangeSet numbers, String program, Consumer<String> answer) {
             this.step = step;
@@ -123,7 +136,9 @@ final class SimulatedNode implements TreeMember.Listener {
         @Override
         public void onJoined(boolean spawned) {
             // The node of rank 0 lacks that program, and the others may have started it by then.
-            if (program.equals(JobOrdering.MISSING) && ranks.get(0).rank() == 0) {
+            if (over) {
+                answer.accept("the job is ending");
+            } else if (program.equals(JobOrdering.MISSING) && ranks.get(0).rank() == 0) {
                 answer.accept("it is missing");
             } else {
                 ranks.forEach(rank -> new Rank(this, rank).start());
@@ -136,7 +151,7 @@ final class SimulatedNode implements TreeMember.Listener {
 
         @Override
         public void onFailed(Failure failure) {
-            if (step.id() == 0) {
+            if (step.id() == 0 && job.settings.recovery().maxRestarts() == 0) {
                 supervisor.onFailed(SimulatedJobRoot.causeOf(failure));
             }
         }

@@ -21,6 +21,7 @@ import dev.wireup.agent.step.KeyVersion;
 import dev.wireup.agent.step.Layout;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.agent.step.OnLoss;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
@@ -266,6 +267,8 @@ class FormatsTest {
                         new Message.Welcome(true, new SpawnContext(9, "parent", Map.of("key", "value"))),
                         new Message.Rejected("no"),
                         new Message.Complete(new Layout(List.of(new Layout.Node(3, "node", RANKS)))),
+                        new Message.Lost(OnLoss.ULFM, RANKS),
+                        new Message.Broken("fence"),
                         new Message.Dismissed(),
                         new Message.Query(1, Message.Operation.PUBLISH, "service", "port"),
                         new Message.Spawn(1, new Request.Spawn(List.of(program), Map.of("key", "value"))),
