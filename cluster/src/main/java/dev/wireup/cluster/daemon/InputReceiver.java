@@ -1,5 +1,6 @@
 package dev.wireup.cluster.daemon;
 
+import dev.wireup.cluster.orders.DaemonEvent;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.supervisor.threads.Workers;
@@ -7,6 +8,7 @@ import dev.wireup.tree.MalformedFrame;
 import java.nio.ByteBuffer;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
 /** A thread that writes the launcher's stdin to the rank that reads it, and asks for more as the rank takes it. */
@@ -15,11 +17,11 @@ final class InputReceiver {
 
     private final Descriptors.Ends pipe = Descriptors.pipe();
     private final BlockingQueue<byte[]> pieces = new ArrayBlockingQueue<>(PIECES_AHEAD + 1);
-    private final Runnable askForMore;
+    private final Consumer<DaemonEvent> report;
     private boolean started;
 
-    InputReceiver(Runnable askForMore) throws SystemError {
-        this.askForMore = askForMore;
+    InputReceiver(Consumer<DaemonEvent> report) throws SystemError {
+        this.report = report;
     }
 
     /** The rank's end. */
@@ -54,14 +56,16 @@ final class InputReceiver {
     private void run() {
         try {
             for (int count = 0; count < PIECES_AHEAD; count++) {
-                askForMore.run();
+                report.accept(DaemonEvent.Simple.WANT_INPUT);
             }
             for (byte[] piece = pieces.take(); piece.length > 0; piece = pieces.take()) {
                 Descriptors.write(pipe.writing(), ByteBuffer.wrap(piece));
-                askForMore.run();
+                report.accept(DaemonEvent.Simple.WANT_INPUT);
             }
         } catch (SystemError | InterruptedException e) {
             LoggerFactory.getLogger(InputReceiver.class).debug("The rank reads no more: {}", e.getMessage());
+            // The rank may run on, and other nodes' readers must not wait for it.
+            report.accept(DaemonEvent.Simple.INPUT_CLOSED);
         }
         Descriptors.close(pipe.writing());
     }

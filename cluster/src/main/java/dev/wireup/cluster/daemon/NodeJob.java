@@ -67,12 +67,18 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         readers = first.isFirst()
                 ? first.ranks().within(plan.launch().stdinRanks()).size()
                 : 0;
-        input = readers > 0 ? new InputReceiver(() -> report.accept(DaemonEvent.Simple.WANT_INPUT)) : null;
+        input = readers > 0 ? new InputReceiver(report) : null;
         if (input != null) {
             cleanup.atEnd(input::close);
         }
-        var machine =
-                new Machine(node.name(), launchHere(), callerOfRanks(), node.tree(), sender.capture(), node.context());
+        var machine = new Machine(
+                node.name(),
+                launchHere(),
+                callerOfRanks(),
+                node.tree(),
+                sender.capture(),
+                node.context(),
+                text -> report.accept(new DaemonEvent.Warned(text)));
         ranks = new LocalRanks(machine, control, this);
         sender.capture().start();
     }

@@ -19,6 +19,9 @@ public sealed interface DaemonEvent {
         }
     }
 
+    /** For the user to read. The job goes on. */
+    record Warned(String text) implements DaemonEvent {}
+
     /** Sent against credit. */
     record Written(OutputBatch batch) implements DaemonEvent {}
 
@@ -27,7 +30,7 @@ public sealed interface DaemonEvent {
 
         /** There is room for one more {@link Order.Input}. */
         WANT_INPUT,
-        /** The ranks that read stdin have ended. */
+        /** The ranks that read stdin have closed it or ended. It may come twice. */
         INPUT_CLOSED,
         /** Every process of the job has gone from this node, and its output has been written. */
         DONE

@@ -19,6 +19,8 @@ public final class DaemonEventCodec {
             out.text("helper").number(ended.member()).text(ended.why());
         } else if (report instanceof DaemonEvent.LaunchProcessPrinted said) {
             out.text("said").number(said.member()).text(said.words());
+        } else if (report instanceof DaemonEvent.Warned warned) {
+            out.text("warned").text(warned.text());
         } else if (report instanceof DaemonEvent.Failed failed) {
             Cause cause = failed.cause();
             out.text("failed").text(cause.kind()).number(cause.status()).text(cause.message());
@@ -37,6 +39,7 @@ public final class DaemonEventCodec {
                 new DaemonEvent.Written(new OutputBatch(in.number(), in.list(() -> OutputBatch.Piece.read(in))));
             case "helper" -> new DaemonEvent.LaunchProcessEnded(in.number(), in.text());
             case "said" -> new DaemonEvent.LaunchProcessPrinted(in.number(), in.text());
+            case "warned" -> new DaemonEvent.Warned(in.text());
             case "failed" ->
                 new DaemonEvent.Failed(
                         new Cause(in.text(), in.number(), in.text(), in.number(), in.number(), in.text(), in.number()));

@@ -1,5 +1,7 @@
 package dev.wireup.cluster.tasks;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.wireup.cluster.orders.DaemonChannel;
 import dev.wireup.cluster.orders.Order;
 import dev.wireup.node.context.Caller;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A thread that sends our stdin to the daemons whose ranks read it, a piece for each that a daemon asks for. */
@@ -26,17 +29,24 @@ final class InputSender {
     private final int stdin;
     private final BiConsumer<Integer, Order> send;
     private final Consumer<SystemError> onError;
+    private final IntConsumer onLagging;
     private final Poller poller = new Poller();
     private final SharedInput input;
     /** By member: how many pieces it has asked for and not had. */
     private final Map<Integer, Integer> wanted = new HashMap<>();
 
     private boolean stopped;
+    private boolean warned;
 
     private InputSender(
-            int stdin, List<Integer> members, BiConsumer<Integer, Order> send, Consumer<SystemError> onError)
+            int stdin,
+            List<Integer> members,
+            BiConsumer<Integer, Order> send,
+            Consumer<SystemError> onError,
+            IntConsumer onLagging)
             throws SystemError {
         this.onError = onError;
+        this.onLagging = onLagging;
         this.stdin = Descriptors.copy(stdin);
         this.send = send;
         input = new SharedInput(members);
@@ -45,7 +55,8 @@ final class InputSender {
     }
 
     /** Null if no rank reads stdin. */
-    static @Nullable InputSender open(JobSpec spec, Caller caller, DaemonChannel daemons, JobControl control)
+    static @Nullable InputSender open(
+            JobSpec spec, Caller caller, DaemonChannel daemons, JobControl control, Consumer<String> warn)
             throws SystemError {
         var readers = new ArrayList<Integer>();
         for (int member = 1; member <= spec.cluster().nodes().size(); member++) {
@@ -61,7 +72,11 @@ final class InputSender {
             String message = "cannot read stdin on " + caller.host() + ": " + error.getMessage();
             control.mailbox().post(() -> control.termination().fail(Termination.FAILURE, message));
         };
-        return readers.isEmpty() ? null : new InputSender(caller.streams().stdin(), readers, daemons::send, onError);
+        IntConsumer onLagging = member -> warn.accept(SharedInput.warningAbout(
+                "the ranks on " + spec.cluster().hostOf(member).name()));
+        return readers.isEmpty()
+                ? null
+                : new InputSender(caller.streams().stdin(), readers, daemons::send, onError, onLagging);
     }
 
     synchronized void onWanted(int member) {
@@ -110,10 +125,22 @@ final class InputSender {
 
     /** Returns false once stopped. */
     private synchronized boolean awaitWanted() throws InterruptedException {
-        while (!stopped && !(wanted.values().stream().anyMatch(count -> count > 0) && input.hasRoom())) {
-            wait();
+        while (!stopped && !(isWanted() && input.hasRoom())) {
+            int laggard = isWanted() && !warned ? input.laggard() : -1;
+            long start = System.nanoTime();
+            wait(laggard < 0 ? 0 : SharedInput.PATIENCE_MILLIS);
+            if (laggard >= 0
+                    && !stopped
+                    && System.nanoTime() - start >= MILLISECONDS.toNanos(SharedInput.PATIENCE_MILLIS)) {
+                warned = true;
+                onLagging.accept(laggard);
+            }
         }
         return !stopped;
+    }
+
+    private boolean isWanted() {
+        return wanted.values().stream().anyMatch(count -> count > 0);
     }
 
     private synchronized void add(byte[] piece) {

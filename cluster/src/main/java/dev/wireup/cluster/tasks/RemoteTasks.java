@@ -103,7 +103,7 @@ public final class RemoteTasks extends PlacedTasks {
         preloader = new Preloader(spec.launch(), caller, mailbox, daemons);
         launched = firstNode() > 0;
         joined.set(1, launched);
-        input = launched ? null : InputSender.open(spec, caller, daemons, control);
+        input = launched ? null : InputSender.open(spec, caller, daemons, control, output::announce);
         if (!launched) {
             caller.streams().closeStdin();
         }
@@ -320,6 +320,8 @@ public final class RemoteTasks extends PlacedTasks {
     private void onReport(int member, DaemonEvent report) {
         if (report instanceof DaemonEvent.Failed failed) {
             termination.fail(failed.cause());
+        } else if (report instanceof DaemonEvent.Warned warned) {
+            output.announce(warned.text());
         } else if (report == DaemonEvent.Simple.INPUT_CLOSED && input != null) {
             input.onClosed(member);
         } else if (report == DaemonEvent.Simple.DONE) {

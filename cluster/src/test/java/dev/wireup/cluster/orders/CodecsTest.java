@@ -82,6 +82,7 @@ class CodecsTest {
         List<DaemonEvent> reports = List.of(
                 new DaemonEvent.LaunchProcessEnded(number, text),
                 new DaemonEvent.LaunchProcessPrinted(number, text),
+                new DaemonEvent.Warned(text),
                 new DaemonEvent.Failed(number, text),
                 new DaemonEvent.Written(new OutputBatch(
                         1,

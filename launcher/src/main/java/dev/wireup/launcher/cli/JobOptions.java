@@ -168,7 +168,7 @@ final class JobOptions {
         return new JobSpec.Requests(
                 ForwardedSignals.of(forwarded.isGiven() ? forwarded : parameters.get(Parameter.FORWARDED_SIGNALS)),
                 output.printsExitCodes(),
-                output.printsProcessTable());
+                output.processTable());
     }
 
     /** Empty if the pid is not asked for. */

@@ -34,7 +34,7 @@ final class LauncherOptions {
     private String program = "";
     /** The batch system's program that {@code -launcher} has named, as Intel MPI's may; or empty. */
     private String namedProgram = "";
-    /** The one that {@code -rmk} has named. */
+    /** The one that {@code -rmk} or its variable has named. */
     private @Nullable BatchSystem hostGiver;
 
     private Optional<List<String>> arguments = Optional.empty();
@@ -46,6 +46,7 @@ final class LauncherOptions {
         for (BatchSystem system : BatchSystem.all(context.environment())) {
             batchSystems.put(system.keyword(), system);
         }
+        hostGiver = usualHostGiver();
     }
 
     void apply(OptionUse use, String operand) throws UsageException {
@@ -167,12 +168,22 @@ final class LauncherOptions {
                             && requested.replace("tm", "pbs").contains(system.keyword()));
             boolean wanted =
                     program.isEmpty() ? !unwanted && !system.launchProgram().isEmpty() : runs(system, program);
-            if (wanted && nodes.stream().allMatch(node -> allocated.contains(node.host()))) {
+            if (wanted && nodes.stream().allMatch(node -> reaches(system, allocated, node.host()))) {
                 batch = system;
                 return ClusterSpec.Launcher.BATCH;
             }
         }
         return program.isEmpty() ? ClusterSpec.Launcher.SSH_WHERE_NEEDED : ClusterSpec.Launcher.SSH;
+    }
+
+    /** Under Slurm a daemon joins under Slurm's name for its host, so no other name will do. */
+    private boolean reaches(BatchSystem system, HostList allocated, Host host) {
+        if (system.startsAllAtOnce()) {
+            return allocated.contains(host);
+        }
+        return host.user().isEmpty()
+                && (allocated.underAnyName(host).isPresent()
+                        || (!allocated.isEmpty() && host.isThisMachine(context.host())));
     }
 
     /** A variable's program counts only if it is of the launcher's kind. */
@@ -227,9 +238,9 @@ final class LauncherOptions {
             if (!host.user().isEmpty()) {
                 throw new UsageException(batch.launchPrograms().get(0) + " cannot log in to " + host.name() + " as "
                         + host.user() + "; -launcher ssh can");
-            } else if (!allocated.spellingOf(host).equals(host.name())) {
+            } else if (batch.startsAllAtOnce() && !allocated.spellingOf(host).equals(host.name())) {
                 throw new UsageException(batch.name() + " spells " + host.name() + " as " + allocated.spellingOf(host));
-            } else if (!batch.startsAllAtOnce() && !allocated.contains(host)) {
+            } else if (!batch.startsAllAtOnce() && !reaches(batch, allocated, host)) {
                 throw new UsageException(
                         host.name() + " is not in this " + batch.name() + " job; -launcher ssh can go there");
             }
@@ -248,6 +259,21 @@ final class LauncherOptions {
         }
         String systems = String.join("', '", batchSystems.keySet());
         throw UsageException.badValue(typed, "'fork', 'ssh', '" + systems + "' or 'manual'", operand);
+    }
+
+    /** A variable is set for jobs outside an allocation too, so it counts only if its system has hosts to give. */
+    private @Nullable BatchSystem usualHostGiver() {
+        for (String variable : Parameter.BATCH_SYSTEM.names()) {
+            String name =
+                    context.environment().getOrDefault(variable, "").strip().toLowerCase(Locale.ROOT);
+            BatchSystem named = batchSystems.get(name);
+            if (name.equals("user")) {
+                return BatchSystem.NONE;
+            } else if (named != null && !readableHostsOf(named).isEmpty()) {
+                return named;
+            }
+        }
+        return null;
     }
 
     private BatchSystem hostGiver(String typed, String operand) throws UsageException {

@@ -41,7 +41,7 @@ enum Option {
     OUTPUT("output", "LIST", "any of tag, timestamp, merge, xml, raw, dir=DIR, file=NAME and nocopy"),
     XML("xml", "", "write the ranks' output as XML"),
     XML_FILE("xml-file", "FILE", "write it to FILE"),
-    PROCESS_TABLE("output-proctable", "[-]", "print each rank's host, program and pid once all have started"),
+    PROCESS_TABLE("output-proctable", "[-|+]", "print each rank's host, program and pid once all have started"),
     EXIT_CODES("print-all-exitcodes", "", "print each rank's wait status at the end"),
     BUFFERING("stream-buffering", "0|1|2", "buffer the ranks' stdout not at all, by lines, or fully"),
     STDIN("stdin", "RANKS|all|none", "the ranks that each read all of stdin (default 0)"),

@@ -28,11 +28,12 @@ final class OutputOptions {
     private static final List<String> QUALIFIERS = List.of("copy", "nocopy", "nojobid", "raw");
 
     private JobSpec.Markup markup = JobSpec.Markup.NONE;
+    private boolean xml;
     private boolean raw;
     private boolean uncopied;
     private boolean unnumbered;
     private boolean exitCodes;
-    private boolean processTable;
+    private String processTable = "";
     private boolean labelled;
     private boolean stamped;
     private boolean merged;
@@ -52,18 +53,17 @@ final class OutputOptions {
                 prefix = pattern.isEmpty() ? null : new FilePattern(typed, pattern);
             }
             case TIMESTAMPS -> stamped = true;
-            case XML -> markup = JobSpec.Markup.XML;
+            case XML -> xml = true;
             case XML_FILE -> {
-                markup = JobSpec.Markup.XML;
+                xml = true;
                 stdoutFiles = new FilePattern(typed, use.nextName().replace("%", "%%"));
                 stderrFiles = stdoutFiles;
             }
             case PROCESS_TABLE -> {
-                processTable = true;
                 // Open MPI 5 wants to be told where.
-                String where = use.hasNext(word -> word.equals("-") || word.equals("+")) ? use.next() : "-";
-                if (!where.equals("-")) {
-                    throw UsageException.badValue(typed, "'-', for stdout", where);
+                processTable = use.hasNext(word -> word.matches("[-+]")) ? use.next() : "-";
+                if (!processTable.matches("[-+]")) {
+                    throw UsageException.badValue(typed, "'-' for stdout or '+' for stderr", processTable);
                 }
             }
             case EXIT_CODES -> exitCodes = true;
@@ -94,11 +94,11 @@ final class OutputOptions {
                 Optional.ofNullable(stderrFiles),
                 folder(named),
                 Optional.ofNullable(prefix),
-                parameters.isOn(Parameter.XML) ? JobSpec.Markup.XML : markup,
+                xml || parameters.isOn(Parameter.XML) ? JobSpec.Markup.XML : markup,
                 raw);
     }
 
-    boolean printsProcessTable() {
+    String processTable() {
         return processTable;
     }
 
@@ -134,7 +134,7 @@ final class OutputOptions {
             case "tag", "rank" -> labelled = true;
             case "tag-fullname" -> markup = JobSpec.Markup.FULL_NAME;
             case "tag-detailed" -> markup = JobSpec.Markup.DETAILED;
-            case "xml" -> markup = JobSpec.Markup.XML;
+            case "xml" -> xml = true;
             case "timestamp" -> stamped = true;
             case "merge-stderr-to-stdout" -> merged = true;
             case "directory=", "filename=" -> {

@@ -88,8 +88,9 @@ public final class Job {
         tasks = here
                 ? new LocalTasks(spec, facts, context, service, output, control)
                 : new RemoteTasks(spec, facts, context, tree, output, control);
-        if (spec.requests().processTable()) {
-            tasks.whenLaunched(() -> ProcessTable.print(spec.launch(), root.collector(), output));
+        String table = spec.requests().processTable();
+        if (!table.isEmpty()) {
+            tasks.whenLaunched(() -> ProcessTable.print(spec.launch(), root.collector(), output, table.equals("+")));
         }
         if (output.isStderrATerminal()) {
             new ProgressLine(spec, root.collector(), tasks, output, control).start();

@@ -51,7 +51,13 @@ final class LocalTasks extends PlacedTasks {
         tree.join(name, spec.cluster().joinTimeout());
         ranks = new LocalRanks(
                 new Machine(
-                        name, Preloads.installHere(spec.launch(), context), caller, tree, output.capture(), context),
+                        name,
+                        Preloads.installHere(spec.launch(), context),
+                        caller,
+                        tree,
+                        output.capture(),
+                        context,
+                        output::announce),
                 control,
                 caller.streams()::closeStdin);
     }

@@ -13,7 +13,7 @@ final class ProcessTable {
 
     /** It does not wait for the nodes. */
     @SuppressWarnings("FutureReturnValueIgnored") // It never completes with an error.
-    static void print(LaunchSpec launch, RankStateCollector collector, JobOutput output) {
+    static void print(LaunchSpec launch, RankStateCollector collector, JobOutput output, boolean toStderr) {
         List<Integer> appnums = launch.appnumsOf(RangeSet.below(launch.size()));
         collector.snapshot(false).thenAccept(steps -> {
             String lines = steps.stream()
@@ -27,7 +27,7 @@ final class ProcessTable {
                                     .get(0) + ", " + rank.pid() + ")\n")
                     .collect(Collectors.joining());
             if (!lines.isEmpty()) {
-                output.print(false, lines);
+                output.print(toStderr, lines);
             }
         });
     }

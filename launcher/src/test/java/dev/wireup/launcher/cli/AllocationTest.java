@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.ClusterSpec;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -24,6 +26,9 @@ class AllocationTest extends ParserFixture {
             PE_HOSTFILE=f -f f                  | a 2 all.q@a UNDEFINED                          | a=0-1
             PBS_NODEFILE=f 'LSB_MCPU_HOSTS=l 1' | p                                              | p=0
             PBS_NODEFILE=f 'LSB_MCPU_HOSTS=l 1' -rmk lsf | p                                     | l=0
+            PBS_NODEFILE=f 'LSB_MCPU_HOSTS=l 1' I_MPI_HYDRA_RMK=LSF | p                          | l=0
+            PBS_NODEFILE=f HYDRA_RMK=user       | p                                              | here=0
+            PBS_NODEFILE=f HYDRA_RMK=sge        | p                                              | p=0
             PBS_NODEFILE=f -rmk user            | p                                              | here=0
             """)
     void theAllocationGivesTheHosts(String line, String lines, String expected) throws UsageException {
@@ -80,8 +85,32 @@ class AllocationTest extends ParserFixture {
         assertThat(Files.createFile(bin.resolve("blaunch")).toFile().setExecutable(true))
                 .isTrue();
         assertThat(launcher(job + "app")).isEqualTo("BATCH " + bin + "/blaunch []");
+        assertThat(launcher(job + "-H localhost,A.site,b app")).startsWith("BATCH");
+        assertThat(launcher(job + "-H a,alice@c app")).startsWith("SSH_WHERE_NEEDED");
+        assertThat(launcher(job + "-H a,b.elsewhere app")).startsWith("SSH_WHERE_NEEDED");
         assertThat(launcher(job + "-H a,z app")).startsWith("SSH_WHERE_NEEDED");
         assertThat(launcher(job + "I_MPI_HYDRA_BOOTSTRAP=ssh app")).startsWith("SSH_WHERE_NEEDED");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"pbs, b.site", "pbsdsh, -n 2 --"})
+    void theSystemsProgramGetsTheSystemsNameForAHost(String launcher, String options) throws UsageException {
+        file = "a.site\na.site\nb.site";
+        ClusterSpec cluster =
+                job("PBS_NODEFILE=f -launcher " + launcher + " -H B app").cluster();
+        assertThat(cluster.batch()
+                        .launchOptions(cluster.launcherProgram().program(), List.of(), List.of(cluster.hostOf(1))))
+                .containsExactly(options.split(" "));
+    }
+
+    @Test
+    void withoutItsCookiePbsLeavesTheDaemonsToSsh() throws Exception {
+        assertThat(Files.createFile(folder.resolve("pbs_tmrsh")).toFile().setExecutable(true))
+                .isTrue();
+        file = "a\nb";
+        String job = "PBS_JOBID=7 PBS_NODEFILE=f PATH=" + folder;
+        assertThat(launcher(job + " app")).startsWith("SSH_WHERE_NEEDED");
+        assertThat(launcher(job + " PBS_JOBCOOKIE=0123456789ABCDEF app")).startsWith("BATCH");
     }
 
     @Test

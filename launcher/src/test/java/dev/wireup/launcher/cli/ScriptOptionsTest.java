@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.spec.OutputFolder;
 import java.util.StringJoiner;
@@ -75,6 +76,12 @@ class ScriptOptionsTest extends ParserFixture {
             """)
     void mistakesAreNamed(String line, String message) {
         assertThatThrownBy(() -> job(line + " app")).hasMessageContaining(message);
+    }
+
+    @Test
+    void aTagDoesNotUndoXml() throws UsageException {
+        assertThat(job("--xml-file f --output tag-detailed app").streams().markup())
+                .isEqualTo(JobSpec.Markup.XML);
     }
 
     @Test

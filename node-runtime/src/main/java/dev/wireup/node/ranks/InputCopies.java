@@ -25,10 +25,16 @@ final class InputCopies {
     /** By pipe: what is left of the piece that is being written there. */
     private final Map<Integer, ByteBuffer> pipes = new HashMap<>();
 
+    private final Map<Integer, Integer> rankByPipe = new HashMap<>();
+    private final Machine machine;
+
     private int stdin = -1;
+    private boolean warned;
     private volatile boolean stopped;
 
-    private InputCopies() throws SystemError {}
+    private InputCopies(Machine machine) throws SystemError {
+        this.machine = machine;
+    }
 
     /** A single reader gets stdin itself. */
     static void startIfShared(Machine machine, RangeSet ranks, JobControl control) throws SystemError {
@@ -37,7 +43,7 @@ final class InputCopies {
             return;
         }
         Streams streams = machine.caller().streams();
-        var copies = new InputCopies();
+        var copies = new InputCopies(machine);
         machine.context().cleanup().atEnd(streams::closeCopies);
         machine.context().cleanup().atEnd(copies::stop);
         try {
@@ -59,6 +65,7 @@ final class InputCopies {
             Descriptors.Ends pipe = Descriptors.pipe();
             streams.addCopy(rank, pipe.reading());
             pipes.put(pipe.writing(), ByteBuffer.allocate(0));
+            rankByPipe.put(pipe.writing(), rank);
             Descriptors.setNonBlocking(pipe.writing());
             poller.addForRoom(pipe.writing());
         }
@@ -87,11 +94,18 @@ final class InputCopies {
         for (int pipe : List.copyOf(pipes.keySet())) {
             wanted |= fill(pipe, input);
         }
+        int laggard = wanted && !warned ? input.laggard() : -1;
         wanted = wanted && input.hasRoom();
         boolean readable = wanted && !poller.addIfWaitable(stdin);
         if (!readable && !pipes.isEmpty()) {
-            readable = poller.await(-1).contains(stdin);
+            List<Integer> ready = poller.await(laggard < 0 ? -1 : SharedInput.PATIENCE_MILLIS);
+            readable = ready.contains(stdin);
             poller.remove(stdin);
+            if (laggard >= 0 && ready.isEmpty() && !stopped) {
+                warned = true;
+                machine.warn()
+                        .accept(SharedInput.warningAbout("rank " + rankByPipe.get(laggard) + " on " + machine.name()));
+            }
         }
         byte[] piece = readable ? SharedInput.read(stdin, buffer) : null;
         if (piece != null) {

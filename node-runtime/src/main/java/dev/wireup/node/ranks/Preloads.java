@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -30,8 +31,15 @@ public final class Preloads {
     /** In the launcher: the files that travel, in order. */
     public static List<Path> sourcesOf(LaunchSpec launch, Caller caller) throws IOException {
         var sources = new ArrayList<Path>();
+        var byPlace = new HashMap<Path, Path>();
         for (String file : launch.staging().files()) {
-            sources.add(readable(List.of(file), caller.directoryPath(), file));
+            Path source = readable(List.of(file), caller.directoryPath(), file);
+            Path other = byPlace.putIfAbsent(placeOf(file), source);
+            if (other != null && !Files.isSameFile(other, source)) {
+                throw new IOException("cannot preload " + ByteStrings.readable(file)
+                        + ": another file of the list goes to " + placeOf(file) + " too");
+            }
+            sources.add(source);
         }
         for (LaunchSpec.Program program :
                 launch.staging().programs() ? launch.programs() : List.<LaunchSpec.Program>of()) {
@@ -114,7 +122,7 @@ public final class Preloads {
         return launch.withPrograms(programs);
     }
 
-    /** A file below the caller's directory keeps its folders. Any other keeps only its name. */
+    /** A relative path that stays below the caller's directory keeps its folders. Any other keeps only its name. */
     private static Path placeOf(String name) {
         Path path = pathOf(name).normalize();
         return path.isAbsolute() || path.startsWith("..") ? requireNonNull(path.getFileName()) : path;

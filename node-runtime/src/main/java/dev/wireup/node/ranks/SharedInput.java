@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The pieces of stdin that some reader has yet to take. Each reader takes all of them, at its own pace. */
 public final class SharedInput {
+    /** How long the others wait for a reader that takes nothing, before the user is told. */
+    public static final int PATIENCE_MILLIS = 5000;
+
     /** What a piece costs beyond its bytes, so that the bound holds for short lines too. */
     private static final int PIECE_COST = 64;
 
@@ -81,8 +84,25 @@ public final class SharedInput {
 
     /** False after the end, and while the slowest reader is too far behind. */
     public boolean hasRoom() {
-        boolean ended = newest.bytes.length == 0 && newest.costSoFar > 0;
-        return !ended
-                && taken.values().stream().noneMatch(last -> MAX_LEAD.isPassedBy(newest.costSoFar - last.costSoFar));
+        return !hasEnded() && laggard() < 0;
+    }
+
+    /** A reader that is so far behind that the others must wait, or -1. */
+    public int laggard() {
+        for (Map.Entry<Integer, Piece> last : taken.entrySet()) {
+            if (!hasEnded() && MAX_LEAD.isPassedBy(newest.costSoFar - last.getValue().costSoFar)) {
+                return last.getKey();
+            }
+        }
+        return -1;
+    }
+
+    public static String warningAbout(String laggard) {
+        return "stdin waits for " + laggard + " to read on, since another's lead has reached "
+                + MAX_LEAD.describeBytes() + "; leave ranks that do not read out of --stdin";
+    }
+
+    private boolean hasEnded() {
+        return newest.bytes.length == 0 && newest.costSoFar > 0;
     }
 }

@@ -39,7 +39,7 @@ final class GridEngine extends HostByHostSystem {
     }
 
     @Override
-    public HostList hosts(UserFiles files) throws UsageException {
+    HostList readHosts(UserFiles files) throws UsageException {
         return hostsInFile(files, FILE);
     }
 

@@ -20,6 +20,8 @@ abstract class HostByHostSystem implements BatchSystem {
             List.of("CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK");
 
     private final Map<String, String> environment;
+    /** As it was last read. */
+    private HostList allocation = new HostList();
 
     HostByHostSystem(Map<String, String> environment) {
         this.environment = environment;
@@ -31,9 +33,22 @@ abstract class HostByHostSystem implements BatchSystem {
     /** Beside those for GPUs: the variables that the system gives each task a value of its own for. */
     abstract List<String> nodeVariables();
 
+    abstract HostList readHosts(UserFiles files) throws UsageException;
+
+    /** Whether the variables are those of a running job, which the system's program needs. */
+    boolean canStartTasks() {
+        return !jobId().isEmpty();
+    }
+
+    @Override
+    public final HostList hosts(UserFiles files) throws UsageException {
+        allocation = readHosts(files);
+        return allocation;
+    }
+
     @Override
     public String launchProgram() {
-        if (jobId().isEmpty()) {
+        if (!canStartTasks()) {
             return "";
         }
         String folders = SearchPath.of(environment, Map.of()) + ":" + ownFolder();
@@ -50,7 +65,7 @@ abstract class HostByHostSystem implements BatchSystem {
     @Override
     public List<String> launchOptions(String program, List<String> options, List<Host> hosts) {
         var all = new ArrayList<>(options);
-        all.add(hosts.get(0).name());
+        all.add(asAllocated(hosts.get(0)).name());
         return all;
     }
 
@@ -75,6 +90,16 @@ abstract class HostByHostSystem implements BatchSystem {
                 }
             }
         }
+    }
+
+    /** The host's place among the allocation's entries. */
+    final int indexOf(Host host) {
+        return allocation.indexOf(asAllocated(host));
+    }
+
+    /** The system's program may know a host only by the system's own name for it. */
+    private Host asAllocated(Host host) {
+        return allocation.underAnyName(host).orElse(host);
     }
 
     /** The hosts in the file that a variable names. Empty if it is not set. */

@@ -35,7 +35,7 @@ final class Lsf extends HostByHostSystem {
 
     /** The variable comes first, since only the first host has the file. */
     @Override
-    public HostList hosts(UserFiles files) throws UsageException {
+    HostList readHosts(UserFiles files) throws UsageException {
         if (!isSet(COUNTS)) {
             return hostsInFile(files, FILE);
         }

@@ -13,9 +13,6 @@ final class Pbs extends HostByHostSystem {
     private static final String NODE_FILE = "PBS_NODEFILE";
     private static final String COOKIE = "PBS_JOBCOOKIE";
 
-    /** As it was last read, since pbsdsh wants a host's line in the file. */
-    private HostList allocation = new HostList();
-
     Pbs(Map<String, String> environment) {
         super(environment);
     }
@@ -36,9 +33,14 @@ final class Pbs extends HostByHostSystem {
     }
 
     @Override
-    public HostList hosts(UserFiles files) throws UsageException {
-        allocation = hostsInFile(files, NODE_FILE);
-        return allocation;
+    HostList readHosts(UserFiles files) throws UsageException {
+        return hostsInFile(files, NODE_FILE);
+    }
+
+    /** Without the cookie, as in a login to one of the job's hosts, a task could not be told the secret. */
+    @Override
+    boolean canStartTasks() {
+        return super.canStartTasks() && isSet(COOKIE);
     }
 
     /** Torque has only the second. */
@@ -54,7 +56,7 @@ final class Pbs extends HostByHostSystem {
         }
         var all = new ArrayList<>(options);
         // Only Torque's takes a name.
-        all.addAll(List.of("-n", Integer.toString(allocation.indexOf(hosts.get(0))), "--"));
+        all.addAll(List.of("-n", Integer.toString(indexOf(hosts.get(0))), "--"));
         return all;
     }
 

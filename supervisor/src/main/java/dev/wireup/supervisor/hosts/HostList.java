@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Slots on hosts, in the order given. A host may come more than once. */
 public final class HostList {
@@ -69,6 +70,23 @@ public final class HostList {
         return hosts.containsKey(host.key());
     }
 
+    /** The host of this list that goes by that name, or whose full or short name it is. */
+    public Optional<Host> underAnyName(Host host) {
+        Host same = hosts.getOrDefault(host.key(), hosts.get(shortNameOf(host)));
+        if (same != null) {
+            return Optional.of(same);
+        }
+        String start = host.key() + ".";
+        return hosts.keySet().stream()
+                .filter(key -> key.startsWith(start))
+                .findFirst()
+                .map(hosts::get);
+    }
+
+    private static String shortNameOf(Host host) {
+        return host.key().split("\\.", 2)[0];
+    }
+
     /**
      * The same hosts, with the users and caps of {@code file}. One without a count takes the file's, as in Open MPI.
      */
@@ -102,12 +120,12 @@ public final class HostList {
         }
         var slots = new HashMap<String, Integer>();
         for (Entry entry : allocation.merged()) {
-            slots.putIfAbsent(entry.host().key().split("\\.", 2)[0], entry.slots());
+            slots.putIfAbsent(shortNameOf(entry.host()), entry.slots());
             slots.put(entry.host().key(), entry.slots());
         }
         var list = new HostList();
         for (Entry entry : entries) {
-            String brief = entry.host().key().split("\\.", 2)[0];
+            String brief = shortNameOf(entry.host());
             Integer count = slots.getOrDefault(
                     entry.host().key(), allocation.hosts.containsKey(brief) ? slots.get(brief) : null);
             list.add(entry.given() == NOT_GIVEN && count != null ? entry.withSlots(count) : entry);

@@ -32,10 +32,10 @@ public record JobSpec(
      *
      * @param forwarded the signals that it passes on to the ranks, and that neither end nor suspend the job
      * @param exitCodes whether it prints every rank's at the end
-     * @param processTable whether it prints every rank's pid at the start
+     * @param processTable where it prints every rank's pid at the start: - for stdout, + for stderr, or empty
      */
-    public record Requests(Set<Signal> forwarded, boolean exitCodes, boolean processTable) {
-        public static final Requests USUAL = new Requests(Set.of(Signal.USR1, Signal.USR2), false, false);
+    public record Requests(Set<Signal> forwarded, boolean exitCodes, String processTable) {
+        public static final Requests USUAL = new Requests(Set.of(Signal.USR1, Signal.USR2), false, "");
     }
 
     /** A program that runs already, and waits for us at a port on this machine. */

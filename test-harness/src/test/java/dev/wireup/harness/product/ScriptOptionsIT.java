@@ -29,6 +29,23 @@ class ScriptOptionsIT extends ProductFixture {
                 .printed("[0] " + sum, "[1] " + sum, "[3] 1", "[4] " + sum);
     }
 
+    /** Ranks 1 and 3 read nothing. Each closes stdin once it has been named, and outlives the readers. */
+    @Test
+    void aRankThatHoldsUpStdinIsNamedAndMayCloseIt() throws Exception {
+        write("rank", """
+                case $PMI_RANK in
+                1) name='rank 1 on a' ;;
+                3) name='the ranks on c' ;;
+                *) wc -c; exec touch done$PMI_RANK ;;
+                esac
+                until grep -q "stdin waits for $name" said; do sleep 0.1; done
+                exec </dev/null
+                until [ -e done0 ] && [ -e done2 ]; do sleep 0.1; done
+                """);
+        run("head -c 70000000 /dev/zero | mpiexec --stdin all -launcher fork -hosts a:2,b,c sh rank 2>said")
+                .printed("70000000", "70000000");
+    }
+
     @Test
     void copiesOfTheProgramAndFilesRunInTheChosenFolderAndGoWithIt() throws Exception {
         write("app", "#!/bin/sh\necho ${0%%-session-*} $(cksum <data/in) $(ls)\n");
@@ -43,6 +60,8 @@ class ScriptOptionsIT extends ProductFixture {
         assertThat(folder.resolve("there/data/in")).hasSameBinaryContentAs(folder.resolve("data/in"));
         run(mpiexec + "sh -c 'kill -KILL $PPID'").failed(137, "the launcher's JVM on HOST was killed");
         assertThat(folder.resolve("scratch")).isEmptyDirectory();
+        run("touch in; mpiexec --preload-files in,$PWD/data/in true")
+                .failed(1, "cannot preload " + folder + "/data/in: another file of the list goes to in too");
         run("mpiexec --preload-files absent true")
                 .failed(1, "cannot preload absent: it is not a file that can be read");
     }
@@ -75,6 +94,12 @@ class ScriptOptionsIT extends ProductFixture {
                 .startsWith("<mpirun>\n")
                 .contains("<stdout rank=\"1\">" + table.group(1) + "&#010;</stdout>")
                 .endsWith("</mpirun>\n");
+    }
+
+    @Test
+    void theTableOfProcessesMayGoToStderr() throws Exception {
+        write("rank", "until grep -q \"sh, $$\" said; do sleep 0.05; done");
+        run("mpiexec --output-proctable + sh rank 2>said").printed();
     }
 
     @Test

@@ -49,6 +49,14 @@ class SshIT extends MpiFixture {
     }
 
     @Test
+    void aJobOfOneMachineGrows() throws Exception {
+        run(CC + SOURCES + "/mpi-spawn.c -o app " + Mpi.MPICH_5.flags()).ok();
+        run(Mpi.MPICH_5.settings() + " " + MPIEXEC + "./app spawn 1 add-host=x -- ./app quiet")
+                .printed("children 1");
+        assertThat(folder.resolve("logins")).content().contains(" x ");
+    }
+
+    @Test
     void daemonsStartTheirOwnChildrenButNotLocalhost() throws Exception {
         buildLoad();
         assertThat(run(MPIEXEC + "-launcher ssh --tree kary:2 -hosts 'n[1-5],localhost' ./load 1 exchange 100")

@@ -127,7 +127,8 @@ class OrderFormatsTest {
                         new DaemonEvent.LaunchProcessPrinted(2, "words"),
                         new DaemonEvent.Failed(new Cause("exit", 3, "message", 1, 2, "a", 4)),
                         new DaemonEvent.Written(new OutputBatch(1, List.of(new OutputBatch.Piece(ROUTE, DATA, 1, 3)))),
-                        DaemonEvent.Simple.DONE));
+                        DaemonEvent.Simple.DONE,
+                        new DaemonEvent.Warned("text")));
         FormatsTest.addNames(golden, DaemonEvent.Simple.values());
         golden.assertUnchanged();
     }
