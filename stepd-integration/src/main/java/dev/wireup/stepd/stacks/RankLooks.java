@@ -42,7 +42,7 @@ public final class RankLooks {
     RankLooks(Map<Integer, Long> pidsByRank, long freeDescriptors) {
         mostTools = (int) Math.min(SIDE_BY_SIDE, (freeDescriptors - SPARE_DESCRIPTORS) / DESCRIPTORS_OF_A_TOOL);
         tools = new Tools(PATIENCE.minus(SYMBOLS_PATIENCE));
-        pidsByRank.forEach((rank, pid) -> pids.put(rank, ProcFiles.programOf(pid)));
+        pids.putAll(pidsByRank);
     }
 
     /** For each rank, a line for each frame; or one line that says why not. */
@@ -82,16 +82,16 @@ public final class RankLooks {
     private static Place placeOf(Glance earlier, Glance later) {
         boolean seenTwice =
                 !earlier.stack().frames().isEmpty() && !later.stack().frames().isEmpty();
-        boolean moving = seenTwice && later.stack().differsFrom(earlier.stack());
+        boolean moving =
+                earlier.pid() != later.pid() || (seenTwice && later.stack().differsFrom(earlier.stack()));
         boolean gone = later.state().activity() == Place.Activity.EXITED;
         Glance glance = later.stack().frames().isEmpty() && !gone ? earlier : later;
         CallStack stack = glance.stack();
         ThreadState state = glance.state();
         if (state.equals(ThreadState.RESUMED)) {
             boolean sleeps = stack.frames().stream()
-                    .findFirst()
-                    .filter(frame -> frame.function().contains("sleep"))
-                    .isPresent();
+                    .takeWhile(StackFrame::isInRuntime)
+                    .anyMatch(frame -> frame.function().contains("sleep"));
             state = sleeps ? ThreadState.ASLEEP : state;
         }
         if (!stack.mpiCall().isEmpty() && state.activity() != Place.Activity.STOPPED) {
@@ -116,13 +116,19 @@ public final class RankLooks {
         try {
             var pending = new TreeMap<Integer, CompletableFuture<Glance>>();
             pids.forEach((rank, pid) ->
-                    pending.put(rank, CompletableFuture.supplyAsync(() -> lookAt(pid, withPython), threads)));
+                    pending.put(rank, CompletableFuture.supplyAsync(() -> lookAtRank(pid, withPython), threads)));
             var glances = new TreeMap<Integer, Glance>();
             pending.forEach((rank, glance) -> glances.put(rank, glance.join()));
             return glances;
         } finally {
             threads.shutdown();
         }
+    }
+
+    /** A script's command may end at any moment, and the rank has not gone for that. */
+    private Glance lookAtRank(long pid, boolean withPython) {
+        Glance glance = lookAt(ProcFiles.programOf(pid), withPython);
+        return glance.pid() != pid && !ProcFiles.isRunning(glance.pid()) ? lookAt(pid, withPython) : glance;
     }
 
     private Glance lookAt(long pid, boolean withPython) {

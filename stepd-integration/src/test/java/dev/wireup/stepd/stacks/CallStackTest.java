@@ -60,6 +60,17 @@ class CallStackTest {
     }
 
     @Test
+    void aScriptWhoseCommandsComeAndGoHasNotGone() throws Exception {
+        Process rank = new ProcessBuilder("sh", "-c", "while sleep 0.05; do :; done").start();
+        try {
+            assertThat(new RankLooks(Map.of(0, rank.pid())).places().get(0).activity())
+                    .isNotEqualTo(Place.Activity.EXITED);
+        } finally {
+            rank.destroyForcibly().waitFor();
+        }
+    }
+
+    @Test
     void aJvmWithoutTheLaunchersFolderLooksAtAProcessAndLeavesItRunning() throws Exception {
         assertThat(System.getProperty("wireup.lib")).isNull();
         Process rank = new ProcessBuilder("cat").start();

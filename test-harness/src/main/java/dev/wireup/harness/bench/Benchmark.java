@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Prints Wireup's figures beside its peers'. It needs the three Slurm clusters that scripts/benchmark starts. */
 public final class Benchmark {
     private static final int SPAWN_ROUNDS = 20;
+    private static final int RESTARTS = 5;
     private static final int SOAK_JOBS = 10_000;
     private static final double NO_TARGET = Comparison.Target.NONE.most();
     private static final String ONE_NODE = "";
@@ -144,6 +145,8 @@ public final class Benchmark {
     private void coldJobs() throws IOException, InterruptedException {
         poolOptions = null;
         time("cold launch beside Hydra, 2 ranks", 21, wireup, hydra, whole(2, "1 init"), 35);
+        timeRestart("pmi");
+        timeRestart("pmix");
         time(
                 "cold hello, 2 ranks, MPICH 5",
                 11,
@@ -259,6 +262,23 @@ public final class Benchmark {
     private LoadJob srunOf(String name, String variable) {
         String configuration = Objects.requireNonNull(System.getenv(variable), variable);
         return new LoadJob(name, List.of("srun", "--quiet"), srun.pmiload(), Map.of("SLURM_CONF", configuration));
+    }
+
+    /** From a failure to the next, which is more than from the last rank's end to the next one's start. */
+    private void timeRestart(String protocol) throws IOException, InterruptedException {
+        LoadJob cold = wireup.with("--pmi " + protocol);
+        LoadJob restarting = cold.with("--max-restarts " + RESTARTS);
+        String failUntil = "test $WIREUP_RESTART_COUNT = $0";
+        print(new Comparison(
+                "a restart, 2 ranks, --pmi " + protocol,
+                5,
+                () -> (restarting.timeOf(2, "sh", "-c", failUntil, "" + RESTARTS)
+                                - restarting.timeOf(2, "sh", "-c", failUntil, "0"))
+                        / RESTARTS,
+                "a cold launch",
+                () -> cold.timeOf(2, "sh", "-c", "true"),
+                "ms",
+                new Comparison.Target(1.0, false)));
     }
 
     private void timePerRank(String kind, LoadJob job) throws IOException, InterruptedException {
