@@ -334,6 +334,7 @@ public final class RemoteTasks extends PlacedTasks {
     private void onGone(int member, String reason) {
         boolean matters = !launched || working.get(member);
         present.clear(member);
+        Optional.ofNullable(input).ifPresent(each -> each.onClosed(member));
         Optional.ofNullable(spares).ifPresent(each -> each.onGone(member));
         planner().orElseThrow().avoid(member - 1);
         if (matters) {

@@ -111,6 +111,14 @@ class RecoveryIT extends MpiFixture {
     }
 
     @Test
+    void aLostNodeDoesNotHoldUpTheStdinOfTheOthers() throws Exception {
+        write("rank", "[ $PMI_RANK = 1 ] || exec wc -c; head -c 1000000 >/dev/null; kill -KILL $PPID");
+        Result result =
+                run("head -c 70000000 /dev/zero | mpiexec --keep-going --stdin all -launcher fork -hosts a,b sh rank");
+        assertThat(result.lines()).as(result.stderr()).containsExactly("70000000");
+    }
+
+    @Test
     void aFrozenNodeIsLeftOutIfTheJobMayShrinkAndElseEndsIt() throws Exception {
         assertSucceeded(
                 run(FAKED + "--max-restarts 1 --min-ranks 2 --node-timeout 3"
