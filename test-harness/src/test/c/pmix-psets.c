@@ -1,4 +1,4 @@
-/* Prints the rank, each rank's process set, and the names of all sets. */
+/* Prints the rank, each rank's process set, the names of all sets, and the members of "air". */
 #include <pmix.h>
 #include <stdio.h>
 
@@ -16,6 +16,13 @@ int main(void) {
     }
     pmix_query_t query = {.keys = (char *[]){PMIX_QUERY_PSET_NAMES, NULL}};
     if (PMIx_Query_info(&query, 1, &results, &count) || count != 1) return 3;
-    printf(" of %s\n", results->value.data.string);
+    printf(" of %s", results->value.data.string);
+    pmix_info_t name = {0};
+    PMIx_Info_load(&name, PMIX_PSET_NAME, "air", PMIX_STRING);
+    query = (pmix_query_t){.keys = (char *[]){PMIX_QUERY_PSET_MEMBERSHIP, NULL}, .qualifiers = &name, .nqual = 1};
+    if (PMIx_Query_info(&query, 1, &results, &count) || count != 1) return 4;
+    pmix_data_array_t *members = results->value.data.darray;
+    for (size_t i = 0; i < members->size; i++) printf(" %u", ((pmix_proc_t *)members->array)[i].rank);
+    printf("\n");
     return PMIx_Finalize(NULL, 0);
 }

@@ -15,7 +15,7 @@ enum Option {
     HOSTS("hosts host H hosts-group", "A:N,B", "the hosts and their slots; ranges such as n[08-11] too"),
     DIRECTORY("wdir wd", "DIR", "start this program in DIR"),
     PATH("path", "DIRS", "look for this program in DIRS before PATH"),
-    PSET("pset", "NAME", "name this program's ranks as a process set of Open MPI 5"),
+    PSET("pset", "NAME", "name this program's ranks as a process set of PMIx"),
     ENV("env", "NAME VALUE", "set a variable for this program"),
     ENV_LIST("envlist", "A,B", "pass only these of your variables to this program"),
     ENV_NONE("envnone", "", "pass none of your variables to this program"),

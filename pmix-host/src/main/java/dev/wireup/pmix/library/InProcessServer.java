@@ -94,12 +94,17 @@ final class InProcessServer {
         });
         long directives = new Arena().infos(infos.subList(1, infos.size()));
         require("PMIx_server_init", upcalls.module, directives, infos.size() - 1);
+        call("PMIx_Register_event_handler", 0, 0, 0, 0, upcalls.eventHandler(), 0, 0);
         return PmixMessage.answer(Status.SUCCESS);
     }
 
     /** With no callback libpmix waits until it is done, even for no namespace, which shows that its thread runs. */
     private PmixMessage reset(Arena arena) {
         if (upcalls != null) {
+            // A late answer to a modex would pass for one to the next job's question of that number.
+            if (upcalls.hasLeftovers() || !modexes.isEmpty()) {
+                return PmixMessage.answer(Status.NOT_SUPPORTED);
+            }
             namespaces.add(Proc.all("none"));
             namespaces.forEach(namespace -> call("PMIx_server_deregister_nspace", arena.proc(namespace), 0, 0));
             namespaces.clear();

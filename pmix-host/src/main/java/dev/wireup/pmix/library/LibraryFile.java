@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import com.kenai.jffi.Library;
 import java.io.File;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -18,12 +20,22 @@ final class LibraryFile {
 
     private static final String ADVICE = "; install libpmix2 (Debian) or pmix (Fedora), or set WIREUP_PMIX_LIBRARY";
 
+    /** jffi closes a library that is collected. */
+    private static final List<Library> DEPENDENCIES = new ArrayList<>();
+
     private LibraryFile() {}
 
-    /** The first of the files that will do. */
-    static Library open(List<String> files) throws IOException {
+    /** The first choice that will do. Each is a file, after any files that it needs, with NULs between them. */
+    static Library open(List<String> choices) throws IOException {
         String trouble = "libpmix " + OLDEST_VERSION + " or newer was not found";
-        for (String file : files) {
+        for (String choice : choices) {
+            List<String> files = List.of(choice.split("\0", -1));
+            for (String dependency : files.subList(0, files.size() - 1)) {
+                // The loader knows it by its soname from now on. If it fails, so does libpmix, and says why.
+                Optional.ofNullable(Library.openLibrary(dependency, Library.LAZY | Library.LOCAL))
+                        .ifPresent(DEPENDENCIES::add);
+            }
+            String file = files.get(files.size() - 1);
             // Its symbols stay private until it is chosen, or the next file's would resolve to them.
             Library library = Library.openLibrary(file, Library.LAZY | Library.LOCAL);
             if (library == null) {

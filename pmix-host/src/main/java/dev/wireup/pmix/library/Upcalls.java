@@ -11,6 +11,7 @@ import dev.wireup.pmix.message.Proc;
 import dev.wireup.pmix.message.Status;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -35,6 +36,8 @@ final class Upcalls {
     private final Map<Long, Arena> lent = new ConcurrentHashMap<>();
     private final AtomicLong loans = new AtomicLong();
     private final long release = Native.closure(a -> takeBack(a[0]));
+    private final Set<String> groups = ConcurrentHashMap.newKeySet();
+    private volatile boolean hasEvents;
 
     Upcalls(PipeEndpoint agent) {
         this.agent = agent;
@@ -59,6 +62,19 @@ final class Upcalls {
         slot(17, a -> forStatus(from(a, Kind.LOG, pair(infos(a[1], a[2]), infos(a[3], a[4]))), a[5], a[6]));
         slot(19, a -> forInfos(from(a, Kind.CONTROL, infos(a[3], a[4])).with(0, procs(a[1], a[2])), a[5], a[6]));
         slot(25, this::group);
+    }
+
+    /** A handler for the server's own process. It alone hears of the events that stay on this node. */
+    long eventHandler() {
+        return Native.closure(a -> {
+            hasEvents = true;
+            return a[7] == 0 ? Status.SUCCESS : Native.call(a[7], Status.SUCCESS, 0, 0, 0, 0, a[8]);
+        });
+    }
+
+    /** Whether libpmix holds events or groups. They outlast their namespace, so a later job would meet them. */
+    boolean hasLeftovers() {
+        return hasEvents || !groups.isEmpty();
     }
 
     /** Keeps the memory until libpmix gives this number back. */
@@ -101,11 +117,17 @@ final class Upcalls {
     private int group(long[] a) {
         List<Info> directives = infos(a[4], a[5]);
         boolean destructs = (int) a[0] != 0;
+        String name = Structs.string(a[1]);
+        if (destructs) {
+            groups.remove(name);
+        } else {
+            groups.add(name);
+        }
         if (destructs && Info.numberOf(directives, "pmix.grp.lcl") != 0) {
             // libpmix 5 would take a later answer for two.
             return Status.DONE_AT_ONCE;
         }
-        directives.addAll(0, List.of(Info.text(Structs.string(a[1])), Info.scalar("", Info.BOOL, destructs ? 1 : 0)));
+        directives.addAll(0, List.of(Info.text(name), Info.scalar("", Info.BOOL, destructs ? 1 : 0)));
         return forInfos(
                 PmixMessage.of(Kind.GROUP, Proc.NOBODY, directives).with(timeoutIn(a[4], a[5]), procs(a[2], a[3])),
                 a[6],
@@ -133,6 +155,7 @@ final class Upcalls {
     }
 
     private int event(long[] a) {
+        hasEvents = true;
         List<Info> infos = infos(a[3], a[4]);
         if (Info.find(infos, RELAYED).isEmpty()) {
             infos.add(0, Info.scalar("", Info.UINT32, a[2] & 0xFF));

@@ -43,7 +43,7 @@ public record PmixMessage(Kind kind, int id, int status, Proc who, List<Proc> pr
         REGISTER,
         /** A namespace has ended, on one node or on all. */
         FORGET,
-        /** To libpmix: forget every namespace, and answer once that is done. */
+        /** To libpmix: forget every namespace, and answer once that is done. It refuses if more would remain. */
         RESET,
         /** From libpmix's side: it could not do what it was told. */
         FAILED

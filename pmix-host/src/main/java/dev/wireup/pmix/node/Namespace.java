@@ -95,7 +95,7 @@ public record Namespace(
             infos.add(Info.array("pmix.pdata", Info.INFO, own));
             procs.add(new Proc(step.name(), rank.rank()));
         }
-        // Open MPI finds a process set's members by asking about every rank, also of other nodes.
+        // Open MPI 5.0 finds a process set's members by asking about every rank, also of other nodes.
         for (int appnum = 0, count = psets().isEmpty() ? 0 : firstRanks.size(); appnum < count; appnum++) {
             int first = firstRanks.get(appnum);
             for (int rank = first; rank < first + facts.programs().get(appnum).ranks(); rank++) {
@@ -122,6 +122,21 @@ public record Namespace(
         facts.programs().forEach(program -> names.add(program.pset()));
         names.remove("");
         return List.copyOf(names);
+    }
+
+    /** In the order of their ranks. */
+    List<Info> membersOf(String pset) {
+        var members = new ArrayList<Info>();
+        int first = 0;
+        for (StepFacts.Program program : facts.programs()) {
+            for (int rank = 0;
+                    rank < program.ranks() && !pset.isEmpty() && program.pset().equals(pset);
+                    rank++) {
+                members.add(Info.proc("", new Proc(step.name(), first + rank)));
+            }
+            first += program.ranks();
+        }
+        return members;
     }
 
     private List<Info> programFacts() {

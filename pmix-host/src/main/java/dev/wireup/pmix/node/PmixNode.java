@@ -263,6 +263,12 @@ public final class PmixNode implements TreeMember.Listener {
             next.accept(List.of(Info.scalar(question.key(), Info.SIZE, psets().size())));
         } else if (question.key().equals("pmix.qry.psets")) {
             next.accept(List.of(Info.text(question.key(), String.join(",", psets()))));
+        } else if (question.key().equals("pmix.qry.pmems")) {
+            String pset = Info.textOf(question.items(), "pmix.pset.nm");
+            List<Info> members = namespaces.values().stream()
+                    .flatMap(each -> each.membersOf(pset).stream())
+                    .toList();
+            next.accept(members.isEmpty() ? List.of() : List.of(Info.array(question.key(), Info.PROC, members)));
         } else if (Set.of("pmix.qry.spawn", "pmix.qry.debug").contains(question.key())) {
             next.accept(List.of(Info.text(question.key(), "")));
         } else {

@@ -11,7 +11,7 @@ import java.util.Set;
  * @param folder for a server that stays until its owner ends it and removes this; or empty for one that has a step's
  *     folder, and ends with its last step
  * @param sharedMemory where each step gets a folder for its ranks
- * @param libraries the files to try
+ * @param libraries the files to try, each after the files to load before it, with NULs between those
  */
 public record PmixSettings(
         String folder, String sharedMemory, List<String> libraries, Set<Feature> features, ServerSource server) {

@@ -6,11 +6,13 @@ import dev.wireup.protocol.ByteStrings;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -20,6 +22,8 @@ import org.slf4j.LoggerFactory;
 public final class PmixLibraries {
     private static final String NAME = "libpmix.so.2";
     private static final List<String> OPEN_MPI = List.of("libmpi.so.40", "libmpi.so.80");
+    /** The JVM has its own, and a process can have no second. */
+    private static final Pattern GLIBC = Pattern.compile("ld-linux|lib(c|m|dl|rt|util|pthread)\\.so");
 
     private PmixLibraries() {}
 
@@ -28,8 +32,51 @@ public final class PmixLibraries {
         return of("/", List.of(""), "", environment);
     }
 
-    /** The files to try in turn. A bare name stands for the system's. */
+    /**
+     * The files to try in turn. A bare name stands for the system's. The server's JVM does not have the job's
+     * {@code LD_LIBRARY_PATH}, so what a file needs from there comes before it, with NULs between the paths.
+     */
     public static List<String> of(
+            String directory, List<String> command, String searchPath, Map<String, String> environment) {
+        var folders = new ArrayList<File>();
+        addAll(folders, environment.getOrDefault("LD_LIBRARY_PATH", ""), "");
+        var choices = new ArrayList<String>();
+        for (String file : filesFor(directory, command, searchPath, environment)) {
+            var inOrder = new ArrayList<String>();
+            if (!folders.isEmpty() && file.startsWith("/")) {
+                addNeeded(new File(ByteStrings.text(file)), folders, new HashSet<>(), inOrder);
+            }
+            inOrder.add(file);
+            choices.add(String.join("\0", inOrder));
+        }
+        return List.copyOf(choices);
+    }
+
+    /** Each comes after those that it needs itself. The loader finds those of a file's own run path. */
+    private static void addNeeded(File library, List<File> folders, Set<String> seen, List<String> inOrder) {
+        List<String> needed =
+                library.isFile() ? ElfFile.read(library).map(ElfFile::needed).orElse(List.of()) : List.of();
+        List<File> own = runPathOf(library);
+        for (String name : needed) {
+            if (seen.add(name)
+                    && !GLIBC.matcher(name).lookingAt()
+                    && find(name, own).isEmpty()) {
+                find(name, folders).ifPresent(file -> {
+                    addNeeded(file, folders, seen, inOrder);
+                    inOrder.add(ByteStrings.ofText(file.getPath()));
+                });
+            }
+        }
+    }
+
+    private static Optional<File> find(String name, List<File> folders) {
+        return folders.stream()
+                .map(folder -> new File(folder, ByteStrings.text(name)))
+                .filter(File::isFile)
+                .findFirst();
+    }
+
+    private static List<String> filesFor(
             String directory, List<String> command, String searchPath, Map<String, String> environment) {
         String chosen = environment.getOrDefault("WIREUP_PMIX_LIBRARY", "");
         if (!chosen.isEmpty()) {

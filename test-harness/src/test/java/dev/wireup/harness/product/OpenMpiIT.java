@@ -112,7 +112,8 @@ class OpenMpiIT extends MpiFixture {
                 .ok();
 
         run(TWO_NODES + "--pset sea -n 1 ./psets : --pset air -n 2 ./psets")
-                .printed("0 sea air air of sea,air", "1 sea air air of sea,air", "2 sea air air of sea,air");
+                .printed(
+                        "0 sea air air of sea,air 1 2", "1 sea air air of sea,air 1 2", "2 sea air air of sea,air 1 2");
         run("mpiexec --pset sea hostname").failed(1, "--pset needs PMIx, which hostname is not offered");
     }
 
@@ -136,6 +137,20 @@ class OpenMpiIT extends MpiFixture {
                         + "mpiexec -launcher fork -hosts a:2,b:2 --mca mpi_yield_when_idle 1 -n 2 "
                         + Mpi.OPEN_MPI_5.python() + " family.py")
                 .printed("0 6 5", "1 6 5", "2 6 1", "3 6 1");
+    }
+
+    @Test
+    void aLibpmixGetsWhatItNeedsFromTheJobsLibraryPath() throws Exception {
+        String library = CC + "-shared -fPIC -Wl,--no-as-needed -Lmodule ";
+        write("part.c", "int part;\n");
+        run("mkdir module && " + library + "part.c -o module/libinner.so -Wl,-soname,libinner.so && "
+                        + library + "part.c -o module/libouter.so -Wl,-soname,libouter.so -linner && "
+                        + library + SOURCES + "/old-libpmix.c -DVERSION='\"4.2\"' -o module/mine.so -louter -lpmix")
+                .ok();
+        String job = "WIREUP_PMIX_LIBRARY=$PWD/module/mine.so mpiexec --pmi pmix -n 1 printenv PMIX_RANK";
+
+        run(job).failed(1, "the program needs PMIx, and on HOST libpmix cannot be loaded: libouter.so");
+        run("LD_LIBRARY_PATH=$PWD/module " + job).printed("0");
     }
 
     @Test

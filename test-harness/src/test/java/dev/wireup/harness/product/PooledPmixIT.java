@@ -50,6 +50,19 @@ class PooledPmixIT extends PoolFixture {
     }
 
     @Test
+    void aJobMeetsNoEventOrGroupOfTheOneBefore() throws Exception {
+        startPool("");
+        run(CC + SOURCES + "/pmix-leftovers.c -o app -isystem /usr/lib/$(cc -dumpmachine)/pmix2/include -lpmix")
+                .ok();
+        String job = pooled + "mpiexec -n 1 ./app ";
+
+        run(job + "1001").printed("1001");
+        run(job + "1002").printed("1002");
+        run(job + "group").printed("SUCCESS");
+        run(job + "group").printed("SUCCESS");
+    }
+
+    @Test
     void aServerThatHangsOrCrashesCostsOnlyItsOwnJob() throws Exception {
         startPool("");
         String app = pooled + build(Mpi.OPEN_MPI_4) + "mpiexec -n 2 ./app world";
