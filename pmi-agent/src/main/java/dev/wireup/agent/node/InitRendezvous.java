@@ -1,7 +1,9 @@
 package dev.wireup.agent.node;
 
 import dev.wireup.agent.step.Message;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +14,12 @@ import org.jspecify.annotations.Nullable;
 final class InitRendezvous {
     private final List<LocalRank> ranks;
     private final Consumer<Message> toRoot;
+    /** How often each rank has connected over PMIx, which it does anew for each MPI program that it runs. */
+    private final Map<LocalRank, Integer> connections = new HashMap<>();
+
     private boolean begun;
     private int program;
-    private boolean begunOverPmix;
+    private int mostConnections;
     private @Nullable LocalRank socketless;
     private @Nullable LocalRank absentee;
 
@@ -33,15 +38,16 @@ final class InitRendezvous {
     }
 
     /** libpmix holds a fence back until every local rank is in it, and tells nobody. */
-    void onPmixClient() {
-        if (!begunOverPmix) {
-            begunOverPmix = true;
+    void onPmixClient(LocalRank rank) {
+        if (connections.merge(rank, 1, Integer::sum) > mostConnections) {
+            mostConnections++;
             check();
+            ranks.forEach(this::onDeparted);
         }
     }
 
     boolean hasBegun() {
-        return begun || begunOverPmix;
+        return begun || mostConnections > 0;
     }
 
     void onUnusedSocketClosed(LocalRank rank) {
@@ -50,15 +56,20 @@ final class InitRendezvous {
     }
 
     void onDeparted(LocalRank rank) {
-        if (absentee == null && (rank.hasNeverJoined() || (rank.program() < program && rank.isGoneFor(program)))) {
+        if (absentee == null && (rank.hasNeverJoined() || hasRunFewerPrograms(rank))) {
             absentee = rank;
             check();
         }
     }
 
+    private boolean hasRunFewerPrograms(LocalRank rank) {
+        return (rank.program() < program && rank.isGoneFor(program))
+                || (rank.exited && connections.getOrDefault(rank, mostConnections) < mostConnections);
+    }
+
     private void check() {
         LocalRank missed = absentee == null && begun ? socketless : absentee;
-        if ((begun || begunOverPmix) && missed != null) {
+        if (hasBegun() && missed != null) {
             toRoot.accept(new Message.Missed(missed.rank(), "in MPI_Init"));
         }
     }

@@ -79,7 +79,7 @@ public final class PmixCalls {
         core.noticeReturn(rank);
         rank.setPmixState(false);
         core.stages.advance(rank, Stage.INITIALISED);
-        core.rendezvous.onPmixClient();
+        core.rendezvous.onPmixClient(rank);
     }
 
     /** The rank has not left yet, since MPI Sessions may connect again. */

@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Ranks that are scripts, and run one MPI program after another. */
 class SeveralProgramsIT extends MpiFixture {
@@ -25,9 +26,10 @@ class SeveralProgramsIT extends MpiFixture {
         assertThat(result.failed(141, "rank 0 on ").stderr()).contains("hint: a second MPI program", "-pmi-port");
     }
 
-    @Test
-    void aRankWithFewerProgramsIsBlamed() throws Exception {
-        run(build(Mpi.MPICH_5) + "mpiexec -n 1 sh -c './app world; ./app world' : -n 1 ./app world")
+    @ParameterizedTest
+    @EnumSource(names = {"MPICH_5", "OPEN_MPI_4"})
+    void aRankWithFewerProgramsIsBlamed(Mpi mpi) throws Exception {
+        run(build(mpi) + "mpiexec -n 1 sh -c './app world; ./app world' : -n 1 ./app world")
                 .failed(1, "rank 1 on HOST exited while other ranks were waiting for it in MPI_Init");
     }
 }
