@@ -14,6 +14,7 @@ import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.root.TreeRoot;
 import java.io.IOException;
@@ -40,14 +41,15 @@ public final class Survey {
     private Consumer<List<String>> onCommand = commands::add;
 
     /** Starts nothing yet. */
-    public Survey(ClusterSpec spec, JobContext context, JobTree tree, JobControl control) throws IOException {
-        this.spec = spec;
+    public Survey(JobSpec job, JobContext context, JobTree tree, JobControl control) throws IOException {
+        spec = job.cluster();
         this.tree = tree;
         this.control = control;
         caller = context.caller();
         daemons = new DaemonChannel(tree.service(), spec.allHosts().size(), new Reports());
         bootstrap = tree.bootstrap(
-                new DaemonCommands(spec, caller, false),
+                new DaemonCommands(
+                        spec, caller, false, job.settings().recovery().outlivesNodes()),
                 context,
                 daemons,
                 control,

@@ -60,6 +60,9 @@ public record DaemonCommands(ClusterSpec cluster, Caller caller, boolean forPool
             return ssh(hosts.get(0), words);
         }
         var command = new ArrayList<>(List.of(program()));
+        if (outliveEachOther) {
+            command.addAll(cluster.batch().optionsToOutliveANode());
+        }
         command.addAll(cluster.batch()
                 .launchOptions(program(), cluster.launcherProgram().arguments(), hosts));
         words.forEach(word -> command.add(cluster.batch().runsShell() ? quoted(word) : word));

@@ -93,7 +93,7 @@ public final class RemoteTasks extends PlacedTasks {
         loop = tree.service().loop();
         daemons = tree.line(firstNode() == 0 ? spec.cluster().allHosts().size() : 0, new Reports());
         bootstrap = tree.bootstrap(
-                new DaemonCommands(spec.cluster(), caller, false, recovery.rule() != Recovery.Rule.END),
+                new DaemonCommands(spec.cluster(), caller, false, recovery.outlivesNodes()),
                 context,
                 daemons,
                 control,

@@ -35,8 +35,12 @@ final class SpareDaemons implements Nodes {
         this.output = output;
         manual = cluster.launcher() == ClusterSpec.Launcher.MANUAL;
         var unused = new LinkedHashMap<String, Integer>();
-        for (int node = cluster.nodes().size(); node < cluster.allHosts().size(); node++) {
-            unused.put(cluster.hostOf(node + 1).key(), node);
+        for (int node = 0; node < cluster.allHosts().size(); node++) {
+            // A host that was asked what it has is a node, even if it got no rank.
+            if (node >= cluster.nodes().size()
+                    || cluster.nodes().get(node).ranks().isEmpty()) {
+                unused.put(cluster.hostOf(node + 1).key(), node);
+            }
         }
         for (Host host : named) {
             Integer known = unused.remove(host.key());

@@ -46,6 +46,16 @@ class DaemonBootstrapTest {
     }
 
     @Test
+    void daemonsThatMustOutliveEachOtherShareNeitherAStarterNorTheFateOfTheirStep() throws InterruptedException {
+        var overSsh = new FakeCluster(Launcher.SSH, 5, BINARY, true);
+        var inSlurm = new FakeCluster(Launcher.BATCH, 5, BINARY, true);
+
+        assertThat(overSsh.run() + inSlurm.run()).isEmpty();
+        assertThat(overSsh.starters.values()).hasSize(5).containsOnly(Shape.ROOT);
+        assertThat(inSlurm.commands.get(0)).startsWith("srun", "--no-kill");
+    }
+
+    @Test
     void onlyEightLoginsAreOpenAtOnceAndOnlyThoseAreBlamed() throws InterruptedException {
         var cluster = new FakeCluster(Launcher.SSH, 20, Shape.FLAT);
         cluster.daemons = member -> {};

@@ -70,6 +70,10 @@ final class FakeCluster implements Mailbox.Clock, DaemonProcesses {
 
     /** There is one more host, which has no rank. */
     FakeCluster(ClusterSpec.Launcher launcher, int nodes, Shape shape) {
+        this(launcher, nodes, shape, false);
+    }
+
+    FakeCluster(ClusterSpec.Launcher launcher, int nodes, Shape shape, boolean outliveEachOther) {
         List<Host> hosts = IntStream.rangeClosed(1, nodes + 1)
                 .mapToObj(n -> new Host("n" + n, ""))
                 .toList();
@@ -101,7 +105,7 @@ final class FakeCluster implements Mailbox.Clock, DaemonProcesses {
         DaemonSource source = launcher == ClusterSpec.Launcher.MANUAL
                 ? new ManualDaemonSource(this::stopWaiting)
                 : DaemonSource.launched(
-                        new DaemonCommands(spec, caller, false),
+                        new DaemonCommands(spec, caller, false, outliveEachOther),
                         new DaemonJoinInfo("secret", "", List.of(), spec.dialPatience()),
                         this,
                         "/scratch",

@@ -117,7 +117,7 @@ public final class JobStart implements SignalListener {
     private Job surveyFor(Command.Run run, JobTree tree) throws IOException, UsageException, InterruptedException {
         JobSpec spec = run.job();
         var control = new JobControl(mailbox, new ChildTracker(context.parent(), mailbox), termination);
-        var survey = new Survey(spec.cluster(), context, tree, control);
+        var survey = new Survey(spec, context, tree, control);
         if (!spec.timeout().isZero()) {
             String message = "the job timed out after " + Timers.describe(spec.timeout()) + " on "
                     + context.caller().host();

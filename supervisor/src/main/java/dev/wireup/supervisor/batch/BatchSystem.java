@@ -92,6 +92,11 @@ public interface BatchSystem {
         return false;
     }
 
+    /** Without these, the program would end all its daemons when the system finds that one of their nodes is down. */
+    default List<String> optionsToOutliveANode() {
+        return List.of();
+    }
+
     /** What stands between the program and its command. {@code options} are the user's. */
     default List<String> launchOptions(String program, List<String> options, List<Host> hosts) {
         return options;

@@ -118,6 +118,11 @@ public final class Slurm implements BatchSystem {
         return true;
     }
 
+    @Override
+    public List<String> optionsToOutliveANode() {
+        return List.of("--no-kill");
+    }
+
     /** The task on each node may use all that the job has there, beside any other step. */
     @Override
     public List<String> launchOptions(String program, List<String> users, List<Host> hosts) {

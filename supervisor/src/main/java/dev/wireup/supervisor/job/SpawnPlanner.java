@@ -137,9 +137,9 @@ public final class SpawnPlanner {
     }
 
     /** The job starts again, with these ranks and no others. */
-    void restart(StepPlan first) {
+    void restart(StepPlan next) {
         occupancy.empty();
-        first.ranksByNode().forEach((node, ranks) -> {
+        next.ranksByNode().forEach((node, ranks) -> {
             occupancy.add(node, ranks.size());
             if (occupancy.slotsOf(node) == 0) {
                 occupancy.setSlots(node, ranks.size());
@@ -158,7 +158,7 @@ public final class SpawnPlanner {
 
     /** Where something else has placed step 0, the supervisor's own plan does not say where. */
     private StepPlan placed(StepPlan step) {
-        return step.number() == 0 ? first : step;
+        return step.isFirst() ? first : step;
     }
 
     private LaunchSpec.Program parentOf(JobRoot.Spawn request, StepPlan parents) {

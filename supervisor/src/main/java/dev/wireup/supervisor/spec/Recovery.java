@@ -69,18 +69,25 @@ public record Recovery(Rule rule, boolean signalsSurvivors, int maxRestarts, Lis
     public void check(int programs, ClusterSpec cluster) throws UsageException {
         int size =
                 cluster.nodes().stream().mapToInt(node -> node.ranks().size()).sum();
-        if (minRanks > size) {
+        if (minRanks > size && !cluster.awaitsReports()) {
             throw new UsageException("--min-ranks " + minRanks + " is more than the job's " + size + " ranks");
         } else if (minRanks > 0 && programs > 1) {
             throw new UsageException("--min-ranks needs a job of one program, since it cannot tell which may shrink");
         }
-        Set<String> used =
-                cluster.nodes().stream().map(node -> node.host().key()).collect(Collectors.toSet());
+        Set<String> used = cluster.nodes().stream()
+                .filter(node -> !node.ranks().isEmpty())
+                .map(node -> node.host().key())
+                .collect(Collectors.toSet());
         for (Host spare : spares) {
             if (used.contains(spare.key())) {
                 throw new UsageException(spare.name() + " has ranks of the job, so it cannot be a spare host");
             }
         }
+    }
+
+    /** Whether the other daemons must run on when one is lost. */
+    public boolean outlivesNodes() {
+        return rule != Rule.END;
     }
 
     public StepSpec applyTo(StepSpec step) {

@@ -133,6 +133,23 @@ class RecoveryIT extends MpiFixture {
     }
 
     @Test
+    void aHostThatWasAskedAndGotNoRankOutlivesItsParentAndItsSpawnsAreOfTheNewAttempt() throws Exception {
+        write("login", "#!/bin/sh\nshift; exec sh -c \"$*\"\n");
+        write("rank", """
+                [ $WIREUP_RESTART_COUNT = 1 ] || { kill -KILL $PPID; exec sleep 100; }
+                init
+                printf 'mcmd=spawn\\nnprocs=1\\nexecname=printenv\\nargcnt=1\\narg1=WIREUP_RESTART_COUNT\\n' >&$PMI_FD
+                echo endcmd >&$PMI_FD; read -u $PMI_FD; pmi finalize
+                """);
+
+        Result result = run("chmod +x login; mpiexec -launcher-exec ./login -iface lo --tree kary:1 -hosts a,b -n 1"
+                + " --map-by ppr:1:core --grace 0.2 --max-restarts 1 --min-ranks 1 bash rank");
+
+        assertSucceeded(result, "1");
+        assertThat(result.stderr()).contains("restarts with b in place of a");
+    }
+
+    @Test
     void aDaemonThatComesBackUnderItsNameRejoins() throws Exception {
         int port;
         try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {

@@ -23,7 +23,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -39,6 +41,7 @@ class EmbedderChoicesTest implements ClientHost {
     private final CompletableFuture<StepFailure> failure = new CompletableFuture<>();
     private final CompletableFuture<SpawnRequest> spawn = new CompletableFuture<>();
     private final CompletableFuture<StepStage> launched = new CompletableFuture<>();
+    private final List<StepFailure> losses = new CopyOnWriteArrayList<>();
     private final List<NodeStep> nodes = new ArrayList<>();
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();
 
@@ -48,6 +51,11 @@ class EmbedderChoicesTest implements ClientHost {
     @Override
     public void stepFailed(StepFailure cause) {
         failure.complete(cause);
+    }
+
+    @Override
+    public void rankLost(StepFailure loss) {
+        losses.add(loss);
     }
 
     @Override
@@ -87,6 +95,29 @@ class EmbedderChoicesTest implements ClientHost {
         nodes.get(1).taskExited(0, ExitStatus.exited(0));
 
         assertThat(step.fini(Duration.ofSeconds(20)).failure()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aStepMayGoOnWithoutATaskAndOnlyUlfmForgivesTheLoss(boolean ulfm) throws Exception {
+        ClientStep step = start(ulfm ? TWO.withUlfm() : TWO.withKeepGoing());
+        WireClient survivor = connect(0);
+        connect(1);
+
+        survivor.send("cmd=kvs-fence;");
+        nodes.get(1).taskExited(0, ExitStatus.exited(3));
+
+        assertThat(survivor.receive()).contains("a_member_has_failed");
+        assertThat(survivor.ask("cmd=finalize;")).contains("rc=0");
+        assertThat(failure).isNotDone();
+        nodes.get(0).taskExited(0, ExitStatus.exited(0));
+        assertThat(step.fini(Duration.ofSeconds(20)).failure().map(StepFailure::exitStatus))
+                .isEqualTo(ulfm ? Optional.empty() : Optional.of(3));
+        assertThat(losses)
+                .singleElement()
+                .extracting(StepFailure::message)
+                .asString()
+                .contains("rank 1 on node1");
     }
 
     @Test
