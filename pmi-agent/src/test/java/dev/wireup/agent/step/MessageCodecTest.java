@@ -43,6 +43,8 @@ class MessageCodecTest {
                 new Message.Complete(new Layout(List.of(new Layout.Node(3, text, ranks)))),
                 new Message.WhoIsDying(),
                 new Message.Withdrawal(new GatherId("0-3 pmix", 2)),
+                new Message.Lost(OnLoss.ULFM, RangeSet.only(3)),
+                new Message.Broken(text),
                 new Message.Dismissed());
         assertThat(messages).hasSameSizeAs(Message.class.getPermittedSubclasses());
 

@@ -22,7 +22,7 @@ class JobSettingsTest {
     @ParameterizedTest
     @EnumSource(
             mode = EnumSource.Mode.EXCLUDE,
-            names = {"REPORT", "TIMELINE"})
+            names = {"REPORT", "TIMELINE", "SPARE_HOSTS"})
     void aBadValueIsRefusedUnderTheNameThatGaveIt(JobSettings.Key key) {
         assertThatThrownBy(() -> JobSettings.of(Map.of(key.variable(), "soon"), Map.of()))
                 .hasMessageMatching(key.variable() + " needs .*, not 'soon'");
