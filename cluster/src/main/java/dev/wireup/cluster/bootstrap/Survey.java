@@ -39,6 +39,7 @@ public final class Survey {
     private final BitSet present = new BitSet();
     private final List<List<String>> commands = new ArrayList<>();
     private Consumer<List<String>> onCommand = commands::add;
+    private boolean dismissed;
 
     /** Starts nothing yet. */
     public Survey(JobSpec job, JobContext context, JobTree tree, JobControl control) throws IOException {
@@ -72,8 +73,9 @@ public final class Survey {
         return reports;
     }
 
-    /** For a job that will not run. */
+    /** For a job that will not run on these daemons. */
     public void dismiss() throws InterruptedException {
+        dismissed = true;
         bootstrap.dismiss(() -> present);
     }
 
@@ -151,7 +153,9 @@ public final class Survey {
             var cause = new Cause("lost_node", Termination.FAILURE, "lost " + host + ": " + reason, 0, -1, host, 0);
             control.mailbox().post(() -> {
                 present.clear(member);
-                control.termination().fail(cause);
+                if (!dismissed) {
+                    control.termination().fail(cause);
+                }
             });
         }
     }

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.hosts.HostSyntax;
 import dev.wireup.supervisor.hosts.Occupancy;
@@ -15,9 +16,11 @@ import dev.wireup.tree.root.TreeSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the options about hosts, daemons and the tree their meaning. */
@@ -27,6 +30,7 @@ final class ClusterOptions {
     private static final Duration MANUAL_JOIN_TIMEOUT = Duration.ofMinutes(5);
 
     private static final int MAX_FAN_OUT = 1024;
+    private static final Predicate<Host> ANY_HOST = host -> true;
 
     private final Context context;
     private final LauncherOptions launcher;
@@ -35,6 +39,7 @@ final class ClusterOptions {
     private boolean hostsNamed = true;
     private boolean alone;
     private boolean listed;
+    private boolean asksEveryHost;
     private boolean slotsGiven;
     private String networkInterface = "";
     private @Nullable Shape shape;
@@ -86,14 +91,29 @@ final class ClusterOptions {
         Placement placement = layout.newPlacement();
         List<HostList> lists = listsOf(sections, named, filed, layout);
         boolean counted = layout.needsParts(named.hosts().get(0));
-        boolean asked = counted && !dry && !areAllHere(lists, parameters);
+        HostParts parts = layout.parts();
+        boolean asked = counted && !dry && !areAllHere(lists, ANY_HOST, parameters);
         if (asked) {
-            placement.reserve(lists);
+            Predicate<Host> wanted = parts::hasReported;
+            if (!parts.hasReports()) {
+                wanted = asksEveryHost || layout.countsCores() || isManual(lists, parameters)
+                        ? ANY_HOST
+                        : likelyHosts(sections, named, filed, layout);
+                asked = !areAllHere(lists, wanted, parameters);
+            }
+            if (asked) {
+                placement.reserve(lists, wanted);
+            }
         }
-        if (!asked || layout.parts().hasReports()) {
-            layout.parts().startCounting();
+        if (!asked || parts.hasReports()) {
+            parts.setCounting(true);
             lists = counted ? listsOf(sections, named, filed, layout) : lists;
             placeRanks(sections, lists, placement, layout);
+        }
+        if (parts.hasReports() && !placement.nodes().stream().allMatch(node -> parts.hasReported(node.host()))) {
+            // Those that were asked are too small for the job.
+            placement = layout.newPlacement();
+            placement.reserve(lists, ANY_HOST);
         }
         List<Placement.Node> nodes = placement.nodes();
         List<Occupancy.HostSlots> allHosts = placement.allHosts(lists, new HostList(), JobSpec.MAX_RANKS_PER_HOST);
@@ -146,13 +166,47 @@ final class ClusterOptions {
         return lists;
     }
 
-    private boolean areAllHere(List<HostList> lists, Parameters parameters) throws UsageException {
-        var all = new Placement(Placement.WHOLE_HOST, Placement.AS_PLACED, 0);
-        all.reserve(lists);
-        List<Placement.Node> nodes = all.nodes();
-        int hosts = all.allHosts(lists, new HostList(), 1).size();
-        ClusterSpec.Launcher chosen = launcher.choose(nodes, hosts, hostsNamed, parameters);
-        return nodes.stream().allMatch(node -> chosen.keepsHere(node.host(), context.host()));
+    /** Those that would get a rank if all were like this machine. A host that the job does not need may be down. */
+    private Predicate<Host> likelyHosts(List<Section> sections, HostList named, HostList filed, Layout layout) {
+        if (sections.stream().anyMatch(section -> section.ranks() == 0)) {
+            return ANY_HOST;
+        }
+        layout.parts().setCounting(true);
+        try {
+            Placement trial = layout.newPlacement();
+            placeRanks(sections, listsOf(sections, named, filed, layout), trial, layout);
+            var keys = new HashSet<String>();
+            trial.nodes().forEach(node -> keys.add(node.host().key()));
+            return host -> keys.contains(host.key());
+        } catch (UsageException unlikeThisMachine) {
+            return ANY_HOST;
+        } finally {
+            layout.parts().setCounting(false);
+        }
+    }
+
+    private boolean areAllHere(List<HostList> lists, Predicate<Host> wanted, Parameters parameters)
+            throws UsageException {
+        Placement all = reserved(lists, wanted);
+        ClusterSpec.Launcher chosen = launcherOf(all, lists, parameters);
+        return all.nodes().stream().allMatch(node -> chosen.keepsHere(node.host(), context.host()));
+    }
+
+    /** Such a job awaits every host's daemon in any case. */
+    private boolean isManual(List<HostList> lists, Parameters parameters) throws UsageException {
+        return launcherOf(reserved(lists, ANY_HOST), lists, parameters) == ClusterSpec.Launcher.MANUAL;
+    }
+
+    private ClusterSpec.Launcher launcherOf(Placement placement, List<HostList> lists, Parameters parameters)
+            throws UsageException {
+        int hosts = placement.allHosts(lists, new HostList(), 1).size();
+        return launcher.choose(placement.nodes(), hosts, hostsNamed, parameters);
+    }
+
+    private static Placement reserved(List<HostList> lists, Predicate<Host> wanted) throws UsageException {
+        var placement = new Placement(Placement.WHOLE_HOST, Placement.AS_PLACED, 0);
+        placement.reserve(lists, wanted);
+        return placement;
     }
 
     private static void placeRanks(List<Section> sections, List<HostList> lists, Placement placement, Layout layout)
@@ -189,8 +243,10 @@ final class ClusterOptions {
         return slotsGiven ? (int) Math.min(slots, Integer.MAX_VALUE) : context.cores();
     }
 
-    void takeHostsAsListed() {
-        listed = true;
+    /** Its daemons run already, so it costs nothing to ask them all. */
+    void runInPool(boolean onItsList) {
+        asksEveryHost = true;
+        listed = onItsList;
     }
 
     /** A singleton is here, whatever hosts the environment names. */

@@ -96,13 +96,16 @@ public final class CommandLine {
             return alone.toCommand(reports, placer);
         } else if (alone.sections.get(0).hosts().isEmpty() && !alone.options.hasHostfile()) {
             CommandLine pooled = new CommandLine(context).read(pool.words(), arguments);
-            pooled.options.takeHostsAsListed();
+            pooled.options.runInPool(true);
             return pooled.toCommand(reports, placer);
         }
         Command command = alone.toCommand(reports, placer);
-        return command instanceof Command.Run run && pool.hasAll(run.job().cluster())
-                ? new CommandLine(context).read(pool.withoutHosts(), arguments).toCommand(reports, placer)
-                : command;
+        if (!(command instanceof Command.Run run && pool.hasAll(run.job().cluster()))) {
+            return command;
+        }
+        CommandLine pooled = new CommandLine(context).read(pool.withoutHosts(), arguments);
+        pooled.options.runInPool(false);
+        return pooled.toCommand(reports, placer);
     }
 
     private CommandLine read(List<String> defaults, List<String> arguments) throws UsageException {

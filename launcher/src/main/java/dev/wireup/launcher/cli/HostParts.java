@@ -38,9 +38,13 @@ final class HostParts {
         return !reports.isEmpty();
     }
 
-    /** From now on the counts are real. A host that has not reported is this machine. */
-    void startCounting() {
-        counting = true;
+    boolean hasReported(Host host) {
+        return reports.containsKey(host.key());
+    }
+
+    /** Whether the counts are real. A host that has not reported is then taken to be like this machine. */
+    void setCounting(boolean real) {
+        counting = real;
     }
 
     int count(Host host, Level level) throws UsageException {

@@ -180,9 +180,9 @@ final class JobOptions {
         return layout.display();
     }
 
-    /** The first program's hosts are a pool's, and not typed. */
-    void takeHostsAsListed() {
-        cluster.takeHostsAsListed();
+    /** With {@code onItsList}, the first program's hosts are the pool's, and not typed. */
+    void runInPool(boolean onItsList) {
+        cluster.runInPool(onItsList);
     }
 
     private JobSettings settingsOf(Parameters parameters, int programs, ClusterSpec placed) throws UsageException {

@@ -151,7 +151,8 @@ final class Layout {
         }
     }
 
-    private boolean countsCores() {
+    /** Whether a host without a count has a slot for each core. */
+    boolean countsCores() {
         return like.isOpenMpi() || like == Like.INTEL || binding.listsCpus();
     }
 

@@ -1,6 +1,7 @@
 package dev.wireup.launcher.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.wireup.cluster.bootstrap.JobTree;
 import dev.wireup.cluster.bootstrap.Survey;
@@ -39,7 +40,7 @@ public final class JobStart implements SignalListener {
     private final JobContext context;
     private final Mailbox mailbox = new Mailbox();
     private final Termination termination;
-    private final RootService service;
+    private @Nullable RootService service;
     private @Nullable SignalListener job;
 
     /** The job has ended before its ranks had places. */
@@ -57,9 +58,8 @@ public final class JobStart implements SignalListener {
         }
     }
 
-    private JobStart(JobSpec spec, JobContext context, RootService service) {
+    private JobStart(JobSpec spec, JobContext context) {
         this.context = context;
-        this.service = service;
         termination = new Termination(mailbox, spec.settings().grace(), new Termination.Listener() {});
     }
 
@@ -81,14 +81,12 @@ public final class JobStart implements SignalListener {
             return job.run(frontEnd);
         }
         JobFacts facts = Job.factsOf(spec, context);
-        JobStart start;
+        var start = new JobStart(spec, context);
         Job job;
         try {
-            JobTree tree = trees.open(spec, context);
-            context.cleanup().atEnd(tree.service()::stop);
-            start = new JobStart(spec, context, tree.service());
+            JobTree tree = start.open(spec, trees);
             frontEnd.accept(start);
-            job = start.surveyFor(run, tree);
+            job = start.surveyFor(run, tree, trees);
         } catch (IOException | UsageException e) {
             facts.recordRefusal(Job.causeOf(e, facts.host()));
             throw e;
@@ -114,26 +112,48 @@ public final class JobStart implements SignalListener {
         Descriptors.write(stream, ByteBuffer.wrap(line.getBytes(UTF_8)));
     }
 
-    private Job surveyFor(Command.Run run, JobTree tree) throws IOException, UsageException, InterruptedException {
+    private JobTree open(JobSpec spec, JobTree.Opener trees) throws IOException, UsageException, InterruptedException {
+        JobTree tree = trees.open(spec, context);
+        context.cleanup().atEnd(tree.service()::stop);
+        service = tree.service();
+        return tree;
+    }
+
+    private Job surveyFor(Command.Run run, JobTree tree, JobTree.Opener trees)
+            throws IOException, UsageException, InterruptedException {
         JobSpec spec = run.job();
         var control = new JobControl(mailbox, new ChildTracker(context.parent(), mailbox), termination);
-        var survey = new Survey(spec, context, tree, control);
         if (!spec.timeout().isZero()) {
             String message = "the job timed out after " + Timers.describe(spec.timeout()) + " on "
                     + context.caller().host();
             mailbox.after(spec.timeout(), () -> termination.timeOut(TIMED_OUT, message));
         }
+        return survey(run, tree, trees, control);
+    }
+
+    /** If the hosts that were asked first cannot hold the job, it starts afresh with all of them. */
+    private Job survey(Command.Run run, JobTree tree, JobTree.Opener trees, JobControl control)
+            throws IOException, UsageException, InterruptedException {
+        JobSpec spec = run.job();
+        var survey = new Survey(spec, context, tree, control);
+        Command.Run next;
         try {
             Map<String, PartCounts> reports = survey.run(spec.launch().binding().scope());
             Cause cause = termination.cause();
             if (cause != null) {
                 throw new Ended(cause);
             }
-            return Job.create(run.placer().place(reports), context, (placed, same) -> survey.handOver(), control);
+            next = run.placer().place(reports);
+            if (!next.job().cluster().awaitsReports()) {
+                return Job.create(next, context, (placed, same) -> survey.handOver(), control);
+            }
         } catch (IOException | UsageException e) {
             survey.dismiss();
             throw e;
         }
+        survey.dismiss();
+        tree.service().stop();
+        return survey(next, open(next.job(), trees), trees, control);
     }
 
     @Override
@@ -145,7 +165,7 @@ public final class JobStart implements SignalListener {
                 termination.interrupt(signal, context.caller().endedBy(signal));
             } else if (signal == Signal.TSTP || signal == Signal.CONT) {
                 mailbox.setClockStopped(signal == Signal.TSTP);
-                service.setSuspended(signal == Signal.TSTP);
+                requireNonNull(service).setSuspended(signal == Signal.TSTP);
             }
         });
     }

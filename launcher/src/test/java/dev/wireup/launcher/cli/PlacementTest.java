@@ -97,10 +97,40 @@ class PlacementTest extends ParserFixture {
                 "-H a,b --map-by socket",
                 "-H a:2,b:2 --like intel",
                 "-H a,b -npersocket 1 -launcher fork",
-                "--like intel"
+                "--like intel",
+                "-H here,down -npersocket 1 -n 2"
             })
     void noHostIsAskedWithoutNeed(String options) throws Exception {
         assertThat(job(options + " p").cluster().awaitsReports()).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "-npersocket 4",
+                "--use-hwthread-cpus",
+                "-genv I_MPI_PERHOST allcores",
+                "-mca orte_set_default_slots cores"
+            })
+    void aHostIsAskedOnlyIfTheJobNeedsIt(String options) throws Exception {
+        file = "a\nb\nc\n";
+        var run = (Command.Run) command(options + " -n 9 -f f p");
+        assertThat(run.job().cluster().nodes())
+                .extracting(node -> node.host().name())
+                .containsExactly("a", "b");
+        assertThat(layout(options + " -n 9 -f f p")).isEqualTo("a=0-7 b=8");
+
+        PartCounts small = countsOf(Machines.within(folder.resolve("plain"), "0-3"));
+        var again = run.placer().place(Map.of("a", small, "b", small));
+        assertThat(again.job().cluster().awaitsReports()).isTrue();
+        assertThat(again.job().cluster().nodes()).hasSize(3);
+        assertThat(again.placer()
+                        .place(Map.of("a", small, "b", small, "c", small))
+                        .job()
+                        .cluster()
+                        .nodes())
+                .extracting(node -> node.ranks().toString())
+                .containsExactly("0-3", "4-7", "8");
     }
 
     @Test

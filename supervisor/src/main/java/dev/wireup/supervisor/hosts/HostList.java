@@ -52,11 +52,6 @@ public final class HostList {
         return entries.size();
     }
 
-    /** Each once, in order. */
-    public List<Host> distinctHosts() {
-        return List.copyOf(hosts.values());
-    }
-
     public boolean isEmpty() {
         return entries.isEmpty();
     }

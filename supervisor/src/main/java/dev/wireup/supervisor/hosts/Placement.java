@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** Places a job's ranks on hosts, program by program. When the slots are full it goes round again. */
 public final class Placement {
@@ -59,11 +60,11 @@ public final class Placement {
         this(host -> turn, host -> numbering, host -> ranksPerNode);
     }
 
-    /** Makes each host that has a slot a node, in the order of the lists, whether it gets a rank or not. */
-    public void reserve(List<HostList> lists) throws UsageException {
+    /** Makes each wanted host that has a slot a node, in the order of the lists, whether it gets a rank or not. */
+    public void reserve(List<HostList> lists, Predicate<Host> wanted) throws UsageException {
         for (HostList hosts : new LinkedHashSet<>(lists)) {
             for (HostList.Entry entry : hosts.merged()) {
-                if (entry.slots() > 0) {
+                if (entry.slots() > 0 && wanted.test(entry.host())) {
                     ranksByHost.putIfAbsent(entry.host().key(), new HostRanks(entry.host()));
                 }
             }

@@ -53,8 +53,7 @@ public record Recovery(Rule rule, boolean signalsSurvivors, int maxRestarts, Lis
             throw new UsageException(
                     (minRanks > 0 ? least : spares).source() + " is for a restart, so it needs --max-restarts");
         }
-        return new Recovery(
-                maxRestarts > 0 ? Rule.RESTART : rule, signals, maxRestarts, hosts.distinctHosts(), minRanks);
+        return new Recovery(maxRestarts > 0 ? Rule.RESTART : rule, signals, maxRestarts, hosts.hosts(), minRanks);
     }
 
     private static boolean isUlfm(Setting setting) throws UsageException {

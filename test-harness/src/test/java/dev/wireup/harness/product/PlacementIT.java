@@ -61,6 +61,14 @@ class PlacementIT extends PoolFixture {
     }
 
     @Test
+    void furtherHostsAreAskedOnlyIfTheFirstAreTooSmall() throws Exception {
+        String job = confined + "mpiexec --map-by ppr:1:core -n 2 -l -launcher-exec ./hop -iface lo -hosts ";
+        run(job + "large,slow" + WHERE).printed("[0] " + first, "[1] " + second);
+        assertThat(folder.resolve("hopping")).doesNotExist();
+        run(job + "small,large" + WHERE).printed("[0] " + second, "[1] " + first);
+    }
+
+    @Test
     void aHostThatWasAskedAndGotNoRankCanTakeASpawnedOne() throws Exception {
         run(CC + SOURCES + "/mpi-spawn.c -o app " + Mpi.MPICH_5.flags()).ok();
         run(Mpi.MPICH_5.settings() + " mpiexec --like intel -n 1 -iface lo" + UNEVEN
