@@ -46,15 +46,21 @@ final class BindingOptions {
     /**
      * Works out what the job may use.
      *
+     * @param typedMap whether an option gave the mapping policy, and not a parameter
      * @param pinning Intel's variables, if they decide
      * @param dry whether nothing will run, so that a machine from a file need not be this one
      */
-    void complete(Policies policies, Optional<IntelPinning> pinning, Parameters parameters, boolean dry)
+    void complete(
+            Policies policies, boolean typedMap, Optional<IntelPinning> pinning, Parameters parameters, boolean dry)
             throws UsageException {
         Policy map = policies.mapBy();
         Policy bind = policies.bindTo();
         if (map.word().equals("pe-list") || map.has("pe-list")) {
-            cpuSet = new Setting(map.setting().source() + " pe-list", map.operand());
+            var inPolicy = new Setting(map.setting().source() + " pe-list", map.operand());
+            if (cpuSet.isGiven() && typedMap && !cpuSet.value().strip().equals(map.operand())) {
+                throw new UsageException(cpuSet.shown() + " contradicts " + inPolicy.shown() + "; leave one out");
+            }
+            cpuSet = cpuSet.isGiven() ? cpuSet : inPolicy;
         }
         Setting set = cpuSet.isGiven() ? cpuSet : parameters.get(Parameter.CPU_SET);
         List<Integer> listed = set.isGiven() ? CpuLists.numbers(set.source(), set.value()) : List.of();
@@ -110,6 +116,12 @@ final class BindingOptions {
         CpuChoice cpus;
         if (cpuBind.isGiven() && (!places.isEmpty() || orderedCpus > 0)) {
             throw new UsageException(cpuBind.shown() + " contradicts the rankfile or the ordered list; leave one out");
+        }
+        if (!places.isEmpty()
+                && (orderedCpus > 0
+                        || policies.width() > 0
+                        || policies.bindTo().word().equals("user"))) {
+            throw new UsageException("the rankfile's slots contradict PE and other lists of CPUs; leave one out");
         }
         if (!places.isEmpty() && !policies.bindTo().word().equals("none")) {
             cpus = new NumberedParts(places, policies.processor(), true);

@@ -43,6 +43,8 @@ final class Display {
     /** Takes what the policies and the parameters say. */
     void complete(Policies policies, Parameters parameters) throws UsageException {
         Policy map = policies.mapBy();
+        topology |= map.has("displaytopo");
+        ranks |= map.has("displaydevel") || map.has("displaydiff");
         ranks |= map.has("display") || policies.bindTo().has("report") || isOn(parameters, Parameter.REPORT_BINDINGS);
         allocation |= map.has("displayalloc") || isOn(parameters, Parameter.SHOW_ALLOCATION);
         dry |= map.has("donotlaunch") || parameters.isOn(Parameter.DO_NOT_LAUNCH);
@@ -109,6 +111,7 @@ final class Display {
             case "map", "map-devel", "bind", "binding", "bindings" -> ranks = true;
             case "alloc", "allocation" -> allocation = true;
             case "topo", "cpus" -> topology = true;
+            case "" -> {}
             default -> unknown.add(item);
         }
     }

@@ -61,7 +61,12 @@ final class HostChoice {
         }
         mostHosts = mostHosts.isGiven() ? mostHosts : parameters.get(Parameter.MOST_HOSTS);
         if (mapBy.word().equals("rankfile") && !mapBy.operand().isEmpty()) {
-            rankfile = new Setting(mapBy.setting().source(), mapBy.operand());
+            if (typed && rankfile.isGiven() && !rankfile.value().equals(mapBy.operand())) {
+                throw new UsageException(
+                        rankfile.shown() + " contradicts " + mapBy.setting().shown());
+            }
+            rankfile =
+                    rankfile.isGiven() ? rankfile : new Setting(mapBy.setting().source(), mapBy.operand());
         } else if (!rankfile.isGiven() && (!typed || mapBy.word().equals("rankfile"))) {
             rankfile = parameters.get(Parameter.RANKFILE);
         }
@@ -95,7 +100,7 @@ final class HostChoice {
         return rankfile.isGiven() || !sequenceFile.isEmpty() || !added.isEmpty();
     }
 
-    /** A rankfile's, once the hosts have been chosen; otherwise none. */
+    /** A rankfile's, once the hosts have been chosen. None if it names only hosts. */
     List<List<NumberedParts.Piece>> places() {
         return places;
     }
@@ -111,7 +116,7 @@ final class HostChoice {
         }
         if (rankfile.isGiven()) {
             Rankfile file = Rankfile.read(context, rankfile.value(), named ? hosts : new HostList());
-            places = file.places();
+            places = file.places().stream().allMatch(List::isEmpty) ? List.of() : file.places();
             hosts = HostList.inOrder(file.hosts());
             if (narrow(hosts).entryCount() < hosts.entryCount()) {
                 throw new UsageException(rankfile.shown() + " names a host that "

@@ -35,6 +35,7 @@ final class JobOptions {
     private final ClusterOptions cluster;
     private final LayoutOptions layout;
     private final ParameterFiles parameterFiles = new ParameterFiles();
+    private final LibraryOptions libraryOptions = new LibraryOptions();
     private final OutputOptions output = new OutputOptions();
     private final StagingOptions staging = new StagingOptions();
     private String prefix = "";
@@ -88,6 +89,7 @@ final class JobOptions {
             case PMIX_MCA -> variables.assign("PMIX_MCA_" + use.nextName(), use.next());
             case TUNE -> parameterFiles.add(use);
             case MEMORY_KINDS -> variables.assign(LaunchSpec.MEMORY_KINDS_VARIABLE, use.nextName());
+            case ERROR_HANDLER, NO_HOST_NAME -> libraryOptions.apply(use, variables);
             case TOOLS -> tools = true;
             case PROTOCOL, GRACE, FENCE_TIMEOUT, FENCE_WARNING, PORT_RANGE, REPORT, TIMELINE -> applySetting(use);
             case STACKS_ON_TIMEOUT, STALL_WARNING, STOP_ON_EXEC, STOP_IN_INIT -> applySetting(use);
@@ -113,6 +115,7 @@ final class JobOptions {
         LinkedMpi library = singleton == null
                 ? ProgramFacts.libraryOf(sections, variables, context, prefix, timeout(parameters(sections)))
                 : new LinkedMpi(LinkedMpi.Kind.MPICH, "");
+        libraryOptions.requireSupportIn(library);
         parameterFiles.applyTo(variables, context, library);
         Parameters parameters = parameters(sections);
         Layout wantedLayout =
@@ -128,7 +131,7 @@ final class JobOptions {
         var programs = new ArrayList<LaunchSpec.Program>();
         int size = 0;
         for (Section section : sections) {
-            LaunchSpec.Program program = section.toProgram(variables, caller, prefix);
+            LaunchSpec.Program program = libraryOptions.applyTo(section.toProgram(variables, caller, prefix));
             programs.add(section.variables()
                     .edits()
                     .after(sections.get(0).variables().edits())

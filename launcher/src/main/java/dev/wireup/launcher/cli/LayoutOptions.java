@@ -82,7 +82,7 @@ final class LayoutOptions {
             throws UsageException {
         Like model = Like.of(like.isGiven() ? like : parameters.get(Parameter.LIKE), library);
         if (model.isOpenMpi() || library.isOpenMpi() || (model == Like.WIREUP && library.equals(LinkedMpi.UNKNOWN))) {
-            parameters.addFiles(ParameterFiles.usual(context, library, parameters.get(Parameter.FILES)));
+            parameters.addFiles(ParameterFiles.usual(context, library, parameters));
         }
         boolean typedPolicy = policiesOf(mapBy, rankBy, bindTo, parameters).decideCpus();
         if (typedPolicy && binding.hasCpuBind()) {
@@ -98,6 +98,7 @@ final class LayoutOptions {
         display.complete(policies, parameters);
         binding.complete(
                 policies,
+                mapBy.isGiven(),
                 pinned ? Optional.of(new IntelPinning(parameters, threads)) : Optional.empty(),
                 parameters,
                 display.isDry());

@@ -133,6 +133,8 @@ enum Option {
     PMIX_MCA("pmixmca gpmixmca", "NAME VALUE", "set one of PMIx's"),
     TUNE("tune am", "FILES", "read Open MPI's parameters and variables from FILES"),
     MEMORY_KINDS("memory-alloc-kinds", "LIST", "ask MPI for these kinds of memory, such as cuda:device"),
+    ERROR_HANDLER("initial-errhandler", "fatal|abort|return", "the error handler that Open MPI 5 starts with"),
+    NO_HOST_NAME("disable-hostname-propagation", "", "give ranks no PMI_HOSTNAME"),
     TOOLS("tools", "", "let PMIx's tools, such as pps, attach"),
     UNIVERSE_SIZE("usize", "N|SYSTEM|INFINITE", "MPI_UNIVERSE_SIZE (default: the slots, or else the cores)"),
     NAMESERVER("nameserver", "HOST:PORT", "share published names through \"wireup nameserver\""),
@@ -141,7 +143,7 @@ enum Option {
     NO_OVERSUBSCRIBE("nooversubscribe", "", "refuse more ranks than slots"),
     ALWAYS_SO(
             "allow-run-as-root noprefix disable-x disable-recovery hetero-nodes q quiet silent-abort"
-                    + " do-not-resolve novm"
+                    + " do-not-resolve novm enable-hostname-propagation enable-auto-cleanup"
                     + " use-regexp fwd-mpirun-port enable-instant-on-support",
             "",
             "accepted; Wireup always behaves so"),

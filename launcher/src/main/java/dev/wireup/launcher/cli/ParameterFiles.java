@@ -39,7 +39,9 @@ final class ParameterFiles {
     }
 
     /** Each file's parameters under their variables' names, the file that wins first. */
-    static List<Map<String, Setting>> usual(Context context, LinkedMpi library, Setting listed) throws UsageException {
+    static List<Map<String, Setting>> usual(Context context, LinkedMpi library, Parameters parameters)
+            throws UsageException {
+        var stronger = new ArrayList<>(pathsIn(parameters.get(Parameter.TUNED_FILES)));
         var paths = new ArrayList<String>();
         String home = context.environment().getOrDefault("HOME", "");
         if (!home.isEmpty()) {
@@ -53,16 +55,23 @@ final class ParameterFiles {
                     : library.folder().matches("/usr/lib(64)?(/[^/]*-linux-gnu.*)?")
                             ? "/etc/openmpi"
                             : library.folder() + "/../etc";
+            stronger.add(0, folder + "/openmpi-mca-params-override.conf");
             paths.addAll(List.of(folder + "/openmpi-mca-params.conf", folder + "/prte-mca-params.conf"));
         }
         var files = new ArrayList<Map<String, Setting>>();
-        for (String path : listed.isGiven() ? List.of(listed.value().split("[,:]", -1)) : paths) {
+        Setting listed = parameters.get(Parameter.FILES);
+        stronger.addAll(listed.isGiven() ? pathsIn(listed) : paths);
+        for (String path : stronger) {
             var file = new File(ByteStrings.text(path.startsWith("/") ? path : context.directory() + "/" + path));
             if (file.isFile() && file.canRead()) {
                 files.add(read(context, path, false));
             }
         }
         return files;
+    }
+
+    private static List<String> pathsIn(Setting list) {
+        return list.isGiven() ? Values.names(list.value().replace(':', ',')) : List.of();
     }
 
     /** Unless it is {@code strict}, a line that makes no sense is the library's to complain of. */

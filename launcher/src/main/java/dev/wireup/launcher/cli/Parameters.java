@@ -29,8 +29,8 @@ final class Parameters {
             var settings = new HashMap<String, Setting>();
             file.forEach((name, setting) -> {
                 String key = name.contains("_MCA_") ? plain(name.substring(MCA_PREFIX_LENGTH)) : "";
-                if (key.matches(
-                        "(rmaps|hwloc|mapby|bindto|rankby|rankfile|default_|set_default_slots|max_vm_size).*")) {
+                if (key.matches("(rmaps|hwloc|mapby|bindto|rankby|rankfile|default_|set_default_slots|max_vm_size"
+                        + "|display_alloc|ras_base_display_alloc|do_not_launch).*")) {
                     settings.put(key, setting);
                 }
             });

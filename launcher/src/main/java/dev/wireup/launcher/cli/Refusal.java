@@ -6,9 +6,15 @@ import java.util.Optional;
 /** The options of Hydra, Open MPI and Intel MPI that we lack, each with what to do in their place. */
 enum Refusal {
     CPU_MAPS("slot-list cartofile cf", "Open MPI has dropped it; use --rankfile or --cpu-set"),
-    GPU_TILES("gpu-subdevs-per-proc", "list the tiles in ZE_AFFINITY_MASK, and use -gpus-per-proc"),
-    LAUNCH_AGENT("launch-agent hybrid-hosts", "every host runs Wireup from the same path; -launcher-exec can wrap it"),
-    X_WINDOWS("enable-x xterm", "put xterm -e before the program, and give it a DISPLAY with -x"),
+    GPU_TILES(
+            "gpu-subdevs-per-proc",
+            "only Intel's driver knows the tiles; list them in ZE_AFFINITY_MASK, and use -gpus-per-proc"),
+    LAUNCH_AGENT(
+            "launch-agent hybrid-hosts",
+            "Wireup starts its own daemon, from the same path on every host; -launcher-exec can wrap it"),
+    X_WINDOWS(
+            "enable-x xterm",
+            "ranks get your DISPLAY, and no tunnel of ssh; set one with -x, and put xterm -e before the program"),
     RECOVERY("continuous report-child-jobs-separately", "use --keep-going or --max-restarts"),
     EVENTS("report-events", "--report FILE and wireup status tell of each rank"),
     DEBUGGER(
@@ -16,7 +22,9 @@ enum Refusal {
             "put the tool before the program, or attach it after --stop-in-init"),
     SERVER("ompi-server hnp dvm report-uri", "jobs share names through -nameserver"),
     UNDEFINED("soft arch file", "the MPI standard only suggests it; leave it out"),
-    RUNTIME("index-argv-by-rank initial-errhandler disable-hostname-propagation gpu-support", "leave it out");
+    INDEXED_NAMES("index-argv-by-rank", "a rank keeps its program's name; wireup status shows each rank's pid"),
+    GPU_SUPPORT(
+            "gpu-support", "Open MPI 5.0's library does not read it; --mca accelerator null turns its GPU support off");
 
     private final String spellings;
     private final String advice;

@@ -41,6 +41,9 @@ class PlacementTest extends ParserFixture {
             --cpu-set 2,5                                               | 2,5,10,13 2,5,10,13
             --cpu-set 2-5 -n 3 --map-by socket --bind-to core           | 2,10 4,12 3,11
             --cpu-list 5,2 --bind-to cpu-list:ordered                   | 5,13 2,10
+            OMPI_MCA_mapby=pe-list=1 --cpu-set 2                        | 2,10
+            PRTE_MCA_prte_hwloc_default_use_hwthread_cpus=1 --cpu-set 1 | 8
+            --map-by core:DISPLAYDEVEL:DISPLAYTOPO                      | 0,8
             --map-by core:PE-LIST=6,7                                   | 6,14 7,15
             WIREUP_LIKE=OpenMPI -n 2                                    | 0,8 1,9
             WIREUP_LIKE=openmpi --like wireup                           | -
@@ -70,6 +73,24 @@ class PlacementTest extends ParserFixture {
         assertThat(layout("-H a,b -rf f p")).isEqualTo("a=0,2-3 b=1");
         assertThat(cpus("-H a,b -mca orte_rankfile f p")).isEqualTo("4-5 0-3,7 0-7");
         assertThat(layout("-H a,b --map-by rankfile:file=F -n 1 p : -n 2 q")).isEqualTo("a=0,2 b=1");
+    }
+
+    @Test
+    void aRankfileMayLetterItsPartsOrNameOnlyHosts() throws Exception {
+        file = "rank 0=here slot=S1:C0-1\nrank 1=here slot=s0\nrank 2=here slot=S0:c3;S1\n";
+        assertThat(cpus("-rf f p")).isEqualTo("4-5 0-3 3-7");
+        file = "rank 0=here\nrank 1=here\n";
+        assertThat(cpus("-rf f --bind-to core p")).isEqualTo("0 1");
+    }
+
+    @Test
+    void optionsForTheLibraryReachIt() throws Exception {
+        var program = job("a : --initial-errhandler MPI_ERRORS_RETURN -disable-hostname-propagation b")
+                .launch()
+                .programs()
+                .get(0);
+        assertThat(program.assigned()).containsEntry("OMPI_MCA_mpi_initial_errhandler", "mpi_errors_return");
+        assertThat(program.withheld()).containsExactly("PMI_HOSTNAME");
     }
 
     @Test
@@ -148,6 +169,8 @@ class PlacementTest extends ParserFixture {
         assertThat(cpus(start + "-n 2 --tune tuned p")).isEqualTo("0 2");
         assertThat(cpus(start + "OMPI_MCA_rmaps_base_mapping_policy=core -n 2 --tune tuned p"))
                 .isEqualTo("0 1");
+        assertThat(cpus(start + "-n 2 -mca mca_base_envar_file_prefix " + home.resolve("tuned") + " p"))
+                .isEqualTo("0 2");
         assertThat(cpus(start + "-n 2 --bind-to none p")).isEqualTo("- -");
         assertThat(cpus(start + "-n 2 --like hydra p")).isEqualTo("- -");
         assertThat(job("--tune tuned p").launch().programs().get(0).assigned())
@@ -212,6 +235,10 @@ class PlacementTest extends ParserFixture {
             -rf f -nolocal | rank 0=here~rank 1=a | -rf 'f' names a host that -nolocal leaves out
             --map-by seq:file=f -n 3       | a~b                          | --map-by 'seq:file=f' has no line for rank 2
             -rf f --map-by seq | rank 0=a | -rf 'f' contradicts --map-by 'seq'
+            -rf f --map-by rankfile:file=g | rank 0=a | -rf 'f' contradicts --map-by
+            -rf f --map-by slot:PE=2 | rank 0=a slot=0 | the rankfile's slots contradict PE
+            --cpu-set 1 --map-by pe-list=2 | "" | --cpu-set '1' contradicts --map-by pe-list '2'
+            --initial-errhandler retry | "" | --initial-errhandler needs fatal, abort or return
             -cpu-bind 2 -bind-to core | "" | -cpu-bind contradicts --bind-to
             -bind-to user:0 --map-by slot:PE=2 | "" | PE=2 contradicts -bind-to 'user:0'
             --map-by pe-list=1:ordered -bind-to none | "" | an ordered list of CPUs contradicts

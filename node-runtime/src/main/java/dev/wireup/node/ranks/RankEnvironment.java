@@ -37,7 +37,7 @@ final class RankEnvironment {
         task.applyTo(environment);
         share.extraVariables().forEach(environment::putIfAbsent);
         environment.keySet().removeAll(unwanted);
-        addHydras(environment);
+        addHydras(environment, program);
         BatchSystem.of(environment).setRankVariables(environment, task.rank(), numberOnMachine);
         environment.putAll(program.assigned());
         environment.putAll(task.variables());
@@ -52,9 +52,11 @@ final class RankEnvironment {
     }
 
     /** What MPICH and its kin get from their own launcher, beyond what every way to launch gives. */
-    private void addHydras(Map<String, String> environment) {
+    private void addHydras(Map<String, String> environment, LaunchSpec.Program program) {
         // The library prefers the network interface that has this name.
-        environment.put("PMI_HOSTNAME", ByteStrings.ofText(share.host()));
+        if (!program.withheld().contains(LaunchSpec.HOST_NAME_VARIABLE)) {
+            environment.put(LaunchSpec.HOST_NAME_VARIABLE, ByteStrings.ofText(share.host()));
+        }
         // It then lays its collectives out along the machine. All ranks must agree, so this follows the job's rule.
         if (launch.binding().choosesCpus()) {
             environment.put("HYDRA_USER_PROVIDED_BINDING", "1");

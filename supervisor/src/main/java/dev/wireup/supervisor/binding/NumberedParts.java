@@ -19,12 +19,18 @@ public record NumberedParts(List<List<Piece>> places, Level processor, boolean b
     /** Some threads of some processors of some sockets. An empty set is all, and for sockets the machine as one. */
     public record Piece(RangeSet sockets, RangeSet processors, RangeSet threads) {}
 
-    /** Such as {@code 3}, {@code 1:0-2}, {@code 0:*} or {@code 0:0,1;1:0}. */
+    /** Such as {@code 3}, {@code 1:0-2}, {@code 0:*}, {@code 0:0,1;1:0}, {@code S1:C0-2} or {@code S1}. */
     public static List<Piece> parse(String source, String text) throws UsageException {
         var pieces = new ArrayList<Piece>();
         for (String group : text.split(";", -1)) {
+            if (group.matches("\\s*[Ss][^:]*")) {
+                RangeSet whole = RangeSet.of(CpuLists.numbers(source, group.replaceAll("[Ss]", "")));
+                pieces.add(new Piece(whole, RangeSet.EMPTY, RangeSet.EMPTY));
+                continue;
+            }
             RangeSet sockets = RangeSet.EMPTY;
-            for (String item : group.split(",", -1)) {
+            for (String item :
+                    group.replaceAll("[Ss](?=[\\d-]+:)|[Cc](?=[\\d*])", "").split(",", -1)) {
                 String[] numbers = item.split(":", 3);
                 if (numbers.length > 1) {
                     sockets = RangeSet.of(CpuLists.numbers(source, numbers[0]));

@@ -30,6 +30,9 @@ public record LaunchSpec(
     /** Where Open MPI reads {@code -memory-alloc-kinds}. A node passes it on to MPICH, which asks for a key. */
     public static final String MEMORY_KINDS_VARIABLE = "OMPI_MCA_mpi_memory_alloc_kinds";
 
+    /** The host as the user named it. A rank gets it unless its program withholds it by name. */
+    public static final String HOST_NAME_VARIABLE = "PMI_HOSTNAME";
+
     /** With one rank that reads our standard input, or -1. */
     public LaunchSpec(
             List<Program> programs,
