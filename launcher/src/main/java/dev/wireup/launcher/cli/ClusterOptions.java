@@ -30,7 +30,6 @@ final class ClusterOptions {
     private static final Duration MANUAL_JOIN_TIMEOUT = Duration.ofMinutes(5);
 
     private static final int MAX_FAN_OUT = 1024;
-    private static final Predicate<Host> ANY_HOST = host -> true;
 
     private final Context context;
     private final LauncherOptions launcher;
@@ -92,12 +91,12 @@ final class ClusterOptions {
         List<HostList> lists = listsOf(sections, named, filed, layout);
         boolean counted = layout.needsParts(named.hosts().get(0));
         HostParts parts = layout.parts();
-        boolean asked = counted && !dry && !areAllHere(lists, ANY_HOST, parameters);
+        boolean asked = counted && !dry && !areAllHere(lists, host -> true, parameters);
         if (asked) {
             Predicate<Host> wanted = parts::hasReported;
             if (!parts.hasReports()) {
                 wanted = asksEveryHost || layout.countsCores() || isManual(lists, parameters)
-                        ? ANY_HOST
+                        ? host -> true
                         : likelyHosts(sections, named, filed, layout);
                 asked = !areAllHere(lists, wanted, parameters);
             }
@@ -113,7 +112,7 @@ final class ClusterOptions {
         if (parts.hasReports() && !placement.nodes().stream().allMatch(node -> parts.hasReported(node.host()))) {
             // Those that were asked are too small for the job.
             placement = layout.newPlacement();
-            placement.reserve(lists, ANY_HOST);
+            placement.reserve(lists, host -> true);
         }
         List<Placement.Node> nodes = placement.nodes();
         List<Occupancy.HostSlots> allHosts = placement.allHosts(lists, new HostList(), JobSpec.MAX_RANKS_PER_HOST);
@@ -169,7 +168,7 @@ final class ClusterOptions {
     /** Those that would get a rank if all were like this machine. A host that the job does not need may be down. */
     private Predicate<Host> likelyHosts(List<Section> sections, HostList named, HostList filed, Layout layout) {
         if (sections.stream().anyMatch(section -> section.ranks() == 0)) {
-            return ANY_HOST;
+            return host -> true;
         }
         layout.parts().setCounting(true);
         try {
@@ -179,7 +178,7 @@ final class ClusterOptions {
             trial.nodes().forEach(node -> keys.add(node.host().key()));
             return host -> keys.contains(host.key());
         } catch (UsageException unlikeThisMachine) {
-            return ANY_HOST;
+            return host -> true;
         } finally {
             layout.parts().setCounting(false);
         }
@@ -194,7 +193,7 @@ final class ClusterOptions {
 
     /** Such a job awaits every host's daemon in any case. */
     private boolean isManual(List<HostList> lists, Parameters parameters) throws UsageException {
-        return launcherOf(reserved(lists, ANY_HOST), lists, parameters) == ClusterSpec.Launcher.MANUAL;
+        return launcherOf(reserved(lists, host -> true), lists, parameters) == ClusterSpec.Launcher.MANUAL;
     }
 
     private ClusterSpec.Launcher launcherOf(Placement placement, List<HostList> lists, Parameters parameters)

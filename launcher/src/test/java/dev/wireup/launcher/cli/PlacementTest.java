@@ -44,6 +44,8 @@ class PlacementTest extends ParserFixture {
             OMPI_MCA_mapby=pe-list=1 --cpu-set 2                        | 2,10
             PRTE_MCA_prte_hwloc_default_use_hwthread_cpus=1 --cpu-set 1 | 8
             --map-by core:DISPLAYDEVEL:DISPLAYTOPO                      | 0,8
+            --bind-to :REPORT                                           | -
+            --bind-to :overload-allowed --map-by socket:PE=2            | 0-1,8-9
             --map-by core:PE-LIST=6,7                                   | 6,14 7,15
             WIREUP_LIKE=OpenMPI -n 2                                    | 0,8 1,9
             WIREUP_LIKE=openmpi --like wireup                           | -

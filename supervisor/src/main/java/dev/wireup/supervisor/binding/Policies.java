@@ -78,7 +78,7 @@ public record Policies(Policy mapBy, Policy rankBy, Policy bindTo, int width, bo
         boolean bound = bindTo.word().equals("gpu");
         if (!bound && !mapBy.word().equals("gpu")) {
             return Optional.empty();
-        } else if (width > 0 || mapBy.level().isPresent() || (!bound && bindTo.isGiven())) {
+        } else if (width > 0 || mapBy.level().isPresent() || (!bound && bindTo.isNamed())) {
             throw UsageException.unsupported(
                     (bound ? bindTo : mapBy).setting().shown() + " beside a policy for other parts",
                     "with -gpus-per-proc in its place, each rank gets the GPUs that are nearest to its CPUs");
@@ -110,7 +110,7 @@ public record Policies(Policy mapBy, Policy rankBy, Policy bindTo, int width, bo
         Level bound = bindTo.level().orElse(mapBy.level().orElse(Level.CORE));
         if (width == 0) {
             return new Binding.Group(bound, bindTo.level().isPresent() ? bindTo.count() : mapBy.count());
-        } else if (bindTo.isGiven() && (!bound.isProcessor() || bindTo.count() > 1)) {
+        } else if (bindTo.isNamed() && (!bound.isProcessor() || bindTo.count() > 1)) {
             throw new UsageException("PE=" + width + " binds each rank to cores or hwthreads, which "
                     + bindTo.setting().shown() + " contradicts; leave one out");
         }
@@ -126,7 +126,7 @@ public record Policies(Policy mapBy, Policy rankBy, Policy bindTo, int width, bo
         } else if (bindTo.has(Policy.BY_DEFAULT) && !bindTo.has("overload-allowed")) {
             return Binding.Overload.UNBIND;
         }
-        return bindTo.isGiven() || !target.level().isProcessor() ? Binding.Overload.SHARE : Binding.Overload.UNBIND;
+        return bindTo.isNamed() || !target.level().isProcessor() ? Binding.Overload.SHARE : Binding.Overload.UNBIND;
     }
 
     private Binding.Order order() {

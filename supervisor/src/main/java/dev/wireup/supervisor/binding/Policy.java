@@ -71,7 +71,7 @@ public record Policy(
         if (text.toLowerCase(Locale.ROOT).startsWith("user:")) {
             return new Policy(setting, "user", 1, 0, 0, Set.of(), text.substring("user:".length()));
         }
-        Policy policy = parse(setting, List.of("none", "gpu", "cpu-list"), "none, " + PARTS + ", gpu or user:LIST");
+        Policy policy = parse(setting, List.of("", "none", "gpu", "cpu-list"), "none, " + PARTS + ", gpu or user:LIST");
         policy.requireFlags("overload-allowed", "no-overload", "if-supported", "report", "ordered");
         policy.requireNoNumbers(1);
         return policy;
@@ -94,6 +94,11 @@ public record Policy(
 
     public boolean isGiven() {
         return setting.isGiven();
+    }
+
+    /** Whether the user gave its word, and not only modifiers. */
+    boolean isNamed() {
+        return isGiven() && !word.isEmpty() && !has(BY_DEFAULT);
     }
 
     private static Policy parse(Setting setting, List<String> words, String wanted) throws UsageException {
