@@ -86,8 +86,11 @@ int wants_multi_prog(int is_heterogeneous) {
 
 int wants_to_outlive_failures(void) {
     const char *wish = find_option("--kill-on-bad-exit", "--ki", option_count);
-    for (int i = 1; i < option_count; i++)
-        if (starts_with(words[i], "-K")) wish = words[i] + strlen("-K");
+    for (int i = 1; i < option_count; i++) {
+        /* Options without an operand may stand before it in one word, as in -lK0. */
+        const char *letter = *words[i] == '-' ? words[i] + 1 + strspn(words[i] + 1, "EHlOQsuvXZ") : "";
+        if (*letter == 'K') wish = letter + 1;
+    }
     return !strcmp(wish ? wish : variable("SLURM_KILL_BAD_EXIT"), "0");
 }
 

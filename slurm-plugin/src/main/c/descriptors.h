@@ -4,6 +4,7 @@
 #include "support.h"
 
 #include <string.h>
+#include <sys/socket.h>
 
 /* A helper's descriptors. The JDK replaces the first three when it closes the listener, hence the copy. */
 enum {
@@ -38,4 +39,40 @@ enum { START_SECONDS = 90, ANSWER_SECONDS = 10, TOKEN_CHARS = 32, PACKET_BYTES =
 
 static inline int starts_with(const char *text, const char *prefix) {
     return !strncmp(text, prefix, strlen(prefix));
+}
+
+enum { PACKET_DESCRIPTORS = 3 };
+
+union rights {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(PACKET_DESCRIPTORS * sizeof(int))];
+};
+
+/* The descriptors end at the first that is -1, and there is at least one. */
+static inline int send_packet(int socket, char *line, const int passed[PACKET_DESCRIPTORS]) {
+    size_t bytes = 0;
+    for (int i = 0; i < PACKET_DESCRIPTORS && passed[i] >= 0; i++) bytes += sizeof *passed;
+    union rights rights = {.room = {0}};
+    struct msghdr packet = {.msg_iov = &(struct iovec){line, strlen(line)},
+                            .msg_iovlen = 1,
+                            .msg_control = &rights,
+                            .msg_controllen = CMSG_SPACE(bytes)};
+    rights.header = (struct cmsghdr){.cmsg_len = CMSG_LEN(bytes), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(&rights.header), passed, bytes);
+    return sendmsg(socket, &packet, MSG_NOSIGNAL) > 0;
+}
+
+/* Returns false at the socket's end. A descriptor that has not come is -1. */
+static inline int receive_packet(int socket, char line[PACKET_BYTES], int passed[PACKET_DESCRIPTORS]) {
+    union rights rights;
+    struct msghdr packet = {.msg_iov = &(struct iovec){line, PACKET_BYTES - 1},
+                            .msg_iovlen = 1,
+                            .msg_control = &rights,
+                            .msg_controllen = CMSG_LEN(PACKET_DESCRIPTORS * sizeof *passed)};
+    for (int i = 0; i < PACKET_DESCRIPTORS; i++) passed[i] = -1;
+    ssize_t length = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC);
+    if (length <= 0) return 0;
+    line[length] = '\0';
+    if (CMSG_FIRSTHDR(&packet)) memcpy(passed, CMSG_DATA(&rights.header), rights.header.cmsg_len - CMSG_LEN(0));
+    return 1;
 }

@@ -39,7 +39,6 @@ FILE *new_assignment(spank_t spank, const char *role, struct arguments arguments
     return assignment;
 }
 
-/* Under contain_spank, slurmstepd keeps a copy of the helper's ends, so their closing does not show its death. */
 int await_input(int descriptor, pid_t writer, int seconds) {
     struct pollfd watched[] = {{descriptor, POLLIN, 0}, {-1, POLLIN, 0}};
 #ifdef SYS_pidfd_open
@@ -128,7 +127,8 @@ pid_t start_helper(FILE *assignment, int descriptors[HELPER_DESCRIPTORS], const 
     pid_t pid = -1;
     descriptors[FD_ASSIGNMENT] = fileno(assignment);
     descriptors[FD_STDERR_COPY] = descriptors[FD_STDERR];
-    if (!fflush(assignment) && dladdr(start_helper, &plugin) && realpath(plugin.dli_fname, real)) {
+    if (!fflush(assignment) && !ferror(assignment) && dladdr(start_helper, &plugin) &&
+        realpath(plugin.dli_fname, real)) {
         snprintf(program, sizeof program, "%s/wireup-slurm", dirname(real));
         /* proctrack/linuxproc signals only slurmstepd's descendants, and an orphan would be none. */
         if (user && user->is_contained)

@@ -47,6 +47,17 @@
     "OMPI_MCA_btl_vader_backing_directory", "OMPI_MCA_btl_sm_backing_directory", "OMPI_MCA_osc_sm_backing_directory",  \
         "OMPI_MCA_osc_rdma_backing_directory"
 
+/* How the variables start with which a launcher tells a task its server and its place. Others of like names, such as
+ * PMIX_ROOT, are the user's. */
+#define PLACE_IN_A_STEP                                                                                                \
+    "PMI_FD=", "PMI_PORT=", "PMI_ID=", "PMI_RANK=", "PMI_SIZE=", "PMI_JOBID=", "PMI_KVSNAME=", "PMI_SPAWNED=",         \
+        "PMI_VERSION=", "PMI_SUBVERSION=", "PMIX_NAMESPACE=", "PMIX_RANK=", "PMIX_ID=", "PMIX_HOSTNAME=",              \
+        "PMIX_VERSION=", "PMIX_SERVER_", "PMIX_SYSTEM_TMPDIR=", "PMIX_SECURITY_MODE=", "PMIX_GDS_MODULE=",             \
+        "PMIX_PTL_MODULE=", "PMIX_BFROP_", "PMIX_DSTORE_", "MPI_LOCALRANKID=", "MPI_LOCALNRANKS=",                     \
+        "MPIR_CVAR_PMI_VERSION=1", "I_MPI_HYDRA_UUID=", "OMPI_COMM_WORLD_", "OMPI_WORLD_", "OMPI_UNIVERSE_SIZE=",      \
+        "OMPI_MCA_num_procs=", "OMPI_MCA_orte_ess_", "OMPI_MCA_orte_app_num=", "OMPI_MCA_orte_bound_at_launch=",       \
+        "OMPI_MCA_schizo=^orte,slurm,"
+
 enum { TICKET_BYTES = 512, NAME_BYTES = 32 };
 
 /* What follows the plugin's path in plugstack.conf. */

@@ -27,15 +27,25 @@ static void exit_with(int unused, void *status) {
     _exit((intptr_t)status);
 }
 
-/* An srun or sbatch inside one of our tasks must not hand that task's descriptor, server and folder on. */
+static void unset_own(const char *prefix) {
+    for (int i = 0; environ[i];) {
+        const char *before = environ[i];
+        char *name = starts_with(before, prefix) ? strndup(before, strcspn(before, "=")) : NULL;
+        /* An unset moves the rest of the list down. */
+        if (name) unsetenv(name);
+        if (environ[i] == before) i++;
+        free(name);
+    }
+}
+
+/* An srun or sbatch inside one of our tasks must not hand that task's descriptor, server, place and folder on. */
 void forget_outer_step(void) {
-    static const char *const names[] = {"PMI_FD",         "PMI_RANK",  "PMI_SIZE",  "PMI_JOBID",
-                                        "PMIX_NAMESPACE", "PMIX_RANK", PMIX_SERVERS};
+    static const char *const outer[] = {PLACE_IN_A_STEP};
     static const char *const folders[] = {SHARED_MEMORY_FOLDERS};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
         if (starts_with(variable(folders[i]), FOLDER_PREFIX)) unsetenv(folders[i]);
     int ours = starts_with(variable("PMI_JOBID"), "wireup-");
-    for (size_t i = 0; ours && i < sizeof names / sizeof *names; i++) unsetenv(names[i]);
+    for (size_t i = 0; ours && i < sizeof outer / sizeof *outer; i++) unset_own(outer[i]);
     child_ticket = getenv(CHILD_TICKET_VARIABLE) ? strdup(variable(CHILD_TICKET_VARIABLE)) : NULL;
     unsetenv(CHILD_TICKET_VARIABLE), unsetenv(TICKET_VARIABLE), unsetenv(STANDBY_VARIABLE);
     unsetenv(MULTI_PROG_VARIABLE);
@@ -139,7 +149,11 @@ int start_root(spank_t spank, struct arguments arguments, int is_heterogeneous) 
     if (!is_heterogeneous && !open_listener(arguments)) return -1;
     publish(size);
     if (listener < 0) return 0;
+    /* The user's ulimit -f counts for the assignment too, and must not kill srun. */
+    struct sigaction before;
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
     int started = start_helper_for(spank, arguments, size, nodes), error = errno;
+    sigaction(SIGXFSZ, &before, NULL);
     close(listener);
     listener = -1;
     if (!started && stands_by) return publish(size), 0;

@@ -25,7 +25,7 @@
 
 static struct node node = {.control = -1};
 static char ticket[TICKET_BYTES], token[TOKEN_CHARS + 1];
-static int listener, pmix = -1, helpers_end, root_port, started, may_have_left_files;
+static int listener, pmix = -1, set_aside, root_port, started, may_have_left_files;
 static time_t start_time;
 static pid_t slurmstepd;
 
@@ -71,6 +71,18 @@ static void read_ticket(spank_t spank) {
     snprintf(ticket, sizeof ticket, TICKET_FORMAT, node.name, node.size, root_port, secret);
 }
 
+/* Under contain_spank, slurmstepd could never close the helper's ends. If the helper died, what the tasks had sent it
+ * would stay open, their stderr included, and nobody would be told. So they wait in a socket, held by no process. */
+static int put_aside(int helpers_end) {
+    int ends[2] = {-1, -1};
+    int sent = !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) &&
+               send_packet(ends[0], "ends", (int[]){listener, helpers_end, pmix});
+    int error = errno;
+    set_aside = ends[1];
+    close(ends[0]), close(listener), close(helpers_end), close(pmix);
+    return errno = error, sent;
+}
+
 /* Descriptors are made here, since under contain_spank those of user_init are lost. */
 const struct node *prepare_node(spank_t spank) {
     int ends[2];
@@ -85,8 +97,8 @@ const struct node *prepare_node(spank_t spank) {
         snprintf(node.folder, sizeof node.folder, FOLDER_PREFIX "%s", suffix);
     if (open_listener() && (node.gate = connect_to_agent()) >= 0 && (!node.stands_by || open_pmix_port()) &&
         (node.setup = memfd_create("wireup", MFD_CLOEXEC)) >= 0 && !fcntl(node.setup, F_SETFL, O_APPEND) &&
-        !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-        node.control = with_send_timeout(ends[0]), helpers_end = ends[1];
+        !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) && put_aside(ends[1]))
+        node.control = with_send_timeout(ends[0]);
     else
         node.trouble = errno;
     return &node;
@@ -128,13 +140,15 @@ static pid_t start_as_user(spank_t spank, const char *role, struct arguments arg
 }
 
 void start_node(spank_t spank, struct arguments arguments) {
+    char line[PACKET_BYTES];
+    int ends[PACKET_DESCRIPTORS];
     started = 1;
+    if (!node.trouble && !receive_packet(set_aside, line, ends)) node.trouble = EBADF;
     if (node.trouble) return;
-    int descriptors[HELPER_DESCRIPTORS] = {listener, node.setup, node.setup,
-                                           [FD_FROM_SLURM] = helpers_end, helpers_end, node.listener_file, pmix};
+    int descriptors[HELPER_DESCRIPTORS] = {ends[0], node.setup, node.setup,
+                                           [FD_FROM_SLURM] = ends[1], ends[1], node.listener_file, ends[2]};
     if ((node.helper = start_as_user(spank, "node", arguments, descriptors)) < 0) node.trouble = errno;
-    close(listener), close(helpers_end);
-    if (pmix >= 0) close(pmix);
+    for (int i = 0; i < PACKET_DESCRIPTORS; i++) close(ends[i]);
 }
 
 /* Returns the next byte, or 0. */

@@ -54,22 +54,11 @@ static int rank_of(spank_t spank) {
 }
 
 /* The second descriptor may be -1. */
-static int say_started(spank_t spank, const struct node *node, int local, int second) {
+static void say_started(spank_t spank, const struct node *node, int local, int second) {
     char line[PACKET_BYTES];
-    int passed[] = {STDERR_FILENO, second};
-    size_t bytes = (second < 0 ? 1 : 2) * sizeof *passed;
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof passed)];
-    } rights = {.room = {0}};
-    struct iovec text = {line, snprintf(line, sizeof line, "started %d %d %d", local, getpid(), rank_of(spank))};
-    struct msghdr packet = {
-        .msg_iov = &text, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = CMSG_SPACE(bytes)};
-    rights.header = (struct cmsghdr){.cmsg_len = CMSG_LEN(bytes), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(&rights.header), passed, bytes);
-    int sent = sendmsg(node->control, &packet, MSG_NOSIGNAL) > 0;
+    snprintf(line, sizeof line, "started %d %d %d", local, getpid(), rank_of(spank));
+    send_packet(node->control, line, (int[]){STDERR_FILENO, second, -1});
     if (second >= 0) close(second);
-    return sent;
 }
 
 /* One digit, for dash, if slurmstepd's own descriptor of that number would be closed by the exec anyway. */
@@ -82,11 +71,12 @@ static int hand_over(spank_t spank, int end) {
  * another kind of program does. Without a helper, a client finds its connection closed. */
 static void stand_by(spank_t spank, const struct node *node, int local) {
     static const char *const servers[] = {PMIX_SERVERS}, *const folders[] = {SHARED_MEMORY_FOLDERS};
+    static const char *const outer[] = {PLACE_IN_A_STEP};
     int ends[2], rank = rank_of(spank);
     uint32_t count = 0;
     char type[NAME_BYTES] = "";
     spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &count);
-    unset_all(spank, "PMI_"), unset_all(spank, "PMIX_");
+    for (size_t i = 0; i < sizeof outer / sizeof *outer; i++) unset_all(spank, outer[i]);
     if (!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         say_started(spank, node, local, ends[1]), hand_over(spank, ends[0]);
     set(spank, "PMI_RANK", "%d", rank), set(spank, "PMI_SIZE", "%u", node->size);

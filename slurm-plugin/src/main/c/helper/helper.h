@@ -35,7 +35,7 @@ pid_t start_jvm(void);
 /* Returns whether the JVM has given up, as opposed to finishing or being killed. It has then said why, on stderr. */
 int reap_jvm(pid_t jvm);
 
-/* Nobody may wait for a JVM that has gone, though slurmstepd holds the listener too under contain_spank. */
+/* Nobody may wait for a JVM that has gone, though this process holds the listener too. */
 void turn_connections_away(void);
 
 void *allocate(size_t count, size_t size);

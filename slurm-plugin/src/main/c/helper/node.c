@@ -85,24 +85,15 @@ static void on_exited(int local, int status) {
 }
 
 static void hear_slurm(void) {
-    char line[PACKET_BYTES] = "", verb[16];
-    int passed[2] = {-1, -1}, local;
+    char line[PACKET_BYTES], verb[16];
+    int passed[PACKET_DESCRIPTORS], local;
     long long first = 0, second = 0;
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof passed)];
-    } rights;
-    struct msghdr packet = {.msg_iov = &(struct iovec){line, sizeof line - 1},
-                            .msg_iovlen = 1,
-                            .msg_control = &rights,
-                            .msg_controllen = sizeof rights};
-    if (recvmsg(slurm, &packet, MSG_CMSG_CLOEXEC) <= 0) {
+    if (!receive_packet(slurm, line, passed)) {
         slurm = -1;
         shutdown(agent, SHUT_WR);
         for (int i = 0; i < count; i++) close(tasks[i].stderr_copy), tasks[i].stderr_copy = -1;
         return;
     }
-    if (CMSG_FIRSTHDR(&packet)) memcpy(passed, CMSG_DATA(&rights.header), rights.header.cmsg_len - CMSG_LEN(0));
     if (sscanf(line, "%15s %d %lld %lld", verb, &local, &first, &second) < 3 || local < 0 || local >= count) return;
     struct task *task = &tasks[local];
     if (task->has_exited) return;

@@ -64,7 +64,8 @@ final class SlurmNode {
 
     void run() throws IOException {
         if (arguments.rootPort() == 0) {
-            throw new IOException("the step has no root beside srun, which found no free port or ran with --async");
+            throw new IOException(
+                    "the step has no root beside srun, which found no free port, hit a ulimit or ran with --async");
         }
         Embedding.Lease<MemberService> tree =
                 Embeddings.memberOf(arguments.ticket(), arguments.nodeName(), srunOf(arguments));

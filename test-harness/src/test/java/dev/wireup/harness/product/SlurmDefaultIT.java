@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
@@ -54,6 +55,25 @@ class SlurmDefaultIT extends PluginFixture {
         assertThat(result.status()).isEqualTo(2);
         assertThat(result.stderr()).doesNotContain("wireup");
         assertThat(folder.resolve("java-ran")).doesNotExist();
+
+        run("ulimit -f 1; PMIX_ROOT=/a PMI_DIR=/b srun -Q printenv PMIX_ROOT PMI_DIR")
+                .printed("/a", "/b");
+    }
+
+    /** The helper that stands in for ours ends when the task has sent it its descriptors, and has not read them. */
+    @Test
+    @Tag("native")
+    void aHelperThatDiesLeavesNoTaskWaiting() throws Exception {
+        Path helper = slurm.product().resolve("lib/wireup-slurm");
+        Path real = Files.move(helper, helper.resolveSibling("real"));
+        try {
+            Files.writeString(helper, "#!/bin/bash\nuntil read -t 0 -u 5; do sleep 0.05; done\n");
+
+            run("chmod +x " + helper + "; srun -Q bash -c 'cat <&$PMI_FD; echo closed'")
+                    .printed("closed");
+        } finally {
+            Files.move(real, helper, StandardCopyOption.REPLACE_EXISTING);
+        }
     }
 
     @ParameterizedTest

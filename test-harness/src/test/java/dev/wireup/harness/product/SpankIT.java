@@ -129,9 +129,9 @@ class SpankIT extends PluginFixture {
     }
 
     @Test
-    void anInnerStepInheritsNoDescriptor() throws Exception {
-        run("WIREUP=1 srun -Q sh -c 'WIREUP=0 srun --overlap printenv PMI_FD || echo none' 2>/dev/null")
-                .printed("none");
+    void anInnerStepInheritsNeitherDescriptorNorRank() throws Exception {
+        run("WIREUP=1 srun -Q env WIREUP=0 srun --overlap env | grep -E '^(PMI|MPI_L|MPIR_|OMPI_COMM_W|WIREUP=)'")
+                .printed("WIREUP=0");
     }
 
     @Test

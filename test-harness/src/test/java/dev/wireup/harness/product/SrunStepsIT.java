@@ -115,6 +115,7 @@ class SrunStepsIT extends PluginFixture {
         assertThat(wished.lines()).containsExactly("msg=a_member_has_failed");
         assertThat(wished.stderr()).containsPattern("wireup: rank 1 .*; the job goes on");
         assertThat(wished.status()).isEqualTo(3);
+        assertThat(run(SRUN + "-uK0" + tasks).stderr()).contains("the job goes on");
         assertThat(run("WIREUP_WITH_FT=ulfm " + SRUN + "-K0" + tasks).status()).isZero();
     }
 
