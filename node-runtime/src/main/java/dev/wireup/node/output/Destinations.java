@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.posix.Descriptors;
+import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.Terminals;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.input.OwnEntries;
@@ -59,6 +60,7 @@ final class Destinations {
     final Sink stdout;
     final Sink stderr;
     private volatile boolean abandoned;
+    private boolean begun;
 
     /** Where one stream of one rank goes. The real path is empty unless the sink is {@link StreamRoute#BY_NAME}. */
     record Target(int sink, int pump, long terminal, Path realPath) {
@@ -93,6 +95,14 @@ final class Destinations {
     /** The files of step 0. */
     List<Sink> heldFiles() {
         return heldFiles;
+    }
+
+    /** Empties the files of step 0. Any that a restart adds, as for a spare host, is emptied when it is created. */
+    void begin() throws SystemError {
+        begun = true;
+        for (Sink file : heldFiles) {
+            Descriptors.truncate(file.descriptor);
+        }
     }
 
     /** The sinks that the ranks of step 0 write to. */
@@ -200,6 +210,9 @@ final class Destinations {
         Sink sink = hold(descriptor, ByteStrings.readable(path), pump);
         if (sink.id == id) {
             heldFiles.add(sink);
+            if (begun && !emptied.contains(realPathOf(descriptor))) {
+                Descriptors.truncate(descriptor);
+            }
         }
         heldByPath.put(path, sink);
         return Target.of(sink);
@@ -211,13 +224,14 @@ final class Destinations {
             if (same != null) {
                 return Target.of(same);
             }
-            Path real = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor));
+            Path real = realPathOf(descriptor);
             if (!emptied.contains(real)) {
                 Descriptors.truncate(descriptor);
             }
             boolean isLink =
                     !ByteStrings.ofText(real.toString()).endsWith("/" + path.substring(path.lastIndexOf('/') + 1));
-            if (mayRecur || isLink) {
+            // Each attempt numbers its steps from 1 again.
+            if (mayRecur || isLink || job.settings().recovery().maxRestarts() > 0) {
                 emptied.add(real);
             }
             return new Target(StreamRoute.BY_NAME, pump, Terminals.sizeOf(descriptor), real);
@@ -249,6 +263,10 @@ final class Destinations {
             sink.abandon();
         }
         return sink;
+    }
+
+    private static Path realPathOf(int descriptor) throws IOException {
+        return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor));
     }
 
     private static Object inodeOf(int descriptor) throws IOException {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.node.context.JobContext;
-import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.Terminals;
 import dev.wireup.supervisor.job.JobOutput;
@@ -92,9 +91,7 @@ public final class Output implements JobOutput {
 
     /** Just before the ranks start. The files are emptied only now, so that a launch that is refused does not. */
     public void open() throws SystemError {
-        for (Sink file : destinations.heldFiles()) {
-            Descriptors.truncate(file.descriptor);
-        }
+        destinations.begin();
         if (labels.areXml()) {
             xmlDocument = destinations.firstStdout();
             write(xmlDocument, XmlLines.OPENING.getBytes(UTF_8));

@@ -12,6 +12,12 @@ import org.jspecify.annotations.Nullable;
  * memory, and spin for ever if one never comes. Just before that they ask for a key that nothing else asks for.
  */
 final class InitRendezvous {
+    /** MPICH 4 and Intel MPI announce their shared memory under it, and go on to meet there even if the fence fails. */
+    private static final String FIRST_BROADCAST = "-bcast-1-";
+
+    /** In a step that goes on without its lost ranks. In any other, the fence itself shows the wait. */
+    boolean fencesMayFail;
+
     private final List<LocalRank> ranks;
     private final Consumer<Message> toRoot;
     /** How often each rank has connected over PMIx, which it does anew for each MPI program that it runs. */
@@ -29,9 +35,21 @@ final class InitRendezvous {
     }
 
     void onGet(LocalRank asker, String key) {
-        if ((!begun || asker.program() > program) && key.equals(JobAttributes.TOPOLOGY_KEY)) {
+        if (key.equals(JobAttributes.TOPOLOGY_KEY)) {
+            begin(asker);
+        }
+    }
+
+    void onPut(LocalRank putter, String key) {
+        if (fencesMayFail && key.startsWith(FIRST_BROADCAST)) {
+            begin(putter);
+        }
+    }
+
+    private void begin(LocalRank first) {
+        if (!begun || first.program() > program) {
             begun = true;
-            program = asker.program();
+            program = first.program();
             ranks.forEach(this::onDeparted);
             check();
         }

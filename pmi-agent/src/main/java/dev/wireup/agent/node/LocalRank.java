@@ -4,6 +4,7 @@ import dev.wireup.agent.step.Departure;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.protocol.Request;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One of this node's ranks, and how far it has come. Agent thread only. */
@@ -12,7 +13,7 @@ public final class LocalRank {
     Stage stage = Stage.SET_UP;
 
     boolean exited;
-    boolean hasMissedALostRank;
+    boolean wasLastRefusedAFence;
 
     private final int rank;
     private final int appnum;
@@ -58,9 +59,13 @@ public final class LocalRank {
         return speaksPmix;
     }
 
-    /** MPICH aborts when the fence of its finalize fails. That must not end the ranks that are still at work. */
-    boolean abortsOnlyItself(Failure abort) {
-        return hasMissedALostRank && abort.kind() == Failure.Kind.LIBRARY_ABORT;
+    /**
+     * MPICH aborts at once when the fence of its finalize fails, which must not end the ranks that are still at work.
+     * In its init it first asks for the missing values, and the node's other ranks would wait for it for ever.
+     */
+    Optional<Failure> failureOfStep(Request.Abort abort, String host) {
+        return Optional.of(Failure.ofAbort(rank, host, abort))
+                .filter(failure -> !wasLastRefusedAFence || failure.kind() != Failure.Kind.LIBRARY_ABORT);
     }
 
     boolean hasNeverJoined() {

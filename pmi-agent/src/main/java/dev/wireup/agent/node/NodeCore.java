@@ -142,10 +142,7 @@ public final class NodeCore implements TreeMember.Listener {
         Consumer<Reply> answer = rankObserver.onRequest(rank, request, asker);
         try {
             if (request instanceof Request.Abort abort) {
-                Failure failure = Failure.ofAbort(rank.rank(), host, abort);
-                if (!rank.abortsOnlyItself(failure)) {
-                    report(failure);
-                }
+                rank.failureOfStep(abort, host).ifPresent(this::report);
             } else if (request instanceof Request.Unservable unservable) {
                 answer.accept(new Reply.Refused(unservable.reason()));
             } else if (rank.isInitialised() && !rank.mayReturn() && !LocalRank.isGreeting(request)) {
@@ -243,10 +240,12 @@ public final class NodeCore implements TreeMember.Listener {
 
     private void serve(Request request, PendingRequest pending) throws LimitExceeded {
         Consumer<Reply> answer = pending.answer();
+        pending.rank().wasLastRefusedAFence = false;
         if (request instanceof Request.Get get && isOwnKvs(pending.rank(), get.kvsName())) {
             rendezvous.onGet(pending.rank(), get.key());
             get(pending.rank(), get.key(), answer);
         } else if (request instanceof Request.Put put) {
+            rendezvous.onPut(pending.rank(), put.key());
             answer.accept(put(pending.rank(), put));
         } else if (request instanceof Request.Fence fence) {
             pmiCollectives.fence(Objects.requireNonNullElse(fence.group(), Group.WORLD), pending);
@@ -339,6 +338,7 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (message instanceof Message.Failed verdict) {
             fail(verdict.failure());
         } else if (message instanceof Message.Lost lost) {
+            rendezvous.fencesMayFail = true;
             pmix.toleratesFaults = lost.rule() == OnLoss.ULFM;
             setAttribute(JobAttributes.DEAD_RANKS_KEY, lost.ranks().toString());
         } else if (message instanceof Message.Broken broken) {

@@ -58,7 +58,7 @@ abstract class Round {
     final void refuse() {
         timer.cancel();
         for (PendingRequest pending : arrived) {
-            pending.rank().hasMissedALostRank = true;
+            pending.rank().wasLastRefusedAFence = true;
             pending.answer().accept(new Reply.Refused("a_member_has_failed"));
         }
     }

@@ -133,19 +133,25 @@ class RecoveryIT extends MpiFixture {
     }
 
     @Test
-    void aHostThatWasAskedAndGotNoRankOutlivesItsParentAndItsSpawnsAreOfTheNewAttempt() throws Exception {
+    void aHostThatWasAskedAndGotNoRankOutlivesItsParentAndItsSpawnsContinueTheirFiles() throws Exception {
         write("login", "#!/bin/sh\nshift; exec sh -c \"$*\"\n");
+        write("out.0.b", "of an earlier job\n");
         write("rank", """
-                [ $WIREUP_RESTART_COUNT = 1 ] || { kill -KILL $PPID; exec sleep 100; }
                 init
                 printf 'mcmd=spawn\\nnprocs=1\\nexecname=printenv\\nargcnt=1\\narg1=WIREUP_RESTART_COUNT\\n' >&$PMI_FD
                 echo endcmd >&$PMI_FD; read -u $PMI_FD; pmi finalize
+                [ $WIREUP_RESTART_COUNT = 0 ] || exit 0
+                until [ -s all/2/rank.0/stdout ]; do sleep 0.05; done
+                kill -KILL $PPID; exec sleep 100
                 """);
 
         Result result = run("chmod +x login; mpiexec -launcher-exec ./login -iface lo --tree kary:1 -hosts a,b -n 1"
-                + " --map-by ppr:1:core --grace 0.2 --max-restarts 1 --min-ranks 1 bash rank");
+                + " --map-by ppr:1:core --grace 0.2 --max-restarts 1 --min-ranks 1"
+                + " --output-filename all -outfile out.%g.%h bash rank");
 
-        assertSucceeded(result, "1");
+        assertSucceeded(result);
+        assertThat(folder.resolve("all/2/rank.0/stdout")).hasContent("0\n1");
+        assertThat(folder.resolve("out.0.b")).isEmptyFile();
         assertThat(result.stderr()).contains("restarts with b in place of a");
     }
 
@@ -179,6 +185,21 @@ class RecoveryIT extends MpiFixture {
         assertThat(result.lines()).hasSize(3).containsOnly("cmd=barrier_out rc=1 msg=a_member_has_failed value=1");
         assertThat(result.stderr()).isEqualTo("wireup: rank 1 on a exited with status 7; the job goes on\n");
         assertThat(result.status()).isEqualTo(7);
+    }
+
+    @Test
+    void aRankThatMpich4WouldAwaitForEverInMpiInitEndsAJobThatKeepsGoing() throws Exception {
+        run(CC + SOURCES + "/mpi-survivors.c -o survivors " + Mpi.MPICH_4.flags())
+                .ok();
+
+        Result result = run("mpiexec --keep-going -n 2 sh -c '[ $PMI_RANK = 0 ] || exit 4; exec ./survivors'");
+
+        assertThat(result.stderr()).contains("waiting for it in MPI_Init");
+        assertThat(result.status()).isEqualTo(4);
+
+        result = run("mpiexec --keep-going -n 2 sh -c '[ $PMI_RANK = 1 ] || exit 4; exec ./survivors'");
+        assertThat(result.stderr()).containsPattern("wireup: rank 1 .* aborted");
+        assertThat(result.status()).isEqualTo(4);
     }
 
     @Test
