@@ -80,12 +80,17 @@ public final class TaskSetup {
 
     private static boolean isOuterLaunchers(String name, boolean nested) {
         return name.startsWith("PMI_")
-                || (name.startsWith("PMIX_") && (nested || !name.startsWith("PMIX_MCA_")))
+                || (name.startsWith("PMIX_") && !isWherePmixIsInstalled(name) && (nested || !name.startsWith("PMIX_MCA_")))
                 || name.startsWith("OMPI_COMM_WORLD_")
                 || (nested
                         && ((name.startsWith("OMPI_MCA_ess") && !name.endsWith("_stream_buffering"))
                                 || name.equals("OMPI_MCA_pmix")
                                 || name.startsWith("OMPI_MCA_orte_")));
+    }
+
+    /** Modules set these, and a libpmix that has been moved needs them. */
+    private static boolean isWherePmixIsInstalled(String name) {
+        return name.endsWith("_PREFIX") || name.equals("PMIX_ROOT") || name.equals("PMIX_HOME");
     }
 
     /** What an embedder that connects to the agent's socket by itself writes first. No reply comes. */

@@ -157,9 +157,11 @@ class HooksTest {
             NodeStep node = plugin.stepdPrefork(client.ticket(), NodeSpec.of("alpha", List.of(3, 7)), nodeHost);
             var environment = new HashMap<>(Map.of(
                     "PMI_PORT", "x", "PMIX_RANK", "1", "SLURM_MPI_TYPE", "pmix_v4", "SLURM_TASKS_PER_NODE", "3,1"));
+            environment.put("PMIX_INSTALL_PREFIX", "/opt");
 
             node.stepdTask(1).applyTo(environment);
 
+            assertThat(environment.remove("PMIX_INSTALL_PREFIX")).isEqualTo("/opt");
             assertThat(environment.remove("PMI_JOBID")).matches("wireup-\\p{XDigit}{16}");
             assertThat(environment)
                     .isEqualTo(Map.of(
