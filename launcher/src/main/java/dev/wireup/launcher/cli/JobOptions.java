@@ -198,7 +198,8 @@ final class JobOptions {
         }
         JobSettings wanted = JobSettings.of(caller, settings).withPortsOf(variables.assigned());
         wanted.recovery().check(programs, placed);
-        if (wanted.recovery().rule() == Recovery.Rule.RESTART) {
+        if (wanted.recovery().rule() == Recovery.Rule.RESTART
+                || (singleton == null && settings.containsKey(JobSettings.Key.MAX_RESTARTS))) {
             variables.assign(Recovery.COUNT_VARIABLE, "0");
         }
         return wanted;

@@ -133,6 +133,10 @@ final class Attempts implements Steps.Listener {
     /** When every process has gone. Each loss has been announced already. */
     void finish() {
         steps.finish();
+        if (restarting) { // No attempt has followed, so the one that failed is the last.
+            JobRecord.Restart unmade = restarts.remove(restarts.size() - 1);
+            losses.add(new JobRecord.Loss(unmade.cause(), unmade.nanos()));
+        }
         losses.stream()
                 .map(JobRecord.Loss::cause)
                 .filter(loss -> recovery.rule() != Recovery.Rule.ULFM || unforgiven.contains(loss))
@@ -166,7 +170,7 @@ final class Attempts implements Steps.Listener {
         if (!places.settle()) {
             mailbox.after(BETWEEN_LOOKS_AT_SPARES, this::startAgain);
         } else if (!places.hasEnough()) {
-            Cause cause = restarts.remove(restarts.size() - 1).cause();
+            Cause cause = restarts.get(restarts.size() - 1).cause();
             termination.fail(new Cause(
                     "lost_node",
                     Termination.FAILURE,

@@ -104,6 +104,7 @@ class RecoveryIT extends MpiFixture {
         assertThat(result.lines()).containsExactly("0:0/1", "1:0/1");
         assertThat(result.status()).isEqualTo(3);
 
+        run("mpiexec --max-restarts 0 printenv WIREUP_RESTART_COUNT").printed("0");
         run(FAKED + "--max-restarts 1 ./absent").failed(127, "rank ");
         run("mpiexec --max-restarts 1 --timeout 0.5 sleep 100").failed(124, "the job timed out");
         run("mpiexec --max-restarts 1 --keep-going true").failed(2, "--keep-going lets ranks run on");
@@ -126,9 +127,13 @@ class RecoveryIT extends MpiFixture {
                 "1:0/2",
                 "1:1/2");
 
-        Result result = run(FAKED + "--max-restarts 1" + FIRST_ATTEMPT_LOSES_B.formatted("KILL"));
+        Result result = run(FAKED + "--max-restarts 1 --report report" + FIRST_ATTEMPT_LOSES_B.formatted("KILL"));
         assertThat(result.stderr())
                 .endsWith("wireup: the job cannot restart without b; see --spare-hosts and --min-ranks\n");
+        assertThat(folder.resolve("report"))
+                .content()
+                .contains("\"losses\"", "killed_by_launcher")
+                .doesNotContain("earlier_attempts");
         assertThat(result.status()).isOne();
     }
 

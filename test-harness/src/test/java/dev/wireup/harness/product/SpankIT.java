@@ -150,11 +150,16 @@ class SpankIT extends PluginFixture {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, the step's root", "2, lost n"})
+    @CsvSource({"true, the step's root", "false, lost n"})
     @Tag("native")
-    void aJvmThatCrashesEndsTheStep(int victim, String message) throws Exception {
+    void aJvmThatCrashesEndsTheStep(boolean besideSrun, String message) throws Exception {
         Running job = start(SRUN + "-N 2 sh -c 'echo ready; sleep 100'").awaitReady(2);
-        slurm.jvms().get(victim).destroyForcibly();
+        List<ProcessHandle> ofSrun = job.process().descendants().toList();
+        slurm.jvms().stream()
+                .filter(jvm -> ofSrun.contains(jvm) == besideSrun)
+                .findFirst()
+                .orElseThrow()
+                .destroyForcibly();
 
         job.finish().failed(1, message);
     }

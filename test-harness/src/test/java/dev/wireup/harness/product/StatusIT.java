@@ -61,7 +61,7 @@ class StatusIT extends MpiFixture {
         Result result = run("wireup doctor --version");
 
         assertThat(result.status()).isOne();
-        assertThat(result.stdout()).startsWith("FAILED  no rank");
+        assertThat(result.stdout()).contains("FAILED  no rank").doesNotContain("reachable", "works");
         assertThat(run("wireup doctor --help").ok().stdout()).startsWith("Usage:");
     }
 
