@@ -80,7 +80,9 @@ public final class TaskSetup {
 
     private static boolean isOuterLaunchers(String name, boolean nested) {
         return name.startsWith("PMI_")
-                || (name.startsWith("PMIX_") && !isWherePmixIsInstalled(name) && (nested || !name.startsWith("PMIX_MCA_")))
+                || (name.startsWith("PMIX_")
+                        && !isWherePmixIsInstalled(name)
+                        && (nested || !name.startsWith("PMIX_MCA_")))
                 || name.startsWith("OMPI_COMM_WORLD_")
                 || (nested
                         && ((name.startsWith("OMPI_MCA_ess") && !name.endsWith("_stream_buffering"))

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -59,6 +60,7 @@ class AllocationIT extends SlurmFixture {
         -N 1 -n 2 | scancel $id
         -N 2 | scontrol update job $id TimeLimit=0:01 EndTime=now+1
         """)
+    @Tag("slow")
     void aCancelledJobEndsAndBlamesNoRank(String size, String blow) throws Exception {
         write(
                 "job",
@@ -89,6 +91,7 @@ class AllocationIT extends SlurmFixture {
         --ntasks-per-node=2 --gpus-per-node=3 --gpu-bind=single:1 | 0,1,2   | 0,1,2
         --ntasks-per-node=2 --gres=gpu:2                        | 0,1     | 0,1
         """)
+    @Tag("slow")
     void aNodesRanksSeeAllOfItsGpusInTheJob(String request, String first, String second) throws Exception {
         write("job", "#!/bin/sh\nmpiexec -iface lo sh -c 'echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES' | sort -u\n");
 

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -45,6 +46,7 @@ class FakedNodesIT extends MpiFixture {
     }
 
     @Test
+    @Tag("slow")
     void sixtyFourNodesRunCorrectly() throws Exception {
         buildLoad();
         assertThat(run("mpiexec -launcher fork -hosts 'n[01-64]:2' ./load 2 exchange 200")

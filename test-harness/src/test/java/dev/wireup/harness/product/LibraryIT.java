@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,6 +68,7 @@ class LibraryIT extends MpiFixture {
     }
 
     @Test
+    @Tag("slow")
     void theJavadocOfTheHooksShowsOnlyThePublicPackage() throws Exception {
         List<String> pages = run("jar tf " + copy + "/local/dev/wireup/stepd-integration/*/*-javadoc.jar")
                 .ok()

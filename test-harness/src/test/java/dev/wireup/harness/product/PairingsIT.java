@@ -71,9 +71,12 @@ class PairingsIT extends SlurmFixture {
 
     /** Open MPI is the library that guesses who has started it. {@code scripts/test-pairings} tries the others too. */
     static Stream<Arguments> programs() {
+        boolean all = Boolean.getBoolean("pairings.all");
         return Mpi.libraries().stream()
-                .filter(mpi -> mpi.isOpenMpi() || mpi == Mpi.MPICH_5 || Boolean.getBoolean("pairings.all"))
-                .flatMap(mpi -> Stream.of(Form.values()).map(form -> Arguments.of(mpi, form)));
+                .filter(mpi -> all || mpi.isOpenMpi() || mpi == Mpi.MPICH_5)
+                .flatMap(mpi -> Stream.of(Form.values())
+                        .limit(all || mpi != Mpi.OPEN_MPI_5 ? Form.values().length : 1)
+                        .map(form -> Arguments.of(mpi, form)));
     }
 
     /** Returns the program's command. */

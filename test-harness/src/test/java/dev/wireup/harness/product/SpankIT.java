@@ -22,6 +22,7 @@ class SpankIT extends PluginFixture {
     @EnumSource(
             mode = EnumSource.Mode.EXCLUDE,
             names = {"MPICH_5", "OPEN_MPI_5"})
+    @Tag("slow")
     void everyLibraryRunsAndAborts(Mpi mpi) throws Exception {
         run(build(mpi) + SRUN + "-N 4 --ntasks-per-node 2 ./app world").printed(worldOf(2, 2, 2, 2));
         run(build(mpi) + SRUN + "-N 2 ./app abort 7").failed(7, "rank 1 on n2 aborted with code 7");

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import java.io.File;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -240,6 +241,7 @@ class SpawnIT extends MpiFixture {
     /** Scripted ranks, since a real library would take minutes and has leaks of its own. */
     @ParameterizedTest
     @ValueSource(strings = {"", "-launcher fork -hosts a -outfile-pattern /dev/stdout -errfile-pattern err.%g"})
+    @Tag("slow")
     void aThousandSpawnsLeaveDescriptorsAndThreadsFlat(String options) throws Exception {
         write("parent", """
                 init

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -68,6 +69,7 @@ class ThreadErrorsIT extends PoolFixture {
 
     @ParameterizedTest
     @CsvSource({"1, ''", "2, -launcher fork -hosts a:4"})
+    @Tag("slow")
     void anErrorInAnyThreadOfAJobHarmsNoOtherJob(int jvms, String hosts) throws Exception {
         Running pool = start(
                 "chmod +x java; WIREUP_JAVA=$PWD/java wireup pool start --warm-up 0 --name " + name + " " + hosts);

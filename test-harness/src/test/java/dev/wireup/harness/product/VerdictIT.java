@@ -3,6 +3,7 @@ package dev.wireup.harness.product;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.tree.link.Entropy;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,6 +38,7 @@ class VerdictIT extends MpiFixture {
 
     @ParameterizedTest
     @CsvSource({"OPEN_MPI_5, KILL, 137", "OPEN_MPI_5, SEGV, 139", "OPEN_MPI_4, KILL, 137", "MPICH_5, KILL, 137"})
+    @Tag("slow")
     void aRankThatIsKilledInAnAlltoallIsNamed(Mpi mpi, String signal, int status) throws Exception {
         for (int attempt = 0; attempt < 3; attempt++) {
             Running job = start(build(mpi) + FAKED + "./app alltoall");

@@ -7,6 +7,7 @@ import dev.wireup.stepd.program.ProcFiles;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -63,6 +64,7 @@ class WhyIT extends MpiFixture {
 
     @ParameterizedTest
     @MethodSource("dev.wireup.harness.product.Mpi#libraries")
+    @Tag("slow")
     void everyLibraryIsSeenThroughAcrossNodesAndBehindAWrapper(Mpi mpi) throws Exception {
         Running job = start(buildHangs(mpi) + TWO_NODES + "sh -c './hangs receive - compute; true'")
                 .awaitReady(4);
