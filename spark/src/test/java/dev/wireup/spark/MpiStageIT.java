@@ -91,7 +91,8 @@ class MpiStageIT {
         JavaRDD<String> numbers = spark.parallelize(List.of("1", "2", "3", "4"), 2);
         List<String> lines = MpiStage.pipe(numbers, List.of("./total")).collect();
 
-        String[] blocks = Files.readString(Path.of("../docs/spark.md")).split("```\\w*\n");
+        String[] blocks =
+                Files.readString(Path.of("../docs/embedding/spark.md")).split("```\\w*\n");
         assertThat(lines).isEqualTo(blocks[3].lines().toList());
         assertThat(Files.readString(Path.of("src/test/java/dev/wireup/spark/MpiStageIT.java")))
                 .contains(blocks[1].indent(8));

@@ -67,7 +67,7 @@ class ManualTest {
 
     /** The cells of the rows that hold code. */
     private static List<List<String>> rowsUnder(String heading) throws IOException {
-        return Files.readAllLines(Path.of("../docs/options.md")).stream()
+        return Files.readAllLines(Path.of("../docs/running/options.md")).stream()
                 .dropWhile(line -> !line.equals("## " + heading))
                 .skip(1)
                 .takeWhile(line -> !line.startsWith("## "))

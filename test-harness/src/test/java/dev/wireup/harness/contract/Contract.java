@@ -18,8 +18,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * What docs/launching.md promises of every way to launch. Each way is a subclass, and overrides no case: a case may
- * differ only by a row of that page's table. After each, no process and no file may be left.
+ * What docs/running/launching.md promises of every way to launch. Each way is a subclass, and overrides no case:
+ * a case may differ only by a row of that page's table. After each, no process and no file may be left.
  */
 abstract class Contract extends ContractFixture {
     private static final String RANK_2_IS_LATE = "init; meet; [ $PMI_RANK != 2 ] || exec sleep 100; pmi barrier_in";

@@ -9,13 +9,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The table at the end of docs/launching.md. */
+/** The table at the end of docs/running/launching.md. */
 final class Exceptions {
     private Exceptions() {}
 
     /** The ways that each exception holds for, by its name. */
     static Map<String, List<Way>> read() throws IOException {
-        return Files.readAllLines(Path.of("../docs/launching.md")).stream()
+        return Files.readAllLines(Path.of("../docs/running/launching.md")).stream()
                 .dropWhile(line -> !line.startsWith("| Exception |"))
                 .skip(2)
                 .takeWhile(line -> line.startsWith("|"))

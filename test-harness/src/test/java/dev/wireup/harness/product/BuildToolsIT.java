@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Real build tools and Debian's applications, with Wireup as their launcher. See docs/build-tools.md. */
+/** Real build tools and Debian's applications, with Wireup as their launcher. See docs/running/build-tools.md. */
 class BuildToolsIT extends MpiFixture {
     private static final String OPEN_MPI = Mpi.OPEN_MPI_4.settings();
 

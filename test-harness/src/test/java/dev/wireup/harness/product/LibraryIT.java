@@ -128,6 +128,6 @@ class LibraryIT extends MpiFixture {
     }
 
     private static List<String> blocks(String language) throws IOException {
-        return ManualPages.blocks("docs/hooks.md", language);
+        return ManualPages.blocks("docs/embedding/hooks.md", language);
     }
 }

@@ -40,8 +40,10 @@ class ManualLauncherIT extends MpiFixture {
     @Test
     void theManualsExampleRunsInAnyOrderWhileTheNameDoesNotResolve() throws Exception {
         build(Mpi.MPICH_5);
-        List<String> example =
-                ManualPages.blocks("docs/kubernetes.md", "sh").get(0).lines().toList();
+        List<String> example = ManualPages.blocks("docs/cluster/kubernetes.md", "sh")
+                .get(0)
+                .lines()
+                .toList();
 
         inNetwork("""
                 on 1 %2$s & a=$!

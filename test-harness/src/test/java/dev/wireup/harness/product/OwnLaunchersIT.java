@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Each library learns from Wireup what it learns from its own launcher, but for what docs/pmix.md lists. */
+/** Each library learns from Wireup what it learns from its own launcher, but for what docs/running/pmix.md lists. */
 class OwnLaunchersIT extends MpiFixture {
     private static final String LEFT_OUT = String.join(
             "|",

@@ -96,7 +96,7 @@ class PlacementComparisonIT extends ProductFixture {
     }
 
     static Stream<Arguments> listedLines() throws IOException {
-        return casesIn(Files.readAllLines(CHECKOUT.resolve("docs/placement.md")).stream()
+        return casesIn(Files.readAllLines(CHECKOUT.resolve("docs/running/placement.md")).stream()
                 .dropWhile(line -> !line.equals("## Where the other launchers differ"))
                 .filter(line -> line.startsWith("| `"))
                 .map(line -> line.substring(1).replace("`", "")));

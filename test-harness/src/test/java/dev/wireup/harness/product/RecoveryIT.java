@@ -21,7 +21,7 @@ class RecoveryIT extends MpiFixture {
             + "; [ $PMI_RANK != 3 ] || kill -%s $PPID; exec sleep 100'";
 
     private String buildExample(int number, String name, Mpi mpi) throws Exception {
-        write(name + ".c", ManualPages.blocks("docs/recovery.md", "c").get(number));
+        write(name + ".c", ManualPages.blocks("docs/running/recovery.md", "c").get(number));
         run(CC + name + ".c -o " + name + " " + mpi.flags()).ok();
         return "export " + mpi.settings() + "; ";
     }
@@ -35,7 +35,7 @@ class RecoveryIT extends MpiFixture {
     @EnumSource(names = {"MPICH_5", "OPEN_MPI_4"})
     void theManualsSolverFinishesThoughANodeIsKilledUnderIt(Mpi mpi) throws Exception {
         Result result = run(buildExample(0, "solver", mpi)
-                + ManualPages.blocks("docs/recovery.md", "sh").get(0));
+                + ManualPages.blocks("docs/running/recovery.md", "sh").get(0));
 
         assertSucceeded(result, "the sum is 5050");
         assertThat(result.stderr()).containsSubsequence("; restart 1 of 3", "restarts with c in place of b");
