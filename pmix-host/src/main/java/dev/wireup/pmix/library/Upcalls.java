@@ -41,7 +41,7 @@ final class Upcalls {
 
     Upcalls(PipeEndpoint agent) {
         this.agent = agent;
-        slot(0, a -> tell(from(a, Kind.CONNECTED, List.of())));
+        slot(0, this::connected);
         // The rank waits for the answer, or its exit could overtake the news that it has finalized.
         slot(1, a -> forStatus(from(a, Kind.FINALIZED, List.of()), a[2], a[3]));
         slot(2, this::abort);
@@ -101,6 +101,12 @@ final class Upcalls {
                 return Status.ERROR;
             }
         }));
+    }
+
+    /** libpmix 4 has let the client in already, and gives no callback. */
+    private int connected(long[] a) {
+        PmixMessage greeting = from(a, Kind.CONNECTED, List.of());
+        return a[2] == 0 ? tell(greeting) : forStatus(greeting, a[2], a[3]);
     }
 
     private int abort(long[] a) {

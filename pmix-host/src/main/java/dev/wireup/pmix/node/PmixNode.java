@@ -28,6 +28,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -53,6 +54,7 @@ public final class PmixNode implements TreeMember.Listener {
     private final PmixCollectives collectives;
     private final CollectiveUpcalls collectiveUpcalls;
     private final Map<String, Namespace> namespaces = new LinkedHashMap<>();
+    private final Map<String, Reconnections> reconnections = new HashMap<>();
     /** The steps whose ranks have been told of the server. The others have no PMIx to lose. */
     private final Set<String> served = new HashSet<>();
 
@@ -125,6 +127,7 @@ public final class PmixNode implements TreeMember.Listener {
             tellRoot(PmixMessage.of(Kind.FORGET, Proc.all(name)));
         }
         served.remove(name);
+        reconnections.remove(name);
         boolean ends = namespaces.isEmpty() && settings.folder().isEmpty();
         if (ends) {
             server.stop();
@@ -225,7 +228,12 @@ public final class PmixNode implements TreeMember.Listener {
     private void serveRank(PmixMessage message, Namespace namespace, LocalRank rank, Consumer<PmixMessage> reply) {
         NodeCore core = namespace.core();
         switch (message.kind()) {
-            case CONNECTED -> core.pmix().onConnected(rank);
+            case CONNECTED -> {
+                core.pmix().onConnected(rank);
+                reconnections
+                        .computeIfAbsent(namespace.step().name(), unused -> new Reconnections(loop))
+                        .onConnected(rank.rank(), () -> reply.accept(PmixMessage.answer(Status.SUCCESS)));
+            }
             case FINALIZED -> {
                 core.pmix().onFinalized(rank);
                 reply.accept(PmixMessage.answer(Status.SUCCESS));

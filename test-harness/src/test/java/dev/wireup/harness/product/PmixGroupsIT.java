@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Groups across two nodes, with each version of libpmix. */
+/** What MPI Sessions need: groups across two nodes and connections in a row, with each version of libpmix. */
 class PmixGroupsIT extends MpiFixture {
     private static final String JOB = "mpiexec -launcher fork -hosts a:2,b:1 ";
 
@@ -17,7 +17,11 @@ class PmixGroupsIT extends MpiFixture {
     }
 
     private void buildWith(int version) throws Exception {
-        run(CC + SOURCES + "/pmix-groups.c -o app -isystem /usr/lib/$(cc -dumpmachine)/pmix2/include "
+        buildWith(version, "pmix-groups.c");
+    }
+
+    private void buildWith(int version, String source) throws Exception {
+        run(CC + SOURCES + "/" + source + " -o app -isystem /usr/lib/$(cc -dumpmachine)/pmix2/include "
                         + folderOf(version) + "/libpmix.so.2 -Wl,--allow-shlib-undefined,-rpath," + folderOf(version))
                 .ok();
     }
@@ -33,6 +37,14 @@ class PmixGroupsIT extends MpiFixture {
         assertThat(lines.stream().distinct().map(line -> line.split(" ", -1)[1]))
                 .hasSize(2)
                 .doesNotHaveDuplicates();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {5, 6})
+    void aFenceAfterANewConnectionWaitsForAClientThatWasSlowToDisconnect(int version) throws Exception {
+        buildWith(version, "pmix-again.c");
+
+        assertThat(run("mpiexec -n 2 ./app").ok().lines()).hasSize(6).containsOnly("PMIX_SUCCESS");
     }
 
     @Test

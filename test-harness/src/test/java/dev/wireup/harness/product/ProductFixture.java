@@ -49,6 +49,8 @@ public abstract class ProductFixture {
         var command = new ProcessBuilder("env", "--default-signal", "setsid", "bash", "-c", PMI_FUNCTIONS + script);
         command.environment().put("PATH", PRODUCT + "/compat:" + PRODUCT + "/bin:" + System.getenv("PATH"));
         command.environment().put("TMPDIR", temporary.toString());
+        // Programs such as script start this shell, and sh would drop the functions above.
+        command.environment().put("SHELL", "/bin/bash");
         command.environment().remove("PYTHONUNBUFFERED");
         // Even the launcher's JVM keeps HOME, so it marks every process of the test.
         command.environment().put("HOME", folder.toString());
