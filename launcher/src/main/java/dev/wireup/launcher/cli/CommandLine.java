@@ -51,7 +51,7 @@ public final class CommandLine {
         String command = arguments.isEmpty() ? "" : arguments.get(0);
         List<String> rest = arguments.subList(Math.min(1, arguments.size()), arguments.size());
         if (!command.equals("run") && arguments.stream().anyMatch(HELP::contains)) {
-            return Help.usage();
+            return Help.usage(arguments);
         }
         return switch (command) {
             case "run" -> run(rest, context, pool);
@@ -61,7 +61,7 @@ public final class CommandLine {
             case "nameserver" -> OtherCommands.nameserver(rest);
             case "status", "why", "stacks", "continue", "kill" -> OtherCommands.inspect(command, rest);
             case "doctor" -> OtherCommands.doctor(rest);
-            case "help" -> Help.usage();
+            case "help" -> Help.usage(rest);
             case "version", "--version", "-version", "-V" -> Help.version();
             case "" -> throw new UsageException("no command given; try 'wireup run PROGRAM'" + SEE_HELP);
             default ->
@@ -198,7 +198,7 @@ public final class CommandLine {
             } else if (onCommandLine && use.option() == Option.CONFIG_FILE) {
                 configFiles.add(use.next());
             } else if (onCommandLine && (use.option() == Option.HELP || use.option() == Option.VERSION)) {
-                printed = use.option() == Option.HELP ? Help.usage() : Help.versionOfMpiexec();
+                printed = use.option() == Option.HELP ? Help.usage(List.of("run")) : Help.versionOfMpiexec();
             } else {
                 options.apply(use, section);
             }

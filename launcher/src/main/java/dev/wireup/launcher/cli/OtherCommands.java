@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.help.OptionHelp;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
@@ -33,13 +34,14 @@ final class OtherCommands {
 
     static Command inspect(String name, List<String> arguments) throws UsageException {
         var words = new ArrayList<>(arguments);
-        String question = name;
-        if (name.equals("status") && words.remove("--json")) {
-            question = "json";
-        } else if (name.equals("why") && words.remove("--json")) {
-            question = "why json";
-        } else if (name.equals("stacks")) {
-            question = (words.remove("--all") ? "all " : "") + (words.remove("--full") ? "full " : "") + name;
+        List<String> given = Subcommand.valueOf(name.toUpperCase(Locale.ROOT)).options().stream()
+                .map(OptionHelp::own)
+                .filter(arguments::contains)
+                .toList();
+        words.removeAll(given);
+        String question = (given.contains("--all") ? "all " : "") + (given.contains("--full") ? "full " : "") + name;
+        if (given.contains("--json")) {
+            question = name.equals("status") ? "json" : name + " json";
         }
         for (String word : words) {
             if (word.startsWith("--")) {
@@ -70,7 +72,7 @@ final class OtherCommands {
                 continue;
             }
             var use = new OptionUse(word, words);
-            if (use.option().countsRanks()) {
+            if (!Subcommand.DOCTOR.takes(use.option())) {
                 throw new UsageException("wireup doctor runs two ranks on each host, so it takes no " + use.typed());
             }
             options.addAll(use.takeWords());
@@ -79,7 +81,7 @@ final class OtherCommands {
     }
 
     static Command join(List<String> arguments, Context context) throws UsageException {
-        Flags flags = new Flags("wireup daemon").takeAll(arguments, "--join", "--secret-file", NAME, "--join-timeout");
+        Flags flags = new Flags(Subcommand.DAEMON).takeAll(arguments);
         return new Command.Join(
                 Endpoint.parseFixed("--join", flags.required("--join")),
                 SharedSecret.read(context.files(), flags.required("--secret-file")),
@@ -91,29 +93,29 @@ final class OtherCommands {
         List<String> rest = arguments.stream().skip(1).toList();
         return switch (arguments.isEmpty() ? "" : arguments.get(0)) {
             case "start" -> startPool(rest, context);
-            case "stop" -> new Command.StopPool(poolNameIn(new Flags("wireup pool stop").takeAll(rest, NAME)));
+            case "stop" -> new Command.StopPool(poolNameIn(new Flags(Subcommand.POOL_STOP).takeAll(rest)));
             case "list" -> {
-                new Flags("wireup pool list").takeAll(rest);
+                new Flags(Subcommand.POOL_LIST).takeAll(rest);
                 yield new Command.ListPools();
             }
-            case "help" -> Help.usage();
+            case "help" -> Help.usage(List.of("pool"));
             default -> throw new UsageException("wireup pool needs start, stop or list; see --help");
         };
     }
 
     private static Command startPool(List<String> arguments, Context context) throws UsageException {
-        var flags = new Flags("wireup pool start");
+        var flags = new Flags(Subcommand.POOL_START);
         var hosts = new ArrayList<String>();
         var others = new ArrayList<String>();
         for (var words = new ArrayDeque<>(arguments); !words.isEmpty(); ) {
-            if (flags.take(words, NAME, IDLE, WARM_UP)) {
+            if (flags.take(words)) {
                 continue;
             } else if (!words.element().startsWith("-")) {
                 throw new UsageException(
                         "a pool runs no program of its own, such as " + UsageException.quoted(words.element()));
             }
             var use = new OptionUse(words.remove(), words);
-            if (!use.option().isAboutHosts()) {
+            if (!Subcommand.POOL_START.takes(use.option())) {
                 throw new UsageException(use.typed() + " is for a job; a pool takes only launcher and host options");
             }
             (use.option() == Option.HOSTS || use.option() == Option.HOSTFILE ? hosts : others)
@@ -155,17 +157,19 @@ final class OtherCommands {
     /** The options of a command other than {@code run}. Each has one value, as the next word or after {@code =}. */
     private static final class Flags {
         private final String command;
+        private final List<String> names;
         private final Map<String, String> values = new HashMap<>();
 
-        Flags(String command) {
-            this.command = command;
+        Flags(Subcommand command) {
+            this.command = "wireup " + command.words();
+            names = command.options().stream().map(OptionHelp::own).toList();
         }
 
-        /** Takes the next option, if it is one of these. */
-        boolean take(Deque<String> words, String... names) throws UsageException {
+        /** Takes the next option, if it is the command's own. */
+        boolean take(Deque<String> words) throws UsageException {
             String[] parts = words.element().split("=", 2);
             String name = "--" + parts[0].replaceFirst("^--?", "").toLowerCase(Locale.ROOT);
-            if (!parts[0].startsWith("-") || !List.of(names).contains(name)) {
+            if (!parts[0].startsWith("-") || !names.contains(name)) {
                 return false;
             }
             words.remove();
@@ -178,11 +182,11 @@ final class OtherCommands {
         }
 
         /** Takes every word. */
-        Flags takeAll(List<String> arguments, String... names) throws UsageException {
+        Flags takeAll(List<String> arguments) throws UsageException {
             for (var words = new ArrayDeque<>(arguments); !words.isEmpty(); ) {
-                if (!take(words, names)) {
+                if (!take(words)) {
                     throw new UsageException(command + " does not take " + UsageException.quoted(words.element())
-                            + (names.length == 0 ? "" : "; it takes " + String.join(", ", names)));
+                            + (names.isEmpty() ? "" : "; it takes " + String.join(", ", names)));
                 }
             }
             return this;

@@ -213,7 +213,9 @@ class CommandLineTest {
     @ParameterizedTest
     @ValueSource(strings = {"status", "stacks", "kill", "nameserver", "daemon", "doctor", "pool", "pool stop"})
     void everyCommandHasHelp(String command) throws UsageException {
-        assertThat(parseWhole(command + " --help")).isEqualTo(Help.usage());
+        assertThat(((Command.Print) parseWhole(command + " --help")).text())
+                .startsWith("Usage: wireup " + command)
+                .doesNotContain("wireup run");
     }
 
     @ParameterizedTest

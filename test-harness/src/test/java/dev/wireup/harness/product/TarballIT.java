@@ -145,11 +145,11 @@ class TarballIT extends MpiFixture {
     void manFindsThePagesByPathAndTheyHoldAllOfTheHelp() throws Exception {
         String man = "unset MANPATH; PATH=$PWD/wireup/compat:/usr/bin LC_ALL=C man --warnings ";
         String mpiexec = run(man + "mpiexec").ok().stdout();
-        String pages = withoutSpace(run(man + "wireup").ok().stdout() + mpiexec);
+        String pages = bare(run(man + "wireup").ok().stdout() + mpiexec);
 
         assertThat(run("wireup/bin/wireup --help").ok().lines())
                 .hasSizeGreaterThan(40)
-                .allSatisfy(line -> assertThat(pages).contains(withoutSpace(line.replace("Usage:", ""))));
+                .allSatisfy(line -> assertThat(pages).contains(bare(line.replace("Usage:", ""))));
         assertThat(run(man + "mpirun").ok().stdout()).isEqualTo(mpiexec);
     }
 
@@ -178,7 +178,8 @@ class TarballIT extends MpiFixture {
                 .printed();
     }
 
-    private static String withoutSpace(String text) {
-        return text.replaceAll("\\s", "");
+    /** Where the help has quotes and colons, the pages have bold type. */
+    private static String bare(String text) {
+        return text.replaceAll("[\\s\":]", "");
     }
 }
