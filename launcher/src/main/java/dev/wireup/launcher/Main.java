@@ -116,7 +116,6 @@ public final class Main {
 
     /** Points the libraries at the product's folder, and loads the slowest beside the rest of the start-up. */
     private static void loadLibraries(String lib) {
-        System.setProperty("jffi.boot.library.path", lib);
         System.setProperty("org.newsclub.net.unix.library.override", lib + "/libjunixsocket.so");
         String level = Objects.requireNonNullElse(System.getenv("WIREUP_LOG"), "");
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", level.isEmpty() ? "off" : level);

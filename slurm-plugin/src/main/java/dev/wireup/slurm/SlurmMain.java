@@ -19,7 +19,6 @@ public final class SlurmMain {
 
     public static void main(String[] ignored) throws IOException {
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
-        System.setProperty("jffi.boot.library.path", System.getProperty("wireup.lib"));
         PluginArguments arguments = PluginArguments.read();
         int status = 0;
         try {

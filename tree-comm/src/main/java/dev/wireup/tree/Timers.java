@@ -1,6 +1,5 @@
 package dev.wireup.tree;
 
-import java.math.BigDecimal;
 import java.time.Duration;
 
 /** The only way that core code learns of time, so that a test can own the clock. Agent thread only. */
@@ -9,7 +8,14 @@ public interface Timers {
 
     /** For a person, as in "2.5 s". */
     static String describe(Duration time) {
-        return BigDecimal.valueOf(time.toMillis(), 3).stripTrailingZeros().toPlainString() + " s";
+        String fraction = Integer.toString(1000 + time.toMillisPart()).substring(1);
+        return time.toSeconds() + ("." + fraction).replaceFirst("\\.?0*$", "") + " s";
+    }
+
+    /** Duration's own division loads BigDecimal, which takes a sixth of a launch on JDK 25. */
+    static Duration divide(Duration time, long divisor) {
+        return Duration.ofSeconds(time.toSeconds() / divisor)
+                .plusNanos((time.toSeconds() % divisor * 1_000_000_000 + time.toNanosPart()) / divisor);
     }
 
     /** An action that has been scheduled. */

@@ -81,6 +81,6 @@ public final class LauncherDialer {
                 found.complete(Optional.empty());
             }
         }));
-        return Waits.result(found, DIAL_PATIENCE.multipliedBy(2), "mpiexec");
+        return Waits.result(found, DIAL_PATIENCE.plus(DIAL_PATIENCE), "mpiexec");
     }
 }

@@ -81,7 +81,9 @@ final class LayoutOptions {
     Layout toLayout(Parameters parameters, LinkedMpi library, Set<String> threads, Map<String, PartCounts> reports)
             throws UsageException {
         Like model = Like.of(like.isGiven() ? like : parameters.get(Parameter.LIKE), library);
-        if (model.isOpenMpi() || library.isOpenMpi() || (model == Like.WIREUP && library.equals(LinkedMpi.UNKNOWN))) {
+        if (model.isOpenMpi()
+                || library.isOpenMpi()
+                || (model == Like.WIREUP && library.kind() == LinkedMpi.Kind.UNKNOWN)) {
             parameters.addFiles(ParameterFiles.usual(context, library, parameters));
         }
         boolean typedPolicy = policiesOf(mapBy, rankBy, bindTo, parameters).decideCpus();

@@ -8,9 +8,9 @@ import com.kenai.jffi.CallingConvention;
 import com.kenai.jffi.HeapInvocationBuffer;
 import com.kenai.jffi.Invoker;
 import com.kenai.jffi.LastError;
-import com.kenai.jffi.Library;
 import com.kenai.jffi.MemoryIO;
 import com.kenai.jffi.Type;
+import dev.wireup.pmix.library.Jffi;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.Locale;
@@ -73,7 +73,7 @@ public enum Libc {
             CallingConvention.DEFAULT,
             true);
 
-    private final long address = Library.getDefault().getSymbolAddress(name().toLowerCase(Locale.ROOT));
+    private final long address = Jffi.LIBC.getSymbolAddress(name().toLowerCase(Locale.ROOT));
 
     /**
      * Calls a function whose result fits an int.

@@ -34,7 +34,7 @@ public final class ChildJvm {
                 "-Xmx" + Runtime.getRuntime().maxMemory(),
                 "-XX:+ExitOnOutOfMemoryError",
                 "-XX:SharedArchiveFile=" + lib + "/wireup.jsa",
-                "-Djffi.boot.library.path=" + lib,
+                "-Dwireup.lib=" + lib,
                 "-cp",
                 System.getProperty("java.class.path"));
     }

@@ -17,6 +17,7 @@ import java.util.function.ToIntFunction;
 
 /** Calls to and from C. Integers and pointers travel alike on 64-bit Linux, and a function ignores spare arguments. */
 public final class Native {
+    private static final Library LIBC = Jffi.LIBC;
     private static final int ARGUMENTS = 10;
     private static final CallContext SIGNATURE = CallContext.getCallContext(
             Type.POINTER,
@@ -42,7 +43,7 @@ public final class Native {
     }
 
     public static int callLibc(String name, long... arguments) {
-        return call(Library.getDefault().getSymbolAddress(name), arguments);
+        return call(LIBC.getSymbolAddress(name), arguments);
     }
 
     /** Returns the descriptor, or -1. */

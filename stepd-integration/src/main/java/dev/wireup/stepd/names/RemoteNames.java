@@ -41,7 +41,7 @@ public final class RemoteNames implements NameService, TreeMember.Listener {
     public static RemoteNames connect(RootService service, List<InetSocketAddress> server, String secret)
             throws IOException {
         RemoteNames names = service.loop().call(() -> new RemoteNames(service.loop(), server, secret));
-        Waits.result(names.reached, PATIENCE.multipliedBy(2), "the nameserver");
+        Waits.result(names.reached, PATIENCE.plus(PATIENCE), "the nameserver");
         return names;
     }
 

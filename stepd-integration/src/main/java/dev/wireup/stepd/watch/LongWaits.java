@@ -29,7 +29,7 @@ final class LongWaits {
     }
 
     void start() {
-        timers.schedule(patience.dividedBy(LOOKS), this::look);
+        timers.schedule(Timers.divide(patience, LOOKS), this::look);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A snapshot never fails.

@@ -1,7 +1,6 @@
 package dev.wireup.supervisor.input;
 
 import dev.wireup.tree.HeapLimit;
-import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,7 +39,7 @@ public final class Values {
         if (!text.strip().matches("\\d{1,10}(\\.\\d{0,9})?|\\.\\d{1,9}") || Double.parseDouble(text) > MAX_SECONDS) {
             throw UsageException.badValue(option, "a number of seconds up to " + MAX_SECONDS, text);
         }
-        return Duration.ofNanos(new BigDecimal(text.strip()).movePointRight(9).longValue());
+        return Duration.ofNanos(Math.round(Double.parseDouble(text) * 1e9));
     }
 
     /** Hydra's scripts write 0 or -1 for no limit. */

@@ -30,7 +30,7 @@ final class StallWatch {
     }
 
     void start() {
-        mailbox.after(patience.dividedBy(CHECKS), () -> whileRunning(this::countBytes, this::onCount));
+        mailbox.after(Timers.divide(patience, CHECKS), () -> whileRunning(this::countBytes, this::onCount));
     }
 
     private long countBytes() {

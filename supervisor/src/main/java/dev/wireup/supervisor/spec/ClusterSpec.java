@@ -7,6 +7,7 @@ import dev.wireup.supervisor.hosts.Occupancy;
 import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.tree.Shape;
+import dev.wireup.tree.Timers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -128,7 +129,7 @@ public record ClusterSpec(
 
     /** A daemon that cannot get through must give up in time to say what it has tried. */
     public Duration dialPatience() {
-        return joinTimeout.dividedBy(2);
+        return Timers.divide(joinTimeout, 2);
     }
 
     /** Whether a node's daemon is simply a child of the launcher. */

@@ -54,7 +54,7 @@ final class Dialer {
             attempts.add(new Attempt(address, "no answer within " + Timers.describe(patience)));
         }
         // A host with a hundred bridges still has each tried in the first half of the time.
-        Duration share = patience.dividedBy(2L * addresses.size());
+        Duration share = Timers.divide(patience, 2L * addresses.size());
         headStart = share.compareTo(HEAD_START) < 0 ? share : HEAD_START;
         deadline = loop.schedule(patience, this::giveUp);
         loop.post(this::startNext);
