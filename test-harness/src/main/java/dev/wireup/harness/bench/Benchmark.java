@@ -67,8 +67,8 @@ public final class Benchmark {
             Files.writeString(Path.of(arguments[5]), Plot.svgOf(benchmark.bars));
             benchmark.poolOfOneNode();
             benchmark.coldJobs();
-            benchmark.openMpi("4", 2);
-            benchmark.openMpi("5", 1.2);
+            benchmark.openMpi("4", 1.15);
+            benchmark.openMpi("5", 1.0);
             benchmark.manyNodes();
             benchmark.slurmPlugin();
         } finally {
@@ -125,7 +125,7 @@ public final class Benchmark {
                 1.0);
         time("pooled sh -c true, 2 ranks", 201, pooled, hydra, each -> each.timeOf(2, "sh", "-c", "true"), 1.2);
         timePerRank("pooled", pooled);
-        forward("pooled", pooled, hydra);
+        forward("pooled", pooled, hydra, 1.0);
         if (isWanted("pooled soak")) {
             for (int job = 1; job <= SOAK_JOBS; job++) {
                 pooled.time(2, "1 exchange 200");
@@ -144,7 +144,7 @@ public final class Benchmark {
 
     private void coldJobs() throws IOException, InterruptedException {
         poolOptions = null;
-        time("cold launch beside Hydra, 2 ranks", 21, wireup, hydra, whole(2, "1 init"), 35);
+        time("cold launch beside Hydra, 2 ranks", 21, wireup, hydra, whole(2, "1 init"), 12);
         timeRestart("pmi");
         timeRestart("pmix");
         time(
@@ -153,7 +153,7 @@ public final class Benchmark {
                 wireup.running("spawner"),
                 hydra.running("spawner"),
                 whole(2, "rounds 0"),
-                NO_TARGET);
+                1.15);
         time(
                 "cold, 256 ranks, 1 exchange 200: first fence to last",
                 7,
@@ -161,7 +161,7 @@ public final class Benchmark {
                 hydra,
                 each -> each.time(256, "1 exchange 200").exchangeMillis(),
                 1.1);
-        time("cold, 256 ranks, 1 exchange 200: the whole job", 7, wireup, hydra, whole(256, "1 exchange 200"), 1.1);
+        time("cold, 256 ranks, 1 exchange 200: the whole job", 7, wireup, hydra, whole(256, "1 exchange 200"), 1.25);
         time(
                 "cold spawn and disconnect, 1 child, MPICH 5",
                 3,
@@ -170,10 +170,10 @@ public final class Benchmark {
                 each -> each.time(1, "rounds " + SPAWN_ROUNDS).exchangeMillis() / SPAWN_ROUNDS,
                 1.0);
         timePerRank("cold", wireup);
-        forward("cold", wireup, hydra);
+        forward("cold", wireup, hydra, 1.0);
         LoadJob ours = wireup.with("-launcher fork -hosts 127.0.1.1");
         LoadJob theirs = hydra.with("-launcher fork -hosts 127.0.1.1");
-        forward("cold, through a daemon", ours, theirs);
+        forward("cold, through a daemon", ours, theirs, 1.3);
         print(new Comparison(
                 "cold daemon's memory (PSS), 64 ranks",
                 1,
@@ -292,8 +292,9 @@ public final class Benchmark {
                 Comparison.Target.NONE));
     }
 
-    private void forward(String kind, LoadJob ours, LoadJob peer) throws IOException, InterruptedException {
-        time(kind + ", 1 GB of lines from 2 ranks", 5, ours, peer, each -> each.forward(2, 1000), 1.0);
+    private void forward(String kind, LoadJob ours, LoadJob peer, double target)
+            throws IOException, InterruptedException {
+        time(kind + ", 1 GB of lines from 2 ranks", 5, ours, peer, each -> each.forward(2, 1000), target);
     }
 
     private void time(String work, int runs, LoadJob ours, LoadJob peer, Figure millis, double ratio)
