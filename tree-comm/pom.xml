@@ -8,13 +8,25 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>tree-comm</artifactId>
-  <description>The tree of nodes: frames, authenticated links, gather and broadcast.</description>
+  <description>The tree of nodes: frames, encrypted links, gather and broadcast.</description>
 
   <properties>
     <publish.skip>false</publish.skip>
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>com.github.jnr</groupId>
+      <artifactId>jffi</artifactId>
+      <version>${jffi.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.jnr</groupId>
+      <artifactId>jffi</artifactId>
+      <version>${jffi.version}</version>
+      <classifier>native</classifier>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>

@@ -12,9 +12,11 @@ import dev.wireup.supervisor.job.JobFacts;
 import dev.wireup.supervisor.job.StepPlan;
 import dev.wireup.supervisor.job.Supervisor;
 import dev.wireup.supervisor.job.TreeJobRoot;
+import dev.wireup.supervisor.spec.JobSettings;
 import dev.wireup.supervisor.spec.PortVariables;
 import dev.wireup.supervisor.status.StatusServer;
 import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.service.RootService;
@@ -37,6 +39,7 @@ final class SlurmRoot {
 
     private StepSpec first;
     private Duration nodeTimeout = NO_NODE_TIMEOUT;
+    private Encryption encryption = Encryption.AUTO;
 
     private SlurmRoot(PluginArguments arguments) throws UsageException {
         first = StepSpec.ofSize(arguments.size()).withJoinTimeout(JOIN_TIMEOUT);
@@ -51,6 +54,7 @@ final class SlurmRoot {
             switch (parts[0]) {
                 case "default", "java" -> {}
                 case "ports" -> PortVariables.parse(new Setting(name, operand));
+                case "encrypt" -> encryption = JobSettings.encryptionOf(new Setting(name, operand));
                 case "node-timeout" -> nodeTimeout = Values.seconds(name, operand);
                 case "join-timeout" -> first = first.withJoinTimeout(Values.seconds(name, operand));
                 case "fence-timeout" -> first = first.withFenceTimeout(Values.seconds(name, operand));
@@ -62,6 +66,14 @@ final class SlurmRoot {
         if (nodeTimeout.toSeconds() < 1) {
             throw new UsageException("the plugin's node-timeout must be a second or more");
         }
+    }
+
+    /** The user's choice wins, except that a site which always encrypts cannot be talked out of it. */
+    private Encryption encryptionFor(Encryption users) throws UsageException {
+        if (encryption == Encryption.ALWAYS && users == Encryption.NEVER) {
+            throw new UsageException("WIREUP_ENCRYPT is never, but plugstack.conf gives the plugin encrypt=always");
+        }
+        return users == Encryption.AUTO ? encryption : users;
     }
 
     static void run(PluginArguments arguments) throws IOException, UsageException, InterruptedException {
@@ -82,7 +94,8 @@ final class SlurmRoot {
         var admin = new SlurmRoot(arguments);
         var tree = new TreeSettings(
                         Shape.Crossover.DEFAULT.shapeFor(arguments.nodeCount()), admin.nodeTimeout, List.of())
-                .withPorts(PortVariables.parse(new Setting("SrunPortRange", arguments.ports())));
+                .withPorts(PortVariables.parse(new Setting("SrunPortRange", arguments.ports())))
+                .withEncryption(admin.encryptionFor(job.settings().encryption()));
         RootService service = Embeddings.rootOf(arguments.ticket(), tree);
         RootChannel nodes = RootChannel.at(service, listener, arguments.size());
         var root = new TreeJobRoot(job, service, admin.first, null, StatusServer.socketFor(job.id()));

@@ -85,7 +85,8 @@ final class StageRoot implements Tasks, JobOutput {
         RootService service = RootService.start(
                 InetAddress.getByName(host),
                 new TreeSettings(Shape.Crossover.DEFAULT.shapeFor((int) hosts), program.nodeTimeout(), List.of())
-                        .withPorts(settings.ports()));
+                        .withPorts(settings.ports())
+                        .withEncryption(settings.encryption()));
         statusSocket = StatusServer.socketFor(id);
         root = new TreeJobRoot(job, service, first, null, statusSocket);
         supervisor = new Supervisor(job, root, this, mailbox);

@@ -3,6 +3,7 @@ package dev.wireup.stepd;
 import dev.wireup.agent.step.OnLoss;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepRules;
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.root.TreeSettings;
@@ -74,7 +75,8 @@ public final class StepSpec {
         if (nodes < 1 || nodes > size) {
             throw new IllegalArgumentException("a step of " + size + " ranks cannot have " + nodes + " nodes");
         }
-        return with(new TreeSettings(Shape.Crossover.DEFAULT.shapeFor(nodes), tree.timeout(), List.of()));
+        return with(new TreeSettings(Shape.Crossover.DEFAULT.shapeFor(nodes), tree.timeout(), List.of())
+                .withEncryption(tree.encryption()));
     }
 
     /** The step fails if some rank has no node after this long. */
@@ -92,7 +94,16 @@ public final class StepSpec {
         if (timeout.compareTo(TreeSettings.MIN_TIMEOUT) < 0) {
             throw new IllegalArgumentException("a node timeout is at least a second, not " + timeout);
         }
-        return with(new TreeSettings(tree.shape(), checked("node", timeout), List.of()));
+        return with(
+                new TreeSettings(tree.shape(), checked("node", timeout), List.of()).withEncryption(tree.encryption()));
+    }
+
+    /**
+     * Encrypts every link between the step's nodes, or none. By default, those that leave a machine are encrypted. The
+     * nodes learn this from the root.
+     */
+    public StepSpec withEncryption(boolean encrypted) {
+        return with(tree.withEncryption(encrypted ? Encryption.ALWAYS : Encryption.NEVER));
     }
 
     /** The step fails if a fence waits this long, and the message names the missing ranks. By default it never does. */

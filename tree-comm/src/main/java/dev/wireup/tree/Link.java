@@ -24,6 +24,11 @@ public interface Link {
         /** Part of a frame has come. A large one on a slow network may take longer than a ping is waited for. */
         default void onProgress() {}
 
+        /** In place of {@link #onClosed}, when what crossed has been tampered with. */
+        default void onTampered(String reason) {
+            onClosed(reason);
+        }
+
         /** The last call. */
         void onClosed(String reason);
     }

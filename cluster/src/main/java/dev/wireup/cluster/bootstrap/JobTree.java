@@ -12,6 +12,7 @@ import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.spec.SharedSecret;
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.root.TreeRoot;
@@ -50,12 +51,14 @@ public record JobTree(
             throws IOException, UsageException, InterruptedException {
         ClusterSpec cluster = clusterOf(spec, context.caller());
         PortRange ports = spec.settings().ports();
+        Encryption encryption = spec.settings().encryption();
         if (cluster.listen().isEmpty()) {
-            return new JobTree(startRoot(cluster, ports, context.caller().host()), null);
+            return new JobTree(
+                    startRoot(cluster, ports, encryption, context.caller().host()), null);
         }
         InetSocketAddress address = cluster.listen().get().resolveToListen(cluster.joinTimeout());
-        RootService root =
-                RootService.start(address, cluster.secret().orElseThrow().key(), settingsOf(cluster, ports));
+        RootService root = RootService.start(
+                address, cluster.secret().orElseThrow().key(), settingsOf(cluster, ports, encryption));
         return new JobTree(
                 root,
                 new ManualDaemonSource(
@@ -115,13 +118,13 @@ public record JobTree(
      * For daemons that we start. It listens where they can reach it, and no more widely. A secret from a file is only
      * the start of the tree's, which is new each time.
      */
-    static RootService startRoot(ClusterSpec cluster, PortRange ports, String ownName)
+    static RootService startRoot(ClusterSpec cluster, PortRange ports, Encryption encryption, String ownName)
             throws IOException, UsageException {
         boolean allForked = cluster.allHosts().stream().allMatch(each -> cluster.isForked(each.host(), ownName));
         return RootService.start(
                 new InetSocketAddress(addressFor(cluster, allForked), 0),
                 newSecret(cluster),
-                settingsOf(cluster, ports));
+                settingsOf(cluster, ports, encryption));
     }
 
     static InetAddress addressFor(ClusterSpec cluster, boolean allForked) throws IOException, UsageException {
@@ -135,10 +138,10 @@ public record JobTree(
         return cluster.secret().map(SharedSecret::key).orElse("") + Entropy.hex(SECRET_BYTES);
     }
 
-    static TreeSettings settingsOf(ClusterSpec cluster, PortRange ports) {
+    static TreeSettings settingsOf(ClusterSpec cluster, PortRange ports, Encryption encryption) {
         List<String> names =
                 cluster.allHosts().stream().map(each -> each.host().name()).toList();
         return new TreeSettings(
-                cluster.shape(), cluster.nodeTimeout(), names, cluster.nodes().size(), ports);
+                cluster.shape(), cluster.nodeTimeout(), names, cluster.nodes().size(), ports, encryption);
     }
 }

@@ -16,6 +16,7 @@ import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.PortVariables;
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.link.Entropy;
@@ -60,7 +61,8 @@ public final class PoolDaemons {
         this.spec = spec;
         this.ports = ports;
         this.control = control;
-        service = JobTree.startRoot(spec, ports, context.caller().host());
+        service =
+                JobTree.startRoot(spec, ports, Encryption.AUTO, context.caller().host());
         daemons = new DaemonChannel(service, spec.nodes().size(), new Reports());
         var commands = new DaemonCommands(spec, context.caller(), true);
         bootstrap = new JobTree(service, null).bootstrap(commands, context, daemons, control, command -> {});
@@ -101,12 +103,15 @@ public final class PoolDaemons {
     /** For a job that it {@link #canServe}. */
     public JobTree openTree(JobSpec jobSpec, JobContext context) throws IOException, UsageException {
         ClusterSpec cluster = JobTree.clusterOf(jobSpec, context.caller());
-        // Links are not encrypted, so only this part of the job's secret crosses them.
+        // Links may not be encrypted, so only this part of the job's secret crosses them.
         String nonce = Entropy.hex(NONCE_BYTES);
         var address = new InetSocketAddress(service.address().getAddress(), 0);
         PortRange own = jobSpec.settings().ports();
         RootService root = RootService.start(
-                address, service.secret() + nonce, JobTree.settingsOf(cluster, own.isAny() ? ports : own));
+                address,
+                service.secret() + nonce,
+                JobTree.settingsOf(
+                        cluster, own.isAny() ? ports : own, jobSpec.settings().encryption()));
         return new JobTree(root, (job, jobsMember, onEnded) -> {
             Host host = cluster.hostOf(jobsMember);
             int member = requireNonNull(members.get(keyOf(host)));

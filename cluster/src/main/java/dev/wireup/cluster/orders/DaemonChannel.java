@@ -51,7 +51,7 @@ public final class DaemonChannel {
         return this;
     }
 
-    /** Links are not encrypted, and a member of the tree does not need the secret. */
+    /** Links may not be encrypted, and a member of the tree does not need the secret. */
     public String withoutSecret(String ticket) {
         return ticket.replace(secret, "0");
     }

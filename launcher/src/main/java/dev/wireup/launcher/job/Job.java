@@ -63,7 +63,9 @@ public final class Job {
         JobTree tree = here
                 ? new JobTree(
                         RootService.startAlone(
-                                spec.cluster().nodeTimeout(), spec.settings().ports()),
+                                spec.cluster().nodeTimeout(),
+                                spec.settings().ports(),
+                                spec.settings().encryption()),
                         null)
                 : trees.open(spec, context);
         service = tree.service();

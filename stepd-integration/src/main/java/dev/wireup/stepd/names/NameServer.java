@@ -5,6 +5,7 @@ import dev.wireup.agent.step.Answer;
 import dev.wireup.agent.step.LimitExceeded;
 import dev.wireup.agent.step.Message;
 import dev.wireup.agent.step.MessageCodec;
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PendingAnswer;
@@ -43,7 +44,9 @@ public final class NameServer implements TreeRoot.Listener {
     /** The same, on one of the ports if the address has none. */
     public static RootService start(InetSocketAddress address, PortRange ports) throws IOException {
         var settings = new TreeSettings(Shape.FLAT, TreeSettings.DEFAULT_TIMEOUT, List.of());
-        RootService service = RootService.start(address, Entropy.hex(32), settings.withPorts(ports));
+        // It serves jobs with any rule, and names are few.
+        RootService service = RootService.start(
+                address, Entropy.hex(32), settings.withPorts(ports).withEncryption(Encryption.ALWAYS));
         service.loop().call(() -> service.tree().open(CHANNEL, new NameServer()));
         return service;
     }

@@ -5,6 +5,7 @@ import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.report.RecordFiles;
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.PortRange;
 import java.time.Duration;
 import java.util.Locale;
@@ -28,6 +29,7 @@ public record JobSettings(
         Recording.Trace trace,
         Debugging debugging,
         Recovery recovery,
+        Encryption encryption,
         PortRange ports,
         boolean portsByOption) {
     /** A setting, and the value that it has by default. */
@@ -48,6 +50,7 @@ public record JobSettings(
         MAX_RESTARTS("0"),
         SPARE_HOSTS(""),
         MIN_RANKS("0"),
+        ENCRYPT("auto"),
         PORT_RANGE("0");
 
         private final String fallback;
@@ -94,6 +97,7 @@ public record JobSettings(
                         Key.MAX_RESTARTS.in(variables, options),
                         Key.SPARE_HOSTS.in(variables, options),
                         Key.MIN_RANKS.in(variables, options)),
+                encryptionOf(Key.ENCRYPT.in(variables, options)),
                 ports == null ? PortVariables.rangeIn(variables).orElse(PortRange.ANY) : PortVariables.parse(ports),
                 ports != null);
     }
@@ -131,6 +135,7 @@ public record JobSettings(
                 trace,
                 debugging,
                 recovery,
+                encryption,
                 range,
                 portsByOption);
     }
@@ -147,6 +152,15 @@ public record JobSettings(
             }
         }
         throw UsageException.badValue(setting.source(), "'auto', 'pmi', 'pmix' or 'libpmi'", setting.value());
+    }
+
+    public static Encryption encryptionOf(Setting setting) throws UsageException {
+        for (Encryption each : Encryption.values()) {
+            if (each.name().equalsIgnoreCase(setting.value().strip())) {
+                return each;
+            }
+        }
+        throw UsageException.badValue(setting.source(), "'auto', 'always' or 'never'", setting.value());
     }
 
     private static Recording.Trace traceOf(Setting setting) throws UsageException {

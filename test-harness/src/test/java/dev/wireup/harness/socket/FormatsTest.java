@@ -2,6 +2,7 @@ package dev.wireup.harness.socket;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.mockito.Mockito.CALLS_REAL_METHODS;
@@ -45,20 +46,22 @@ import dev.wireup.tree.Envelope;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.GatherId;
 import dev.wireup.tree.Lane;
+import dev.wireup.tree.Link;
+import dev.wireup.tree.Network;
 import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.PendingAnswer;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
+import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.link.Addresses;
 import dev.wireup.tree.link.FrameCodec;
+import dev.wireup.tree.link.TcpNetwork;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.route.TopologyChange;
 import dev.wireup.tree.service.RootService;
-import java.io.DataInputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -67,12 +70,14 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -86,9 +91,9 @@ class FormatsTest {
     private static final GatherId ROUND = new GatherId("round", 2);
     private static final byte[] DATA = {1, 2, 3};
 
+    private final BlockingQueue<Frame> received = new LinkedBlockingQueue<>();
     private RootService nameserver;
     private Socket socket;
-    private DataInputStream in;
     private byte[] greeting;
 
     @BeforeEach
@@ -96,8 +101,7 @@ class FormatsTest {
         nameserver = NameServer.start(LOOPBACK);
         socket = new Socket(LOOPBACK.getAddress(), nameserver.address().getPort());
         socket.setSoTimeout((int) AMPLE.toMillis());
-        in = new DataInputStream(socket.getInputStream());
-        greeting = in.readNBytes(GREETING_BYTES);
+        greeting = socket.getInputStream().readNBytes(GREETING_BYTES);
     }
 
     @AfterEach
@@ -136,44 +140,55 @@ class FormatsTest {
     }
 
     /** The next that is no ping. */
-    private byte[] readFrame() throws IOException {
-        int head = in.readInt();
-        int body = in.readInt();
-        byte[] frame = ByteBuffer.allocate(8 + head + body)
-                .putInt(head)
-                .putInt(body)
-                .put(in.readNBytes(head + body))
-                .array();
-        return Arrays.equals(frame, framed(new Frame.Ping())) ? readFrame() : frame;
+    private byte[] readFrame() throws InterruptedException {
+        Frame frame = requireNonNull(received.poll(AMPLE.toSeconds(), TimeUnit.SECONDS));
+        return frame instanceof Frame.Ping ? readFrame() : framed(frame);
     }
 
-    private byte[] proof(int dialled, byte[] prover, byte[] checker) throws Exception {
-        Mac mac = Mac.getInstance("HmacSHA256");
-        mac.init(new SecretKeySpec(nameserver.secret().getBytes(UTF_8), "HmacSHA256"));
-        mac.update((byte) dialled);
-        mac.update(prover);
-        return mac.doFinal(checker);
+    private Consumer<Frame> dial() throws Exception {
+        var connected = new CompletableFuture<Link>();
+        EventLoop loop = nameserver.loop();
+        var network = new TcpNetwork(
+                loop, List.of(nameserver.address()), nameserver.secret().getBytes(UTF_8));
+        loop.post(() -> network.dialRoot(AMPLE, new Network.Outcome() {
+            @Override
+            public Link.Receiver onConnected(Link link) {
+                connected.complete(link);
+                return new Link.Receiver() {
+                    @Override
+                    public void onFrame(Frame frame) {
+                        received.add(frame);
+                    }
+
+                    @Override
+                    public void onClosed(String reason) {}
+                };
+            }
+
+            @Override
+            public void onFailed(String reason) {
+                connected.completeExceptionally(new IOException(reason));
+            }
+        }));
+        Link link = connected.get();
+        return frame -> loop.post(() -> link.send(frame));
     }
 
-    /** The nonce and the secret are random, so the handshake is spelled out here and not in the file. */
+    /** The keys are random, so the file has the frames as they are before encryption. */
     @Test
-    void theHandshakeAndAConversationWithTheNameserver() throws Exception {
+    void aConversationWithTheNameserver() throws Exception {
         GoldenBytes golden = golden("nameserver").add("greeting", Arrays.copyOf(greeting, 8));
-        byte[] ours = Arrays.copyOf(Arrays.copyOf(greeting, 8), GREETING_BYTES);
-        OutputStream out = socket.getOutputStream();
-        out.write(ours);
-        out.write(proof(1, ours, greeting));
-        assertThat(in.readNBytes(32)).isEqualTo(proof(0, greeting, ours));
+        Consumer<Frame> out = dial();
 
-        out.write(framed(new Frame.Register("job")));
+        out.accept(new Frame.Register("job"));
         golden.add("<", readFrame()).add("<", readFrame());
-        out.write(framed(new Frame.Attach(1, new byte[0])));
+        out.accept(new Frame.Attach(1, new byte[0]));
         golden.add("<", readFrame());
         int sequence = 0;
         for (Envelope envelope : whatAJobSends()) {
-            byte[] frame = framed(new Frame.Up(1, sequence++, envelope));
-            out.write(frame);
-            golden.add(">", frame);
+            var frame = new Frame.Up(1, sequence++, envelope);
+            out.accept(frame);
+            golden.add(">", framed(frame));
             if (envelope.kind() == Envelope.Kind.QUESTION) {
                 golden.add("<", readFrame());
             }

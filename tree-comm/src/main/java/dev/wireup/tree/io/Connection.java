@@ -13,12 +13,15 @@ import java.util.Deque;
  * {@link #queuedBytes}. Agent thread only.
  */
 public final class Connection {
+    private static final int READ_BYTES = 32 << 10;
+
     private final EventLoop loop;
     private final SocketChannel channel;
     private final Handler handler;
     private final SelectionKey key;
     private final Deque<ByteBuffer> queue = new ArrayDeque<>(2);
     private long queuedBytes;
+    private int readBytes = READ_BYTES;
     private boolean reading = true;
     private boolean peerDeaf;
 
@@ -53,6 +56,28 @@ public final class Connection {
         }
     }
 
+    /** An empty direct buffer to fill and {@linkplain #send(ByteBuffer) send} at once. All connections share it. */
+    public ByteBuffer batch() {
+        return loop.writeBuffer();
+    }
+
+    /** Only while nothing is queued. It copies no more than what the socket does not take. */
+    public void send(ByteBuffer batch) {
+        write(batch);
+        if (batch.hasRemaining() && !peerDeaf) {
+            byte[] rest = new byte[batch.remaining()];
+            batch.get(rest);
+            queue.add(ByteBuffer.wrap(rest));
+            queuedBytes += rest.length;
+            updateInterest();
+        }
+    }
+
+    /** For a peer that is trusted with longer turns. */
+    public void readInBulk() {
+        readBytes = DirectBuffers.BYTES;
+    }
+
     public long queuedBytes() {
         return queuedBytes;
     }
@@ -77,7 +102,7 @@ public final class Connection {
         if (!key.isValid()) {
             return false;
         }
-        ByteBuffer bytes = loop.readBuffer();
+        ByteBuffer bytes = loop.readBuffer().limit(readBytes);
         String reason = "the connection was closed";
         int count;
         try {
@@ -134,6 +159,10 @@ public final class Connection {
     private int write(byte[] bytes, int from) {
         ByteBuffer batch = loop.writeBuffer();
         batch.put(bytes, from, Math.min(bytes.length - from, batch.remaining())).flip();
+        return write(batch);
+    }
+
+    private int write(ByteBuffer batch) {
         try {
             return peerDeaf ? 0 : channel.write(batch);
         } catch (IOException e) {

@@ -27,7 +27,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class EventLoop implements Timers {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
-    private static final int READ_BYTES = 32 << 10;
 
     private final Selector selector;
     private final List<SelectableChannel> spared = new ArrayList<>(0);
@@ -119,7 +118,7 @@ public final class EventLoop implements Timers {
 
     /** Shared by all channels: what is read into it must be taken before the handler returns. */
     ByteBuffer readBuffer() {
-        return readBuffer.clear().limit(READ_BYTES);
+        return readBuffer.clear();
     }
 
     /** Shared too. The JDK would otherwise copy all that it is offered, however little the socket then takes. */

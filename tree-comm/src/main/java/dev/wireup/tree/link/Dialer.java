@@ -2,6 +2,7 @@ package dev.wireup.tree.link;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.Network;
 import dev.wireup.tree.Timers;
@@ -18,7 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,21 +32,24 @@ final class Dialer {
     private final EventLoop loop;
     private final byte[] secret;
     private final Network.Outcome outcome;
-    private final BiConsumer<InetSocketAddress, InetAddress> onWon;
+    private final Consumer<Route> onWon;
     private final List<Attempt> attempts = new ArrayList<>();
     private final Duration headStart;
     private final Timers.Timer deadline;
     private int started;
     private boolean finished;
 
-    /** {@code onWon} gets the address that worked and our own end's, before the outcome is told. */
+    /** The address that worked, our own end's, and the rule of the tree that was found there. */
+    record Route(InetSocketAddress theirs, InetAddress ours, Encryption encryption) {}
+
+    /** {@code onWon} is told before the outcome. */
     Dialer(
             EventLoop loop,
             List<InetSocketAddress> addresses,
             byte[] secret,
             Duration patience,
             Network.Outcome outcome,
-            BiConsumer<InetSocketAddress, InetAddress> onWon) {
+            Consumer<Route> onWon) {
         this.loop = loop;
         this.secret = secret;
         this.outcome = outcome;
@@ -89,7 +93,7 @@ final class Dialer {
         for (Attempt attempt : attempts) {
             tried.add(Addresses.describe(attempt.address) + ": " + attempt.problem);
         }
-        if (attempts.stream().anyMatch(attempt -> attempt.handshake.sawWrongSecret())) {
+        if (attempts.stream().anyMatch(attempt -> attempt.handshake != null && attempt.handshake.sawWrongSecret())) {
             outcome.onWrongSecret(tried.toString());
         } else {
             outcome.onFailed(tried.toString());
@@ -99,7 +103,7 @@ final class Dialer {
     /** One address. */
     private final class Attempt implements TcpLink.Outcome {
         private final InetSocketAddress address;
-        private final Handshake handshake = new Handshake(secret, true);
+        private @Nullable Handshake handshake;
         private String problem;
         private boolean failed;
         private @Nullable SocketChannel channel;
@@ -112,7 +116,8 @@ final class Dialer {
         @Override
         public Link.Receiver onProved(TcpLink link) {
             finish(this);
-            onWon.accept(address, requireNonNull(channel).socket().getLocalAddress());
+            InetAddress ours = requireNonNull(channel).socket().getLocalAddress();
+            onWon.accept(new Route(address, ours, requireNonNull(handshake).encryption()));
             return outcome.onConnected(link);
         }
 
@@ -136,6 +141,9 @@ final class Dialer {
         private void greetIfConnected() {
             try {
                 if (requireNonNull(channel).isOpen() && channel.finishConnect()) {
+                    String locality = Locality.of((InetSocketAddress) channel.getLocalAddress(), (InetSocketAddress)
+                            channel.getRemoteAddress());
+                    handshake = Handshake.ofDialler(secret, locality);
                     new TcpLink(loop, channel, handshake, new FrameBudget(), this);
                 }
             } catch (IOException e) {

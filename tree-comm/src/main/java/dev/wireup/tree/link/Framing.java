@@ -5,15 +5,11 @@ import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 import java.nio.ByteBuffer;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Frames in a stream: two lengths, then the head and the body. One instance reads one direction of one link. */
 final class Framing {
     static final int LENGTHS_BYTES = 2 * Integer.BYTES;
-
-    /** Up to here, a copy costs less than a second write. */
-    private static final int MAX_JOINED_BYTES = 16 << 10;
 
     private static final byte[] NOTHING = {};
 
@@ -30,16 +26,14 @@ final class Framing {
         this.budget = budget;
     }
 
-    static void write(Frame frame, Consumer<byte[]> output) {
-        FrameCodec.Encoded encoded = FrameCodec.encode(frame);
-        byte[] head = encoded.head();
-        byte[] body = encoded.body();
-        boolean joined = body.length <= MAX_JOINED_BYTES;
-        var first = new PayloadWriter().number(head.length).number(body.length).raw(head, 0, head.length);
-        output.accept(first.raw(body, 0, joined ? body.length : 0).toBytes());
-        if (!joined) {
-            output.accept(body);
-        }
+    /** All of a frame that comes before its body. */
+    static byte[] startOf(FrameCodec.Encoded frame) {
+        byte[] head = frame.head();
+        return new PayloadWriter()
+                .number(head.length)
+                .number(frame.body().length)
+                .raw(head, 0, head.length)
+                .toBytes();
     }
 
     /** Takes bytes up to the end of one frame, and returns null if they ran out first. */

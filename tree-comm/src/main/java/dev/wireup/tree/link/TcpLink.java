@@ -1,8 +1,8 @@
 package dev.wireup.tree.link;
 
-import dev.wireup.tree.Envelope;
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.tree.Frame;
-import dev.wireup.tree.Lane;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.io.Connection;
@@ -11,27 +11,26 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A link over TCP. No frame is read or sent until the peer has proved the secret. Agent thread only. */
+/**
+ * A link over TCP. No frame is read or sent until the peer has proved the secret, and none is read from a record that
+ * has not been checked. Agent thread only.
+ */
 final class TcpLink implements Link, Closeable {
     private static final long MAX_QUEUED_BYTES = 2L * Frame.MAX_PAYLOAD_BYTES;
+    private static final String TAMPERED = " was changed, repeated, left out or reordered on the way";
 
     private final EventLoop loop;
     private final Handshake handshake;
     private final Outcome outcome;
     private final Framing framing;
-
-    /** Waits here, behind all else, while the socket is full. */
-    private final Deque<Frame> bulk = new ArrayDeque<>();
-
     private final Connection connection;
-    private final Consumer<byte[]> output;
+    // These three come with the peer's proof.
+    private @Nullable Records records;
+    private @Nullable Outbox outbox;
     private @Nullable Receiver receiver;
-    private long bulkBytes;
+    private boolean overflowed;
     private boolean ended;
 
     /** Hears how the handshake went. Exactly one method is called, unless the link is closed first. */
@@ -48,19 +47,17 @@ final class TcpLink implements Link, Closeable {
         this.handshake = handshake;
         this.outcome = outcome;
         connection = new Connection(loop, channel, new Reader());
-        output = connection::send;
         connection.send(handshake.greeting());
     }
 
     @Override
     public void send(Frame frame) {
-        if (frame.lane() == Lane.BULK && (connection.queuedBytes() > 0 || !bulk.isEmpty())) {
-            bulk.add(frame);
-            bulkBytes += weight(frame);
-        } else {
-            Framing.write(frame, output);
+        if (ended || overflowed) {
+            return;
         }
-        if (connection.queuedBytes() + bulkBytes > MAX_QUEUED_BYTES) {
+        requireNonNull(outbox).send(frame);
+        if (outbox.queuedBytes() > MAX_QUEUED_BYTES) {
+            overflowed = true;
             connection.close();
             loop.post(() -> end("it left more than the limit of " + (MAX_QUEUED_BYTES >> 20) + " MiB unread"));
         }
@@ -71,11 +68,9 @@ final class TcpLink implements Link, Closeable {
         ended = true;
         framing.reset();
         connection.close();
-    }
-
-    private static int weight(Frame bulkFrame) {
-        Envelope envelope = bulkFrame instanceof Frame.Up up ? up.envelope() : ((Frame.Down) bulkFrame).envelope();
-        return Framing.LENGTHS_BYTES + envelope.payload().length;
+        if (outbox != null) {
+            outbox.clear();
+        }
     }
 
     private void end(String reason) {
@@ -90,20 +85,19 @@ final class TcpLink implements Link, Closeable {
         }
     }
 
-    private final class Reader implements Connection.Handler {
+    private final class Reader implements Connection.Handler, Records.Reader {
         @Override
         public void onBytes(ByteBuffer bytes) {
             try {
-                if (receiver == null) {
-                    if (!handshake.advance(bytes, output)) {
-                        return;
-                    }
-                    receiver = outcome.onProved(TcpLink.this);
+                if (receiver == null && !prove(bytes)) {
+                    return;
+                } else if (records == null) {
+                    onText(bytes);
+                    return;
                 }
-                receiver.onProgress();
-                Frame frame;
-                while (!ended && (frame = framing.read(bytes)) != null) {
-                    receiver.onFrame(frame);
+                Records.State state = records.read(bytes, this);
+                if (state != Records.State.SOUND && !ended) {
+                    endTampered(state == Records.State.BAD_RECORD);
                 }
             } catch (MalformedFrame e) {
                 end(String.valueOf(e.getMessage()));
@@ -111,16 +105,44 @@ final class TcpLink implements Link, Closeable {
         }
 
         @Override
+        public boolean onText(ByteBuffer text) {
+            requireNonNull(receiver).onProgress();
+            Frame frame;
+            while (!ended && (frame = framing.read(text)) != null) {
+                receiver.onFrame(frame);
+            }
+            return !ended;
+        }
+
+        @Override
         public void onDrained() {
-            while (!bulk.isEmpty() && connection.queuedBytes() == 0) {
-                bulkBytes -= weight(bulk.element());
-                Framing.write(bulk.remove(), output);
+            if (outbox != null) {
+                outbox.flush();
             }
         }
 
         @Override
         public void onEnd(String reason) {
-            end(reason);
+            end(records != null && records.isInRecord() ? reason + " in the middle of a message" : reason);
+        }
+
+        private boolean prove(ByteBuffer bytes) {
+            if (!handshake.advance(bytes, connection::send)) {
+                return false;
+            }
+            records = handshake.records();
+            outbox = new Outbox(connection, records);
+            connection.readInBulk();
+            receiver = outcome.onProved(TcpLink.this);
+            return true;
+        }
+
+        private void endTampered(boolean seenHere) {
+            if (seenHere) {
+                requireNonNull(outbox).tellOfBadRecord();
+            }
+            close();
+            requireNonNull(receiver).onTampered((seenHere ? "what it sent" : "what was sent to it") + TAMPERED);
         }
     }
 }

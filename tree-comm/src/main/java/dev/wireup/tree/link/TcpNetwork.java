@@ -1,11 +1,13 @@
 package dev.wireup.tree.link;
 
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.Network;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.io.EventLoop;
+import dev.wireup.tree.noise.PrimitivesChoice;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -22,12 +24,15 @@ public final class TcpNetwork implements Network {
     private List<InetSocketAddress> root;
     private InetAddress local = InetAddress.getLoopbackAddress();
     private PortRange ports = PortRange.ANY;
+    /** The root's, once that has been reached. */
+    private Encryption encryption = Encryption.ALWAYS;
 
     /** {@code root} is every address that the root may be reached at, the likeliest first. */
     public TcpNetwork(EventLoop loop, List<InetSocketAddress> root, byte[] secret) {
         this.loop = loop;
         this.root = root;
         this.secret = secret;
+        PrimitivesChoice.prepare();
     }
 
     /** After a dial has succeeded, the address that led to the root. */
@@ -37,16 +42,17 @@ public final class TcpNetwork implements Network {
 
     @Override
     public void dialRoot(Duration patience, Outcome outcome) {
-        new Dialer(loop, root, secret, patience, outcome, (theirs, ours) -> {
-            root = List.of(theirs);
-            local = ours;
+        new Dialer(loop, root, secret, patience, outcome, route -> {
+            root = List.of(route.theirs());
+            local = route.ours();
+            encryption = route.encryption();
         });
     }
 
     @Override
     public void dial(byte[] contact, Duration patience, Outcome outcome) {
         InetSocketAddress address = Addresses.read(new PayloadReader(contact));
-        new Dialer(loop, List.of(address), secret, patience, outcome, (theirs, ours) -> {});
+        new Dialer(loop, List.of(address), secret, patience, outcome, route -> {});
     }
 
     @Override
@@ -58,7 +64,8 @@ public final class TcpNetwork implements Network {
     @Override
     public byte[] listen(Function<Link, Link.Receiver> adopter) {
         try {
-            int port = TreeListener.listen(loop, new InetSocketAddress(local, 0), ports, secret, 0, adopter);
+            int port =
+                    TreeListener.listen(loop, new InetSocketAddress(local, 0), ports, secret, encryption, 0, adopter);
             return Addresses.write(new PayloadWriter(), new InetSocketAddress(local, port))
                     .toBytes();
         } catch (IOException e) {

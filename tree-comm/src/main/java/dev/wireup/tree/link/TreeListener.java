@@ -1,10 +1,12 @@
 package dev.wireup.tree.link;
 
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.io.UnauthenticatedPeers;
+import dev.wireup.tree.noise.PrimitivesChoice;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
@@ -18,13 +20,17 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
 
     private final EventLoop loop;
     private final byte[] secret;
+    private final Encryption encryption;
     private final FrameBudget budget = new FrameBudget();
     private final Function<Link, Link.Receiver> adopter;
     private final UnauthenticatedPeers<TcpLink> unauthenticated;
 
-    private TreeListener(EventLoop loop, byte[] secret, int expected, Function<Link, Link.Receiver> adopter) {
+    private TreeListener(
+            EventLoop loop, byte[] secret, Encryption encryption, int expected, Function<Link, Link.Receiver> adopter) {
         this.loop = loop;
         this.secret = secret;
+        this.encryption = encryption;
+        PrimitivesChoice.prepare();
         this.adopter = adopter;
         unauthenticated = new UnauthenticatedPeers<>(loop, MAX_UNAUTHENTICATED + expected);
     }
@@ -38,10 +44,11 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
             InetSocketAddress address,
             PortRange ports,
             byte[] secret,
+            Encryption encryption,
             int expected,
             Function<Link, Link.Receiver> adopter)
             throws IOException {
-        return listen(loop, Acceptor.bind(address, ports), secret, expected, adopter);
+        return listen(loop, Acceptor.bind(address, ports), secret, encryption, expected, adopter);
     }
 
     /** The same on a socket that is bound already. */
@@ -49,16 +56,20 @@ public final class TreeListener implements Acceptor.Handler, TcpLink.Outcome {
             EventLoop loop,
             ServerSocketChannel channel,
             byte[] secret,
+            Encryption encryption,
             int expected,
             Function<Link, Link.Receiver> adopter)
             throws IOException {
-        new Acceptor(loop, channel, new TreeListener(loop, secret, expected, adopter));
+        new Acceptor(loop, channel, new TreeListener(loop, secret, encryption, expected, adopter));
         return ((InetSocketAddress) channel.getLocalAddress()).getPort();
     }
 
     @Override
     public void onAccepted(SocketChannel channel) throws IOException {
-        unauthenticated.admit(new TcpLink(loop, channel, new Handshake(secret, false), budget, this));
+        String locality = Locality.of(
+                (InetSocketAddress) channel.getRemoteAddress(), (InetSocketAddress) channel.getLocalAddress());
+        unauthenticated.admit(
+                new TcpLink(loop, channel, Handshake.ofListener(secret, locality, encryption), budget, this));
     }
 
     @Override

@@ -101,7 +101,8 @@ final class Upstream implements Peer.Handler {
 
     @Override
     public void onDown(Peer peer, String reason) {
-        if (peer == root) {
+        // Another way to the root would hide from the user that somebody is altering the traffic.
+        if (peer == root || peer.wasTamperedWith()) {
             giveUp(reason);
         } else if (peer == parent) {
             formerParent = peer;

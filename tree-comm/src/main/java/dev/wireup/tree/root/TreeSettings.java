@@ -1,5 +1,6 @@
 package dev.wireup.tree.root;
 
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
@@ -15,7 +16,8 @@ import java.util.List;
  *     come
  * @param ports where the root and every member may listen
  */
-public record TreeSettings(Shape shape, Duration timeout, List<String> names, int punctual, PortRange ports) {
+public record TreeSettings(
+        Shape shape, Duration timeout, List<String> names, int punctual, PortRange ports, Encryption encryption) {
     public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
 
     public static final Duration MIN_TIMEOUT = Duration.ofSeconds(1);
@@ -25,10 +27,14 @@ public record TreeSettings(Shape shape, Duration timeout, List<String> names, in
     }
 
     public TreeSettings(Shape shape, Duration timeout, List<String> names, int punctual) {
-        this(shape, timeout, names, punctual, PortRange.ANY);
+        this(shape, timeout, names, punctual, PortRange.ANY, Encryption.AUTO);
     }
 
     public TreeSettings withPorts(PortRange range) {
-        return new TreeSettings(shape, timeout, names, punctual, range);
+        return new TreeSettings(shape, timeout, names, punctual, range, encryption);
+    }
+
+    public TreeSettings withEncryption(Encryption rule) {
+        return new TreeSettings(shape, timeout, names, punctual, ports, rule);
     }
 }

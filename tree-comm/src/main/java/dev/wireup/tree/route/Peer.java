@@ -29,6 +29,7 @@ public final class Peer implements Link.Receiver {
     private int ticksSinceHeard;
     private boolean down;
     private boolean impatient;
+    private boolean tampered;
 
     /** Hears from the other end. */
     public interface Handler {
@@ -91,6 +92,17 @@ public final class Peer implements Link.Receiver {
         nextTick.cancel();
         link.close();
         report(reason);
+    }
+
+    @Override
+    public void onTampered(String reason) {
+        tampered = true;
+        onClosed(reason);
+    }
+
+    /** Whether that is why the peer is down. */
+    public boolean wasTamperedWith() {
+        return tampered;
     }
 
     /** One a second, within bounds. */

@@ -2,6 +2,7 @@ package dev.wireup.tree.service;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.wireup.tree.Encryption;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
@@ -28,6 +29,7 @@ public final class RootService {
     private final EventLoop loop;
     private final TreeRoot tree;
     private final String secret;
+    private final Encryption encryption;
     private final InetSocketAddress address;
     private final AtomicInteger nextStep = new AtomicInteger();
 
@@ -36,7 +38,9 @@ public final class RootService {
 
     private volatile String firstStepName = "";
 
-    private RootService(EventLoop loop, TreeRoot tree, InetSocketAddress address, String secret) {
+    private RootService(
+            EventLoop loop, TreeRoot tree, InetSocketAddress address, String secret, Encryption encryption) {
+        this.encryption = encryption;
         this.loop = loop;
         this.tree = tree;
         this.address = address;
@@ -45,14 +49,15 @@ public final class RootService {
 
     /** A root that listens nowhere, for a tree whose only member is a {@link #localMember}. */
     public static RootService startAlone() throws IOException {
-        return startAlone(TreeSettings.DEFAULT_TIMEOUT, PortRange.ANY);
+        return startAlone(TreeSettings.DEFAULT_TIMEOUT, PortRange.ANY, Encryption.AUTO);
     }
 
     /** The same, with what holds for members that come once it {@linkplain #listenToo listens}. */
-    public static RootService startAlone(Duration timeout, PortRange ports) throws IOException {
+    public static RootService startAlone(Duration timeout, PortRange ports, Encryption encryption) throws IOException {
         EventLoop loop = EventLoop.start(THREAD);
         var tree = new TreeRoot(new TreeSettings(Shape.FLAT, timeout, List.of()).withPorts(ports), loop);
-        return new RootService(loop, tree, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "none");
+        return new RootService(
+                loop, tree, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "none", encryption);
     }
 
     /** Returns once members can join. */
@@ -69,9 +74,11 @@ public final class RootService {
                     local,
                     settings.ports(),
                     secret.getBytes(UTF_8),
+                    settings.encryption(),
                     settings.names().size(),
                     tree::adopt));
-            return new RootService(loop, tree, new InetSocketAddress(local.getAddress(), port), secret);
+            return new RootService(
+                    loop, tree, new InetSocketAddress(local.getAddress(), port), secret, settings.encryption());
         } catch (IOException | RuntimeException e) {
             loop.stop();
             throw e;
@@ -81,8 +88,8 @@ public final class RootService {
     /** One more way in, for members that cannot use the first. Returns its address. */
     public InetSocketAddress listenToo(InetAddress local, String otherSecret, PortRange ports) throws IOException {
         var anyPort = new InetSocketAddress(local, 0);
-        int port =
-                loop.call(() -> TreeListener.listen(loop, anyPort, ports, otherSecret.getBytes(UTF_8), 0, tree::adopt));
+        int port = loop.call(() ->
+                TreeListener.listen(loop, anyPort, ports, otherSecret.getBytes(UTF_8), encryption, 0, tree::adopt));
         return new InetSocketAddress(local, port);
     }
 
@@ -93,7 +100,8 @@ public final class RootService {
     public static RootService announced(int port, String secret, String firstStepName, TreeSettings settings)
             throws IOException {
         EventLoop loop = EventLoop.start(THREAD);
-        var service = new RootService(loop, new TreeRoot(settings, loop), new InetSocketAddress(port), secret);
+        var service = new RootService(
+                loop, new TreeRoot(settings, loop), new InetSocketAddress(port), secret, settings.encryption());
         service.firstStepName = firstStepName;
         return service;
     }
@@ -102,7 +110,7 @@ public final class RootService {
     public void admitFrom(ServerSocketChannel listener, int expected) throws IOException {
         loop.call(() -> {
             loop.spare(listener);
-            return TreeListener.listen(loop, listener, secret.getBytes(UTF_8), expected, tree::adopt);
+            return TreeListener.listen(loop, listener, secret.getBytes(UTF_8), encryption, expected, tree::adopt);
         });
     }
 
@@ -121,6 +129,10 @@ public final class RootService {
 
     public String secret() {
         return secret;
+    }
+
+    public Encryption encryption() {
+        return encryption;
     }
 
     public int nextStepId() {

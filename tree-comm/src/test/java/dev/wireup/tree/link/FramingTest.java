@@ -57,7 +57,11 @@ class FramingTest {
         var random = new Random(seed);
         List<Frame> sent = everyKind(random);
         var wire = new ByteArrayOutputStream();
-        sent.forEach(frame -> Framing.write(frame, wire::writeBytes));
+        for (Frame frame : sent) {
+            FrameCodec.Encoded encoded = FrameCodec.encode(frame);
+            wire.writeBytes(Framing.startOf(encoded));
+            wire.writeBytes(encoded.body());
+        }
 
         var received = new ArrayList<Frame>();
         var framing = new Framing(new FrameBudget());
