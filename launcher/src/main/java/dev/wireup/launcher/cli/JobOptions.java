@@ -92,7 +92,7 @@ final class JobOptions {
             case ERROR_HANDLER, NO_HOST_NAME -> libraryOptions.apply(use, variables);
             case TOOLS -> tools = true;
             case PROTOCOL, GRACE, FENCE_TIMEOUT, FENCE_WARNING, PORT_RANGE, REPORT, TIMELINE -> applySetting(use);
-            case STACKS_ON_TIMEOUT, STALL_WARNING, STOP_ON_EXEC, STOP_IN_INIT -> applySetting(use);
+            case STACKS_ON_TIMEOUT, STALL_WARNING, STOP_ON_EXEC, STOP_IN_INIT, ENCRYPT -> applySetting(use);
             case VERBOSE, DEBUG, TRACE, TRACE_VALUES, KEEP_GOING, KEEP_GOING_WITH_SIGNAL -> applySetting(use);
             case FAULT_TOLERANCE, MAX_RESTARTS, SPARE_HOSTS, MIN_RANKS -> applySetting(use);
             case FORWARD_SIGNALS -> forwarded = new Setting(typed, use.nextName());
@@ -236,6 +236,7 @@ final class JobOptions {
             case TIMELINE -> set(JobSettings.Key.TIMELINE, typed, use.nextName());
             case TRACE -> set(JobSettings.Key.TRACE_PMI, typed, "1");
             case TRACE_VALUES -> set(JobSettings.Key.TRACE_PMI, typed, "values");
+            case ENCRYPT -> set(JobSettings.Key.ENCRYPT, typed, use.next());
             case PORT_RANGE -> set(JobSettings.Key.PORT_RANGE, typed, use.nextName());
             default -> throw new IllegalArgumentException(typed);
         }

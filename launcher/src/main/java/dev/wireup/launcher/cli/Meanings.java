@@ -223,6 +223,9 @@ final class Meanings {
                     `-launcher manual`, and for a [remote shell without stdin][]."""),
                     Option.INTERFACE.describe("""
                     Have the daemons connect to this network interface, or IPv4 address, of this machine."""),
+                    Option.ENCRYPT.describe("""
+                    Choose which of Wireup's own links are [encrypted][]. The default, `auto`, encrypts those that
+                    leave a machine. `WIREUP_ENCRYPT` sets it too."""),
                     Option.PORT_RANGE.describe("""
                     Listen only on the ports from A to B, for the sake of a [firewall][]. `WIREUP_PORT_RANGE` sets
                     it too, as do other launchers' variables such as `MPIEXEC_PORT_RANGE`."""),

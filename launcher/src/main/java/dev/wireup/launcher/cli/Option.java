@@ -100,6 +100,7 @@ enum Option {
     LISTEN("", "", "--listen", "HOST:PORT"),
     SECRET_FILE("", "", "--secret-file", "FILE"),
     INTERFACE("-iface", "", "", "INTERFACE"),
+    ENCRYPT("", "", "--encrypt", "auto|always|never"),
     PORT_RANGE("", "", "--port-range", "A-B"),
     OWN_ADDRESS("-localhost", "", "", "ADDRESS"),
     TREE("", "", "--tree", "flat|kary[:K]|binomial|auto"),
@@ -222,7 +223,7 @@ enum Option {
                     SECRET_FILE,
                     INTERFACE,
                     OWN_ADDRESS -> true;
-            case PORT_RANGE, TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> true;
+            case ENCRYPT, PORT_RANGE, TREE, TREE_CROSSOVER, NODE_TIMEOUT, JOIN_TIMEOUT -> true;
             default -> false;
         };
     }

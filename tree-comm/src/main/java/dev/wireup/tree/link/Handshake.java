@@ -4,7 +4,6 @@ import static dev.wireup.tree.noise.Primitives.KEY_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.util.List;
 import dev.wireup.tree.Encryption;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.noise.NoiseHandshake;
@@ -12,6 +11,7 @@ import dev.wireup.tree.noise.Primitives;
 import dev.wireup.tree.noise.PrimitivesChoice;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
