@@ -10,7 +10,7 @@ import com.kenai.jffi.Invoker;
 import com.kenai.jffi.LastError;
 import com.kenai.jffi.MemoryIO;
 import com.kenai.jffi.Type;
-import dev.wireup.pmix.library.Jffi;
+import dev.wireup.tree.io.Jffi;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.Locale;

@@ -9,6 +9,7 @@ import com.kenai.jffi.Invoker;
 import com.kenai.jffi.Library;
 import com.kenai.jffi.Type;
 import dev.wireup.pmix.message.Status;
+import dev.wireup.tree.io.Jffi;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;

@@ -7,6 +7,7 @@ import com.kenai.jffi.Invoker;
 import com.kenai.jffi.Library;
 import com.kenai.jffi.MemoryIO;
 import com.kenai.jffi.Type;
+import dev.wireup.tree.io.Jffi;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -16,6 +17,7 @@ import java.util.Deque;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The primitives of the system's libcrypto, through the calls that OpenSSL 1.1.1 and 3 have in common. */
 final class OpenSslPrimitives implements Primitives {
@@ -66,17 +68,18 @@ final class OpenSslPrimitives implements Primitives {
 
     /** The first of these libraries that is there and has all the primitives, or null. A build for FIPS may not. */
     static @Nullable Primitives load(String... names) {
-        for (String name : names) {
-            Library library = Library.openLibrary(name, Library.LAZY | Library.LOCAL);
+        // Before any other use of jffi, which would load it the slow way.
+        Objects.requireNonNull(Jffi.LIBC);
+        Primitives found = null;
+        for (int i = 0; i < names.length && found == null; i++) {
+            Library library = Library.openLibrary(names[i], Library.LAZY | Library.LOCAL);
             try {
-                if (library != null) {
-                    return new OpenSslPrimitives(library);
-                }
-            } catch (IllegalStateException lacking) {
-                continue;
+                found = library == null ? null : new OpenSslPrimitives(library);
+            } catch (IllegalStateException e) {
+                LoggerFactory.getLogger(OpenSslPrimitives.class).debug("Passing over {}: {}", names[i], e.getMessage());
             }
         }
-        return null;
+        return found;
     }
 
     @Override
@@ -148,17 +151,20 @@ final class OpenSslPrimitives implements Primitives {
 
     @Override
     public void seal(byte[] key, long nonce, byte[] associated, ByteBuffer buffer, int from, int count) {
-        if (!apply(true, key, nonce, associated, addressIn(buffer, from, count), count)) {
-            throw new IllegalStateException("libcrypto could not encrypt");
+        try {
+            check(apply(true, key, nonce, associated, addressIn(buffer, from, count), count) ? 1 : 0);
+        } finally {
+            Reference.reachabilityFence(buffer);
         }
-        Reference.reachabilityFence(buffer);
     }
 
     @Override
     public boolean open(byte[] key, long nonce, byte[] associated, ByteBuffer buffer, int from, int count) {
-        boolean isGenuine = apply(false, key, nonce, associated, addressIn(buffer, from, count), count);
-        Reference.reachabilityFence(buffer);
-        return isGenuine;
+        try {
+            return apply(false, key, nonce, associated, addressIn(buffer, from, count), count);
+        } finally {
+            Reference.reachabilityFence(buffer);
+        }
     }
 
     private boolean apply(boolean sealing, byte[] key, long nonce, byte[] associated, long text, int count) {

@@ -1,4 +1,4 @@
-package dev.wireup.pmix.library;
+package dev.wireup.tree.io;
 
 import com.kenai.jffi.Library;
 import java.lang.reflect.Field;
