@@ -13,6 +13,10 @@
 enum { MIN_HEAP_MIB = 24, MAX_HEAP_MIB = 1024, MAX_POOL_HEAP_MIB = 16384, REST_OF_JVM_MIB = 360 };
 enum { OLDEST_JAVA = 17, RELEASE_BYTES = 4096 };
 
+/* In the lib folder. It has our classes as a module, and finds its start-up cache by itself. */
+#define OWN_JAVA "/runtime/bin/java"
+#define COLON_IN_PATH ", and Wireup's own cannot run from a path with a colon"
+
 char *text(const char *format, ...) {
     char *result;
     va_list arguments;
@@ -41,11 +45,19 @@ static const char *on_path(const struct jvm *jvm, const char *name) {
     return name;
 }
 
+static int is_of_a_product(const char *java) {
+    const char *end = "/lib" OWN_JAVA;
+    return strlen(java) >= strlen(end) && !strcmp(java + strlen(java) - strlen(end), end);
+}
+
 /* Absolute, unless there is none. */
 static const char *find_java(const struct jvm *jvm) {
     const char *chosen = variable("WIREUP_JAVA");
-    /* A remote shell seldom has the modules that the user has loaded. */
-    if (!*chosen && !access(jvm->java, X_OK)) return jvm->java;
+    /* A remote shell seldom has the user's variables. But the runtime of another folder has that folder's classes. */
+    if (!*chosen && !is_of_a_product(jvm->java) && !access(jvm->java, X_OK)) return jvm->java;
+    /* A JVM takes a colon in its own path to separate two folders. */
+    if (!*chosen && !strchr(jvm->lib, ':') && !access(text("%s/runtime", jvm->lib), F_OK))
+        return text("%s" OWN_JAVA, jvm->lib);
     const char *path = *chosen ? chosen : text("%s/bin/java", variable("JAVA_HOME"));
     const char *real = *chosen || *variable("JAVA_HOME") ? realpath(path, NULL) : NULL;
     return real ? real : on_path(jvm, *chosen ? chosen : "java");
@@ -76,7 +88,7 @@ static int has_rmid(const char *java) {
 
 static _Noreturn void refuse_java(const char *java, const char *why) {
     fprintf(stderr, "wireup: cannot run %s: %s; install Java 17 or newer, or set %s\n", java, why,
-            *variable("WIREUP_JAVA") ? "WIREUP_JAVA to its bin/java" : "JAVA_HOME");
+            *variable("WIREUP_JAVA") || is_of_a_product(java) ? "WIREUP_JAVA to its bin/java" : "JAVA_HOME");
     _exit(EXPLAINED);
 }
 
@@ -105,7 +117,7 @@ _Noreturn void become_jvm(const struct jvm *jvm) {
     int version = version_of(java);
     if (version > 0 && version < OLDEST_JAVA) refuse_java(java, text("it is Java %d", version));
     if (version == 0 && has_rmid(java)) refuse_java(java, "it is too old");
-    /* The class-data archive records the class path. Seen from inside lib, that survives a move of the folder. */
+    /* Seen from inside lib, no path has a character that means something to Java, such as a colon. */
     int inside = !jvm->stays_in_directory && !chdir(jvm->lib);
     const char *lib = inside ? "/proc/self/cwd" : jvm->lib;
     char *arguments[] = {(char *)java,
@@ -113,7 +125,6 @@ _Noreturn void become_jvm(const struct jvm *jvm) {
                          jvm->is_daemon ? text("@%s/daemon.options", lib) : "-Xmn8m",
                          jvm->is_pool ? text("@%s/pool.options", lib) : "-XX:+ExitOnOutOfMemoryError",
                          text("-Xmx%ldm", heap_mib(jvm->is_pool ? MAX_POOL_HEAP_MIB : MAX_HEAP_MIB)),
-                         text("-XX:SharedArchiveFile=%s/wireup.jsa", lib),
                          text("-Dwireup.lib=%s", lib),
                          "-Dwireup.build=" BUILD,
                          "-cp",
@@ -136,5 +147,6 @@ _Noreturn void become_jvm(const struct jvm *jvm) {
     dup2(jvm->control, STDIN_FILENO);
     close(jvm->control);
     execvpe(java, arguments, variables);
-    refuse_java(java, text("%m"));
+    const char *colon = !*variable("WIREUP_JAVA") && strchr(jvm->lib, ':') ? COLON_IN_PATH : "";
+    refuse_java(java, text("%m%s", colon));
 }

@@ -25,7 +25,7 @@ public final class ChildJvm {
         return command;
     }
 
-    /** With this JVM's own options and class-data archive, which fit the user's limits and start it sooner. */
+    /** With this JVM's own options, which fit the user's limits and start it sooner. */
     private static List<String> ofProduct(String lib) {
         return List.of(
                 System.getProperty("wireup.java", java()),
@@ -33,7 +33,6 @@ public final class ChildJvm {
                 "-Xmn2m",
                 "-Xmx" + Runtime.getRuntime().maxMemory(),
                 "-XX:+ExitOnOutOfMemoryError",
-                "-XX:SharedArchiveFile=" + lib + "/wireup.jsa",
                 "-Dwireup.lib=" + lib,
                 "-cp",
                 System.getProperty("java.class.path"));

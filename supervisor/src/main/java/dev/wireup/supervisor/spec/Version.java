@@ -6,8 +6,12 @@ import java.util.Objects;
 public final class Version {
     private Version() {}
 
-    /** From the manifest, since the JDK finds no resource in a jar whose path has a folder that ends in "!". */
+    /** Not from a resource, since the JDK finds none in a jar whose path has a folder that ends in "!". */
     public static String current() {
+        Module module = Version.class.getModule();
+        if (module.isNamed()) {
+            return module.getDescriptor().rawVersion().orElse("unpackaged");
+        }
         return Objects.requireNonNullElse(Version.class.getPackage().getImplementationVersion(), "unpackaged");
     }
 

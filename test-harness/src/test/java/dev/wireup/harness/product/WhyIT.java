@@ -117,8 +117,8 @@ class WhyIT extends MpiFixture {
 
     @Test
     void aRankThatHasGoneIsNamedAndWithoutToolsTheKernelsViewIsGiven() throws Exception {
-        Running job = start("mkdir bare; cp /bin/sh /bin/sleep bare; export WIREUP_JAVA=$(command -v java);"
-                        + " PATH=$PWD/bare exec " + PRODUCT + "/compat/mpiexec sleep 100 : sh -c 'echo ready'")
+        Running job = start("mkdir bare; cp /bin/sh /bin/sleep bare;" + " PATH=$PWD/bare exec " + PRODUCT
+                        + "/compat/mpiexec sleep 100 : sh -c 'echo ready'")
                 .awaitReady(1);
 
         awaitAnswer(job, "why", """

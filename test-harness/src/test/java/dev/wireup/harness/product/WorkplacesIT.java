@@ -37,7 +37,6 @@ class WorkplacesIT extends ProductFixture {
                         .failed(1, "the launcher's JVM")
                         .stderr())
                 .contains("ulimit -v");
-        run("PATH=/nonexistent JAVA_HOME= " + PRODUCT + "/compat/mpiexec true").failed(1, "cannot run java");
     }
 
     @Test
@@ -136,7 +135,7 @@ class WorkplacesIT extends ProductFixture {
                 .lines();
         for (String home : Stream.concat(homes.stream(), Stream.of(System.getProperty("java.home")))
                 .toList()) {
-            run("JAVA_HOME=" + home + " mpiexec" + JOB.replace("init;", "sleep 60 & init;"))
+            run("WIREUP_JAVA=" + home + "/bin/java mpiexec" + JOB.replace("init;", "sleep 60 & init;"))
                     .printed(DONE);
         }
     }
