@@ -77,16 +77,6 @@ void relay_too(int signal_number) {
     signalfd(signal_queue, &caught_signals, 0);
 }
 
-/* Lets a signal that we catch have its usual effect on this process. */
-static void suffer(int number) {
-    sigset_t just_this;
-    sigemptyset(&just_this);
-    sigaddset(&just_this, number);
-    raise(number);
-    sigprocmask(SIG_UNBLOCK, &just_this, NULL);
-    sigprocmask(SIG_BLOCK, &just_this, NULL);
-}
-
 /* A pool outlives the keeper and has the last word, unless the keeper has given up on it. */
 static int keeper_has_ended(int pooled) {
     siginfo_t ended = {0};
@@ -179,12 +169,19 @@ static int conclude(const struct launch *launch, int status, const char *pool) {
 }
 
 /* Returns only if the job is to start cold. The keeper is made while the pool reads, which saves its time. */
-static void try_pool(const char *name, struct launch launch, int signals, int relay) {
+static void try_pool(const char *name, const char *product, struct launch launch, int signals, int relay) {
     int orders[2], news[2];
-    if (launch.directory < 0 || socketpair(AF_UNIX, SOCK_STREAM, 0, orders) || pipe(news)) return;
-    int passed[] = {launch.input, STDOUT_FILENO, STDERR_FILENO, launch.directory, orders[0], news[0]};
+    if (launch.directory < 0) return;
     fflush(launch_request);
-    int pool = call_pool(name, fields, length, passed, sizeof passed / sizeof *passed);
+    int pool = connect_to_pool(name), automatic = pool < 0 && errno != EAGAIN && !strcmp(name, "auto");
+    if (automatic) pool = reach_automatic(name = automatic_name(product, fields, length), product, fields, length);
+    else if (pool < 0) notice_cold(name, errno == EAGAIN ? "does not answer" : "is not running");
+    if (pool < 0 || socketpair(AF_UNIX, SOCK_STREAM, 0, orders) || pipe(news)) {
+        close(pool);
+        return;
+    }
+    int passed[] = {launch.input, STDOUT_FILENO, STDERR_FILENO, launch.directory, orders[0], news[0]};
+    pool = call_pool(name, pool, fields, length, passed, sizeof passed / sizeof *passed);
     close(orders[0]), close(news[0]);
     keeper = pool < 0 ? -1 : fork();
     if (keeper == 0) {
@@ -196,7 +193,7 @@ static void try_pool(const char *name, struct launch launch, int signals, int re
     if (pool >= 0 && keeper < 0) die("cannot start a process");
     close(orders[1]), close(news[1]);
     if (pool < 0) return;
-    if (is_taken(name, pool)) {
+    if (is_taken(name, pool, automatic)) {
         close(launch.input);
         int status = serve(pool, signals, relay, 1);
         shutdown(pool, SHUT_RDWR);
@@ -237,8 +234,10 @@ int main(int argc, char **argv) {
     int relay = -1;
     if (!strcmp(command, "shepherd")) return shepherd(STDIN_FILENO, STDOUT_FILENO);
     open_closed_streams();
-    int starts_pool = !strcmp(command, "pool") && argc > 2 && !strcmp(argv[2], "start");
+    const char *about_pool = !strcmp(command, "pool") && argc > 2 ? argv[2] : "";
+    int starts_pool = !strcmp(about_pool, "start") || !strcmp(about_pool, "run");
     if (starts_pool) detach(argv);
+    starts_pool |= !strcmp(about_pool, "auto");
     if (!strcmp(command, "stepd") && argc > 2) launch.jvm.java = argv[2];
     launch.jvm.is_daemon = *launch.jvm.java || !strcmp(command, "daemon");
     launch.jvm.is_pool = starts_pool || (*launch.jvm.java && argc > 3 && !strcmp(argv[3], "pool"));
@@ -250,7 +249,7 @@ int main(int argc, char **argv) {
     snprintf(launch.status_socket, sizeof launch.status_socket, "/tmp/wireup-job-%d-%llx", getpid(), start);
     FIELD("q%s", launch.status_socket);
     int debugged = !strcmp(command, "run") && serve_debuggers(launch.status_socket);
-    describe_caller(IMPLIED_COMMAND, debugged ? "--stop-on-exec" : "", argv, starts_pool || *pool);
+    describe_caller(IMPLIED_COMMAND, debugged ? "--stop-on-exec" : "", argv, *about_pool || *pool);
     int signals = catch_signals();
     const char *product = find_product();
     FIELD("p%s", product);
@@ -259,6 +258,7 @@ int main(int argc, char **argv) {
     launch.directory = open(".", O_PATH);
     if (launch.directory < 0) launch.directory = AT_FDCWD, launch.jvm.stays_in_directory = 1;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (*pool) try_pool(pool, launch, signals, relay);
+    if (!strcmp(about_pool, "stop") && !fflush(launch_request)) FIELD("A%s", automatic_name(product, fields, length));
+    if (*pool) try_pool(pool, product, launch, signals, relay);
     return start_cold(&launch, signals, relay);
 }

@@ -5,7 +5,9 @@
  *   watchdog.c   what it hears from the JVM, and what it does about one that is silent
  *   mpir.c       the table of ranks that parallel debuggers read from it
  *   keeper.c     its child, in a session of its own: outlives the JVM and removes whatever that left
- *   pool.c       offers a job to a pool in place of all that, and sends a new pool to the background
+ *   pool.c       offers a job to a pool in place of all that
+ *   pool-start.c sends a new pool to the background, and runs the command of "wireup pool run"
+ *   pool-auto.c  finds or starts the pool of WIREUP_POOL=auto
  *
  * The keeper's child becomes the JVM (jvm.h). For a pooled job, the keeper is the ranks' parent instead (shepherd.h).
  */
@@ -66,14 +68,31 @@ int explain(const struct launch *launch, const char *process, int status);
 
 _Noreturn void keep(const struct launch *launch);
 
-/* Sends the fields and descriptors to the pool. Returns the socket, or -1 after a notice. */
-int call_pool(const char *name, const char *fields, size_t length, const int *descriptors, int count);
+/* Says that the job starts cold. The reason continues "the pool NAME". Returns -1. */
+int notice_cold(const char *name, const char *why);
+
+/* Returns the socket, or -1 and an errno, which is EAGAIN if the pool does not answer. */
+int connect_to_pool(const char *name);
+
+/* Sends the fields and descriptors to the pool. Returns the socket, or closes it and returns -1 after a notice. */
+int call_pool(const char *name, int pool, const char *fields, size_t length, const int *descriptors, int count);
 
 /* Returns whether the pool runs the job. If not, its advice is added to the launch request. */
-int is_taken(const char *name, int pool);
+int is_taken(const char *name, int pool, int automatic);
+
+/* The name of the automatic pool of the caller that the fields describe. */
+const char *automatic_name(const char *product, const char *fields, size_t length);
+
+/* Returns the socket of that pool. Otherwise it returns -1, and may have started the pool for the next job. */
+int reach_automatic(const char *name, const char *product, const char *fields, size_t length);
 
 /* Whether nothing listens at a socket's path. */
 int is_stale(const char *path);
 
-/* Returns in a child. The parent shows what that prints, and exits when it is ready or has failed. */
+/* Returns in a child. The parent shows what that prints, and waits until it is ready or has failed. For "pool run" it
+ * then runs the command, and stops the child. */
 void detach(char **argv);
+
+void close_unnamed_descriptors(char **argv);
+
+void suffer(int signal_number);

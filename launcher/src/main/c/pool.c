@@ -2,20 +2,16 @@
 #include "front-end.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 
 enum { PATIENCE_SECONDS = 5, MAX_NAME_BYTES = 64 };
 
 static const char greeting[] = "wireup-pool 1 job " BUILD;
 
-static pid_t pool_front_end;
-
-static int start_cold(const char *name, const char *why) {
+int notice_cold(const char *name, const char *why) {
     int shown = 0;
     while (shown < MAX_NAME_BYTES && (unsigned char)name[shown] >= ' ') shown++;
     fprintf(stderr, "wireup: the pool %.*s %s, so this job starts cold\n", shown, name, why);
@@ -43,15 +39,15 @@ int is_stale(const char *path) {
     return refused;
 }
 
-int call_pool(const char *name, const char *fields, size_t length, const int *descriptors, int count) {
-    char path[sizeof((struct sockaddr_un *)0)->sun_path];
-    if (strlen(name) > MAX_NAME_BYTES || strchr(name, '/')) return start_cold(name, "is not running");
-    snprintf(path, sizeof path, "/tmp/wireup-pool-%u-%.64s", geteuid(), name);
-    int pool = connect_to(path);
-    if (pool < 0) return start_cold(name, errno == EAGAIN ? "does not answer" : "is not running");
+int connect_to_pool(const char *name) {
+    if (strlen(name) > MAX_NAME_BYTES || strchr(name, '/')) return errno = ENOENT, -1;
+    return connect_to(text("/tmp/wireup-pool-%u-%s", geteuid(), name));
+}
+
+int call_pool(const char *name, int pool, const char *fields, size_t length, const int *descriptors, int count) {
     struct ucred peer;
     if (getsockopt(pool, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) || peer.uid != geteuid())
-        return close(pool), start_cold(name, "is another user's");
+        return close(pool), notice_cold(name, "is another user's");
 
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(MAX_PASSED_DESCRIPTORS * sizeof(int))] = {0};
     struct iovec parts[] = {{(char *)greeting, sizeof greeting}, {(char *)fields, length}, {"", 1}};
@@ -65,58 +61,22 @@ int call_pool(const char *name, const char *fields, size_t length, const int *de
     return pool;
 }
 
-int is_taken(const char *name, int pool) {
+int is_taken(const char *name, int pool, int automatic) {
     char verdict = 0;
     ssize_t count;
     while ((count = read(pool, &verdict, 1)) < 0 && errno == EINTR) continue;
+    /* An automatic pool ends when it likes, which is nothing to tell of. */
+    if (automatic && (count == 0 || (count < 0 && errno == ECONNRESET))) return 0;
     /* From here on the pool's yes fails, so the job cannot start twice. If it has just come, the job is killed. */
     if (count < 0) shutdown(pool, SHUT_RD), recv(pool, &verdict, 1, MSG_DONTWAIT);
     if (verdict == 'y') return 1;
-    if (verdict != 'c') return start_cold(name, "does not answer"), 0;
+    if (verdict != 'c') return notice_cold(name, "does not answer"), 0;
     FILE *advice = fdopen(checked(dup(pool), "cannot start"), "r");
     char *field = NULL;
     for (size_t size = 0; advice && getdelim(&field, &size, '\0', advice) > 1;) {
-        if (field[0] == 'n') start_cold(name, field + 1);
+        if (field[0] == 'n') notice_cold(name, field + 1);
         if (field[0] == 'd') FIELD("%s", field);
     }
     if (advice) fclose(advice);
     return 0;
-}
-
-static void pass_on(int number) {
-    kill(pool_front_end, number);
-}
-
-/* A pool that held its caller's pipes or locks would keep others waiting. An argument may name one, as <(...) does. */
-static void close_unnamed_descriptors(char **argv) {
-    DIR *descriptors = opendir("/proc/self/fd");
-    for (int descriptor; descriptors && (descriptor = next_descriptor(descriptors));) {
-        int named = 0;
-        for (char **word = argv; *word; word++)
-            if (strstr(*word, "/fd/") && atoi(strstr(*word, "/fd/") + strlen("/fd/")) == descriptor) named = 1;
-        if (!named) close(descriptor);
-    }
-}
-
-/* The pool says that it is ready with a NUL on its stderr. If nobody is left to read that, it ends. */
-void detach(char **argv) {
-    int said[2], status = 0;
-    checked(pipe(said), "cannot start");
-    signal(SIGCHLD, SIG_DFL);
-    if (!(pool_front_end = checked(fork(), "cannot start a process"))) {
-        setsid();
-        dup2(open("/dev/null", O_RDONLY), STDIN_FILENO), dup2(said[1], STDOUT_FILENO), dup2(said[1], STDERR_FILENO);
-        close_unnamed_descriptors(argv);
-        return;
-    }
-    close(said[1]);
-    signal(SIGINT, pass_on), signal(SIGTERM, pass_on), signal(SIGHUP, pass_on);
-    FILE *words = fdopen(said[0], "r");
-    char *message = NULL;
-    size_t size = 0;
-    ssize_t count = words ? getdelim(&message, &size, '\0', words) : -1;
-    if (count > 0 && !message[count - 1]) fputs(message, stderr), exit(0);
-    waitpid(pool_front_end, &status, 0);
-    if (count > 0) fputs(message, status ? stderr : stdout);
-    exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }

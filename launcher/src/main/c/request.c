@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -38,13 +39,26 @@ static void describe_descriptors(void) {
     for (int descriptor; (descriptor = next_descriptor(descriptors));) FIELD("f%d", descriptor);
 }
 
-static void copy_file(char letter, const char *path) {
-    char content[16384];
+static const char *content_of(const char *path) {
+    static char content[16384];
     int descriptor = open(path, O_RDONLY);
     ssize_t count = read(descriptor, content, sizeof content - 1);
     close(descriptor);
     content[count < 0 ? 0 : count] = '\0';
-    FIELD("%c%s", letter, content);
+    return content;
+}
+
+/* Who this process is, and what it may do. */
+static void describe_credentials(void) {
+    static const char *const names[] = {"\nUid:",    "\nGid:",        "\nGroups:",  "\nCapEff:",
+                                        "\nCapBnd:", "\nNoNewPrivs:", "\nSeccomp:", "\nSeccomp_filters:"};
+    const char *status = content_of("/proc/self/status");
+    fputc('S', launch_request);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *line = strstr(status, names[i]);
+        if (line) fwrite(line, 1, 1 + strcspn(line + 1, "\n"), launch_request);
+    }
+    fputc('\0', launch_request);
 }
 
 /* What no process can pass to another's children. */
@@ -61,10 +75,10 @@ static void describe_circumstances(void) {
     }
     fputc('\0', launch_request);
     close(namespaces);
-    copy_file('G', "/proc/self/cgroup");
-    copy_file('S', "/proc/self/status");
+    FIELD("G%s", content_of("/proc/self/cgroup"));
+    describe_credentials();
     FIELD("T%d %d %ld", personality(0xffffffff), sched_getscheduler(0), syscall(SYS_ioprio_get, IO_OF_PROCESS, 0));
-    copy_file('O', "/proc/self/oom_score_adj");
+    FIELD("O%s", content_of("/proc/self/oom_score_adj"));
     FIELD("B%s", BUILD);
 }
 

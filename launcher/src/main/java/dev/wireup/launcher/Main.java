@@ -71,8 +71,10 @@ public final class Main {
             serve(LauncherDialer.awaitLauncher(join.endpoint(), join.secret(), join.name(), join.timeout()), frontEnd);
         } else if (command instanceof Command.StartPool pool) {
             new Pool(pool, frontEnd).run().ifPresent(frontEnd::fail);
+        } else if (command instanceof Command.AutomaticPool pool) {
+            new Pool(pool, frontEnd).runAutomatically();
         } else if (command instanceof Command.StopPool pool) {
-            PoolClient.stop(pool.name());
+            PoolClient.stop(pool.name(), frontEnd.request().automaticPool());
         } else if (command instanceof Command.ListPools) {
             print(PoolClient.list());
         } else if (command instanceof Command.Inspect inspect) {

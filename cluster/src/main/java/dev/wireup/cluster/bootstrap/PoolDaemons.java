@@ -26,6 +26,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -50,6 +51,7 @@ public final class PoolDaemons {
 
     private int replacements;
     private boolean up;
+    private boolean stopped;
 
     public PoolDaemons(ClusterSpec spec, JobContext context, JobControl control) throws IOException, UsageException {
         this(spec, PortVariables.rangeIn(context.caller().environment()).orElse(PortRange.ANY), context, control);
@@ -80,13 +82,16 @@ public final class PoolDaemons {
 
     /** Main thread only. */
     public void stop() throws InterruptedException {
+        stopped = true;
         bootstrap.dismiss(() -> RangeSet.of(present).toBits());
         service.stop();
     }
 
-    /** Whether a job would start the very same daemons. */
-    public boolean canServe(ClusterSpec job) {
-        return job.allHosts().stream().allMatch(each -> members.containsKey(keyOf(each.host())))
+    /** Whether a job would start the very same daemons as the pool has. */
+    public static boolean canServe(ClusterSpec spec, ClusterSpec job) {
+        var hosts = new HashSet<Host>();
+        spec.nodes().forEach(node -> hosts.add(keyOf(node.host())));
+        return job.allHosts().stream().allMatch(each -> hosts.contains(keyOf(each.host())))
                 && job.launcher() == spec.launcher()
                 && job.launcherProgram().equals(spec.launcherProgram())
                 && job.networkInterface().equals(spec.networkInterface());
@@ -159,7 +164,9 @@ public final class PoolDaemons {
     /** Tries for as long as the pool runs, and ever more seldom. */
     private void replace(int member, Duration pause) {
         control.mailbox().after(pause, () -> {
-            if (control.termination().hasCause() || bootstrap.joined().get(member)) {
+            if (stopped
+                    || control.termination().hasCause()
+                    || bootstrap.joined().get(member)) {
                 return;
             }
             var failed = new AtomicBoolean();

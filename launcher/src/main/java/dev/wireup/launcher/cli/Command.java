@@ -50,6 +50,9 @@ public sealed interface Command {
     record StartPool(String name, Duration idleTimeout, Duration warmUp, ClusterSpec cluster, PoolOptions options)
             implements Command {}
 
+    /** Be the pool that {@code WIREUP_POOL=auto} leaves behind. Only a front end asks for this. */
+    record AutomaticPool(String name, Duration idleTimeout, Duration warmUp) implements Command {}
+
     /** End a pool and its jobs. */
     record StopPool(String name) implements Command {}
 

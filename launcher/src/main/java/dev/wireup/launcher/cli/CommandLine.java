@@ -77,6 +77,10 @@ public final class CommandLine {
     }
 
     private static Command run(List<String> arguments, Context given, PoolOptions pool) throws UsageException {
+        if ("auto".equals(given.environment().get("WIREUP_POOL"))) {
+            // The pool that this job leaves behind has nobody to tell of a mistake in its variables.
+            OtherCommands.automaticPool("auto", given);
+        }
         var context = new Context(
                 given.environment(),
                 given.host(),

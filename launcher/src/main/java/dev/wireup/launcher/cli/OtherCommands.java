@@ -6,6 +6,8 @@ import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.SharedSecret;
+import dev.wireup.tree.link.Entropy;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -21,6 +23,8 @@ final class OtherCommands {
     private static final String NAME = "--name";
     private static final String IDLE = "--idle-timeout";
     private static final String WARM_UP = "--warm-up";
+    private static final String AUTOMATIC_IDLE = "WIREUP_POOL_IDLE_TIMEOUT";
+    private static final String AUTOMATIC_WARM_UP = "WIREUP_POOL_WARM_UP";
 
     private OtherCommands() {}
 
@@ -92,19 +96,52 @@ final class OtherCommands {
     static Command pool(List<String> arguments, Context context) throws UsageException {
         List<String> rest = arguments.stream().skip(1).toList();
         return switch (arguments.isEmpty() ? "" : arguments.get(0)) {
-            case "start" -> startPool(rest, context);
+            case "start" -> startPool(new Flags(Subcommand.POOL_START), rest, context);
+            case "run" -> poolForCommand(rest, context);
+            // Only a front end says this, with a name alone.
+            case "auto" -> poolLeftBehind(poolNameIn(new Flags(Subcommand.POOL_STOP).takeAll(rest)), context);
             case "stop" -> new Command.StopPool(poolNameIn(new Flags(Subcommand.POOL_STOP).takeAll(rest)));
             case "list" -> {
                 new Flags(Subcommand.POOL_LIST).takeAll(rest);
                 yield new Command.ListPools();
             }
             case "help" -> Help.usage(List.of("pool"));
-            default -> throw new UsageException("wireup pool needs start, stop or list; see --help");
+            default -> throw new UsageException("wireup pool needs run, start, stop or list; see --help");
         };
     }
 
-    private static Command startPool(List<String> arguments, Context context) throws UsageException {
-        var flags = new Flags(Subcommand.POOL_START);
+    /** The front end keeps the command to itself, and leaves the {@code --} only if there is one. */
+    private static Command poolForCommand(List<String> arguments, Context context) throws UsageException {
+        if (!arguments.contains("--")) {
+            throw new UsageException("wireup pool run needs '--' and a command, as in: wireup pool run -- ctest");
+        }
+        var words = new ArrayList<>(List.of(NAME, "run-" + Entropy.hex(8), IDLE, "0", WARM_UP, "2"));
+        words.addAll(arguments.subList(0, arguments.indexOf("--")));
+        return startPool(new Flags(Subcommand.POOL_RUN), words, context);
+    }
+
+    /** The job refuses a mistake in the variables, so the pool just ends, and the next job may start another. */
+    private static Command poolLeftBehind(String name, Context context) {
+        try {
+            return automaticPool(name, context);
+        } catch (UsageException e) {
+            return new Command.AutomaticPool(name, Duration.ofNanos(1), Duration.ZERO);
+        }
+    }
+
+    static Command automaticPool(String name, Context context) throws UsageException {
+        return new Command.AutomaticPool(
+                name,
+                Values.timeout(AUTOMATIC_IDLE, variableOr(AUTOMATIC_IDLE, "300", context)),
+                Values.seconds(AUTOMATIC_WARM_UP, variableOr(AUTOMATIC_WARM_UP, "3", context)));
+    }
+
+    private static String variableOr(String name, String fallback, Context context) {
+        String value = context.environment().getOrDefault(name, "").strip();
+        return value.isEmpty() ? fallback : value;
+    }
+
+    private static Command startPool(Flags flags, List<String> arguments, Context context) throws UsageException {
         var hosts = new ArrayList<String>();
         var others = new ArrayList<String>();
         for (var words = new ArrayDeque<>(arguments); !words.isEmpty(); ) {

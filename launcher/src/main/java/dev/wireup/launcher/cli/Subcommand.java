@@ -33,6 +33,17 @@ enum Subcommand {
     NAMESERVER("[HOST:PORT]", """
             Keep the names that jobs publish, so that separate jobs can find each other. It prints the address to
             give to their `-nameserver`."""),
+    POOL_RUN(
+            "[OPTION...] -- COMMAND [ARGUMENT...]",
+            """
+            Run a command with a pool, which keeps Wireup running between the command's jobs so that they start
+            sooner. The pool ends with the command. The other options are those of
+            `mpiexec` about hosts and daemons.""",
+            option("--name", "POOL", "Give the pool this name, so that other commands can use it too."),
+            option("--idle-timeout", "SECONDS", """
+                    End the pool when it has had no job for this long. The default is 0, which means never."""),
+            option("--warm-up", "SECONDS", """
+                    Spend at most this long on trial jobs before the command starts. The default is 2.""")),
     POOL_START(
             "--name POOL [--idle-timeout SECONDS] [--warm-up SECONDS] [OPTION...]",
             """
@@ -46,7 +57,13 @@ enum Subcommand {
                     End the pool when it has had no job for this long. The default is 1800, and 0 means never."""),
             option("--warm-up", "SECONDS", """
                     Spend at most this long on trial jobs, which make your first jobs quicker. The default is 20.""")),
-    POOL_STOP("--name POOL", "End a pool and its jobs.", option("--name", "POOL", "End the pool of this name.")),
+    POOL_STOP(
+            "--name POOL",
+            "End a pool and its jobs.",
+            option(
+                    "--name",
+                    "POOL",
+                    "End the pool of this name. `auto` is the one that `WIREUP_POOL=auto` uses here.")),
     POOL_LIST("", "List your pools on this host, with their counts of jobs."),
     DAEMON(
             "--join HOST:PORT --secret-file FILE [--name NAME] [--join-timeout SECONDS]",
@@ -82,7 +99,7 @@ enum Subcommand {
         return switch (this) {
             case RUN -> true;
             case DOCTOR -> !option.countsRanks();
-            case POOL_START -> option.isAboutHosts();
+            case POOL_RUN, POOL_START -> option.isAboutHosts();
             default -> false;
         };
     }

@@ -17,17 +17,6 @@ import java.util.Set;
 
 /** The fields that a front end sends, each a letter and an operand. request.c writes most of them. */
 public final class LaunchRequest {
-    /** Of /proc/self/status, what says who a process is and what it may do. */
-    private static final List<String> CREDENTIALS = List.of(
-            "\nUid:",
-            "\nGid:",
-            "\nGroups:",
-            "\nCapEff:",
-            "\nCapBnd:",
-            "\nNoNewPrivs:",
-            "\nSeccomp:",
-            "\nSeccomp_filters:");
-
     private final List<String> arguments = new ArrayList<>();
     private final List<String> poolsOptions = new ArrayList<>();
     private final Map<String, String> environment = new LinkedHashMap<>();
@@ -65,7 +54,7 @@ public final class LaunchRequest {
         var resources = new ResourceLimits(limits, cpus, number('n'));
         return new Caller(
                 ByteStrings.readable(text('h')),
-                text('p'),
+                product(),
                 arguments,
                 environment,
                 new RankStarter.Setup(directory, number('u'), lowered, List.of(), OptionalInt.empty()),
@@ -87,13 +76,17 @@ public final class LaunchRequest {
 
     /** Equal for two callers in the same cgroup and namespaces, with the same groups and privileges. */
     public String circumstances() {
-        var all = new StringBuilder(text('N')).append(text('G'));
-        String status = text('S') + "\n";
-        for (String name : CREDENTIALS) {
-            int at = status.indexOf(name);
-            all.append(at < 0 ? "" : status.substring(at, status.indexOf('\n', at + 1)));
-        }
-        return all.toString();
+        return text('N') + text('G') + text('S');
+    }
+
+    /** The Wireup folder that the front end is in. */
+    public String product() {
+        return text('p');
+    }
+
+    /** For {@code wireup pool stop}: the name of the pool that {@code WIREUP_POOL=auto} gives this caller. */
+    public String automaticPool() {
+        return text('A');
     }
 
     /** What setarch, chrt, ionice and choom set. Only the caller's own descendants get it. */

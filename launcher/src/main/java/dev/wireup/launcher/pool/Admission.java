@@ -1,6 +1,5 @@
 package dev.wireup.launcher.pool;
 
-import dev.wireup.cluster.bootstrap.PoolDaemons;
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
 import dev.wireup.launcher.cli.Context;
@@ -24,20 +23,19 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Decides whether a job would behave in the pool as it does cold. Any thread may call it. */
 final class Admission {
-    private final Command.StartPool pool;
+    private final PoolOptions options;
     private final Caller poolCaller;
     private final BatchSystem batch;
     private final LaunchRequest poolRequest;
-    private final @Nullable PoolDaemons daemons;
+    private final PoolHosts hosts;
     private final int cores = Runtime.getRuntime().availableProcessors();
 
-    Admission(Command.StartPool pool, FrontEnd frontEnd, @Nullable PoolDaemons daemons) {
-        this.pool = pool;
-        this.daemons = daemons;
+    Admission(PoolOptions options, FrontEnd frontEnd, PoolHosts hosts) {
+        this.options = options;
+        this.hosts = hosts;
         poolCaller = frontEnd.caller();
         batch = BatchSystem.of(poolCaller.environment());
         poolRequest = frontEnd.request();
@@ -46,7 +44,7 @@ final class Admission {
     /** Another batch job has hosts of its own. The fields may be any version's, so only the variables are read. */
     PoolOptions optionsFor(List<String> fields) {
         String jobId = BatchSystem.of(LaunchRequest.environmentIn(fields)).jobId();
-        return jobId.equals(batch.jobId()) ? pool.options() : PoolOptions.NONE;
+        return jobId.equals(batch.jobId()) ? options : PoolOptions.NONE;
     }
 
     Command.Run admit(LaunchRequest request, Caller caller) throws ColdStart {
@@ -63,8 +61,8 @@ final class Admission {
         require(!job.cluster().awaitsReports() || !job.streams().hasFiles(), "it wrote files for uncounted ranks");
         require(job.singleton().isEmpty(), "it was a singleton");
         // Both leave files that are named for no step, so they need a job's own folders.
-        LaunchSpec.RankOptions options = job.launch().options();
-        require(!options.tools() && options.protocol() != LaunchSpec.Protocol.LIBPMI, "it asked for tools or libpmi");
+        LaunchSpec.RankOptions asked = job.launch().options();
+        require(!asked.tools() && asked.protocol() != LaunchSpec.Protocol.LIBPMI, "it asked for tools or libpmi");
         require(!job.launch().staging().isWanted(), "it preloaded files, or chose its session folder");
         require(command.pidFile().isEmpty(), "it asked for its pid");
         checkFiles(job, caller);
@@ -78,7 +76,7 @@ final class Admission {
     }
 
     /** The cold launcher will say what is wrong with a command line. */
-    private Command.Run parse(Caller caller) throws ColdStart {
+    Command.Run parse(Caller caller) throws ColdStart {
         UserFiles files = (path, limit) -> {
             if (!isOrdinary(caller, path)) {
                 throw new IOException("what is read from it here would be lost to the cold launcher");
@@ -95,7 +93,7 @@ final class Admission {
                     usable,
                     Topology.ofThisMachine(caller.cpus()),
                     caller.directoryPath());
-            if (CommandLine.parse(caller.arguments(), where, pool.options()) instanceof Command.Run run) {
+            if (CommandLine.parse(caller.arguments(), where, options) instanceof Command.Run run) {
                 return run;
             }
             throw new ColdStart("it asked for no job");
@@ -122,10 +120,7 @@ final class Admission {
     }
 
     private void checkHosts(ClusterSpec cluster, Caller caller) throws ColdStart {
-        if (daemons == null || !daemons.canServe(cluster)) {
-            throw new ColdStart("it had other hosts, or another launcher");
-        }
-        List<String> lost = daemons.lostAmong(cluster.nodes());
+        List<String> lost = hosts.daemonsFor(cluster).lostAmong(cluster.nodes());
         if (!lost.isEmpty()) {
             throw ColdStart.withNotice("has lost " + lost.get(0) + ", and is starting its daemon again");
         }

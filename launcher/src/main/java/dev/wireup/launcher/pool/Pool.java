@@ -1,9 +1,10 @@
 package dev.wireup.launcher.pool;
 
 import dev.wireup.cluster.bootstrap.JobTree;
-import dev.wireup.cluster.bootstrap.PoolDaemons;
 import dev.wireup.launcher.cli.Command;
+import dev.wireup.launcher.cli.PoolOptions;
 import dev.wireup.launcher.frontend.FrontEnd;
+import dev.wireup.launcher.frontend.LaunchRequest;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.process.ChildTracker;
@@ -12,7 +13,6 @@ import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Termination;
-import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
@@ -23,7 +23,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -32,31 +31,47 @@ public final class Pool implements Termination.Listener {
     /** For the jobs that are ended with the pool. */
     private static final Duration JOBS_PATIENCE = Duration.ofSeconds(30);
 
-    private final Command.StartPool spec;
+    private final String name;
+    private final Duration idleTimeout;
+    private final Duration warmUp;
+    private final boolean automatic;
     private final FrontEnd frontEnd;
     private final Mailbox mailbox = new Mailbox();
     private final JobControl control;
     private final PoolCapacity capacity;
-    private final @Nullable PoolDaemons daemons;
+    private final PoolHosts hosts;
     private final Admission admission;
     private final Path folder;
     private final PoolSocket socket;
 
     /** Claims the name, and starts nothing yet. */
     public Pool(Command.StartPool spec, FrontEnd frontEnd) throws IOException, UsageException {
-        this.spec = spec;
+        this(spec.name(), spec.idleTimeout(), spec.warmUp(), spec, frontEnd);
+    }
+
+    /** The same for a pool that has no hosts or options of its own. */
+    public Pool(Command.AutomaticPool spec, FrontEnd frontEnd) throws IOException, UsageException {
+        this(spec.name(), spec.idleTimeout(), spec.warmUp(), null, frontEnd);
+    }
+
+    private Pool(
+            String name, Duration idleTimeout, Duration warmUp, Command.@Nullable StartPool asked, FrontEnd frontEnd)
+            throws IOException, UsageException {
+        this.name = name;
+        this.idleTimeout = idleTimeout;
+        this.warmUp = warmUp;
         this.frontEnd = frontEnd;
+        automatic = asked == null;
         JobContext context = frontEnd.context();
         control = new JobControl(
                 mailbox, new ChildTracker(context.parent(), mailbox), new Termination(mailbox, Duration.ZERO, this));
-        capacity = new PoolCapacity(context.descriptorLimit(), () -> mailbox.post(() -> {}));
-        boolean alone = spec.cluster().launcher() == ClusterSpec.Launcher.NONE;
-        daemons = alone ? null : new PoolDaemons(spec.cluster(), context, control);
-        admission = new Admission(spec, frontEnd, daemons);
+        capacity = new PoolCapacity(context.descriptorLimit(), automatic, () -> mailbox.post(() -> {}));
+        hosts = new PoolHosts(asked == null ? null : asked.cluster(), context, control);
+        admission = new Admission(asked == null ? PoolOptions.NONE : asked.options(), frontEnd, hosts);
         folder = Path.of(ByteStrings.text(context.scratch().keepFolder()));
         // The keeper follows this to remove the socket of a JVM that has been killed.
-        Files.createSymbolicLink(folder.resolve("pool"), PoolSocket.pathOf(spec.name()));
-        socket = PoolSocket.claim(spec.name());
+        Files.createSymbolicLink(folder.resolve("pool"), PoolSocket.pathOf(name));
+        socket = PoolSocket.claim(name);
     }
 
     /** Returns why it ended, if that was before it was ready. */
@@ -65,22 +80,18 @@ public final class Pool implements Termination.Listener {
         try {
             frontEnd.onEnd(this::stop);
             Workers.startJob(this::receive);
-            if (daemons != null) {
-                daemons.start();
-            }
+            hosts.startGiven();
             if (!termination.hasCause()) {
                 capacity.open();
-                new WarmUp(spec.name(), frontEnd.caller(), control).run(spec.warmUp());
+                new WarmUp(name, frontEnd.caller(), control).run(warmUp);
             }
             if (termination.hasCause()) {
                 return Optional.ofNullable(termination.cause());
             }
             capacity.open();
-            // See pool.c. It throws if nobody waits for it any more.
-            Descriptors.write(frontEnd.caller().streams().stderr(), Descriptors.cString(""));
-            if (!spec.idleTimeout().isZero()) {
-                endIfIdle();
-            }
+            // A NUL and the name tell pool-start.c that it is ready. It throws if nobody waits for that any more.
+            Descriptors.write(frontEnd.caller().streams().stderr(), Descriptors.cString('\0' + name));
+            endIfIdle();
             mailbox.await(termination::hasCause);
             return Optional.empty();
         } finally {
@@ -88,14 +99,42 @@ public final class Pool implements Termination.Listener {
         }
     }
 
+    /** Nobody waits for an automatic pool, so it takes jobs at once, and warms up beside them. */
+    public void runAutomatically() throws IOException, InterruptedException {
+        try {
+            frontEnd.onEnd(this::stop);
+            Optional<ClusterSpec> needed = FirstJob.clusterOf(frontEnd.caller(), admission);
+            needed.ifPresent(hosts::want);
+            capacity.open();
+            Workers.startJob(this::receive);
+            StartNotes.remove(name);
+            endIfIdle();
+            if (needed.isEmpty() && FirstJob.staysHereByDefault(frontEnd.caller(), admission)) {
+                // The user's jobs may work where these fail, so that ends only the warm-up.
+                new WarmUp(name, frontEnd.caller(), hosts.newErrand()).run(warmUp);
+            }
+            hosts.startAsWanted();
+        } finally {
+            shutDown();
+        }
+    }
+
+    @Override
+    public void onCause(Cause cause) {
+        hosts.endErrand(cause);
+    }
+
     PoolCapacity capacity() {
         return capacity;
     }
 
-    void requireUsable() throws ColdStart {
+    void requireUsable(LaunchRequest job) throws ColdStart {
+        if (automatic && !job.product().equals(frontEnd.request().product())) {
+            throw new ColdStart("it was of another Wireup folder");
+        }
         // A CI step may have removed its TMPDIR, and the jobs' sockets go there.
         if (!Files.isDirectory(folder)) {
-            throw ColdStart.withNotice("has lost its temporary folder");
+            throw unusable("has lost its temporary folder");
         }
         // The limit is on the sum over all jobs, and the kernel would kill those that run when it is reached.
         ResourceLimits resources = frontEnd.caller().shell().resources();
@@ -103,7 +142,7 @@ public final class Pool implements Termination.Listener {
         Optional<Duration> used =
                 limit < 0 ? Optional.empty() : ProcessHandle.current().info().totalCpuDuration();
         if (used.isPresent() && used.get().toMillis() / 1000.0 > limit / 2.0) {
-            throw ColdStart.withNotice("has used half of its CPU time (ulimit -Ht)");
+            throw unusable("has used half of its CPU time (ulimit -Ht)");
         }
     }
 
@@ -117,21 +156,37 @@ public final class Pool implements Termination.Listener {
     }
 
     JobTree openTree(JobSpec job, JobContext context) throws IOException, UsageException, InterruptedException {
-        return daemons == null ? JobTree.open(job, context) : daemons.openTree(job, context);
+        return hosts.openTree(job, context);
     }
 
     /** As a byte string. */
     String describe() {
-        List<Placement.Node> nodes = spec.cluster().nodes();
-        List<String> lost = daemons == null ? List.of() : daemons.lostAmong(nodes);
-        return frontEnd.caller().frontEnd().pid() + " Wireup " + Version.current() + ", " + nodes.size()
-                + (nodes.size() == 1 ? " node" : " nodes")
-                + (lost.isEmpty() ? "" : " (" + lost.size() + " lost, such as " + lost.get(0) + ")")
+        return frontEnd.caller().frontEnd().pid() + " Wireup " + Version.current() + ", " + hosts.describe()
                 + "; jobs: " + capacity.describe() + "\n";
     }
 
+    /** An automatic pool makes way for a new one. */
+    private ColdStart unusable(String why) {
+        if (automatic) {
+            mailbox.post(() -> {
+                socket.close();
+                capacity.close();
+                stopOnceEmpty();
+            });
+        }
+        return ColdStart.withNotice(why);
+    }
+
+    private void stopOnceEmpty() {
+        if (capacity.isEmpty()) {
+            stop();
+        } else {
+            mailbox.after(Duration.ofSeconds(1), this::stopOnceEmpty);
+        }
+    }
+
     void stop() {
-        mailbox.post(() -> control.termination().fail(Termination.FAILURE, "the pool " + spec.name() + " was stopped"));
+        mailbox.post(() -> control.termination().fail(Termination.FAILURE, "the pool " + name + " was stopped"));
     }
 
     /** The thread that accepts a job runs it, which saves waking another. */
@@ -147,16 +202,16 @@ public final class Pool implements Termination.Listener {
     }
 
     private void endIfIdle() {
-        capacity.closeIfIdleFor(spec.idleTimeout())
-                .ifPresentOrElse(left -> mailbox.after(left, this::endIfIdle), this::stop);
+        if (!idleTimeout.isZero()) {
+            capacity.closeIfIdleFor(idleTimeout)
+                    .ifPresentOrElse(left -> mailbox.after(left, this::endIfIdle), this::stop);
+        }
     }
 
     private void shutDown() throws InterruptedException {
         socket.close();
-        capacity.close().forEach(connection -> connection.end("the stop of the pool " + spec.name()));
+        capacity.close().forEach(connection -> connection.end("the stop of the pool " + name));
         mailbox.await(capacity::isEmpty, JOBS_PATIENCE);
-        if (daemons != null) {
-            daemons.stop();
-        }
+        hosts.stop();
     }
 }

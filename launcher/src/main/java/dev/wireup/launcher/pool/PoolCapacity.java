@@ -16,6 +16,7 @@ final class PoolCapacity {
     private static final int DESCRIPTORS_EACH = 3;
 
     private final Map<PoolConnection, Long> running = new HashMap<>();
+    private final boolean quiet;
     private final Runnable onEmpty;
     private long spareDescriptors;
     private @Nullable String closedBecause = "is still starting";
@@ -24,17 +25,16 @@ final class PoolCapacity {
     private String lastReason = "";
     private long lastNanos = System.nanoTime();
 
-    /** A quarter of the descriptors is left for spawns and for connections that are not yet admitted. */
-    PoolCapacity(long descriptorLimit, Runnable onEmpty) {
+    /** A quarter of the descriptors is left for spawns and for connections that are not yet admitted. A job that finds
+     * a {@code quiet} pool closed is given no notice. */
+    PoolCapacity(long descriptorLimit, boolean quiet, Runnable onEmpty) {
+        this.quiet = quiet;
         this.onEmpty = onEmpty;
         spareDescriptors = descriptorLimit / 4 * 3;
     }
 
     synchronized void open() {
         closedBecause = null;
-        // The last warm-up job may not have left yet.
-        done = -running.size();
-        sentCold = 0;
         lastNanos = System.nanoTime();
     }
 
@@ -60,7 +60,7 @@ final class PoolCapacity {
 
     synchronized void requireOpen() throws ColdStart {
         if (closedBecause != null) {
-            throw ColdStart.withNotice(closedBecause);
+            throw quiet ? new ColdStart("the pool " + closedBecause) : ColdStart.withNotice(closedBecause);
         }
     }
 
@@ -83,7 +83,7 @@ final class PoolCapacity {
         Long held = running.remove(connection);
         if (held != null) {
             spareDescriptors += held;
-            done++;
+            done += connection.isWarmUp() ? 0 : 1;
             lastNanos = System.nanoTime();
             if (closedBecause != null && running.isEmpty()) {
                 onEmpty.run();
@@ -99,7 +99,8 @@ final class PoolCapacity {
     }
 
     synchronized String describe() {
-        return running.size() + " running, " + Math.max(0, done) + " done, " + sentCold + " started cold"
+        long jobs = running.keySet().stream().filter(each -> !each.isWarmUp()).count();
+        return jobs + " running, " + done + " done, " + sentCold + " started cold"
                 + (sentCold == 0 ? "" : " (the last because " + lastReason + ")");
     }
 }

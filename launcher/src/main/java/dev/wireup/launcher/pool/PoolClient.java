@@ -24,8 +24,11 @@ public final class PoolClient {
     private record Answer(long pid, String text) {}
 
     /** A line for each of this user's pools. */
-    public static String list() throws IOException {
+    public static String list() throws IOException, InterruptedException {
         var lines = new TreeSet<String>();
+        for (String name : StartNotes.names()) {
+            StartNotes.awaitFailure(name).ifPresent(why -> lines.add(name + ": could not start: " + why + "\n"));
+        }
         String prefix = PoolSocket.prefix();
         try (DirectoryStream<Path> sockets = Files.newDirectoryStream(PoolSocket.FOLDER, prefix + "*")) {
             for (Path socket : sockets) {
@@ -41,11 +44,27 @@ public final class PoolClient {
         return String.join("", lines);
     }
 
-    /** Returns when its processes have gone. */
-    public static void stop(String name) throws IOException, InterruptedException {
-        long pid = ask(name, "stop")
-                .orElseThrow(() -> new IOException("the pool " + name + " is not running"))
-                .pid();
+    /** Returns when its processes have gone. Unless a pool has the name {@code auto}, that means the caller's own. */
+    public static void stop(String name, String callersAutomatic) throws IOException, InterruptedException {
+        if (!stop(name) && !(name.equals("auto") && stop(callersAutomatic))) {
+            throw new IOException("the pool " + name + " is not running");
+        }
+    }
+
+    /** Returns whether there was such a pool. One that could not start is forgotten, so the next job tries again. */
+    private static boolean stop(String name) throws IOException, InterruptedException {
+        if (StartNotes.awaitFailure(name).isPresent()) {
+            StartNotes.remove(name);
+            return true;
+        }
+        Optional<Answer> answer = ask(name, "stop");
+        if (answer.isPresent()) {
+            awaitEnd(name, answer.get().pid());
+        }
+        return answer.isPresent();
+    }
+
+    private static void awaitEnd(String name, long pid) throws IOException, InterruptedException {
         long deadline = System.nanoTime() + STOP_PATIENCE.toNanos();
         // ProcessHandle takes a zombie for alive, and a container's first process may never reap one.
         while (Files.exists(Path.of("/proc/" + pid + "/exe"))) {

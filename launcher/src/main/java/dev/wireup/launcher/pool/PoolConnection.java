@@ -54,6 +54,7 @@ final class PoolConnection extends ControlSocket {
     private final CompletableFuture<Job> job = new CompletableFuture<>();
 
     private volatile boolean admitted;
+    private volatile boolean warmUp;
 
     PoolConnection(Pool pool, int socket) {
         this.pool = pool;
@@ -82,6 +83,11 @@ final class PoolConnection extends ControlSocket {
             releaseSocket();
             pool.capacity().leave(this);
         }
+    }
+
+    /** Whether the job is the pool's own, and so is not counted. */
+    boolean isWarmUp() {
+        return warmUp;
     }
 
     /** From any thread. */
@@ -116,8 +122,9 @@ final class PoolConnection extends ControlSocket {
             var request = new LaunchRequest(fields);
             Caller caller = request.caller(
                     passed.get(DIRECTORY), new Streams(passed.get(STDIN), passed.get(STDOUT), passed.get(STDERR)));
+            warmUp = caller.environment().containsKey(WarmUp.MARK);
             pool.capacity().requireOpen();
-            pool.requireUsable();
+            pool.requireUsable(request);
             Command.Run command = pool.admission().admit(request, caller);
             JobSpec spec = command.job();
             pool.capacity().enter(this, spec);

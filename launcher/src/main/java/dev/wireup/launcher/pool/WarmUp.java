@@ -15,6 +15,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Runs jobs as the user will, until the JVMs have compiled what those need. It also proves that the pool works. */
 final class WarmUp {
+    /** A variable that only these jobs have. */
+    static final String MARK = "WIREUP_WARMS_POOL_UP";
+
     private static final int SMALL_JOBS = 50;
     private static final int SCRIPT_JOBS = 20;
     private static final int LONG_JOBS = 4;
@@ -33,6 +36,7 @@ final class WarmUp {
         // These are meant for the user's own jobs.
         environment.keySet().removeIf(name -> name.matches("(WIREUP|MPIEXEC)_.*|.*_output_filename"));
         environment.put("WIREUP_POOL", pool);
+        environment.put(MARK, "1");
     }
 
     /** Starts no job once the budget is spent. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -15,6 +16,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A pool that is up only while its rows are measured. */
 final class BenchPool {
+    /** In place of options: the pool that a job leaves behind. */
+    static final String AUTOMATIC = "auto";
+
+    /** Longer than such a pool warms up. */
+    private static final Duration SETTLING = Duration.ofSeconds(5);
+
     private final String wireup;
     private final String name = "benchmark-" + ProcessHandle.current().pid();
     private @Nullable String options;
@@ -28,15 +35,26 @@ final class BenchPool {
         return Map.of("WIREUP_POOL", name, "WIREUP_JAVA", "/absent");
     }
 
+    Map<String, String> automaticVariables() {
+        return Map.of("WIREUP_POOL", AUTOMATIC, "WIREUP_JAVA", "/absent");
+    }
+
     /** Null for no pool. */
     void use(@Nullable String wanted) throws IOException, InterruptedException {
         if (Objects.equals(wanted, options)) {
             return;
         } else if (options != null) {
-            run("stop --name " + name);
+            run("stop --name " + (options.equals(AUTOMATIC) ? AUTOMATIC : name));
         }
         options = wanted;
-        if (wanted != null) {
+        if (AUTOMATIC.equals(wanted)) {
+            var first = new ProcessBuilder(wireup, "run", "true").inheritIO();
+            first.environment().put("WIREUP_POOL", AUTOMATIC);
+            if (first.start().waitFor() != 0) {
+                throw new IOException("the job that was to leave a pool behind failed");
+            }
+            Thread.sleep(SETTLING.toMillis());
+        } else if (wanted != null) {
             long began = System.nanoTime();
             run("start --name " + name + " " + wanted);
             System.out.printf(

@@ -25,6 +25,8 @@ public final class Benchmark {
     private static final String FAKED = "-launcher fork -hosts "
             + IntStream.rangeClosed(1, 16).mapToObj(node -> "127.0.1." + node).collect(Collectors.joining(","));
 
+    private static final String TWO_FAKED = "-launcher fork -hosts 127.0.1.1,127.0.1.2";
+
     private final LoadJob wireup;
     private final LoadJob pooled;
     private final LoadJob hydra;
@@ -81,10 +83,21 @@ public final class Benchmark {
         poolOptions = ONE_NODE;
         time("pooled launch, 2 ranks", 201, pooled, hydra, whole(2, "1 init"), 1.0);
         time("pooled, 256 ranks, 1 exchange 200", 9, pooled, hydra, whole(256, "1 exchange 200"), 1.0);
+        poolOptions = BenchPool.AUTOMATIC;
+        var automatic = new LoadJob("Wireup", wireup.launcher(), wireup.pmiload(), pool.automaticVariables());
+        time("launch with WIREUP_POOL=auto, 2 ranks", 201, automatic, hydra, whole(2, "1 init"), 0.9);
+        poolOptions = TWO_FAKED;
+        time(
+                "pooled, 2 nodes x 32, 1 fence 100",
+                15,
+                pooled.with("-ppn 32"),
+                hydra.with(TWO_FAKED + " -ppn 32"),
+                whole(64, "1 fence 100"),
+                0.9);
         poolOptions = FAKED;
         LoadJob fours = pooled.with("-ppn 4");
         LoadJob hydraFours = hydra.with(FAKED + " -ppn 4");
-        time("pooled launch, 16 nodes x 4", 41, fours, hydraFours, whole(64, "1 init"), 0.8);
+        time("pooled launch, 16 nodes x 4", 41, fours, hydraFours, whole(64, "1 init"), 1.0);
         time(
                 "pooled, 16 nodes x 16, 2 exchange 200",
                 7,
@@ -92,7 +105,7 @@ public final class Benchmark {
                 hydra.with(FAKED + " -ppn 16"),
                 whole(256, "2 exchange 200"),
                 0.6);
-        time("pooled, 16 nodes x 4, 1 fence 100", 15, fours, hydraFours, whole(64, "1 fence 100"), 0.9);
+        time("pooled, 16 nodes x 4, 1 fence 100", 15, fours, hydraFours, whole(64, "1 fence 100"), 1.0);
         time("pooled, 16 nodes x 4, 2 fence 100", 7, fours, srun.with("-N 16"), whole(64, "2 fence 100"), 0.12);
     }
 

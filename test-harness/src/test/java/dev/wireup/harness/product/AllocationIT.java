@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -29,6 +30,31 @@ class AllocationIT extends SlurmFixture {
 
         run("sbatch -Q --wait -N 3 -n 4 -c 2 -o out job && cat out")
                 .printed("2,1(x2)", "[0] batch", "[0] n1", "[0] wireup", "[1] n1", "[2] n2", "[3] n3");
+    }
+
+    @Test
+    void aPoolServesTheAllocationInOneStepAndLeavesRoomForSrun() throws Exception {
+        write("jobs", """
+                for i in 1 2; do WIREUP_JAVA=/absent mpiexec --pmi pmi printenv SLURMD_NODENAME || exit; done
+                srun printenv SLURM_STEP_ID
+                """);
+
+        run("salloc -Q -N 2 wireup pool run --warm-up 0 -iface lo -- sh jobs")
+                .printed("n1", "n2", "n1", "n2", "1", "1");
+    }
+
+    @Test
+    @Tag("slow")
+    @ResourceLock("auto")
+    void eachAllocationGetsAnAutomaticPoolOnItsOwnNodes() throws Exception {
+        String job = "mpiexec -iface lo -ppn 1 --pmi pmi printenv SLURMD_NODENAME";
+        write("jobs", job + " >/dev/null; " + AutomaticPoolIT.untilWarm(job) + """
+                touch $SLURM_JOB_ID.warm; until [ $(ls *.warm | wc -l) = 2 ]; do sleep 0.1; done
+                wireup pool stop --name auto
+                """);
+
+        run(AutomaticPoolIT.variables() + "for i in 1 2; do salloc -Q -N 2 --exclusive sh jobs & done; wait")
+                .printed("n1", "n2", "n3", "n4");
     }
 
     @Test

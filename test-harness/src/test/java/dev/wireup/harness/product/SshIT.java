@@ -16,6 +16,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,6 +47,29 @@ class SshIT extends MpiFixture {
     void realRanksAreOneWorld(Mpi mpi) throws Exception {
         write("hosts", "a slots=2\r\nb:1\r\n");
         run(build(mpi) + MPIEXEC + "-f hosts ./app world").printed(worldOf(2, 1));
+    }
+
+    @Test
+    void aPoolLogsInOnceForAllItsJobs() throws Exception {
+        write("jobs", "for i in 1 2 3; do WIREUP_JAVA=/absent mpiexec --pmi pmi printenv PMI_RANK || exit; done");
+
+        run("PATH=~/bin:$PATH wireup pool run --warm-up 0 -iface lo -hosts a,b -- sh jobs")
+                .printed("0", "0", "0", "1", "1", "1");
+
+        assertThat(Files.readAllLines(folder.resolve("logins"))).hasSize(2);
+    }
+
+    @Test
+    @Tag("slow")
+    @ResourceLock("auto")
+    void anAutomaticPoolKeepsItsLogins() throws Exception {
+        String job = MPIEXEC + "--pmi pmi -hosts a,b printenv PMI_RANK";
+
+        Result result = run(AutomaticPoolIT.variables() + job + "; " + AutomaticPoolIT.untilWarm(job)
+                + "wireup pool stop --name auto");
+
+        result.printed("0", "0", "1", "1");
+        assertThat(Files.readAllLines(folder.resolve("logins"))).hasSize(4);
     }
 
     @Test

@@ -1,0 +1,57 @@
+package dev.wireup.launcher.pool;
+
+import dev.wireup.launcher.frontend.LaunchRequest;
+import dev.wireup.node.context.Caller;
+import dev.wireup.node.posix.Descriptors;
+import dev.wireup.supervisor.spec.ClusterSpec;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** The job that has left an automatic pool behind. Its request is the pool's stdin. */
+final class FirstJob {
+    private FirstJob() {}
+
+    /** Empty if it needs no daemons, or if only its own launcher can tell. */
+    static Optional<ClusterSpec> clusterOf(Caller pool, Admission admission) {
+        int directory = -1;
+        try {
+            Path input = Path.of("/proc/self/fd/" + pool.streams().stdin());
+            var request = new LaunchRequest(
+                    List.of(Files.readString(input, StandardCharsets.ISO_8859_1).split("\0")));
+            directory = Descriptors.openDirectory(
+                    request.caller(-1, pool.streams()).shell().directory());
+            return Optional.of(admission
+                            .parse(request.caller(directory, pool.streams()))
+                            .job()
+                            .cluster())
+                    .filter(cluster -> cluster.launcher() != ClusterSpec.Launcher.NONE);
+        } catch (IOException | ColdStart e) {
+            return Optional.empty();
+        } finally {
+            Descriptors.close(directory);
+        }
+    }
+
+    /** Whether a job that names no hosts needs no daemons, which is not so in a batch job. */
+    static boolean staysHereByDefault(Caller pool, Admission admission) {
+        var plain = new Caller(
+                pool.host(),
+                pool.product(),
+                List.of("run", "true"),
+                pool.environment(),
+                pool.setup(),
+                pool.shell(),
+                pool.streams(),
+                pool.descriptors(),
+                pool.frontEnd());
+        try {
+            return admission.parse(plain).job().cluster().launcher() == ClusterSpec.Launcher.NONE;
+        } catch (ColdStart e) {
+            return false;
+        }
+    }
+}
