@@ -19,7 +19,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ManualLinksTest {
     private static final Path CHECKOUT = Path.of("..").toAbsolutePath().normalize();
     private static final Path INDEX = CHECKOUT.resolve("docs/README.md");
-    private static final Pattern LINK = Pattern.compile("]\\((?!\\w+:)([^)]+)\\)");
+    /** The target of {@code [words](target)}, or of a line {@code [words]: target}. */
+    private static final Pattern LINK = Pattern.compile("(?m)(?:]\\(|^\\[.*]: )(?!\\w+:)([^)\\s]+)");
+
     private static final Pattern HEADING = Pattern.compile("(?m)^#+ (.*)$");
 
     static Stream<Path> pages() throws IOException {
@@ -45,12 +47,14 @@ class ManualLinksTest {
         Path page = Files.writeString(folder.resolve("page.md"), """
                 # What's `--this`?
                 [a](#whats---this) [b](page.md#comment) [c](gone.md) [d](https://example.org)
+
+                [e]: #gone
                 ```sh
                 # Comment
                 ```
                 """);
 
-        assertThat(deadLinksOf(page)).containsExactly("page.md#comment", "gone.md");
+        assertThat(deadLinksOf(page)).containsExactly("page.md#comment", "gone.md", "#gone");
     }
 
     private static List<Path> pagesOfDocs() throws IOException {
