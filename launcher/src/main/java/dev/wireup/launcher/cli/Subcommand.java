@@ -34,7 +34,7 @@ enum Subcommand {
             Keep the names that jobs publish, so that separate jobs can find each other. It prints the address to
             give to their `-nameserver`."""),
     POOL_RUN(
-            "[OPTION...] -- COMMAND [ARGUMENT...]",
+            "[--name POOL] [--idle-timeout SECONDS] [--warm-up SECONDS] [OPTION...] -- COMMAND [ARGUMENT...]",
             """
             Run a command with a pool, which keeps Wireup running between the command's jobs so that they start
             sooner. The pool ends with the command. The other options are those of
