@@ -25,7 +25,7 @@ spec:
       restartPolicy: Never
       containers:
         - name: node
-          # Yours: Java 17, Wireup's bin and compat on PATH, and ./solver in the working directory.
+          # Yours: Wireup's bin and compat on PATH, and ./solver in the working directory.
           image: solver:latest
           command: [sh, -c]
           args:

@@ -159,7 +159,7 @@ class PoolIT extends PoolFixture {
     }
 
     @Test
-    void theReadmesCtestAndPytestRunInThePool() throws Exception {
+    void theManualsCtestAndPytestRunInThePool() throws Exception {
         String settings = build(Mpi.MPICH_4);
         run("mkdir build tests").ok();
         write("build/CTestTestfile.cmake", """
@@ -172,8 +172,10 @@ class PoolIT extends PoolFixture {
                 def test_world():
                     assert b"size=4" in check_output(["mpiexec", "-n", "4", "./app", "world"])
                 """);
-        String example = ManualPages.blocks("README.md", "sh")
-                .get(0)
+        String example = ManualPages.blocks("docs/running/build-tools.md", "sh").stream()
+                .filter(block -> block.startsWith("wireup pool start"))
+                .findFirst()
+                .orElseThrow()
                 .replace("start --name ci", "start --warm-up 0 --name ci")
                 .replace("wireup pool stop", "wireup pool list; wireup pool stop")
                 .replaceAll("\\bci\\b", name);
@@ -183,6 +185,9 @@ class PoolIT extends PoolFixture {
                         .stdout())
                 .contains("100% tests passed", "1 passed")
                 .containsPattern(name + ": .* 3 done, 0 started cold");
+
+        String readme = ManualPages.blocks("README.md", "sh").get(0).replace("run --", "run --warm-up 0 --");
+        assertThat(run("export " + settings + "\n" + readme).ok().stdout()).contains("100% tests passed");
     }
 
     @Test
