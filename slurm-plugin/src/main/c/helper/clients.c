@@ -91,7 +91,8 @@ void turn_clients_away(void) {
 /* Places are taken in turn, so the silent connection that goes is the oldest. */
 static void admit(void) {
     int socket = without_delay(accept4(FD_PMIX, NULL, NULL, SOCK_CLOEXEC));
-    for (int tries = task_count; socket >= 0 && tries < capacity; tries++) {
+    int is_welcome = socket >= 0 && !is_stranger(socket);
+    for (int tries = task_count; is_welcome && tries < capacity; tries++) {
         struct client *client = &clients[next_place];
         next_place = next_place + 1 < capacity ? next_place + 1 : task_count;
         if (client->flows[0] || client->flows[1] || (client->socket >= 0 && client->is_heard)) continue;
@@ -102,7 +103,7 @@ static void admit(void) {
     if (socket >= 0) close(socket);
 }
 
-/* Any user can reach the PMIx port, but only the step's tasks know the name that a client's greeting holds. */
+/* Only the step's tasks know the name that a client's greeting holds. */
 static void look_at(struct client *client, int is_pmix) {
     char greeting[GREETING_BYTES];
     ssize_t count = recv(client->socket, greeting, sizeof greeting, MSG_PEEK | MSG_DONTWAIT);

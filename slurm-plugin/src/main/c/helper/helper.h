@@ -5,15 +5,20 @@
  *   root.c      beside srun
  *   node.c      beside slurmstepd
  *   rootlink.c  a node's side of what the two say while the step stands by
+ *   seal.c      encrypts that
  *   clients.c   the connections of its tasks, if the step stands by
+ *   owner.c     whose connection one of those is
  *   flow.c      copies bytes between a task and the agent, or from a task to its stderr
  *
  * While the step stands by, each node connects to the root's port, and sends the token as a line. Then it may send
  *
- *   wake                                            a task has spoken
- *   gone NODE OFFSET COMPONENT_SIZE RANK:STATUS...  its last task has ended; answered with NOTED
+ *   wake    a task has spoken
+ *   SEALED  its last task has ended; answered with NOTED. It opens to NODE OFFSET COMPONENT_SIZE RANK:STATUS...
  *
  * Any other byte, asked for or not, means that the root's JVM has the port, and the node must start its own.
+ *
+ * The token only keeps port scanners from waking the step. A line that does not open, or comes twice, counts as "wake",
+ * and the JVMs then tell each other the truth on the tree. A forged answer can do no more than a cut connection.
  */
 #pragma once
 
@@ -22,7 +27,7 @@
 
 #include <poll.h>
 
-enum { NOTED = 'n', FLOW_BYTES = 16384, TAIL_BYTES = 2048 };
+enum { NOTED = 'n', FLOW_BYTES = 16384, TAIL_BYTES = 2048, SEAL_NONCE_CHARS = 24 };
 
 /* The operand of the first field after this one that starts with the prefix, or NULL. NULL is before the first. */
 char *next_field(const char *prefix, char *after);
@@ -43,6 +48,16 @@ int nonblocking(int descriptor);
 
 int serve_root(void);
 int serve_node(void);
+
+/* Loads libcrypto, and returns whether that could be done. */
+int prepare_seals(void);
+/* NULL without libcrypto. A sealed line starts with its nonce. */
+char *seal(const char *line);
+/* NULL too if it was not sealed for this step. */
+char *unseal(const char *hex);
+
+/* False for our own user, and where the kernel cannot tell. */
+int is_stranger(int connection);
 
 enum root_news { NO_NEWS, ROOT_HAS_NOTED, ROOT_IS_AWAKE, ROOT_IS_SILENT };
 

@@ -163,22 +163,24 @@ static void on_agent_gone(void) {
     stage = OVER;
 }
 
+/* NULL if it cannot be sealed. */
 static char *farewell(void) {
     char *line;
     size_t length;
     FILE *file = open_memstream(&line, &length);
     if (!file) die("cannot serve the step");
-    fprintf(file, "gone %s %d %s", field("h"), offset, field("z"));
+    fprintf(file, "%s %d %s", field("h"), offset, field("z"));
     for (int local = 0; local < count; local++) fprintf(file, " %d:%d", tasks[local].rank, tasks[local].status);
     fclose(file);
-    return line;
+    return seal(line);
 }
 
 /* Returns false when the step is over for this node, and no JVM was needed. */
 static int stand_by(short root_events) {
     if (stage == STANDING_BY && (has_any_spoken() || exited == count)) {
         if (!has_any_spoken() && count == atoi(field("s"))) return 0;
-        tell_root(has_any_spoken() ? "wake" : farewell());
+        char *last_words = has_any_spoken() ? NULL : farewell();
+        tell_root(last_words ? last_words : "wake");
         stage = TELLING_ROOT;
     }
     enum root_news news = hear_root(root_events);
@@ -215,7 +217,7 @@ static void prepare(void) {
     if (!strcmp(field("z"), field("s"))) offset = 0;
     stands_by = *field("k");
     if (!stands_by) start_agent();
-    else if (count < atoi(field("s"))) dial_root();
+    else if (count < atoi(field("s"))) dial_root(), prepare_seals();
 }
 
 int serve_node(void) {

@@ -6,7 +6,7 @@
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
-enum { SPARE_PEERS = 256, MAX_LINE_BYTES = 1 << 21 };
+enum { SPARE_PEERS = 256, MAX_LINE_BYTES = 1 << 22 };
 
 struct peer {
     int socket; /* -1 if the place is free */
@@ -16,6 +16,7 @@ struct peer {
 };
 
 static struct peer *peers;
+static char (*nonces)[SEAL_NONCE_CHARS];
 static int capacity, next_place, nodes_left, events;
 
 static void drop(struct peer *peer) {
@@ -43,6 +44,18 @@ static int is_token(const char *given) {
     return !difference;
 }
 
+/* Returns false for any line but a node's own last words, heard for the first time. */
+static int note_farewell(const char *sealed) {
+    char *line = nodes_left > 0 ? unseal(sealed) : NULL;
+    int is_new = line != NULL;
+    for (int i = nodes_left; is_new && i < capacity - SPARE_PEERS; i++)
+        is_new = memcmp(nonces[i], sealed, SEAL_NONCE_CHARS) != 0;
+    if (is_new) memcpy(nonces[--nodes_left], sealed, SEAL_NONCE_CHARS);
+    int is_noted = is_new && dprintf(FD_ASSIGNMENT, "g%s%c", line, '\0') >= 0;
+    free(line);
+    return is_noted;
+}
+
 /* Returns whether the peer wants the JVM. */
 static int listen_to(struct peer *peer) {
     size_t room = peer->knows_token ? FLOW_BYTES : TOKEN_CHARS + 1 - peer->length;
@@ -56,8 +69,7 @@ static int listen_to(struct peer *peer) {
     }
     if (peer->line[peer->length - 1] != '\n') return 0;
     peer->line[peer->length - 1] = '\0';
-    if (!starts_with(peer->line, "gone ") || nodes_left-- == 0) return 1;
-    if (dprintf(FD_ASSIGNMENT, "g%s%c", peer->line + strlen("gone "), '\0') < 0) return 1;
+    if (!note_farewell(peer->line)) return 1;
     send(peer->socket, &(char){NOTED}, 1, MSG_NOSIGNAL);
     return drop(peer), 0;
 }
@@ -67,6 +79,8 @@ static int await_need(void) {
     nodes_left = atoi(field("n"));
     capacity = nodes_left + SPARE_PEERS;
     peers = allocate(capacity, sizeof *peers);
+    nonces = allocate(nodes_left, sizeof *nonces);
+    if (nodes_left > 1) prepare_seals();
     for (int i = 0; i < capacity; i++) peers[i].socket = -1;
     events = checked(epoll_create1(EPOLL_CLOEXEC), "cannot serve the step");
     epoll_ctl(events, EPOLL_CTL_ADD, nonblocking(FD_LISTENER), &(struct epoll_event){EPOLLIN, {.ptr = &capacity}});
