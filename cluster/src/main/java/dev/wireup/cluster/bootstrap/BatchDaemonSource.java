@@ -20,13 +20,13 @@ record BatchDaemonSource(DaemonCommands commands, DaemonJoinInfo joinInfo, Daemo
 
     @Override
     public void start(DaemonBootstrap job, int member, Consumer<String> onEnded) {
-        run(member, List.of(job.spec().hostOf(member)), onEnded);
+        run(job, member, List.of(job.spec().hostOf(member)), onEnded);
     }
 
     @Override
     public void startAll(DaemonBootstrap job) {
         IntStream.rangeClosed(1, job.spec().nodes().size()).forEach(job::expect);
-        run(FIRST, job.spec().nodes().stream().map(Placement.Node::host).toList(), why -> {
+        run(job, FIRST, job.spec().nodes().stream().map(Placement.Node::host).toList(), why -> {
             poll(job);
             job.failAbsent(why);
         });
@@ -55,8 +55,9 @@ record BatchDaemonSource(DaemonCommands commands, DaemonJoinInfo joinInfo, Daemo
         processes.endAll(id -> true);
     }
 
-    private void run(int id, List<Host> hosts, Consumer<String> onEnded) {
-        Map<String, String> environment = commands.cluster().batch().launchEnvironment();
+    private void run(DaemonBootstrap job, int id, List<Host> hosts, Consumer<String> onEnded) {
+        Map<String, String> environment =
+                job.sent().forLaunchBy(commands.cluster().batch());
         processes.start(id, commands.on(hosts, commands.daemon(joinInfo)), environment, joinInfo, onEnded);
     }
 }

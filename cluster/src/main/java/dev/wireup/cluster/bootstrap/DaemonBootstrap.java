@@ -10,6 +10,7 @@ import dev.wireup.node.process.JobControl;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.SentVariables;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.RangeSet;
@@ -45,6 +46,7 @@ public final class DaemonBootstrap {
     private final BitSet expected = new BitSet();
     private final BitSet joined = new BitSet();
     private @Nullable AddedDaemonSource added;
+    private SentVariables sent = SentVariables.ALL;
 
     /** Starts nothing yet. */
     public DaemonBootstrap(
@@ -70,6 +72,15 @@ public final class DaemonBootstrap {
             Consumer<List<String>> onCommand,
             boolean forPool) {
         added = new AddedDaemonSource(service, ports, context, control, daemons, onCommand, forPool);
+    }
+
+    /** Before any daemon starts. */
+    public void sendOnly(SentVariables variables) {
+        sent = variables;
+    }
+
+    public SentVariables sent() {
+        return sent;
     }
 
     /** Returns when every daemon is in the tree, or the job has a cause to end. */

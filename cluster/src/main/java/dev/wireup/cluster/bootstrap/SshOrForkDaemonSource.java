@@ -33,6 +33,7 @@ final class SshOrForkDaemonSource implements DaemonSource {
     private final String scratchFolder;
     private final BiConsumer<Integer, Order> send;
     private final Map<Integer, Deque<Integer>> queuedByStarter = new HashMap<>();
+    private boolean startsAllHere;
 
     SshOrForkDaemonSource(
             DaemonCommands commands,
@@ -60,6 +61,9 @@ final class SshOrForkDaemonSource implements DaemonSource {
 
     @Override
     public void startAll(DaemonBootstrap job) {
+        // A stand-in for ssh may need any of the caller's variables, so it runs where all of them are.
+        startsAllHere = !job.sent().keptBack().isEmpty()
+                && !job.spec().launcherProgram().program().equals("ssh");
         for (int member = 1; member <= job.spec().nodes().size(); member++) {
             queuedByStarter
                     .computeIfAbsent(starterOf(member), starter -> new ArrayDeque<>())
@@ -81,7 +85,7 @@ final class SshOrForkDaemonSource implements DaemonSource {
         // To any other starter, "localhost" would mean its own machine.
         boolean here = spec.hostOf(member).isThisMachine(ownName) || spec.isForked(spec.hostOf(member), ownName);
         // A daemon may die with the one that started it.
-        return here || commands.outliveEachOther() || isInBatchJob()
+        return here || startsAllHere || commands.outliveEachOther() || isInBatchJob()
                 ? Shape.ROOT
                 : spec.shape().parentOf(member);
     }
@@ -106,7 +110,8 @@ final class SshOrForkDaemonSource implements DaemonSource {
                 job.start(member);
             } else {
                 job.expect(member);
-                Map<String, String> environment = commands.caller().environment();
+                Map<String, String> environment =
+                        job.sent().among(commands.caller().environment());
                 send.accept(starter, new Order.StartDaemon(member, host.name(), commandFor(host), environment));
             }
         }

@@ -15,6 +15,7 @@ import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.SentVariables;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.root.TreeRoot;
 import java.io.IOException;
@@ -55,6 +56,7 @@ public final class Survey {
                 daemons,
                 control,
                 command -> onCommand.accept(command));
+        bootstrap.sendOnly(SentVariables.of(job.launch()));
     }
 
     /** The reports by the hosts' keys. They are incomplete if the job has a cause to end. */

@@ -26,6 +26,7 @@ import dev.wireup.supervisor.job.StepPlan;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.Recovery;
+import dev.wireup.supervisor.spec.SentVariables;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Timers;
@@ -35,7 +36,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -98,6 +98,7 @@ public final class RemoteTasks extends PlacedTasks {
                 daemons,
                 control,
                 this::tellOfCommand);
+        bootstrap.sendOnly(SentVariables.of(spec.launch()));
         bootstrap.allowGrowth(
                 tree.service(), spec.settings().ports(), context, control, daemons, this::tellOfCommand, false);
         preloader = new Preloader(spec.launch(), caller, mailbox, daemons);
@@ -244,8 +245,8 @@ public final class RemoteTasks extends PlacedTasks {
     }
 
     private Order plan() {
-        // Links are not encrypted, and each daemon has this variable already.
-        var environment = new LinkedHashMap<>(spec.launch().environment());
+        Map<String, String> environment = bootstrap.sent().among(spec.launch().environment());
+        // Links may not be encrypted, and each daemon has this variable already.
         environment.remove(
                 (firstNode() > 0 ? BatchSystem.of(environment) : spec.cluster().batch()).secretVariable());
         return new Order.Plan(

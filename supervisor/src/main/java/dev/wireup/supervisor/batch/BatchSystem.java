@@ -166,4 +166,9 @@ public interface BatchSystem {
         boolean terminated = waitStatus == Signal.TERM.number() || waitStatus >> Byte.SIZE == Signal.TERM.exitStatus();
         return waitStatus == 0 ? Optional.empty() : cancellation(terminated);
     }
+
+    /** Whether its program, or a daemon that this starts, may need this one of the caller's variables. */
+    default boolean mayNeedToLaunch(String variable) {
+        return true;
+    }
 }

@@ -185,6 +185,13 @@ public final class Slurm implements BatchSystem {
     }
 
     @Override
+    public boolean mayNeedToLaunch(String variable) {
+        return variable.startsWith("SLURM")
+                || variable.startsWith("SRUN_")
+                || List.of("HOME", "USER", "TMPDIR", "JAVA_HOME", "KRB5CCNAME").contains(variable);
+    }
+
+    @Override
     public boolean signalsRanks() {
         return true;
     }

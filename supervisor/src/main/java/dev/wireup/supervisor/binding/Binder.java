@@ -120,4 +120,14 @@ public final class Binder {
         cpus.and(topology.allowed());
         return cpus.isEmpty() ? topology.allowed() : cpus;
     }
+
+    /** Whether a node reads this variable to learn which GPUs the job may use. */
+    public static boolean reads(String variable) {
+        for (Gpu.Vendor vendor : Gpu.Vendor.values()) {
+            if (vendor.variables().contains(variable)) {
+                return true;
+            }
+        }
+        return false;
+    }
 }
