@@ -96,9 +96,7 @@ public final class Doctor {
     private boolean probe(String version) throws IOException, UsageException, InterruptedException {
         Outcome outcome = job("pmi", version);
         if (!outcome.failure().isEmpty()) {
-            fail(
-                    outcome.failure(),
-                    outcome.absentHost().isEmpty() ? adviceOnRanks(version) : adviceOnHost(outcome.absentHost()));
+            fail(outcome.failure(), outcome.absentHost().isEmpty() ? adviceOnRanks(version) : adviceOnHost(outcome));
             return false;
         } else if (outcome.ranks() == 0) {
             fail("no rank of the test job was heard", "leave out options that start no job, or that change its output");
@@ -119,7 +117,13 @@ public final class Doctor {
     }
 
     /** Tries what a daemon needs, one thing after the other, in the way that the daemon was to be started. */
-    private String adviceOnHost(String name) throws UsageException, InterruptedException {
+    private String adviceOnHost(Outcome outcome) throws UsageException, InterruptedException {
+        String connect = "let the hosts connect to this machine, or choose an interface with -iface";
+        // Then a daemon has run, which may be that of a copy.
+        if (outcome.failure().contains("cannot reach mpiexec")) {
+            return connect;
+        }
+        String name = outcome.absentHost();
         ClusterSpec cluster = CommandLine.clusterOf(options, context);
         Host host = cluster.allHosts().stream()
                 .map(Occupancy.HostSlots::host)
@@ -142,7 +146,7 @@ public final class Doctor {
                 return need.getValue();
             }
         }
-        return "let the hosts connect to this machine, or choose an interface with -iface";
+        return connect;
     }
 
     private boolean succeeds(List<String> command, Duration timeout) throws InterruptedException {

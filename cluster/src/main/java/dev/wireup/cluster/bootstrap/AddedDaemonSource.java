@@ -17,7 +17,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -65,7 +64,7 @@ final class AddedDaemonSource implements DaemonSource {
         try {
             ClusterSpec cluster = job.spec().forAdded(host);
             if (cluster.launcher() != ClusterSpec.Launcher.MANUAL) {
-                launch(cluster, member, onEnded);
+                launch(job, cluster, member, onEnded);
             }
         } catch (IOException | UsageException e) {
             onEnded.accept(String.valueOf(e.getMessage()));
@@ -90,26 +89,24 @@ final class AddedDaemonSource implements DaemonSource {
         }
     }
 
-    private void launch(ClusterSpec cluster, int member, Consumer<String> onEnded) throws IOException, UsageException {
+    private void launch(DaemonBootstrap job, ClusterSpec cluster, int member, Consumer<String> onEnded)
+            throws IOException, UsageException {
         Caller caller = context.caller();
-        Host host = cluster.hostOf(member);
-        boolean forked = cluster.isForked(host, caller.host());
-        boolean batchTask = cluster.launcher() == ClusterSpec.Launcher.BATCH && !forked;
-        Entrance entrance = entranceFor(cluster, forked);
+        Entrance entrance = entranceFor(cluster, cluster.isForked(cluster.hostOf(member), caller.host()));
         var joinInfo = new DaemonJoinInfo(
                 entrance.secret(),
-                host.name(),
+                DaemonJoinInfo.NAMED_BY_BATCH_SYSTEM,
                 Interfaces.addressesOf(entrance.address()),
-                cluster.dialPatience(),
-                batchTask);
-        var environment = new LinkedHashMap<>(batchTask ? cluster.batch().launchEnvironment() : caller.environment());
-        if (!batchTask) {
-            environment.put("TMPDIR", context.scratch().path());
-        }
-        var commands = new DaemonCommands(cluster, caller, forPool);
+                cluster.dialPatience());
         processes = processes == null ? new LaunchProcesses(caller, control.mailbox(), control.children()) : processes;
         processes.onEachCommand(onCommand);
-        processes.start(member, commands.on(List.of(host), commands.daemon(joinInfo)), environment, joinInfo, onEnded);
+        new SshOrForkDaemonSource(
+                        new DaemonCommands(cluster, caller, forPool),
+                        joinInfo,
+                        processes,
+                        context.scratch().path(),
+                        daemons::send)
+                .start(job, member, onEnded);
     }
 
     /** The root listens no more widely than its daemons need, so one from further away may need another socket. */

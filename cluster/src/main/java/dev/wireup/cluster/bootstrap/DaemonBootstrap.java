@@ -48,6 +48,9 @@ public final class DaemonBootstrap {
     private @Nullable AddedDaemonSource added;
     private SentVariables sent = SentVariables.ALL;
 
+    /** Counts the news that a host has got more of its copy of Wireup, which puts the join timeout off. */
+    private int copied;
+
     /** Starts nothing yet. */
     public DaemonBootstrap(
             ClusterSpec spec,
@@ -93,12 +96,12 @@ public final class DaemonBootstrap {
     public boolean awaitAll(BitSet arrived) throws InterruptedException {
         BooleanSupplier over = () -> arrived.cardinality() == spec.nodes().size() || isEnding();
         for (Duration idle = Duration.ZERO; idle.compareTo(spec.joinTimeout()) < 0; source.poll(this)) {
-            int before = arrived.cardinality();
+            int before = arrived.cardinality() + copied;
             mailbox.await(over, POLL_INTERVAL);
             if (over.getAsBoolean()) {
                 return true;
             }
-            idle = arrived.cardinality() == before ? idle.plus(POLL_INTERVAL) : Duration.ZERO;
+            idle = arrived.cardinality() + copied == before ? idle.plus(POLL_INTERVAL) : Duration.ZERO;
         }
         return false;
     }
@@ -107,7 +110,7 @@ public final class DaemonBootstrap {
     public void startLate(int member, Consumer<String> onFailed) {
         Consumer<String> failed =
                 why -> onFailed.accept(cannotStart(spec.hostOf(member).name(), why));
-        mailbox.after(spec.joinTimeout(), () -> failed.accept(noAnswer()));
+        failAfterTimeout(failed);
         sourceOf(member).start(this, member, failed);
     }
 
@@ -122,6 +125,8 @@ public final class DaemonBootstrap {
             onEnded(ended.member(), ended.why());
         } else if (report instanceof DaemonEvent.LaunchProcessPrinted said) {
             lastWords.put(said.member(), said.words());
+        } else if (report == DaemonEvent.Simple.COPYING) {
+            onCopyProgress();
         }
     }
 
@@ -178,6 +183,10 @@ public final class DaemonBootstrap {
         expected.set(member);
     }
 
+    void onCopyProgress() {
+        copied++;
+    }
+
     void start(int member) {
         expect(member);
         source.start(this, member, why -> onEnded(member, why));
@@ -219,6 +228,17 @@ public final class DaemonBootstrap {
 
     static String cannotStart(String hosts, String why) {
         return "cannot start the daemon on " + hosts + ": " + why;
+    }
+
+    private void failAfterTimeout(Consumer<String> failed) {
+        int before = copied;
+        mailbox.after(spec.joinTimeout(), () -> {
+            if (copied == before) {
+                failed.accept(noAnswer());
+            } else {
+                failAfterTimeout(failed);
+            }
+        });
     }
 
     /** Once a daemon is in the tree, the tree says whether it lives. */

@@ -51,12 +51,21 @@ final class SshOrForkDaemonSource implements DaemonSource {
     @Override
     public void start(DaemonBootstrap job, int member, Consumer<String> onEnded) {
         Host host = job.spec().hostOf(member);
-        var environment = new LinkedHashMap<>(commands.caller().environment());
+        var environment = new LinkedHashMap<>(
+                isBatchTask(host)
+                        ? commands.cluster().batch().launchEnvironment()
+                        : commands.caller().environment());
         // Our keeper then removes the folder of a daemon on this machine, even if that one's own keeper is killed.
         if (!isBatchTask(host)) {
             environment.put("TMPDIR", scratchFolder);
         }
-        processes.start(member, commandFor(host), environment, joinInfoOf(host), onEnded);
+        if (isInBatchJob()
+                || commands.cluster().isForked(host, commands.caller().host())) {
+            processes.start(member, commandFor(host), environment, joinInfoOf(host), onEnded);
+        } else {
+            processes.startRemotely(
+                    member, commandFor(host), environment, joinInfoOf(host), job::onCopyProgress, onEnded);
+        }
     }
 
     @Override

@@ -131,7 +131,10 @@ public final class Daemon {
         node.children().seal();
     }
 
-    private void onOrder(Order order, Consumer<String> answer) {
+    private void onOrder(Order sent, Consumer<String> answer) {
+        Caller own = node.context().caller();
+        String original = own.environment().get(OwnPaths.ORIGINAL_VARIABLE);
+        Order order = original == null ? sent : new OwnPaths(original, own.product()).applyTo(sent);
         NodeJob current = job;
         try {
             if (order instanceof Order.StartDaemon start) {
@@ -204,11 +207,12 @@ public final class Daemon {
         var environment = new LinkedHashMap<>(start.environment());
         environment.putAll(node.context().caller().environment());
         environment.computeIfPresent("PATH", (name, own) -> start.environment().getOrDefault(name, own) + ":" + own);
-        launchProcesses.start(
+        launchProcesses.startRemotely(
                 start.member(),
                 start.command(),
                 environment,
                 joinInfo.forHost(start.host()),
+                () -> report(DaemonEvent.Simple.COPYING),
                 why -> report(new DaemonEvent.LaunchProcessEnded(start.member(), why)));
         LaunchProcesses started = launchProcesses;
         mailbox.after(

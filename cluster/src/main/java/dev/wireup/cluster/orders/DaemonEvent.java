@@ -33,7 +33,9 @@ public sealed interface DaemonEvent {
         /** The ranks that read stdin have closed it or ended. It may come twice. */
         INPUT_CLOSED,
         /** Every process of the job has gone from this node, and its output has been written. */
-        DONE
+        DONE,
+        /** A host whose daemon this one starts has got more of its copy of Wireup. */
+        COPYING
     }
 
     default Lane lane() {

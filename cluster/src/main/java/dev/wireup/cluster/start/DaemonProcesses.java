@@ -15,6 +15,20 @@ public interface DaemonProcesses {
             DaemonJoinInfo joinInfo,
             Consumer<String> onEnded);
 
+    /**
+     * The same for a command that logs in to another host, which is sent Wireup if it lacks it. {@code onProgress} runs
+     * whenever that has come further.
+     */
+    default void startRemotely(
+            int id,
+            List<String> command,
+            Map<String, String> environment,
+            DaemonJoinInfo joinInfo,
+            Runnable onProgress,
+            Consumer<String> onEnded) {
+        start(id, command, environment, joinInfo, onEnded);
+    }
+
     boolean isAnyRunning(IntPredicate ids);
 
     /** All that is kept of what a process has printed, as a byte string. */

@@ -25,9 +25,12 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** Children of this JVM. What they print is shown only to explain a failure. Main thread only. */
 public final class LaunchProcesses implements DaemonProcesses {
+    static final int SSH_FAILED = 255;
+
     private static final int LINES_SHOWN = 4;
     private static final int CHARS_SHOWN = 2000;
     private static final Duration TERM_PATIENCE = Duration.ofSeconds(2);
@@ -39,6 +42,11 @@ public final class LaunchProcesses implements DaemonProcesses {
     private final ProcessTails tails = new ProcessTails();
     private final Map<Integer, Integer> pids = new HashMap<>();
     private Consumer<List<String>> onCommand = command -> {};
+    private @Nullable ProductFiles productFiles;
+    private boolean ending;
+
+    /** @param code the exit code, or -1 if there is none */
+    record End(int code, String why) {}
 
     public LaunchProcesses(Caller caller, Mailbox mailbox, ChildTracker children) throws SystemError {
         this.caller = caller;
@@ -55,6 +63,35 @@ public final class LaunchProcesses implements DaemonProcesses {
             DaemonJoinInfo joinInfo,
             Consumer<String> onEnded) {
         start(id, command, environment, joinInfo.encode(), (succeeded, why) -> onEnded.accept(why));
+    }
+
+    @Override
+    public void startRemotely(
+            int id,
+            List<String> command,
+            Map<String, String> environment,
+            DaemonJoinInfo joinInfo,
+            Runnable onProgress,
+            Consumer<String> onEnded) {
+        if (LackingHosts.contain(joinInfo.host(), environment)) {
+            new RemoteStart(
+                            this,
+                            mailbox,
+                            new RemoteStart.Request(id, command, environment, joinInfo, onProgress, onEnded))
+                    .begin();
+            return;
+        }
+        run(id, command, environment, joinInfo.encode(), end -> {
+            if (end.code() == 0) {
+                onEnded.accept(end.why());
+            } else {
+                new RemoteStart(
+                                this,
+                                mailbox,
+                                new RemoteStart.Request(id, command, environment, joinInfo, onProgress, onEnded))
+                        .after(end);
+            }
+        });
     }
 
     /** The listener hears each command, which holds no secret. */
@@ -75,6 +112,14 @@ public final class LaunchProcesses implements DaemonProcesses {
             Map<String, String> environment,
             String input,
             BiConsumer<Boolean, String> onEnded) {
+        run(id, command, environment, input, end -> onEnded.accept(end.code() == 0, end.why()));
+    }
+
+    void run(int id, List<String> command, Map<String, String> environment, String input, Consumer<End> onEnded) {
+        if (ending || children.isSealed()) {
+            onEnded.accept(new End(-1, "the job is ending"));
+            return;
+        }
         try {
             onCommand.accept(command);
             int pid = spawn(id, command, environment, input);
@@ -82,12 +127,23 @@ public final class LaunchProcesses implements DaemonProcesses {
             children.spare(pid);
             children.watch(pid, status -> {
                 pids.remove(id);
+                int code = (status & 0x7f) == 0 ? status >> 8 : -1;
                 tails.catchUp(() ->
-                        mailbox.post(() -> onEnded.accept(status == 0, explain(id, pid, command.get(0), status))));
+                        mailbox.post(() -> onEnded.accept(new End(code, explain(id, pid, command.get(0), status)))));
             });
         } catch (IOException e) {
-            onEnded.accept(false, "cannot start " + ByteStrings.readable(command.get(0)) + ": " + e.getMessage());
+            onEnded.accept(new End(-1, "cannot start " + ByteStrings.readable(command.get(0)) + ": " + e.getMessage()));
         }
+    }
+
+    String product() {
+        return caller.product();
+    }
+
+    /** Listed once, when the first host needs them. */
+    ProductFiles productFiles() throws IOException {
+        productFiles = productFiles == null ? ProductFiles.of(product()) : productFiles;
+        return productFiles;
     }
 
     @Override
@@ -106,6 +162,7 @@ public final class LaunchProcesses implements DaemonProcesses {
         List<String> lines = tails.of(id)
                 .lines()
                 .filter(line -> !line.isBlank() && !line.contains(DaemonJoinInfo.FORMAT))
+                .filter(line -> !line.startsWith(RemoteStart.ANSWER))
                 .map(line -> line.strip().replaceFirst("^wireup: ", ""))
                 .distinct()
                 .toList();
@@ -115,6 +172,7 @@ public final class LaunchProcesses implements DaemonProcesses {
 
     @Override
     public void endAll(IntPredicate responsive) throws InterruptedException {
+        ending = true;
         for (int pid : pids.values()) {
             // Only so does a batch system's program end its daemons.
             Libc.KILLPG.call(pid, Signal.TERM.number());

@@ -9,9 +9,7 @@ enum Refusal {
     GPU_TILES(
             "gpu-subdevs-per-proc",
             "only Intel's driver knows the tiles; list them in ZE_AFFINITY_MASK, and use -gpus-per-proc"),
-    LAUNCH_AGENT(
-            "launch-agent hybrid-hosts",
-            "Wireup starts its own daemon, from the same path on every host; -launcher-exec can wrap it"),
+    LAUNCH_AGENT("launch-agent hybrid-hosts", "Wireup starts its own daemon on every host; -launcher-exec can wrap it"),
     X_WINDOWS(
             "enable-x xterm",
             "ranks get your DISPLAY, and no tunnel of ssh; set one with -x, and put xterm -e before the program"),

@@ -22,7 +22,7 @@ class DaemonAdviceIT extends ProductFixture {
         write("remote", "#!/bin/bash\nshift\n" + defect + "\nexec sh -c \"$*\"\n");
         write("other", "#!/bin/sh\nexit 1\n");
 
-        Result result = run("chmod +x remote other; wireup doctor" + REMOTE + "a");
+        Result result = run("chmod +x remote other; WIREUP_CACHE=none wireup doctor" + REMOTE + "a");
 
         assertThat(result.stdout()).containsSubsequence("FAILED  cannot start the daemon on a", "to do: " + advice);
         assertThat(result.status()).isOne();
