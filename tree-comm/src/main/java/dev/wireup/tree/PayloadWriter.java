@@ -2,6 +2,7 @@ package dev.wireup.tree;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
@@ -11,8 +12,17 @@ import java.util.function.Consumer;
 /** Builds a payload that {@link PayloadReader} takes apart in the same order. */
 public final class PayloadWriter {
     // Every frame comes through here, often in code that is not compiled yet, where streams and buffers are slow.
-    private byte[] bytes = new byte[128];
+    private byte[] bytes;
     private int used;
+
+    public PayloadWriter() {
+        this(new byte[128]);
+    }
+
+    /** It writes into this array for as long as that has room. */
+    public PayloadWriter(byte[] room) {
+        bytes = room;
+    }
 
     public PayloadWriter number(int value) {
         makeRoom(Integer.BYTES);
@@ -59,6 +69,22 @@ public final class PayloadWriter {
 
     public PayloadWriter bytes(byte[] value, int from, int to) {
         return number(to - from).raw(value, from, to - from);
+    }
+
+    /** Those that remain in the buffer, which is left as it is. */
+    public PayloadWriter bytes(ByteBuffer value) {
+        int count = value.remaining();
+        number(count).makeRoom(count);
+        value.get(value.position(), bytes, used, count);
+        used += count;
+        return this;
+    }
+
+    /** Fills the rest of its array with zeros, so that {@link #toBytes} need not copy. */
+    public PayloadWriter padded() {
+        Arrays.fill(bytes, used, bytes.length, (byte) 0);
+        used = bytes.length;
+        return this;
     }
 
     /** With no length before them. */

@@ -11,11 +11,11 @@ public final class DaemonEventCodec {
     private DaemonEventCodec() {}
 
     public static byte[] encode(DaemonEvent report) {
-        var out = new PayloadWriter();
         if (report instanceof DaemonEvent.Written written) {
-            out.text("written").number(written.batch().pump());
-            out.list(written.batch().pieces(), piece -> piece.writeTo(out));
-        } else if (report instanceof DaemonEvent.LaunchProcessEnded ended) {
+            return encode(written.batch());
+        }
+        var out = new PayloadWriter();
+        if (report instanceof DaemonEvent.LaunchProcessEnded ended) {
             out.text("helper").number(ended.member()).text(ended.why());
         } else if (report instanceof DaemonEvent.LaunchProcessPrinted said) {
             out.text("said").number(said.member()).text(said.words());
@@ -32,11 +32,20 @@ public final class DaemonEventCodec {
         return out.toBytes();
     }
 
+    private static byte[] encode(OutputBatch batch) {
+        boolean hasRoom = batch.room().length > 0;
+        var out = hasRoom ? new PayloadWriter(batch.room()) : new PayloadWriter();
+        out.text("written").number(batch.pump()).number(batch.credit());
+        out.list(batch.pieces(), piece -> piece.writeTo(out));
+        return (hasRoom ? out.padded() : out).toBytes();
+    }
+
     public static DaemonEvent decode(byte[] payload) {
         var in = new PayloadReader(payload);
         return switch (in.text()) {
             case "written" ->
-                new DaemonEvent.Written(new OutputBatch(in.number(), in.list(() -> OutputBatch.Piece.read(in))));
+                new DaemonEvent.Written(
+                        new OutputBatch(in.number(), in.number(), in.list(() -> OutputBatch.Piece.read(in)), payload));
             case "helper" -> new DaemonEvent.LaunchProcessEnded(in.number(), in.text());
             case "said" -> new DaemonEvent.LaunchProcessPrinted(in.number(), in.text());
             case "warned" -> new DaemonEvent.Warned(in.text());

@@ -48,7 +48,7 @@ public final class RemoteTasks extends PlacedTasks {
     /** The credit of all daemons' pumps together, and the most that one pump gets. */
     private static final int TOTAL_WINDOW_BYTES = 32 << 20;
 
-    private static final int MAX_WINDOW_BYTES = 512 << 10;
+    private static final int MAX_WINDOW_BYTES = 1 << 20;
     private static final Duration LAST_WORDS_PATIENCE = Duration.ofSeconds(1);
     private static final Duration LAUNCH_PROCESS_PATIENCE = Duration.ofMillis(300);
 
@@ -372,7 +372,7 @@ public final class RemoteTasks extends PlacedTasks {
             DaemonEvent report = DaemonEventCodec.decode(payload);
             if (report instanceof DaemonEvent.Written written) {
                 OutputBatch batch = written.batch();
-                output.write(batch, () -> daemons.send(member, new Order.Credit(batch.pump(), batch.weight())));
+                output.write(batch, () -> daemons.send(member, new Order.Credit(batch.pump(), batch.credit())));
             } else if (report == DaemonEvent.Simple.WANT_INPUT && input != null) {
                 input.onWanted(member);
             } else {

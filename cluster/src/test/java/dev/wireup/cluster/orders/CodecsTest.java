@@ -86,9 +86,11 @@ class CodecsTest {
                 new DaemonEvent.Failed(number, text),
                 new DaemonEvent.Written(new OutputBatch(
                         1,
+                        number,
                         List.of(
                                 new OutputBatch.Piece(route, bytes, bytes.length / 3, bytes.length / 2),
-                                new OutputBatch.Piece(route, bytes, 0, bytes.length)))),
+                                new OutputBatch.Piece(route, bytes, 0, bytes.length)),
+                        new byte[0])),
                 DaemonEvent.Simple.DONE);
 
         check(Order.class, orders, OrderCodec::encode, OrderCodec::decode);
@@ -96,8 +98,7 @@ class CodecsTest {
     }
 
     private static boolean holdTheSame(OutputBatch.Piece one, OutputBatch.Piece other) {
-        return one.route().equals(other.route())
-                && Arrays.equals(one.bytes(), one.from(), one.to(), other.bytes(), other.from(), other.to());
+        return one.route().equals(other.route()) && one.bytes().equals(other.bytes());
     }
 
     private static <T> void check(
@@ -107,6 +108,7 @@ class CodecsTest {
             byte[] payload = encode.apply(sample);
             assertThat(decode.apply(payload))
                     .usingRecursiveComparison()
+                    .ignoringFields("batch.room")
                     .withEqualsForType(CodecsTest::holdTheSame, OutputBatch.Piece.class)
                     .isEqualTo(sample);
             assertThatThrownBy(() -> decode.apply(Arrays.copyOf(payload, payload.length - 1)))

@@ -2,6 +2,7 @@ package dev.wireup.node.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,13 +17,13 @@ final class LastLines {
 
     private final Map<Long, byte[]> tails = new LinkedHashMap<>();
 
-    synchronized void add(StreamRoute route, byte[] bytes, int from, int to) {
+    synchronized void add(StreamRoute route, ByteBuffer bytes) {
         Long key = keyOf(route.step(), route.rank());
         byte[] old = Objects.requireNonNullElse(tails.remove(key), new byte[0]);
-        int fresh = Math.min(KEPT_BYTES, to - from);
+        int fresh = Math.min(KEPT_BYTES, bytes.remaining());
         int kept = Math.min(old.length, KEPT_BYTES - fresh);
         byte[] tail = Arrays.copyOfRange(old, old.length - kept, old.length + fresh);
-        System.arraycopy(bytes, to - fresh, tail, kept, fresh);
+        bytes.get(bytes.limit() - fresh, tail, kept, fresh);
         tails.put(key, tail);
         if (tails.size() > MOST_RANKS) {
             tails.remove(tails.keySet().iterator().next());

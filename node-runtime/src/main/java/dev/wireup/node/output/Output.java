@@ -10,6 +10,7 @@ import dev.wireup.supervisor.job.JobOutput;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.threads.Backlog;
 import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.io.SpareArrays;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -139,15 +140,18 @@ public final class Output implements JobOutput {
         return stderr.pump;
     }
 
-    /** From any thread: writes what a daemon has sent, and then runs {@code written} on the pump's thread. */
-    public void write(OutputBatch batch, Runnable written) {
+    /** From any thread: writes what a daemon has sent, and then runs {@code credit} if the batch asks for any. */
+    public void write(OutputBatch batch, Runnable credit) {
         capture.pump(batch.pump()).post(() -> {
             Writer writer = writers.get(batch.pump());
             for (OutputBatch.Piece piece : batch.pieces()) {
-                writer.add(piece.route(), piece.bytes(), piece.from(), piece.to());
+                writer.add(piece.route(), piece.bytes());
             }
             writer.flush();
-            written.run();
+            SpareArrays.RECEIVED.give(batch.room());
+            if (batch.credit() > 0) {
+                credit.run();
+            }
         });
     }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.Terminals;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -43,8 +44,8 @@ public final class ProcessTails {
 
     private final class Keeper implements PumpTarget {
         @Override
-        public void add(StreamRoute route, byte[] bytes, int from, int to) {
-            String all = tails.getOrDefault(route.rank(), "") + new String(bytes, from, to - from, ISO_8859_1);
+        public void add(StreamRoute route, ByteBuffer bytes) {
+            String all = tails.getOrDefault(route.rank(), "") + ISO_8859_1.decode(bytes);
             tails.put(route.rank(), all.substring(Math.max(0, all.length() - KEPT_BYTES)));
         }
 

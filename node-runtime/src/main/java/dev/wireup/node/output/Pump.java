@@ -12,6 +12,7 @@ import dev.wireup.tree.io.Waits;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,14 @@ import java.util.concurrent.TimeUnit;
 final class Pump {
     /** A whole pipe, so that one read never ends in the middle of what a rank wrote at once. */
     static final int READ_BYTES = 64 << 10;
+
+    /** A pipe that has carried so much is widened, since most of a flood's cost is waking the threads along its way. */
+    static final int FLOOD_BYTES = 4 << 20;
+
+    static final int WIDE_PIPE_BYTES = 256 << 10;
+
+    /** The kernel gives a user only so much for pipes. */
+    private static final int MOST_WIDE_PIPES = 8;
 
     /** Twice the largest pipe: all that a rank can have left, and an end to a writer that is not the job's. */
     private static final int DRAIN_BYTES = 2 << 20;
@@ -46,8 +55,9 @@ final class Pump {
     private boolean started;
 
     // The pump's thread only.
-    private final ByteBuffer buffer = DirectBuffers.take();
-    private byte[] bytes = {};
+    private final ByteBuffer usualBuffer = DirectBuffers.take();
+    private ByteBuffer buffer = usualBuffer.slice(0, READ_BYTES);
+    private final Set<Source> widened = new HashSet<>();
     private final Set<Source> holding = new LinkedHashSet<>();
     private long heldBytes;
     private boolean finished;
@@ -85,7 +95,7 @@ final class Pump {
         sources.keySet().forEach(Descriptors::close);
         poller.close();
         target.close();
-        DirectBuffers.give(buffer);
+        DirectBuffers.give(usualBuffer);
         ended.countDown();
     }
 
@@ -107,7 +117,7 @@ final class Pump {
     void flush(Runnable done) {
         post(() -> {
             for (Source source : sources.values()) {
-                drain(source, READ_BYTES);
+                drain(source, widened.contains(source) ? WIDE_PIPE_BYTES : READ_BYTES);
                 if (!source.route.labelled()) {
                     release(source);
                 }
@@ -186,16 +196,14 @@ final class Pump {
     private int read(Source source) {
         int count;
         try {
-            count = Descriptors.read(source.descriptor, buffer.clear().limit(READ_BYTES));
+            count = Descriptors.read(source.descriptor, buffer.clear());
         } catch (SystemError e) {
             // This is how a pseudo-terminal says that its last writer has gone.
             count = 0;
         }
         if (count > 0) {
-            bytes = count <= bytes.length ? bytes : new byte[Math.min(READ_BYTES, 2 * count)];
-            buffer.get(0, bytes, 0, count);
             heldBytes -= source.heldBytes();
-            source.accept(bytes, count, target);
+            source.accept(buffer, count, target);
             heldBytes += source.heldBytes();
             if (source.heldBytes() > 0 && heldBytes <= MAX_HELD_BYTES) {
                 holding.add(source);
@@ -207,7 +215,17 @@ final class Pump {
             close(source);
             return 0;
         }
+        if (source.bytesRead() > FLOOD_BYTES && widened.size() < MOST_WIDE_PIPES && target.takesFloods()) {
+            widen(source);
+        }
         return Math.max(0, count);
+    }
+
+    private void widen(Source source) {
+        if (widened.add(source)) {
+            buffer = buffer.capacity() < WIDE_PIPE_BYTES ? ByteBuffer.allocateDirect(WIDE_PIPE_BYTES) : buffer;
+            Descriptors.widenPipe(source.descriptor, WIDE_PIPE_BYTES);
+        }
     }
 
     private void release(Source source) {
@@ -218,6 +236,7 @@ final class Pump {
 
     private void close(Source source) {
         release(source);
+        widened.remove(source);
         if (sources.remove(source.descriptor, source)) {
             poller.remove(source.descriptor);
             Descriptors.close(source.descriptor);

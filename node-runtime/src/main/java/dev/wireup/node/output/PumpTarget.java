@@ -1,11 +1,13 @@
 package dev.wireup.node.output;
 
+import java.nio.ByteBuffer;
+
 /** Where a pump puts what it has read. Its pump's thread only. */
 interface PumpTarget {
     int NO_STREAM = -1;
 
-    /** The bytes stay as they are until {@link #flush} returns. */
-    void add(StreamRoute route, byte[] bytes, int from, int to);
+    /** Those that remain in the buffer, which it may move. They stay as they are until {@link #flush} returns. */
+    void add(StreamRoute route, ByteBuffer bytes);
 
     /** Passes on what has been added, and waits as long as the reader takes. */
     void flush();
@@ -15,6 +17,11 @@ interface PumpTarget {
 
     /** Whether nothing of this stream can be written any more. */
     default boolean isBroken(StreamRoute route) {
+        return false;
+    }
+
+    /** Whether it can take more than a usual pipe holds at once. */
+    default boolean takesFloods() {
         return false;
     }
 

@@ -22,6 +22,7 @@ final class Sink {
 
     boolean broken;
     private final @Nullable String path;
+    private long bytesWritten;
     private boolean closed;
     private volatile boolean abandoned;
 
@@ -45,6 +46,10 @@ final class Sink {
     }
 
     void write(ByteBuffer bytes) throws SystemError {
+        if (path == null && bytesWritten <= Pump.FLOOD_BYTES && bytesWritten + bytes.remaining() > Pump.FLOOD_BYTES) {
+            Descriptors.widenPipe(descriptor, Pump.WIDE_PIPE_BYTES);
+        }
+        bytesWritten += bytes.remaining();
         int open = path == null ? descriptor : Descriptors.append(descriptor, path);
         try {
             Descriptors.write(open, bytes, () -> abandoned);

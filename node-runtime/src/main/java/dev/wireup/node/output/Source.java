@@ -1,5 +1,6 @@
 package dev.wireup.node.output;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /** One stream of one rank. It holds an unfinished line back, so that no other rank's output lands in the middle. */
@@ -13,10 +14,15 @@ final class Source {
     private byte[] held = NOTHING;
     private int heldBytes;
     private long heldSince;
+    private long bytesRead;
 
     Source(int descriptor, StreamRoute route) {
         this.descriptor = descriptor;
         this.route = route;
+    }
+
+    long bytesRead() {
+        return bytesRead;
     }
 
     int heldBytes() {
@@ -28,10 +34,12 @@ final class Source {
         return route.patience().toNanos() - (System.nanoTime() - heldSince);
     }
 
-    void accept(byte[] bytes, int count, PumpTarget target) {
+    /** The bytes start at 0. */
+    void accept(ByteBuffer bytes, int count, PumpTarget target) {
+        bytesRead += count;
         int limit = route.labelled() ? MAX_LABELLED_LINE_BYTES : MAX_PLAIN_LINE_BYTES;
         int end = count;
-        while (!route.patience().isZero() && end > 0 && bytes[end - 1] != '\n' && count - end <= limit) {
+        while (!route.patience().isZero() && end > 0 && bytes.get(end - 1) != '\n' && count - end <= limit) {
             end--;
         }
         int unfinished = count - end + (end == 0 ? heldBytes : 0);
@@ -40,7 +48,7 @@ final class Source {
         }
         if (end > 0) {
             addHeld(target);
-            target.add(route, bytes, 0, end);
+            target.add(route, bytes.slice(0, end));
             target.flush();
         }
         hold(bytes, end, count);
@@ -52,12 +60,14 @@ final class Source {
     }
 
     private void addHeld(PumpTarget target) {
-        target.add(route, held, 0, heldBytes);
+        if (heldBytes > 0) {
+            target.add(route, ByteBuffer.wrap(held, 0, heldBytes));
+        }
         held = NOTHING;
         heldBytes = 0;
     }
 
-    private void hold(byte[] bytes, int from, int to) {
+    private void hold(ByteBuffer bytes, int from, int to) {
         if (heldBytes == 0) {
             heldSince = System.nanoTime();
         }
@@ -65,7 +75,7 @@ final class Source {
         if (total > held.length) {
             held = Arrays.copyOf(held, Math.max(total, heldBytes + heldBytes / 2));
         }
-        System.arraycopy(bytes, from, held, heldBytes, to - from);
+        bytes.get(from, held, heldBytes, to - from);
         heldBytes = total;
     }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Labels output and collects it into large writes, so that the lines of one read cost one system call. */
 final class Writer implements PumpTarget {
     private static final byte[] ERASE_LINE = {'\r', 0x1B, '[', 'K'};
+    private static final byte[] NOTHING = {};
     private static final byte[] NEWLINE = {'\n'};
 
     private final ByteBuffer staged = DirectBuffers.take();
@@ -23,6 +24,8 @@ final class Writer implements PumpTarget {
     private @Nullable Sink showingProgress;
 
     private boolean rankHasTerminal;
+    /** Lines are looked for in an array, which is quicker than in a buffer. */
+    private byte[] lines = NOTHING;
 
     Writer(Destinations destinations, Labels labels, Meter meter, LastLines lastLines, Output.Listener listener) {
         this.lastLines = lastLines;
@@ -33,27 +36,53 @@ final class Writer implements PumpTarget {
     }
 
     @Override
-    public void add(StreamRoute route, byte[] bytes, int from, int to) {
-        if (route.stream() != 1 && from < to) {
-            lastLines.add(route, bytes, from, to);
+    public void add(StreamRoute route, ByteBuffer bytes) {
+        if (!bytes.hasRemaining()) {
+            return;
+        } else if (route.stream() != 1) {
+            lastLines.add(route, bytes);
         }
         byte[] label = route.labelled() ? labels.of(route) : null;
-        rankHasTerminal |= route.terminal() != Terminals.NONE && from < to;
+        rankHasTerminal |= route.terminal() != Terminals.NONE;
         Sink copy = destinations.copyOf(route);
         if (copy != null) {
-            add(copy, route, label, bytes, from, to);
+            add(copy, route, label, bytes.duplicate());
         }
-        add(destinations.sinkOf(route), route, label, bytes, from, to);
+        add(destinations.sinkOf(route), route, label, bytes);
     }
 
-    private void add(Sink sink, StreamRoute route, byte @Nullable [] label, byte[] bytes, int from, int to) {
-        for (int start = from, end; start < to; start = end) {
-            end = label == null ? to : endOfLine(bytes, start, to);
-            if (label != null && labels.areXml()) {
+    private void add(Sink sink, StreamRoute route, byte @Nullable [] label, ByteBuffer bytes) {
+        int count = bytes.remaining();
+        if (label != null) {
+            lines = count <= lines.length
+                    ? lines
+                    : new byte[Math.max(count, Math.min(Pump.WIDE_PIPE_BYTES, 2 * count))];
+            bytes.get(lines, 0, count);
+            addLines(sink, route, label, lines, count);
+            // A line that was held may be far longer than any read.
+            lines = lines.length > Pump.WIDE_PIPE_BYTES ? NOTHING : lines;
+            return;
+        }
+        sink.openLine = bytes.get(bytes.limit() - 1) == '\n' ? NO_STREAM : route.key();
+        if (bytes.isDirect() && staged.position() == 0 && sink != showingProgress) {
+            write(sink, bytes);
+            return;
+        }
+        while (bytes.hasRemaining()) {
+            int fitting = roomFor(sink, bytes.remaining());
+            staged.put(bytes.slice(bytes.position(), fitting));
+            bytes.position(bytes.position() + fitting);
+        }
+    }
+
+    private void addLines(Sink sink, StreamRoute route, byte[] label, byte[] bytes, int count) {
+        for (int start = 0, end; start < count; start = end) {
+            end = endOfLine(bytes, start, count);
+            if (labels.areXml()) {
                 byte[] element = XmlLines.element(route, label, bytes, start, end);
                 stage(sink, element, 0, element.length);
                 continue;
-            } else if (label != null && sink.openLine != route.key()) {
+            } else if (sink.openLine != route.key()) {
                 endOpenLine(sink);
                 stage(sink, label, 0, label.length);
             }
@@ -80,18 +109,29 @@ final class Writer implements PumpTarget {
 
     @Override
     public void flush() {
-        Sink sink = stagedFor;
-        if (staged.position() > 0 && sink != null && !sink.broken) {
+        if (staged.position() > 0 && stagedFor != null) {
+            write(stagedFor, staged.flip());
+        }
+        staged.clear();
+    }
+
+    private void write(Sink sink, ByteBuffer bytes) {
+        if (!sink.broken) {
+            int before = bytes.remaining();
             meter.startWriting();
             try {
-                sink.write(staged.flip());
+                sink.write(bytes);
             } catch (SystemError e) {
                 sink.broken = true;
                 listener.onWriteFailed(sink.name, e);
             }
-            meter.stopWriting(staged.position());
+            meter.stopWriting(before - bytes.remaining());
         }
-        staged.clear();
+    }
+
+    @Override
+    public boolean takesFloods() {
+        return true;
     }
 
     @Override
@@ -117,18 +157,26 @@ final class Writer implements PumpTarget {
     }
 
     private void stage(Sink sink, byte[] bytes, int from, int to) {
+        int start = from;
+        // Even no bytes erase the line of progress.
+        do {
+            int count = roomFor(sink, to - start);
+            staged.put(bytes, start, count);
+            start += count;
+        } while (start < to);
+    }
+
+    /** Returns how many of so many bytes can be staged now. */
+    private int roomFor(Sink sink, int wanted) {
         if (sink == showingProgress) {
             showingProgress = null;
             stage(sink, ERASE_LINE, 0, ERASE_LINE.length);
         }
-        for (int start = from, count; start < to; start += count) {
-            if (!staged.hasRemaining() || sink != stagedFor) {
-                flush();
-                stagedFor = sink;
-            }
-            count = Math.min(to - start, staged.remaining());
-            staged.put(bytes, start, count);
+        if (!staged.hasRemaining() || sink != stagedFor) {
+            flush();
+            stagedFor = sink;
         }
+        return Math.min(wanted, staged.remaining());
     }
 
     private static int endOfLine(byte[] bytes, int from, int to) {

@@ -26,6 +26,8 @@ public final class Descriptors {
     private static final int F_SETFD = 2;
     private static final int F_SETFL = 4;
     private static final int F_DUPFD_CLOEXEC = 1030;
+    private static final int F_SETPIPE_SZ = 1031;
+    private static final int F_GETPIPE_SZ = 1032;
     private static final short POLLIN = 1;
     private static final short POLLOUT = 4;
     private static final int PIECE_BYTES = 16 << 10;
@@ -129,6 +131,14 @@ public final class Descriptors {
 
     public static void setNonBlocking(int descriptor) throws SystemError {
         Libc.FCNTL.checked(descriptor, F_SETFL, O_NONBLOCK);
+    }
+
+    /** Has a pipe hold at least so much, if the kernel allows it. Any other descriptor stays as it is. */
+    public static void widenPipe(int descriptor, int bytes) {
+        int now = Libc.FCNTL.call(descriptor, F_GETPIPE_SZ);
+        if (now > 0 && now < bytes) {
+            Libc.FCNTL.call(descriptor, F_SETPIPE_SZ, bytes);
+        }
     }
 
     public static void setInheritable(int descriptor) throws SystemError {

@@ -126,7 +126,8 @@ class OrderFormatsTest {
                         new DaemonEvent.LaunchProcessEnded(2, "why"),
                         new DaemonEvent.LaunchProcessPrinted(2, "words"),
                         new DaemonEvent.Failed(new Cause("exit", 3, "message", 1, 2, "a", 4)),
-                        new DaemonEvent.Written(new OutputBatch(1, List.of(new OutputBatch.Piece(ROUTE, DATA, 1, 3)))),
+                        new DaemonEvent.Written(
+                                new OutputBatch(1, 9, List.of(new OutputBatch.Piece(ROUTE, DATA, 1, 3)), new byte[0])),
                         DaemonEvent.Simple.DONE,
                         new DaemonEvent.Warned("text")));
         FormatsTest.addNames(golden, DaemonEvent.Simple.values());

@@ -4,6 +4,7 @@ import dev.wireup.tree.Frame;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.io.SpareArrays;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +49,7 @@ final class Framing {
             int bodyBytes = checked(in.number());
             reserved = budget.reserve((long) headBytes + bodyBytes);
             head = new byte[headBytes];
-            body = new byte[bodyBytes];
+            body = SpareArrays.RECEIVED.take(bodyBytes, bodyBytes);
         }
         if (!take(head, LENGTHS_BYTES, input) || !take(body, LENGTHS_BYTES + head.length, input)) {
             return null;
