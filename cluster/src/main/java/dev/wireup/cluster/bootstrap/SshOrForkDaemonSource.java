@@ -53,7 +53,7 @@ final class SshOrForkDaemonSource implements DaemonSource {
         Host host = job.spec().hostOf(member);
         var environment = new LinkedHashMap<>(
                 isBatchTask(host)
-                        ? commands.cluster().batch().launchEnvironment()
+                        ? job.sent().forLaunchBy(commands.cluster().batch())
                         : commands.caller().environment());
         // Our keeper then removes the folder of a daemon on this machine, even if that one's own keeper is killed.
         if (!isBatchTask(host)) {

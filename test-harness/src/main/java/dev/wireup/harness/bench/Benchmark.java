@@ -72,6 +72,7 @@ public final class Benchmark {
             benchmark.openMpi("4", 1.15);
             benchmark.openMpi("5", 1.0);
             benchmark.manyNodes();
+            benchmark.encryption();
             benchmark.slurmPlugin();
         } finally {
             benchmark.pool.use(null);
@@ -237,6 +238,13 @@ public final class Benchmark {
                 srun.with("-N 16"),
                 Benchmark::warmRound,
                 0.2);
+    }
+
+    private void encryption() throws IOException, InterruptedException {
+        poolOptions = null;
+        for (Comparison row : EncryptionCosts.of(wireup)) {
+            print(row);
+        }
     }
 
     private void slurmPlugin() throws IOException, InterruptedException {

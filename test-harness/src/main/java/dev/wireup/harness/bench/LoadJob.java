@@ -3,6 +3,7 @@ package dev.wireup.harness.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,6 +39,19 @@ record LoadJob(String name, List<String> launcher, String pmiload, Map<String, S
         return new LoadJob(
                 name,
                 Stream.concat(launcher.stream(), Stream.of(options.split(" "))).toList(),
+                pmiload,
+                variables);
+    }
+
+    /** The launcher and all that it starts. */
+    LoadJob onOneCore() throws IOException {
+        String cpu = Files.readString(Path.of("/proc/self/status"))
+                .split("Cpus_allowed_list:\\s*", 2)[1]
+                .split("\\D", 2)[0];
+        return new LoadJob(
+                name,
+                Stream.concat(Stream.of("taskset", "-c", cpu), launcher.stream())
+                        .toList(),
                 pmiload,
                 variables);
     }

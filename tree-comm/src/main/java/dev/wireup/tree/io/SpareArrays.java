@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Large payloads' arrays, to use again. A flood of new ones costs more to clear and collect than to fill. Any thread may
- * call it.
+ * Large payloads' arrays, to use again. A flood of new ones costs more to clear and collect than to fill. Any thread
+ * may call it.
  */
 public final class SpareArrays {
     /** For what links receive. Whoever is a payload's last reader may give it back. */
