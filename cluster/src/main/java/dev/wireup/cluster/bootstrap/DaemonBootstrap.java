@@ -2,27 +2,21 @@ package dev.wireup.cluster.bootstrap;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.wireup.cluster.orders.DaemonChannel;
 import dev.wireup.cluster.orders.DaemonEvent;
 import dev.wireup.cluster.orders.Order;
-import dev.wireup.node.context.JobContext;
-import dev.wireup.node.process.JobControl;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Termination;
+import dev.wireup.supervisor.hosts.ShortList;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.SentVariables;
 import dev.wireup.supervisor.threads.Mailbox;
-import dev.wireup.tree.PortRange;
 import dev.wireup.tree.RangeSet;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.service.RootService;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -35,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 public final class DaemonBootstrap {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
     private static final Duration QUIT_PATIENCE = Duration.ofSeconds(4);
-    private static final int HOSTS_NAMED = 8;
 
     private final ClusterSpec spec;
     private final DaemonSource source;
@@ -63,18 +56,6 @@ public final class DaemonBootstrap {
         this.mailbox = mailbox;
         this.termination = termination;
         this.sendToAll = sendToAll;
-    }
-
-    /** Lets {@link #startLate} start the daemons of hosts that are added later. */
-    public void allowGrowth(
-            RootService service,
-            PortRange ports,
-            JobContext context,
-            JobControl control,
-            DaemonChannel daemons,
-            Consumer<List<String>> onCommand,
-            boolean forPool) {
-        added = new AddedDaemonSource(service, ports, context, control, daemons, onCommand, forPool);
     }
 
     /** Before any daemon starts. */
@@ -151,11 +132,20 @@ public final class DaemonBootstrap {
     }
 
     public String namesOf(RangeSet members) {
-        var names = new StringJoiner(", ");
-        members.toBits().stream()
-                .limit(HOSTS_NAMED)
-                .forEach(member -> names.add(spec.hostOf(member).name()));
-        return names + (members.size() > HOSTS_NAMED ? " and " + (members.size() - HOSTS_NAMED) + " more" : "");
+        return ShortList.of(members.toBits().stream()
+                .mapToObj(member -> spec.hostOf(member).name())
+                .toList());
+    }
+
+    /** The cause for a daemon that has left the tree too soon. */
+    public Cause lossOf(int member, String reason) {
+        String host = spec.hostOf(member).name();
+        return new Cause("lost_node", Termination.FAILURE, "lost " + host + ": " + reason, 0, -1, host, 0);
+    }
+
+    /** Lets {@link #startLate} start the daemons of hosts that are added later. */
+    void allowGrowth(AddedDaemonSource later) {
+        added = later;
     }
 
     ClusterSpec spec() {

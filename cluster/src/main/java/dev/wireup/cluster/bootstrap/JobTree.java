@@ -77,9 +77,10 @@ public record JobTree(
                 : survey.daemons().handTo(listener);
     }
 
-    /** Starts nothing yet. */
+    /** Starts nothing yet. The ports are for hosts that are added later, which may need the root to listen anew. */
     public DaemonBootstrap bootstrap(
             DaemonCommands commands,
+            PortRange ports,
             JobContext context,
             DaemonChannel daemons,
             JobControl control,
@@ -101,7 +102,11 @@ public record JobTree(
             chosen = DaemonSource.launched(
                     commands, joinInfo, processes, context.scratch().path(), daemons::send);
         }
-        return new DaemonBootstrap(cluster, chosen, control.mailbox(), control.termination(), daemons::sendToAll);
+        var bootstrap =
+                new DaemonBootstrap(cluster, chosen, control.mailbox(), control.termination(), daemons::sendToAll);
+        bootstrap.allowGrowth(
+                new AddedDaemonSource(service, ports, context, control, daemons, onCommand, commands.forPool()));
+        return bootstrap;
     }
 
     /** Refuses a job that cannot run behind daemons. */

@@ -67,8 +67,7 @@ public final class PoolDaemons {
                 JobTree.startRoot(spec, ports, Encryption.AUTO, context.caller().host());
         daemons = new DaemonChannel(service, spec.nodes().size(), new Reports());
         var commands = new DaemonCommands(spec, context.caller(), true);
-        bootstrap = new JobTree(service, null).bootstrap(commands, context, daemons, control, command -> {});
-        bootstrap.allowGrowth(service, ports, context, control, daemons, command -> {}, true);
+        bootstrap = new JobTree(service, null).bootstrap(commands, ports, context, daemons, control, command -> {});
         for (Placement.Node node : spec.nodes()) {
             members.put(keyOf(node.host()), members.size() + 1);
         }

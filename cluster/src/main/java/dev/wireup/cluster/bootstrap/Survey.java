@@ -10,7 +10,6 @@ import dev.wireup.node.context.JobContext;
 import dev.wireup.node.process.JobControl;
 import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.binding.Scope;
-import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.spec.ClusterSpec;
@@ -52,6 +51,7 @@ public final class Survey {
         bootstrap = tree.bootstrap(
                 new DaemonCommands(
                         spec, caller, false, job.settings().recovery().outlivesNodes()),
+                job.settings().ports(),
                 context,
                 daemons,
                 control,
@@ -151,12 +151,10 @@ public final class Survey {
 
         @Override
         public void onMemberGone(int member, String reason) {
-            String host = spec.hostOf(member).name();
-            var cause = new Cause("lost_node", Termination.FAILURE, "lost " + host + ": " + reason, 0, -1, host, 0);
             control.mailbox().post(() -> {
                 present.clear(member);
                 if (!dismissed) {
-                    control.termination().fail(cause);
+                    control.termination().fail(bootstrap.lossOf(member, reason));
                 }
             });
         }

@@ -14,9 +14,7 @@ import dev.wireup.node.context.JobContext;
 import dev.wireup.node.output.Output;
 import dev.wireup.node.output.OutputBatch;
 import dev.wireup.node.process.JobControl;
-import dev.wireup.node.ranks.NodeShare;
 import dev.wireup.node.ranks.PlacedTasks;
-import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
@@ -29,31 +27,24 @@ import dev.wireup.supervisor.spec.Recovery;
 import dev.wireup.supervisor.spec.SentVariables;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
-import dev.wireup.tree.Timers;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.root.TreeRoot;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A job's tasks behind a daemon on each node. Main thread only. */
+/** A job's tasks behind a daemon on each node: it follows the daemons, and ends their parts. Main thread only. */
 public final class RemoteTasks extends PlacedTasks {
-    /** The credit of all daemons' pumps together, and the most that one pump gets. */
-    private static final int TOTAL_WINDOW_BYTES = 32 << 20;
-
-    private static final int MAX_WINDOW_BYTES = 1 << 20;
     private static final Duration LAST_WORDS_PATIENCE = Duration.ofSeconds(1);
     private static final Duration LAUNCH_PROCESS_PATIENCE = Duration.ofMillis(300);
 
     private final JobSpec spec;
-    private final Caller caller;
     private final Recovery recovery;
     private final Output output;
     private final Mailbox mailbox;
@@ -61,23 +52,17 @@ public final class RemoteTasks extends PlacedTasks {
     private final EventLoop loop;
     private final DaemonChannel daemons;
     private final DaemonBootstrap bootstrap;
-    private final Preloader preloader;
+    private final ShareStarter starter;
     private final @Nullable InputSender input;
-    private final List<Waiting> waiting = new ArrayList<>();
 
     // Sets of daemons.
     private final BitSet present = new BitSet();
-    private final BitSet startedLate = new BitSet();
-    private final BitSet joined = new BitSet();
     private final BitSet working = new BitSet();
 
     private @Nullable Consumer<String> afterLastWords;
     private @Nullable SpareDaemons spares;
     private int firstLost;
     private boolean launched;
-
-    /** A share whose daemon has yet to come. */
-    private record Waiting(int member, NodeShare share, Consumer<String> onRefused) {}
 
     /** Starts nothing yet. */
     public RemoteTasks(
@@ -86,7 +71,7 @@ public final class RemoteTasks extends PlacedTasks {
         super(facts, spec.cluster(), context.caller(), output);
         this.spec = spec;
         this.output = output;
-        caller = context.caller();
+        Caller caller = context.caller();
         recovery = spec.settings().recovery();
         mailbox = control.mailbox();
         termination = control.termination();
@@ -94,16 +79,14 @@ public final class RemoteTasks extends PlacedTasks {
         daemons = tree.line(firstNode() == 0 ? spec.cluster().allHosts().size() : 0, new Reports());
         bootstrap = tree.bootstrap(
                 new DaemonCommands(spec.cluster(), caller, false, recovery.outlivesNodes()),
+                spec.settings().ports(),
                 context,
                 daemons,
                 control,
                 this::tellOfCommand);
         bootstrap.sendOnly(SentVariables.of(spec.launch()));
-        bootstrap.allowGrowth(
-                tree.service(), spec.settings().ports(), context, control, daemons, this::tellOfCommand, false);
-        preloader = new Preloader(spec.launch(), caller, mailbox, daemons);
+        starter = new ShareStarter(spec, caller, control, daemons, bootstrap, new Daemons());
         launched = firstNode() > 0;
-        joined.set(1, launched);
         input = launched ? null : InputSender.open(spec, caller, daemons, control, output::announce);
         if (!launched) {
             caller.streams().closeStdin();
@@ -118,7 +101,7 @@ public final class RemoteTasks extends PlacedTasks {
                     spec.cluster(), recovery.spares(), bootstrap, planner().orElseThrow(), output);
         }
         bootstrap.run();
-        preloader.sendToFirst(spec.cluster(), termination);
+        starter.preload();
     }
 
     @Override
@@ -127,20 +110,16 @@ public final class RemoteTasks extends PlacedTasks {
             return;
         }
         try {
-            var shares = new ArrayList<Waiting>();
+            var shares = new ArrayList<ShareStarter.Share>();
             for (int node : step.ranksByNode().tailMap(firstNode()).keySet()) {
-                shares.add(new Waiting(node + 1, shareOf(step, daemons.withoutSecret(ticket), node), onRefused));
+                shares.add(new ShareStarter.Share(
+                        node + 1, shareOf(step, daemons.withoutSecret(ticket), node), onRefused));
             }
             if (!launched) {
-                // One broadcast, since the plan holds the whole environment.
-                daemons.sendToAll(plan());
-                shares.forEach(share -> working.set(share.member()));
-                // A host that was asked what it has, and got no rank, has nothing to set up.
-                joined.set(1, spec.cluster().nodes().size() + 1);
-                joined.andNot(working);
+                starter.broadcastPlan(shares);
                 launched = true;
             }
-            shares.forEach(this::startOnceDaemonIsUp);
+            shares.forEach(starter::start);
         } catch (IOException e) {
             onRefused.accept(String.valueOf(e.getMessage()));
         }
@@ -159,7 +138,7 @@ public final class RemoteTasks extends PlacedTasks {
 
     @Override
     public void clear(StepPlan step, Runnable done) {
-        waiting.removeIf(each -> each.share().step() == step.number());
+        starter.forget(step.number());
         var members = new BitSet();
         step.ranksByNode().keySet().forEach(node -> members.set(node + 1, working.get(node + 1)));
         ask(RangeSet.of(members), new Order.Clear(step.number()), Duration.ZERO, answers -> done.run());
@@ -167,7 +146,7 @@ public final class RemoteTasks extends PlacedTasks {
 
     @Override
     public void endAttempt(Runnable afterLastWords, Runnable done) {
-        waiting.clear();
+        starter.forgetAll();
         // Only the first attempt reads stdin.
         stopInput();
         RangeSet members = RangeSet.of(working);
@@ -184,14 +163,8 @@ public final class RemoteTasks extends PlacedTasks {
 
     @Override
     public void await(BooleanSupplier hasSteps) throws InterruptedException {
-        if (launched && !bootstrap.awaitAll(joined)) {
-            var late = new BitSet();
-            late.set(1, spec.cluster().nodes().size() + 1);
-            late.andNot(joined);
-            String limit = Timers.describe(spec.cluster().joinTimeout());
-            termination.fail(
-                    Termination.FAILURE,
-                    "the job was not set up on " + bootstrap.namesOf(RangeSet.of(late)) + " within " + limit);
+        if (launched) {
+            starter.awaitFirstStep();
         }
         mailbox.await(() -> !hasSteps.getAsBoolean() || termination.hasCause());
         daemons.sendToAll(Order.Simple.FINISH);
@@ -244,72 +217,8 @@ public final class RemoteTasks extends PlacedTasks {
         daemons.ask(members, order, patience, answers -> mailbox.post(() -> done.accept(answers)));
     }
 
-    private Order plan() {
-        Map<String, String> environment = bootstrap.sent().among(spec.launch().environment());
-        // Links may not be encrypted, and each daemon has this variable already.
-        environment.remove(
-                (firstNode() > 0 ? BatchSystem.of(environment) : spec.cluster().batch()).secretVariable());
-        return new Order.Plan(
-                spec.launch().withEnvironment(environment),
-                caller.shell(),
-                Math.min(
-                        MAX_WINDOW_BYTES,
-                        TOTAL_WINDOW_BYTES / spec.cluster().nodes().size()));
-    }
-
-    private void startOnceDaemonIsUp(Waiting task) {
-        int member = task.member();
-        if (!present.get(member)) {
-            waiting.add(task);
-            if (!startedLate.get(member)) {
-                startedLate.set(member);
-                bootstrap.startLate(member, why -> onUnreachable(member, why));
-            }
-        } else if (!preloader.hasReached(member)) {
-            waiting.add(task);
-            Runnable start = () -> takeWaitingFor(member).forEach(this::startOnceDaemonIsUp);
-            preloader.sendLate(member, spec.cluster(), start, why -> onUnreachable(member, why));
-        } else if (!termination.hasCause()) {
-            if (!working.get(member)) {
-                working.set(member);
-                daemons.send(member, plan());
-            }
-            ask(
-                    RangeSet.only(member),
-                    new Order.Start(task.share()),
-                    Duration.ZERO,
-                    answers -> onStarted(task, answers.get(member)));
-        }
-    }
-
-    /** Without an answer the daemon is lost, and the step can never have all its ranks. */
-    private void onStarted(Waiting task, @Nullable String refusal) {
-        if (refusal == null && spares == null) {
-            String host = bootstrap.namesOf(RangeSet.only(task.member()));
-            // After the loss itself, which says more if it ends the job.
-            loop.post(() ->
-                    mailbox.post(() -> task.onRefused().accept("lost " + host + " before its ranks had started")));
-        } else if (refusal != null && !refusal.isEmpty()) {
-            task.onRefused().accept(refusal);
-        }
-        // An attempt that is abandoned waits for no node any more.
-        if (task.share().isFirst() && (spares != null || "".equals(refusal))) {
-            joined.set(task.member());
-        }
-    }
-
-    private void onUnreachable(int member, String why) {
-        startedLate.clear(member);
-        for (Waiting task : takeWaitingFor(member)) {
-            planner().orElseThrow().avoid(member - 1);
-            task.onRefused().accept(why);
-        }
-    }
-
-    private List<Waiting> takeWaitingFor(int member) {
-        var taken = new ArrayList<Waiting>();
-        waiting.removeIf(task -> task.member() == member && taken.add(task));
-        return taken;
+    private void afterTreesNews(Runnable action) {
+        loop.post(() -> mailbox.post(action));
     }
 
     private void giveUpOn(BitSet silent) {
@@ -339,8 +248,7 @@ public final class RemoteTasks extends PlacedTasks {
         Optional.ofNullable(spares).ifPresent(each -> each.onGone(member));
         planner().orElseThrow().avoid(member - 1);
         if (matters) {
-            String host = bootstrap.namesOf(RangeSet.only(member));
-            var loss = new Cause("lost_node", Termination.FAILURE, "lost " + host + ": " + reason, 0, -1, host, 0);
+            Cause loss = bootstrap.lossOf(member, reason);
             if (launched) {
                 termination.loseNode(loss);
             } else {
@@ -362,6 +270,33 @@ public final class RemoteTasks extends PlacedTasks {
     private void stopInput() {
         if (input != null) {
             input.stop();
+        }
+    }
+
+    private final class Daemons implements ShareStarter.Job {
+        @Override
+        public BitSet present() {
+            return present;
+        }
+
+        @Override
+        public BitSet working() {
+            return working;
+        }
+
+        @Override
+        public boolean restarts() {
+            return spares != null;
+        }
+
+        @Override
+        public void avoid(int member) {
+            planner().orElseThrow().avoid(member - 1);
+        }
+
+        @Override
+        public void afterTreesNews(Runnable action) {
+            RemoteTasks.this.afterTreesNews(action);
         }
     }
 
@@ -387,14 +322,14 @@ public final class RemoteTasks extends PlacedTasks {
                 Optional.ofNullable(spares).ifPresent(each -> each.onAttached(member));
                 tell(() -> "the daemon on " + spec.cluster().hostOf(member).name() + " is up");
                 bootstrap.onAttached(member);
-                takeWaitingFor(member).forEach(RemoteTasks.this::startOnceDaemonIsUp);
+                starter.startWaitingFor(member);
             });
         }
 
         @Override
         public void onMemberGone(int member, String reason) {
             // Once the steps' roots have heard of it too, since they can name its ranks.
-            loop.post(() -> mailbox.post(() -> onGone(member, reason)));
+            afterTreesNews(() -> onGone(member, reason));
         }
     }
 }

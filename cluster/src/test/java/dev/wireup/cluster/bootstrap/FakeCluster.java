@@ -19,6 +19,8 @@ import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.Occupancy;
 import dev.wireup.supervisor.hosts.Placement;
+import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.AddedHosts;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.tree.RangeSet;
@@ -91,7 +93,10 @@ final class FakeCluster implements Mailbox.Clock, DaemonProcesses {
                 JOIN_TIMEOUT,
                 JOIN_TIMEOUT,
                 Optional.empty(),
-                Optional.empty());
+                Optional.empty(),
+                new AddedHosts(host -> {
+                    throw new UsageException("this job cannot add " + host.name());
+                }));
         var caller = new Caller(
                 "head",
                 "/opt/wireup",

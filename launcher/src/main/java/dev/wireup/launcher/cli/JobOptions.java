@@ -1,7 +1,6 @@
 package dev.wireup.launcher.cli;
 
 import dev.wireup.stepd.program.LinkedMpi;
-import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.input.Setting;
@@ -54,7 +53,6 @@ final class JobOptions {
 
     JobOptions(Context context) {
         caller = context.environment();
-
         this.context = context;
         layout = new LayoutOptions(context);
         cluster = new ClusterOptions(context);
@@ -91,10 +89,6 @@ final class JobOptions {
             case MEMORY_KINDS -> variables.assign(LaunchSpec.MEMORY_KINDS_VARIABLE, use.nextName());
             case ERROR_HANDLER, NO_HOST_NAME -> libraryOptions.apply(use, variables);
             case TOOLS -> tools = true;
-            case PROTOCOL, GRACE, FENCE_TIMEOUT, FENCE_WARNING, PORT_RANGE, REPORT, TIMELINE -> applySetting(use);
-            case STACKS_ON_TIMEOUT, STALL_WARNING, STOP_ON_EXEC, STOP_IN_INIT, ENCRYPT -> applySetting(use);
-            case VERBOSE, DEBUG, TRACE, TRACE_VALUES, KEEP_GOING, KEEP_GOING_WITH_SIGNAL -> applySetting(use);
-            case FAULT_TOLERANCE, MAX_RESTARTS, SPARE_HOSTS, MIN_RANKS -> applySetting(use);
             case FORWARD_SIGNALS -> forwarded = new Setting(typed, use.nextName());
             case PMI_PORT -> pmiPort = true;
             case TIMEOUT -> timeout = Values.timeout(typed, use.next());
@@ -106,18 +100,18 @@ final class JobOptions {
             case INTERNALS -> use.next();
             case ALWAYS_SO -> {}
             case CONFIG_FILE, HELP, VERSION -> throw new UsageException(typed + " cannot stand in a config file");
-            default -> layout.apply(use, section, variables);
+            default -> applySettingOrLayout(use, section);
         }
     }
 
     /** {@code reports} are what the hosts have said of themselves, if they have been asked. */
     JobSpec toJob(List<Section> sections, Map<String, PartCounts> reports) throws UsageException {
+        Parameters parameters = parameters(sections);
         LinkedMpi library = singleton == null
-                ? ProgramFacts.libraryOf(sections, variables, context, prefix, timeout(parameters(sections)))
+                ? ProgramFacts.libraryOf(sections, variables, context, prefix, timeout(parameters))
                 : new LinkedMpi(LinkedMpi.Kind.MPICH, "");
         libraryOptions.requireSupportIn(library);
-        parameterFiles.applyTo(variables, context, library);
-        Parameters parameters = parameters(sections);
+        parameters.addTuned(parameterFiles.applyTo(variables, context, library));
         Layout wantedLayout =
                 layout.toLayout(parameters, library, ProgramFacts.threadsOf(sections, variables, caller), reports);
         ClusterSpec placed =
@@ -144,7 +138,8 @@ final class JobOptions {
                 caller,
                 placed.awaitsReports() ? RangeSet.EMPTY : InputRanks.of(stdin, size),
                 wantedLayout.binding(size, display().showsRanks()),
-                new LaunchSpec.RankOptions(protocol, pmiPort, tools, recordingOf(wanted), output.buffering()),
+                new LaunchSpec.RankOptions(
+                        protocol, pmiPort, tools, wanted.recording(output.printsExitCodes()), output.buffering()),
                 wanted.grace(),
                 staging.toStaging(parameters));
         return new JobSpec(
@@ -158,13 +153,6 @@ final class JobOptions {
                 Optional.ofNullable(singleton),
                 wanted,
                 requests(parameters));
-    }
-
-    /** Only a record brings each rank's status to the launcher. */
-    private Recording recordingOf(JobSettings wanted) {
-        return output.printsExitCodes()
-                ? new Recording(true, wanted.trace(), wanted.debugging().hold())
-                : wanted.recording();
     }
 
     private JobSpec.Requests requests(Parameters parameters) throws UsageException {
@@ -213,8 +201,8 @@ final class JobOptions {
         return singleton != null;
     }
 
-    /** The options that stand for a variable, which every way to launch reads. */
-    private void applySetting(OptionUse use) throws UsageException {
+    /** A setting stands for a variable, which every way to launch reads. The options that remain are about layout. */
+    private void applySettingOrLayout(OptionUse use, Section section) throws UsageException {
         String typed = use.typed();
         switch (use.option()) {
             case PROTOCOL -> set(JobSettings.Key.PMI, typed, use.next());
@@ -238,7 +226,7 @@ final class JobOptions {
             case TRACE_VALUES -> set(JobSettings.Key.TRACE_PMI, typed, "values");
             case ENCRYPT -> set(JobSettings.Key.ENCRYPT, typed, use.next());
             case PORT_RANGE -> set(JobSettings.Key.PORT_RANGE, typed, use.nextName());
-            default -> throw new IllegalArgumentException(typed);
+            default -> layout.apply(use, section, variables);
         }
     }
 

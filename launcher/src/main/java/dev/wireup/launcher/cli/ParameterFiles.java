@@ -22,20 +22,27 @@ final class ParameterFiles {
         tuned.addAll(Values.names(use.nextName()));
     }
 
-    /** What the files of {@code --tune} set gives way to the options, and a parameter to the caller's variables. */
-    void applyTo(Variables variables, Context context, LinkedMpi library) throws UsageException {
+    /**
+     * What the files of {@code --tune} set gives way to the options, and a parameter to the caller's variables. Returns
+     * the variables that they have set.
+     */
+    Map<String, String> applyTo(Variables variables, Context context, LinkedMpi library) throws UsageException {
+        var set = new LinkedHashMap<String, String>();
         for (String path : tuned) {
             if (library.kind() == LinkedMpi.Kind.INTEL) {
                 // Intel's option of that name is for the library.
-                variables.assigned().putIfAbsent("I_MPI_TUNING_BIN", path);
+                set.putIfAbsent("I_MPI_TUNING_BIN", path);
                 continue;
             }
             read(context, path, true).forEach((name, setting) -> {
                 if (!name.contains("_MCA_") || !context.environment().containsKey(name)) {
-                    variables.assigned().putIfAbsent(name, setting.value());
+                    set.putIfAbsent(name, setting.value());
                 }
             });
         }
+        set.keySet().removeAll(variables.assigned().keySet());
+        variables.assigned().putAll(set);
+        return set;
     }
 
     /** Each file's parameters under their variables' names, the file that wins first. */

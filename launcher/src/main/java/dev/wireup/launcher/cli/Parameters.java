@@ -19,8 +19,13 @@ final class Parameters {
 
     /** Refuses a parameter that would make Open MPI's launcher run another job than we would. */
     Parameters(Map<String, String> assigned, Map<String, String> caller) throws UsageException {
-        add(collect(assigned, true));
-        add(collect(caller, false));
+        add(0, collect(assigned, true));
+        add(1, collect(caller, false));
+    }
+
+    /** What {@code --tune} has set stands between the options and the caller's variables. */
+    void addTuned(Map<String, String> assigned) throws UsageException {
+        add(1, collect(assigned, true));
     }
 
     /** Takes what Open MPI's files say about placement, where no variable says it. The rest is the library's. */
@@ -34,15 +39,15 @@ final class Parameters {
                     settings.put(key, setting);
                 }
             });
-            add(settings);
+            add(layers.size(), settings);
         }
     }
 
-    private void add(Map<String, Setting> layer) throws UsageException {
+    private void add(int place, Map<String, Setting> layer) throws UsageException {
         for (Map.Entry<String, Setting> entry : layer.entrySet()) {
             Setting setting = entry.getValue();
             boolean idle = setting.value().isBlank();
-            for (Map<String, Setting> stronger : layers) {
+            for (Map<String, Setting> stronger : layers.subList(0, place)) {
                 idle |= stronger.containsKey(entry.getKey());
             }
             String advice = idle ? null : adviceOn(entry.getKey(), setting);
@@ -50,7 +55,7 @@ final class Parameters {
                 throw UsageException.unsupported(setting.shown(), advice);
             }
         }
-        layers.add(layer);
+        layers.add(place, layer);
     }
 
     /** {@link Setting#NONE} if it is not set. */

@@ -1,5 +1,6 @@
 package dev.wireup.supervisor.job;
 
+import dev.wireup.supervisor.hosts.ShortList;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.spec.Recovery;
 import dev.wireup.tree.RangeSet;
@@ -90,17 +91,11 @@ final class StandIns {
         if (!missing().isEmpty()) {
             changes.add(0, size() + " of its " + first.size() + " ranks, for lack of " + namesOfMissing());
         }
-        return shortList(changes);
+        return ShortList.of(changes);
     }
 
     String namesOfMissing() {
-        return shortList(missing().stream().map(nodes::nameOf).toList());
-    }
-
-    private static String shortList(List<String> items) {
-        int shown = Math.min(items.size(), 8);
-        return String.join(", ", items.subList(0, shown))
-                + (shown < items.size() ? " and " + (items.size() - shown) + " more" : "");
+        return ShortList.of(missing().stream().map(nodes::nameOf).toList());
     }
 
     private int size() {

@@ -28,12 +28,6 @@ public final class AddedHosts {
         this.choice = choice;
     }
 
-    static AddedHosts refusingAll() {
-        return new AddedHosts(host -> {
-            throw new UsageException("this job cannot add " + host.name());
-        });
-    }
-
     public void add(Host host) {
         hosts.add(host);
     }

@@ -41,34 +41,6 @@ public record ClusterSpec(
     /** The word after {@code wireup} on the command line of a daemon that a launcher starts. */
     public static final String DAEMON_COMMAND = "stepd";
 
-    /** For a job that cannot grow. */
-    public ClusterSpec(
-            List<Placement.Node> nodes,
-            List<Occupancy.HostSlots> allHosts,
-            Launcher launcher,
-            BatchSystem batch,
-            LauncherCommand launcherProgram,
-            String networkInterface,
-            Shape shape,
-            Duration nodeTimeout,
-            Duration joinTimeout,
-            Optional<Endpoint> listen,
-            Optional<SharedSecret> secret) {
-        this(
-                nodes,
-                allHosts,
-                launcher,
-                batch,
-                launcherProgram,
-                networkInterface,
-                shape,
-                nodeTimeout,
-                joinTimeout,
-                listen,
-                secret,
-                AddedHosts.refusingAll());
-    }
-
     /** What starts the daemons. */
     public enum Launcher {
         /** The one host is this machine, and the launcher starts the ranks itself. */

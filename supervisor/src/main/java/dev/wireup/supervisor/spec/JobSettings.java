@@ -141,7 +141,12 @@ public record JobSettings(
     }
 
     public Recording recording() {
-        return new Recording(files.any(), trace, debugging.hold());
+        return recording(false);
+    }
+
+    /** Only a record brings each rank's status to the root, so there is one if those are {@code wanted}. */
+    public Recording recording(boolean wanted) {
+        return new Recording(wanted || files.any(), trace, debugging.hold());
     }
 
     private static LaunchSpec.Protocol protocolOf(Setting setting) throws UsageException {

@@ -3,6 +3,7 @@ package dev.wireup.supervisor.status;
 import dev.wireup.stepd.stacks.Place;
 import dev.wireup.stepd.watch.RankView;
 import dev.wireup.stepd.watch.StepView;
+import dev.wireup.supervisor.hosts.ShortList;
 import dev.wireup.tree.RangeSet;
 import java.util.Collections;
 import java.util.Comparator;
@@ -92,9 +93,7 @@ final class StatusText {
 
     static String describe(List<RankView> ranks) {
         List<String> hosts = ranks.stream().map(RankView::host).distinct().toList();
-        String named = String.join(", ", hosts.subList(0, Math.min(HOSTS_NAMED, hosts.size())));
-        return numbersOf(ranks).describe("rank") + " on " + named
-                + (hosts.size() > HOSTS_NAMED ? " and " + (hosts.size() - HOSTS_NAMED) + " more" : "");
+        return numbersOf(ranks).describe("rank") + " on " + ShortList.of(hosts, HOSTS_NAMED);
     }
 
     static RangeSet numbersOf(List<RankView> ranks) {

@@ -12,6 +12,7 @@ import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.Occupancy;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.spec.AddedHosts;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSettings;
 import dev.wireup.supervisor.spec.LaunchSpec;
@@ -82,7 +83,10 @@ class ScriptedJob implements Mailbox.Clock, JobRoot, Tasks, JobOutput {
                 Duration.ZERO,
                 Duration.ZERO,
                 Optional.empty(),
-                Optional.empty());
+                Optional.empty(),
+                new AddedHosts(host -> {
+                    throw new UsageException("this job cannot add " + host.name());
+                }));
     }
 
     /** One event for each second. */
