@@ -203,7 +203,16 @@ final class RemoteStart {
             }
             command.addAll(lastWords.apply(files));
             request.onProgress().run();
-            processes.run(request.id(), command, request.environment(), input, onEnded);
+            // The script's status is the login's.
+            String name = login.get(0).substring(login.get(0).lastIndexOf('/') + 1);
+            processes.run(
+                    request.id(),
+                    command,
+                    request.environment(),
+                    input,
+                    end -> onEnded.accept(new LaunchProcesses.End(
+                            end.code(),
+                            end.why().replace("wireup-copy exited", ByteStrings.readable(name) + " exited"))));
         } catch (IOException e) {
             sending = false;
             giveUp(String.valueOf(e.getMessage()));

@@ -17,11 +17,13 @@ class CompletionIT extends ProductFixture {
             wireup pool start --idle^                     | pool,start,--idle-timeout
             wireup pool start --tree bin^                 | pool,start,--tree,binomial
             wireup pool start --timel^                    | pool,start,--timel
+            wireup pool run --tree fl^-- printen^inp^     | pool,run,--tree,flat,--,printenv,input.dat
             wireup stacks --f^                            | stacks,--full
             wireup why JOB^x                              | why,JOB,x
             wireup daemon --secret-file inp^              | daemon,--secret-file,input.dat
             wireup doctor -launcher fo^zeb^               | doctor,-launcher,fork,zebra1
             wireup run --timel^                           | run,--timeline
+            mpiexec --encrypt ne^                         | --encrypt,never
             mpirun --oversu^                              | --oversubscribe
             mpiexec -oversu^                              | -oversubscribe
             mpiexec --prepend-r^                          | --prepend-rank

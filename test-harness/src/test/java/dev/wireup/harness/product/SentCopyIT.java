@@ -156,6 +156,8 @@ class SentCopyIT extends MpiFixture {
                 "mkdir -p ~/.cache; mount -t tmpfs -o noexec,mode=700 none ~/.cache",
                 "mkdir -p ~/.cache; chmod 777 ~/.cache",
                 "mkdir -p ~/.cache/wireup/copies; chown nobody ~/.cache/wireup/copies",
+                "mkdir -p ~/.cache/wireup ~/mine; ln -sfn ~/mine ~/.cache/wireup/copies;"
+                        + " chown -h nobody ~/.cache/wireup/copies",
                 "export XDG_CACHE_HOME=~/absent"
             })
     void anUnfitHomeGivesWayToVarTmp(String trouble) throws Exception {
@@ -265,6 +267,30 @@ class SentCopyIT extends MpiFixture {
                         .stderr())
                 .contains(message)
                 .hasLineCount(1);
+    }
+
+    @Tag("slow")
+    @Test
+    void anOrdinaryUserWithNoHomeAndNoJavaRunsTheCopyWithItsStartUpCache() throws Exception {
+        write("profile", """
+                mount -t tmpfs none /usr/lib/jvm; cd /; export HOME=/nonexistent TMPDIR=/var/tmp
+                LOGIN_SHELL='setpriv --reuid nobody --regid nogroup --clear-groups dash'
+                """);
+
+        run("chmod 1777 var-tmp;" + MPIEXEC + "-wdir / -hosts a sh -c 'grep -o -m 1 \"copies.*jsa\" /proc/$PPID/maps'"
+                        + " | sed 's,/.*/, ,'")
+                .printed("copies-65534 classes.jsa");
+    }
+
+    @Tag("slow")
+    @Test
+    void aHostWithACopyThatIsDownIsNamedWithSshsWords() throws Exception {
+        run(MPIEXEC + "-hosts a true").ok();
+
+        assertThat(run("sed -i 's/Host closed/Host a/' keys/config;" + MPIEXEC + "-hosts a true")
+                        .failed(1, "cannot start the daemon on a: ssh: connect to host")
+                        .stderr())
+                .endsWith("(hop exited with status 255)\n");
     }
 
     @Tag("slow")
