@@ -209,7 +209,8 @@ final class Meanings {
                     Option.LAUNCHER.describe("""
                     Choose what [starts the daemons][]. It is `ssh`, a batch system (`slurm`, `pbs`, `pbsdsh`,
                     `lsf` or `sge`), `manual` if you start them yourself, or `fork` to fake every host on this
-                    machine.""").offering("ssh slurm pbs pbsdsh lsf sge manual fork"),
+                    machine.
+                    Over ssh, a host that lacks Wireup is sent a copy, unless `WIREUP_CACHE` is `none`.""").offering("ssh slurm pbs pbsdsh lsf sge manual fork"),
                     Option.LAUNCHER_PROGRAM.describe("""
                     Run this program in place of `ssh`, or of the batch system's program."""),
                     Option.LAUNCHER_ARGUMENTS.describe("""
@@ -253,7 +254,8 @@ final class Meanings {
                     Give up on a host that has been silent for this long. The default is 30, and the least is 1."""),
                     Option.JOIN_TIMEOUT.describe("""
                     Give up when no further daemon has come up for this long. The default is that of
-                    `--node-timeout`, but at least 10. With `-launcher manual` it is 300."""),
+                    `--node-timeout`, but at least 10. With `-launcher manual` it is 300.
+                    Time in which a host is being sent a copy of Wireup does not count."""),
                     Option.FENCE_TIMEOUT.describe("""
                     End the job when a fence has waited this long for a rank. By default it waits for ever.
                     `WIREUP_FENCE_TIMEOUT` sets it too.""")),
