@@ -33,6 +33,8 @@
     <junixsocket.version>2.10.1</junixsocket.version>
     <slf4j.version>2.0.17</slf4j.version>
     <c.flags>-std=c11 -O2 -Wall -Wextra</c.flags>
+    <!-- The JDK that runs the tests. Spark's need 17. -->
+    <test.jdk>${java.home}</test.jdk>
     <!-- A library module sets this to false. The others are neither installed nor deployed. -->
     <publish.skip>true</publish.skip>
   </properties>
@@ -102,11 +104,15 @@
           <configuration>
             <!-- These JVMs end before an optimising compiler would have paid for itself. -->
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <jvm>${test.jdk}/bin/java</jvm>
           </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.4</version>
+          <configuration>
+            <jvm>${test.jdk}/bin/java</jvm>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>

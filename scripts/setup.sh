@@ -15,11 +15,49 @@ debian_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >/dev/null
 }
 
-build_tools() {
-    local packages=(gcc libc6-dev mpich libmpich-dev)
-    command -v javac >/dev/null || packages+=(default-jdk-headless)
+# installed_jdk RELEASE: prints the folder of a whole JDK of that release, or fails.
+installed_jdk() {
+    local home javac
+    javac=$(realpath -q "$(command -v javac)") || true
+    for home in "${JAVA_HOME:-}" "${javac%/bin/javac}" /usr/lib/jvm/* "$WIREUP_MPI_DIR/jdk$1/lib/jvm"; do
+        [[ -x $home/bin/javac && -x $home/bin/jlink ]] || continue
+        grep -qs "^JAVA_VERSION=\"$1[.\"]" "$home/release" || continue
+        [[ $home != "$WIREUP_MPI_DIR"/* || -e $home/../../.complete ]] || continue
+        realpath "$home"
+        return
+    done
+    return 1
+}
+
+# jdk RELEASE: the same, but installs it from conda-forge or else from Debian if it must.
+jdk() {
+    local package=openjdk-$1-jdk-headless
+    installed_jdk "$1" && return
+    (conda_environment "jdk$1" "openjdk=$1") || ! apt-cache show "$package" &>/dev/null || debian_packages "$package"
+    installed_jdk "$1"
+}
+
+# The JDK on PATH, or else Debian's default one.
+any_jdk() {
+    command -v javac >/dev/null || debian_packages default-jdk-headless
+    dirname "$(dirname "$(realpath "$(command -v javac)")")"
+}
+
+# Sets JAVA_HOME to the JDK whose runtime starts soonest, unless WIREUP_BUILD_JDK names one.
+compilers() {
+    local packages=() trusted=/etc/ssl/certs/java/cacerts
+    echo '#include <stdio.h>' | cc -E - &>/dev/null || packages+=(gcc libc6-dev)
     command -v mvn >/dev/null || packages+=(maven)
     debian_packages "${packages[@]}"
+    JAVA_HOME=${WIREUP_BUILD_JDK:-$(jdk 25 || any_jdk)}
+    export JAVA_HOME PATH=$JAVA_HOME/bin:$PATH
+    # A JDK from elsewhere does not know the certificates that this machine trusts, such as a proxy's.
+    [ ! -e $trusted ] || export MAVEN_OPTS="-Djavax.net.ssl.trustStore=$trusted ${MAVEN_OPTS:-}"
+}
+
+build_tools() {
+    compilers
+    debian_packages mpich libmpich-dev
 }
 
 # conda_environment NAME PACKAGE...; fails if it is neither there nor installable.

@@ -91,7 +91,7 @@
               <jvm>${project.basedir}/src/test/apart/bin/java</jvm>
               <environmentVariables>
                 <!-- Failsafe would point it at that script's folder. -->
-                <JAVA_HOME>${java.home}</JAVA_HOME>
+                <JAVA_HOME>${test.jdk}</JAVA_HOME>
               </environmentVariables>
             </configuration>
           </plugin>
