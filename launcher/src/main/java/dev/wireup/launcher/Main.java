@@ -21,6 +21,7 @@ import dev.wireup.node.context.Caller;
 import dev.wireup.node.posix.Libc;
 import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.threads.Preloader;
 import dev.wireup.supervisor.threads.Workers;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -123,13 +124,6 @@ public final class Main {
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", level.isEmpty() ? "off" : level);
         // It would otherwise warn when two threads are the first to log at once.
         System.setProperty("slf4j.internal.verbosity", "ERROR");
-        var loader = new Thread("wireup-libraries") {
-            @Override
-            public void run() {
-                Libc.errno();
-            }
-        };
-        loader.setDaemon(true);
-        loader.start();
+        Preloader.start(Libc::errno);
     }
 }

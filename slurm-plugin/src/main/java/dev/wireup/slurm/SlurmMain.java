@@ -3,6 +3,7 @@ package dev.wireup.slurm;
 import dev.wireup.stepd.files.AbandonedSharedMemory;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.supervisor.input.UsageException;
+import dev.wireup.supervisor.threads.Preloader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +20,7 @@ public final class SlurmMain {
 
     public static void main(String[] ignored) throws IOException {
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
+        Preloader.start(() -> {});
         PluginArguments arguments = PluginArguments.read();
         int status = 0;
         try {

@@ -1,5 +1,7 @@
 package dev.wireup.pmix.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.agent.node.NodeCore;
 import dev.wireup.agent.node.PmixCalls;
@@ -35,8 +37,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -45,6 +47,9 @@ import java.util.stream.Stream;
  * only.
  */
 public final class PmixNode implements TreeMember.Listener {
+    /** It passes twice, so that a job that was suspended meanwhile still has one whole turn. */
+    private static final Duration HALF_PATIENCE = Duration.ofSeconds(30);
+
     private final EventLoop loop;
     private final String host;
     private final PmixSettings settings;
@@ -53,6 +58,7 @@ public final class PmixNode implements TreeMember.Listener {
     private final PipeEndpoint library;
     private final PmixCollectives collectives;
     private final CollectiveUpcalls collectiveUpcalls;
+    private final ClientQueries queries;
     private final Map<String, Namespace> namespaces = new LinkedHashMap<>();
     private final Map<String, Reconnections> reconnections = new HashMap<>();
     /** The steps whose ranks have been told of the server. The others have no PMIx to lose. */
@@ -72,6 +78,8 @@ public final class PmixNode implements TreeMember.Listener {
         tree = service.tree().open(ChannelIds.PMIX, this);
         collectives = new PmixCollectives(service.tree(), host, loop);
         collectiveUpcalls = new CollectiveUpcalls(collectives, host);
+        boolean spawns = settings.features().contains(PmixSettings.Feature.SPAWN);
+        queries = new ClientQueries(namespaces.values(), spawns, this::askRoot);
         String home = settings.folder().isEmpty() ? folder : settings.folder();
         var directives = new ArrayList<>(List.of(
                 Info.list(settings.libraries().stream().map(Info::text).toList()),
@@ -101,7 +109,7 @@ public final class PmixNode implements TreeMember.Listener {
         step.whenFailed(cause -> variables.completeExceptionally(new StepAlreadyFailed(cause)));
         step.offer(layout -> {
             collectiveUpcalls.onLayout(namespace.step(), layout);
-            library.ask(namespace.registration(layout, others), answer -> {
+            askOrGiveUp(namespace.registration(layout, others), answer -> {
                 noteTrouble(answer);
                 if (answer.status() != Status.SUCCESS) {
                     variables.completeExceptionally(new IOException(trouble));
@@ -119,6 +127,21 @@ public final class PmixNode implements TreeMember.Listener {
             });
         });
         return variables;
+    }
+
+    /** No rank starts before the answer, so no other wait would name a server that hangs. */
+    private void askOrGiveUp(PmixMessage question, Consumer<PmixMessage> onAnswer) {
+        var deadline = new AtomicReference<Timers.Timer>();
+        deadline.set(loop.schedule(HALF_PATIENCE, () -> deadline.set(loop.schedule(HALF_PATIENCE, this::giveUp))));
+        library.ask(question, answer -> {
+            requireNonNull(deadline.get()).cancel();
+            onAnswer.accept(answer);
+        });
+    }
+
+    private void giveUp() {
+        trouble = "libpmix's server has not answered in " + Timers.describe(HALF_PATIENCE.plus(HALF_PATIENCE));
+        server.kill();
     }
 
     /** Returns whether the server has ended with this, its last step. */
@@ -187,7 +210,7 @@ public final class PmixNode implements TreeMember.Listener {
             case GROUP -> enterGroup(message, reply);
             case MODEX -> askRoot(message, inTime(message, reply));
             case FAILED -> fail(Info.textOf(message.infos(), ""));
-            case QUERY -> query(message, 0, new ArrayList<>(), reply);
+            case QUERY -> queries.answer(message, reply);
             case EVENT -> tellRoot(message);
             case LOG, CONTROL -> askRoot(message, reply);
             default -> {
@@ -252,45 +275,6 @@ public final class PmixNode implements TreeMember.Listener {
             }
             default -> reply.accept(PmixMessage.answer(Status.NOT_SUPPORTED));
         }
-    }
-
-    /** One key after another. A key that has no answer is left out. */
-    private void query(PmixMessage message, int index, List<Info> results, Consumer<PmixMessage> reply) {
-        if (index == message.infos().size()) {
-            reply.accept(PmixMessage.answer(results.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS, results));
-            return;
-        }
-        Info question = message.infos().get(index);
-        Consumer<List<Info>> next = found -> {
-            results.addAll(found);
-            query(message, index + 1, results, reply);
-        };
-        if (question.key().equals("pmix.qry.spawn") && settings.features().contains(PmixSettings.Feature.SPAWN)) {
-            next.accept(List.of(Info.text(question.key(), String.join(",", new TreeSet<>(PmixSpawns.KEYS.keySet())))));
-        } else if (question.key().equals("pmix.qry.psetnum")) {
-            next.accept(List.of(Info.scalar(question.key(), Info.SIZE, psets().size())));
-        } else if (question.key().equals("pmix.qry.psets")) {
-            next.accept(List.of(Info.text(question.key(), String.join(",", psets()))));
-        } else if (question.key().equals("pmix.qry.pmems")) {
-            String pset = Info.textOf(question.items(), "pmix.pset.nm");
-            List<Info> members = namespaces.values().stream()
-                    .flatMap(each -> each.membersOf(pset).stream())
-                    .toList();
-            next.accept(members.isEmpty() ? List.of() : List.of(Info.array(question.key(), Info.PROC, members)));
-        } else if (Set.of("pmix.qry.spawn", "pmix.qry.debug").contains(question.key())) {
-            next.accept(List.of(Info.text(question.key(), "")));
-        } else {
-            PmixMessage single = PmixMessage.of(Kind.QUERY, message.who(), question);
-            askRoot(single, answer -> next.accept(answer.status() == Status.SUCCESS ? answer.infos() : List.of()));
-        }
-    }
-
-    /** libpmix does not say which of its clients asks. */
-    private List<String> psets() {
-        return namespaces.values().stream()
-                .flatMap(each -> each.psets().stream())
-                .distinct()
-                .toList();
     }
 
     private void signal(PmixMessage order) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -137,6 +138,15 @@ class OpenMpiIT extends MpiFixture {
                         + "mpiexec -launcher fork -hosts a:2,b:2 --mca mpi_yield_when_idle 1 -n 2 "
                         + Mpi.OPEN_MPI_5.python() + " family.py")
                 .printed("0 6 5", "1 6 5", "2 6 1", "3 6 1");
+    }
+
+    @Test
+    @Tag("slow")
+    void aLibpmixThatNeverAnswersFailsTheJob() throws Exception {
+        write("stuck.c", "#include <unistd.h>\nvoid PMIx_Get_version(void) { for (;;) pause(); }\n");
+
+        run(CC + "-shared -fPIC stuck.c -o stuck.so && WIREUP_PMIX_LIBRARY=$PWD/stuck.so mpiexec --pmi pmix true")
+                .failed(1, "the program needs PMIx, and on HOST libpmix's server has not answered in 60 s");
     }
 
     @Test
