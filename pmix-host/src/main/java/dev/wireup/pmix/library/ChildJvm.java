@@ -11,9 +11,13 @@ import java.security.CodeSource;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The command for a small JVM that runs a class of ours. */
 public final class ChildJvm {
+    /** Set while the build records which classes a job loads: a program that stands in for java. */
+    static final @Nullable String RECORDER = System.getProperty("wireup.java");
+
     private ChildJvm() {}
 
     /** Its class path holds the jars of {@code main}, of the {@code needed} classes and of jffi. */
@@ -28,7 +32,7 @@ public final class ChildJvm {
     /** With this JVM's own options, which fit the user's limits and start it sooner. */
     private static List<String> ofProduct(String lib) {
         return List.of(
-                System.getProperty("wireup.java", java()),
+                RECORDER == null ? java() : RECORDER,
                 "@" + lib + "/jvm.options",
                 "-Xmn2m",
                 "-Xmx" + Runtime.getRuntime().maxMemory(),

@@ -6,6 +6,7 @@ import dev.wireup.pmix.message.PmixMessage;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
+import dev.wireup.tree.io.Closeables;
 import dev.wireup.tree.io.Waits;
 import java.io.DataInputStream;
 import java.io.FileOutputStream;
@@ -115,13 +116,22 @@ public final class ChildServer {
         synchronized (writer) {
             writer.shutdown();
         }
+        if (ChildJvm.RECORDER != null) {
+            // Only a JVM that ends by itself records its lambdas.
+            Closeables.closeQuietly(child.getOutputStream());
+            awaitExit();
+        }
         child.toHandle().destroyForcibly();
     }
 
     public void stop() {
         kill();
-        child.destroyForcibly()
-                .onExit()
+        child.destroyForcibly();
+        awaitExit();
+    }
+
+    private void awaitExit() {
+        child.onExit()
                 .completeOnTimeout(child, EXIT_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
     }

@@ -37,7 +37,7 @@ final class InProcessServer {
 
     private final PipeEndpoint agent;
     private final Map<Long, Consumer<PmixMessage>> modexes = new ConcurrentHashMap<>();
-    private final Set<Proc> namespaces = new HashSet<>();
+    private final Set<String> namespaces = new HashSet<>();
     private @Nullable Library library;
     private @Nullable Upcalls upcalls;
     private long onModex;
@@ -60,7 +60,7 @@ final class InProcessServer {
                 case START -> reply.accept(start(message.infos(), arena));
                 case REGISTER -> reply.accept(register(message, arena));
                 case FORGET -> {
-                    namespaces.remove(message.who());
+                    namespaces.remove(message.who().namespace());
                     call("PMIx_server_deregister_nspace", arena.proc(message.who()), upcalls().releaseAfterCall, 0);
                 }
                 case RESET -> reply.accept(reset(arena));
@@ -106,8 +106,8 @@ final class InProcessServer {
             if (upcalls.hasLeftovers() || !modexes.isEmpty()) {
                 return PmixMessage.answer(Status.NOT_SUPPORTED);
             }
-            namespaces.add(Proc.all("none"));
-            namespaces.forEach(namespace -> call("PMIx_server_deregister_nspace", arena.proc(namespace), 0, 0));
+            namespaces.add("none");
+            namespaces.forEach(name -> call("PMIx_server_deregister_nspace", arena.proc(Proc.all(name)), 0, 0));
             namespaces.clear();
         }
         return PmixMessage.answer(Status.SUCCESS);
@@ -137,7 +137,7 @@ final class InProcessServer {
             return PmixMessage.answer(Status.NOT_FOUND);
         }
         long namespace = arena.proc(message.who());
-        namespaces.add(message.who());
+        namespaces.add(message.who().namespace());
         var facts = new ArrayList<Info>();
         for (Info fact : message.infos()) {
             facts.add(withLocality(fact, arena));
