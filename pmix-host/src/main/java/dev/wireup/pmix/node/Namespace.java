@@ -11,7 +11,7 @@ import dev.wireup.pmix.message.PmixMessage.Kind;
 import dev.wireup.pmix.message.Proc;
 import dev.wireup.tree.RangeSet;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -73,10 +73,9 @@ public record Namespace(
         List<Integer> firstRanks = facts.firstRanks();
         var procs = new ArrayList<Proc>();
         // PMIx counts local ranks in the order of their ranks.
-        List<LocalRank> inOrder =
-                ranks.stream().sorted(Comparator.comparingInt(LocalRank::rank)).toList();
+        int[] inOrder = ranks.stream().mapToInt(LocalRank::rank).sorted().toArray();
         for (LocalRank rank : ranks) {
-            int local = inOrder.indexOf(rank);
+            int local = Arrays.binarySearch(inOrder, rank.rank());
             List<Info> own = rankFacts(rank.rank(), rank.appnum(), firstRanks);
             own.add(Info.scalar("pmix.lrank", Info.UINT16, local));
             own.add(Info.scalar("pmix.nrank", Info.UINT16, others + local));
