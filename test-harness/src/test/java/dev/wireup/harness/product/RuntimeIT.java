@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which Java runs the product: its own runtime with the start-up cache, or one that the user has chosen. */
 class RuntimeIT extends MpiFixture {
@@ -43,6 +44,28 @@ class RuntimeIT extends MpiFixture {
                         .hasSizeGreaterThan(ours.size() * 8 / 10);
             });
         }
+    }
+
+    /** Each of these has cost a launch a tenth of its time or more. ObjectMethods is a record's generated equals. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "-n 2 --timeout 100.5 --stall-warning 100",
+                "-launcher fork -hosts a:2 --bind-to hwthread:overload-allowed"
+            })
+    void noJvmOfAJobInitialisesWhatIsSlowToStart(String options) throws Exception {
+        write(
+                "java",
+                "#!/bin/bash\nexec " + PRODUCT + OWN_JAVA + " -Dwireup.java=$0 \"$1\" -Xlog:class+init:file=" + folder
+                        + "/log.%p \"${@:2}\"\n");
+        run("chmod +x java; " + build(Mpi.OPEN_MPI_4) + "WIREUP_JAVA=$PWD/java mpiexec " + options + " ./app world")
+                .printed(worldOf(2));
+
+        assertThat(run("grep -ho \"Initializing '[^']*\" log.* | sed 's,.*/,,' | sort -u")
+                        .ok()
+                        .lines())
+                .contains("Main", "ChildServer")
+                .doesNotContain("BigDecimal", "ObjectMethods", "LogManager", "POSIXFactory");
     }
 
     @Test
