@@ -16,14 +16,14 @@ import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.PortVariables;
+import dev.wireup.supervisor.threads.Workers;
 import dev.wireup.tree.Encryption;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.RangeSet;
-import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.root.TreeRoot;
+import dev.wireup.tree.service.KeptRoots;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
@@ -33,9 +33,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A pool's daemons and their tree. Each job has a tree of its own, which they join on a thread for that job. */
+/** A pool's daemons and their tree. Each job has a tree of its own, on threads and links that no other has meanwhile. */
 public final class PoolDaemons {
-    private static final int NONCE_BYTES = 16;
+    private static final int MOST_KEPT_ROOTS = 4;
+
+    /** Of the pool's descriptors, kept roots may hold one in so many. */
+    private static final int KEPT_SHARE = 16;
 
     private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
@@ -44,6 +47,7 @@ public final class PoolDaemons {
     private final PortRange ports;
     private final JobControl control;
     private final RootService service;
+    private final KeptRoots roots;
     private final DaemonChannel daemons;
     private final DaemonBootstrap bootstrap;
     private final Map<Host, Integer> members = new ConcurrentHashMap<>();
@@ -65,6 +69,8 @@ public final class PoolDaemons {
         this.control = control;
         service =
                 JobTree.startRoot(spec, ports, Encryption.AUTO, context.caller().host());
+        long room = context.descriptorLimit() / KEPT_SHARE / (spec.nodes().size() + MOST_KEPT_ROOTS);
+        roots = new KeptRoots(service.address().getAddress(), service.secret(), (int) Math.min(MOST_KEPT_ROOTS, room));
         daemons = new DaemonChannel(service, spec.nodes().size(), new Reports());
         var commands = new DaemonCommands(spec, context.caller(), true);
         bootstrap = new JobTree(service, null).bootstrap(commands, ports, context, daemons, control, command -> {});
@@ -107,15 +113,12 @@ public final class PoolDaemons {
     /** For a job that it {@link #canServe}. */
     public JobTree openTree(JobSpec jobSpec, JobContext context) throws IOException, UsageException {
         ClusterSpec cluster = JobTree.clusterOf(jobSpec, context.caller());
-        // Links may not be encrypted, so only this part of the job's secret crosses them.
-        String nonce = Entropy.hex(NONCE_BYTES);
-        var address = new InetSocketAddress(service.address().getAddress(), 0);
         PortRange own = jobSpec.settings().ports();
-        RootService root = RootService.start(
-                address,
-                service.secret() + nonce,
-                JobTree.settingsOf(
-                        cluster, own.isAny() ? ports : own, jobSpec.settings().encryption()));
+        RootService root = roots.start(JobTree.settingsOf(
+                cluster, own.isAny() ? ports : own, jobSpec.settings().encryption()));
+        root.loop().post(Workers.passGuardOn());
+        // Links may not be encrypted, so only this part of the job's secret crosses them.
+        String nonce = root.secret().substring(service.secret().length());
         return new JobTree(root, (job, jobsMember, onEnded) -> {
             Host host = cluster.hostOf(jobsMember);
             int member = requireNonNull(members.get(keyOf(host)));
@@ -124,6 +127,7 @@ public final class PoolDaemons {
                     nonce,
                     cluster.dialPatience(),
                     spec.isForked(host, context.caller().host()));
+            root.expectMember();
             daemons.ask(
                     RangeSet.only(member),
                     order,

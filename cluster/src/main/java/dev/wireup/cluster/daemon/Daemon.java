@@ -22,6 +22,7 @@ import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.threads.Mailbox;
+import dev.wireup.supervisor.threads.Workers;
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.PendingAnswer;
@@ -75,13 +76,23 @@ public final class Daemon {
     /** The watchdog kills the JVM unless it is called again in time. */
     public Daemon(JobContext context, DaemonJoinInfo joinInfo, boolean besideCaller, Consumer<Duration> watchdog)
             throws IOException {
+        this(context, joinInfo, besideCaller, watchdog, MemberService.remote(joinInfo.launcher(), joinInfo.secret()));
+    }
+
+    Daemon(
+            JobContext context,
+            DaemonJoinInfo joinInfo,
+            boolean besideCaller,
+            Consumer<Duration> watchdog,
+            MemberService service)
+            throws IOException {
+        this.service = service;
         this.joinInfo = joinInfo;
         this.watchdog = watchdog;
         boolean byBatchSystem = joinInfo.isStartedByBatchSystem();
         BatchSystem batch = byBatchSystem ? BatchSystem.of(context.caller().environment()) : BatchSystem.NONE;
         String name = joinInfo.host().equals(DaemonJoinInfo.NAMED_BY_BATCH_SYSTEM) ? batch.nodeName() : joinInfo.host();
 
-        service = MemberService.remote(joinInfo.launcher(), joinInfo.secret());
         context.cleanup().atEnd(service::stop);
         node = new Node(
                 name, batch, besideCaller, context, mailbox, new ChildTracker(context.parent(), mailbox), service);
@@ -90,19 +101,20 @@ public final class Daemon {
 
     /** Throws if the launcher could not be reached, or was lost before the job had ended here. */
     public void run(Consumer<SignalListener> frontEnd) throws IOException, InterruptedException {
-        service.loop().onCrash(error -> fail(Termination.FAILURE, "failed: " + error));
+        node.context().cleanup().atEnd(service.loop().onCrash(error -> fail(Termination.FAILURE, "failed: " + error)));
         service.join(node.name(), joinInfo.patience());
-        service.loop().post(this::beat);
+        service.loop().post(node.context().pooled() ? Workers.passGuardOn() : this::beat);
         frontEnd.accept(events);
         mailbox.await(() -> job != null || quitting);
         NodeJob started = job;
+        boolean inOrder = true;
         if (started != null) {
-            started.run();
+            inOrder = started.run();
             report(DaemonEvent.Simple.DONE);
         }
         String reason = lostBecause;
         mailbox.await(() -> quitting);
-        leave();
+        leave(inOrder && lostBecause == null);
         if (reason != null) {
             throw new IOException("cannot reach mpiexec: " + reason);
         }
@@ -114,7 +126,7 @@ public final class Daemon {
         service.loop().schedule(HEARTBEAT, this::beat);
     }
 
-    private void leave() throws InterruptedException {
+    private void leave(boolean inOrder) throws IOException, InterruptedException {
         var childless = new AtomicBoolean();
         service.loop().post(() -> service.tree().whenChildless(() -> mailbox.post(() -> childless.set(true))));
         LaunchProcesses started = launchProcesses;
@@ -123,6 +135,9 @@ public final class Daemon {
                         && (pooledJobs == null || pooledJobs.isEmpty())
                         && (started == null || !started.isAnyRunning(id -> true)),
                 CHILDREN_PATIENCE);
+        if (inOrder) {
+            service.stopInOrder();
+        }
         service.stop();
         watchdog.accept(JOIN_INFO_PATIENCE);
         if (started != null) {

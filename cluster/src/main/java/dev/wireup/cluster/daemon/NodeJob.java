@@ -83,11 +83,12 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         sender.capture().start();
     }
 
-    /** Returns when every process has gone and the output is out. */
-    void run() throws InterruptedException {
+    /** Returns when every process has gone and the output is out, and says whether the job has ended by itself. */
+    boolean run() throws InterruptedException {
         ranks.await(() -> !finished);
         control.termination().awaitOutput(sender::drain);
         sender.stop();
+        return !control.termination().hasCause();
     }
 
     /** On the agent's thread. Returns false for an order that is the main thread's. */

@@ -13,6 +13,7 @@ import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.threads.CleanupStack;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.supervisor.threads.Workers;
+import dev.wireup.tree.service.KeptMembers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -33,6 +34,7 @@ final class PooledJobs {
     private final ChildTracker children;
     private final RankStarter starter;
     private final Deque<Shepherd> idle = new ArrayDeque<>();
+    private final KeptMembers members = new KeptMembers();
     private int running;
 
     PooledJobs(JobContext context, Mailbox mailbox, ChildTracker children) throws IOException {
@@ -59,7 +61,8 @@ final class PooledJobs {
                                 context.forPooledJob(context.caller(), shepherd, cleanup),
                                 joinInfo,
                                 besideCaller,
-                                patience -> {})
+                                patience -> {},
+                                members.member(joinInfo.launcher(), joinInfo.secret()))
                         .run(listener -> {});
             } catch (IOException | InterruptedException e) {
                 why = String.valueOf(e.getMessage());
@@ -105,8 +108,10 @@ final class PooledJobs {
 
     private Shepherd start(Shepherd shepherd, Map<Integer, Integer> descriptors) throws IOException {
         List<String> command = List.of(context.caller().product() + "/bin/wireup", "shepherd");
+        // Otherwise each rank, between its fork and its exec, would look up the functions that only ranks call.
+        Map<String, String> variables = Map.of("LD_BIND_NOW", "1");
         try {
-            int pid = starter.start(new RankCommand(command, Map.of(), "", "", List.of(), descriptors, Set.of()));
+            int pid = starter.start(new RankCommand(command, variables, "", "", List.of(), descriptors, Set.of()));
             children.spare(pid);
             children.watch(pid, status -> killOrphans(status == 0 ? 0 : KILL_ROUNDS));
             return shepherd;

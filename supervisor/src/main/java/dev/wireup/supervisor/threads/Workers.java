@@ -41,6 +41,12 @@ public final class Workers {
         start(() -> guard.run(job), guard);
     }
 
+    /** For a thread that the calling thread's job takes over from another job. That thread runs the result. */
+    public static Runnable passGuardOn() {
+        Thread.UncaughtExceptionHandler guard = GUARD.get();
+        return () -> GUARD.set(guard);
+    }
+
     /** The guard also hears of the tasks that this one starts. */
     private static void start(Runnable task, Thread.@Nullable UncaughtExceptionHandler guard) {
         THREADS.execute(() -> {

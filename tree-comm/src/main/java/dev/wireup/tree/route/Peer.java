@@ -49,9 +49,11 @@ public final class Peer implements Link.Receiver {
     }
 
     public void setTimeout(Duration agreed) {
-        timeout = agreed;
-        nextTick.cancel();
-        tick();
+        if (!agreed.equals(timeout)) {
+            timeout = agreed;
+            nextTick.cancel();
+            tick();
+        }
     }
 
     /** The other end counts as silent after a few ticks, and not the whole timeout. */

@@ -15,11 +15,20 @@ import org.jspecify.annotations.Nullable;
 
 /** A tree's member on an agent thread. Any thread may call it. */
 public final class MemberService {
+    static final String THREAD = "wireup-agent-node";
+
     private final EventLoop loop;
     private final TreeMember tree;
     private final @Nullable TcpNetwork ownNetwork;
+    private final KeptMembers.@Nullable Kept kept;
+    private volatile boolean passedOn;
 
     MemberService(EventLoop loop, TreeMember tree, @Nullable TcpNetwork ownNetwork) {
+        this(loop, tree, ownNetwork, null);
+    }
+
+    MemberService(EventLoop loop, TreeMember tree, @Nullable TcpNetwork ownNetwork, KeptMembers.@Nullable Kept kept) {
+        this.kept = kept;
         this.loop = loop;
         this.tree = tree;
         this.ownNetwork = ownNetwork;
@@ -27,7 +36,7 @@ public final class MemberService {
 
     /** A member with a thread of its own. {@code root} is every address that the root may be reached at. */
     public static MemberService remote(List<InetSocketAddress> root, String secret) throws IOException {
-        EventLoop loop = EventLoop.start("wireup-agent-node");
+        EventLoop loop = EventLoop.start(THREAD);
         var network = new TcpNetwork(loop, root, secret.getBytes(UTF_8));
         return new MemberService(loop, new TreeMember(network, loop), network);
     }
@@ -51,8 +60,18 @@ public final class MemberService {
         loop.post(() -> tree.join(name, dialPatience));
     }
 
+    /** As {@link #stop}, when all has gone well and nothing is left on the thread. Another member may then get it. */
+    public void stopInOrder() throws IOException {
+        KeptMembers.Kept reusable = kept;
+        passedOn = reusable != null && loop.call(() -> reusable.leave(tree));
+        stop();
+    }
+
     /** Leaves the tree, and joins the thread if it is the member's own. Harmless twice. */
     public void stop() {
+        if (passedOn) {
+            return;
+        }
         loop.post(tree::leave);
         if (ownNetwork != null) {
             loop.stop();
