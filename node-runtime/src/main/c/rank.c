@@ -98,10 +98,17 @@ static void bind_memory(int mode, const struct list *nodes) {
 }
 
 /* The raw call, because posix_spawn leaves glibc's two private signals ignored and sigaction refuses those. */
-void reset_signals(void) {
+void ignore_no_signal(void) {
     static const unsigned long default_action[8];
+    static int done;
+    for (int number = 1; !done && number < NSIG; number++)
+        syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8);
+    done = 1;
+}
+
+void reset_signals(void) {
     sigset_t none;
-    for (int number = 1; number < NSIG; number++) syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8);
+    ignore_no_signal();
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 }

@@ -29,5 +29,8 @@
 /* Each FD is the JVM's number for a descriptor, and ours() gives this process's. */
 _Noreturn void become_rank(FILE *instructions, int (*ours)(int));
 
-/* Gives every signal its default action, and blocks none. */
+/* Gives every signal its default action. A process need do that only once, for all that it forks. */
+void ignore_no_signal(void);
+
+/* The same, and blocks none. */
 void reset_signals(void);

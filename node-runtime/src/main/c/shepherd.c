@@ -94,11 +94,13 @@ static void reap(int deaths, int news) {
 /* The signals that a batch system sends to every process of a job stay blocked. */
 static int catch_deaths(void) {
     sigset_t signals;
-    signal(SIGCHLD, SIG_DFL);
+    sigfillset(&signals);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    ignore_no_signal();
     sigaction(HURRY, &(struct sigaction){.sa_handler = on_hurry, .sa_flags = SA_RESTART}, NULL);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     sigaction(SLAY, &(struct sigaction){.sa_handler = on_alarm}, NULL);
-    sigfillset(&signals), sigdelset(&signals, HURRY), sigdelset(&signals, SLAY), sigdelset(&signals, SIGALRM);
+    sigdelset(&signals, HURRY), sigdelset(&signals, SLAY), sigdelset(&signals, SIGALRM);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     sigemptyset(&signals), sigaddset(&signals, SIGCHLD);
     return signalfd(-1, &signals, 0);

@@ -212,8 +212,11 @@ final class NodeJob implements LocalRanks.Listener, Termination.Listener {
         int umask = plan.shell().umask();
         ResourceLimits theirs = plan.shell().resources();
         if (node.besideCaller()) {
-            return new RankStarter.Setup(
-                    directory, umask, theirs.limits(), theirs.cpus(), OptionalInt.of(theirs.nice()));
+            // A shepherd has what the pool's daemon was started with, and that is seldom different.
+            ResourceLimits own = node.context().caller().shell().resources();
+            var differing = new HashMap<>(theirs.limits());
+            differing.entrySet().removeAll(own.limits().entrySet());
+            return new RankStarter.Setup(directory, umask, differing, theirs.cpus(), OptionalInt.of(theirs.nice()));
         }
         var limits = new HashMap<>(node.context().caller().setup().limits());
         for (int resource : List.of(ResourceLimits.STACK, ResourceLimits.CORE_FILES)) {

@@ -133,14 +133,15 @@ public final class ProcFiles {
 
     /** The process, and then its descendants from the top down. Empty if it has gone. */
     public static List<Long> withDescendants(long pid) {
-        if (!new File("/proc/" + pid).exists()) {
-            return List.of();
-        }
         var processes = new ArrayList<>(List.of(pid));
         for (int index = 0; index < processes.size(); index++) {
             // Each thread lists the children that it has started.
             String tasks = "/proc/" + processes.get(index) + "/task/";
-            for (String thread : Objects.requireNonNullElse(new File(tasks).list(), new String[0])) {
+            String[] threads = new File(tasks).list();
+            if (threads == null && index == 0) {
+                return List.of();
+            }
+            for (String thread : Objects.requireNonNullElse(threads, new String[0])) {
                 for (String child : read(tasks + thread + "/children").split(" ", -1)) {
                     if (!child.isBlank()) {
                         processes.add(Long.parseLong(child.strip()));
@@ -186,7 +187,8 @@ public final class ProcFiles {
 
     private static String read(String path) {
         try (var file = new FileInputStream(path)) {
-            return new String(file.readAllBytes(), ISO_8859_1);
+            // Not readAllBytes, which first asks for a size that /proc does not have.
+            return new String(file.readNBytes(Integer.MAX_VALUE), ISO_8859_1);
         } catch (IOException gone) {
             return "";
         }

@@ -162,7 +162,9 @@ final class RankTracker implements RankObserver {
 
     private void findWrapped(LocalRank rank, Entry entry) {
         entry.forgetWrapped();
-        entry.wrapped = WrappedProgram.behind(rank.pid(), entries.size()).orElse(null);
+        if (rank.pid() > 0) {
+            entry.wrapped = WrappedProgram.behind(rank.pid(), entries.size()).orElse(null);
+        }
     }
 
     @Override
