@@ -18,6 +18,24 @@ class PoolIT extends PoolFixture {
             + " grep -E \"^Sig(Blk|Ign)\" /proc/self/status; cat /proc/self/limits'";
 
     @Test
+    void aJobGetsTheLinksOfOneThatSucceededAndNotOfOneThatFailed() throws Exception {
+        startPool(TWO_NODES);
+        // The rank's parent is the shepherd, whose parent is the daemon's JVM.
+        write("links", """
+                ls -l /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/fd | sed -n 's/.*socket:.\\(.*\\)./\\1/p' >sockets
+                awk '$4 == "01" { print $10 }' /proc/net/tcp* | grep -Fxf sockets | sort | xargs
+                """);
+        String links = "mpiexec --pmi pmi -n 1 sh links; ";
+
+        List<String> lines = run(pooled + links + links + "mpiexec --pmi pmi -n 1 false; " + links)
+                .lines();
+
+        assertThat(lines).hasSize(3).allMatch(line -> line.matches("\\d+ \\d+"));
+        assertThat(lines.get(1)).isEqualTo(lines.get(0));
+        assertThat(lines.get(2)).isNotEqualTo(lines.get(0));
+    }
+
+    @Test
     @Tag("native")
     @Tag("smoke")
     void startsListsAndStops() throws Exception {

@@ -96,12 +96,15 @@ class ThreadErrorsIT extends PoolFixture {
         }
     }
 
-    /** A daemon keeps the last job's shepherd for the next, with the thread that listens to it. So too for libpmix. */
+    /**
+     * A daemon keeps the last job's shepherd for the next, with the thread that listens to it. So too for libpmix, and
+     * for the thread at each end of the job's link.
+     */
     private void awaitNoOtherJob(int daemons) {
         await().pollInSameThread()
                 .untilAsserted(() -> assertThat(threadsOfTheVictim().keySet())
                         .filteredOn(thread -> !thread.name().equals("wireup-pmix"))
-                        .hasSizeLessThanOrEqualTo(daemons));
+                        .hasSizeLessThanOrEqualTo(3 * daemons));
     }
 
     /** Returns false when a victim has no thread of a new kind, and has run to its end. */
