@@ -9,7 +9,7 @@ import com.google.gson.JsonPrimitive;
 import dev.wireup.cluster.start.DaemonCommands;
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
-import dev.wireup.launcher.cli.Context;
+import dev.wireup.launcher.cli.option.Context;
 import dev.wireup.node.context.Caller;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.program.Linkage;

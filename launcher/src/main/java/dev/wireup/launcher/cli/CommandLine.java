@@ -1,5 +1,11 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.cli.job.JobOptions;
+import dev.wireup.launcher.cli.option.Context;
+import dev.wireup.launcher.cli.option.Option;
+import dev.wireup.launcher.cli.option.OptionUse;
+import dev.wireup.launcher.cli.placement.Display;
+import dev.wireup.launcher.cli.program.Section;
 import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.hosts.HostList;
 import dev.wireup.supervisor.input.UsageException;

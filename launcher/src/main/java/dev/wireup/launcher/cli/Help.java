@@ -1,5 +1,7 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.cli.option.Meanings;
+import dev.wireup.launcher.cli.option.Subcommand;
 import dev.wireup.launcher.help.CommandHelp;
 import dev.wireup.launcher.help.HelpText;
 import dev.wireup.launcher.help.OptionGroup;

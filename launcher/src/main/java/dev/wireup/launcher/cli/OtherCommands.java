@@ -1,5 +1,9 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.cli.option.Context;
+import dev.wireup.launcher.cli.option.Option;
+import dev.wireup.launcher.cli.option.OptionUse;
+import dev.wireup.launcher.cli.option.Subcommand;
 import dev.wireup.launcher.help.OptionHelp;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.input.UsageException;

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.cli.option.Meanings;
 import dev.wireup.launcher.help.CommandHelp;
 import dev.wireup.launcher.help.Completion;
 import dev.wireup.launcher.help.ManPage;

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.cli.option.OptionUse;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;

@@ -2,8 +2,8 @@ package dev.wireup.launcher.pool;
 
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
-import dev.wireup.launcher.cli.Context;
 import dev.wireup.launcher.cli.PoolOptions;
+import dev.wireup.launcher.cli.option.Context;
 import dev.wireup.launcher.frontend.FrontEnd;
 import dev.wireup.launcher.frontend.LaunchRequest;
 import dev.wireup.node.context.Caller;

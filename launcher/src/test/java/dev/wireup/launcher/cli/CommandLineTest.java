@@ -3,6 +3,7 @@ package dev.wireup.launcher.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.wireup.launcher.cli.option.Context;
 import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.supervisor.binding.Topology;

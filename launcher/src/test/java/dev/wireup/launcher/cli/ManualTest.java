@@ -4,6 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.wireup.launcher.cli.option.Meanings;
+import dev.wireup.launcher.cli.option.Option;
+import dev.wireup.launcher.cli.option.OptionUse;
+import dev.wireup.launcher.cli.option.Parameter;
+import dev.wireup.launcher.cli.option.Refusal;
+import dev.wireup.launcher.cli.placement.LauncherOptions;
 import dev.wireup.launcher.help.CommandHelp;
 import dev.wireup.launcher.help.Completion;
 import dev.wireup.launcher.help.MarkdownTables;

@@ -1,5 +1,6 @@
 package dev.wireup.launcher.cli;
 
+import dev.wireup.launcher.cli.option.Context;
 import dev.wireup.supervisor.binding.Binder;
 import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.binding.Topology;

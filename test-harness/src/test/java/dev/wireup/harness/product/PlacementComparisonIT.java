@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
-import dev.wireup.launcher.cli.Context;
+import dev.wireup.launcher.cli.option.Context;
 import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;

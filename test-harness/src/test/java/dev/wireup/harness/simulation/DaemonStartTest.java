@@ -14,7 +14,7 @@ import dev.wireup.cluster.start.DaemonJoinInfo;
 import dev.wireup.cluster.start.DaemonProcesses;
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
-import dev.wireup.launcher.cli.Context;
+import dev.wireup.launcher.cli.option.Context;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.ShellState;
 import dev.wireup.node.context.Streams;

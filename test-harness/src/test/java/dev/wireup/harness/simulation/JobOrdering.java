@@ -8,7 +8,7 @@ import dev.wireup.agent.step.StepIdentity;
 import dev.wireup.cluster.bootstrap.DaemonBootstrap;
 import dev.wireup.launcher.cli.Command;
 import dev.wireup.launcher.cli.CommandLine;
-import dev.wireup.launcher.cli.Context;
+import dev.wireup.launcher.cli.option.Context;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.supervisor.binding.Topology;
