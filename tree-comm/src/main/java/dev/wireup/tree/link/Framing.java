@@ -78,14 +78,6 @@ final class Framing {
         return filled >= start + part.length;
     }
 
-    /** Moves as much as fits, and returns whether the target is full. */
-    static boolean fill(ByteBuffer target, ByteBuffer input) {
-        int count = Math.min(target.remaining(), input.remaining());
-        target.put(input.slice(input.position(), count));
-        input.position(input.position() + count);
-        return !target.hasRemaining();
-    }
-
     private static int checked(int length) {
         if (length < 0 || length > Frame.MAX_PAYLOAD_BYTES) {
             throw new MalformedFrame("it sent a frame of length " + length);

@@ -72,7 +72,7 @@ final class Handshake {
     /** Takes the handshake's bytes and no others, and returns whether the peer has proved itself. */
     boolean advance(ByteBuffer input, Consumer<byte[]> output) {
         if (peerGreeting.hasRemaining()) {
-            if (!Framing.fill(peerGreeting, input)) {
+            if (!fill(peerGreeting, input)) {
                 return false;
             }
             checkGreeting();
@@ -81,7 +81,7 @@ final class Handshake {
                 output.accept(noise.writeMessage(hashOfLocality()).orElseThrow());
             }
         }
-        if (!Framing.fill(peerMessage, input)) {
+        if (!fill(peerMessage, input)) {
             return false;
         }
         Optional<byte[]> payload = requireNonNull(noise).readMessage(peerMessage.array());
@@ -107,6 +107,14 @@ final class Handshake {
     @Nullable
     Records records() {
         return encrypts ? new Records(requireNonNull(noise).split()) : null;
+    }
+
+    /** Moves as much as fits, and returns whether the target is full. */
+    private static boolean fill(ByteBuffer target, ByteBuffer input) {
+        int count = Math.min(target.remaining(), input.remaining());
+        target.put(input.slice(input.position(), count));
+        input.position(input.position() + count);
+        return !target.hasRemaining();
     }
 
     private void checkGreeting() {

@@ -1,5 +1,7 @@
 package dev.wireup.tree.link;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.tree.Envelope;
 import dev.wireup.tree.Frame;
 import dev.wireup.tree.Lane;
@@ -23,6 +25,7 @@ final class Outbox {
     private int taken;
 
     private long waitingBytes;
+    private boolean owesNotice;
 
     /** Without records, the link is not encrypted. */
     Outbox(Connection connection, @Nullable Records records) {
@@ -63,15 +66,19 @@ final class Outbox {
             }
             connection.send(batch.flip());
         }
-    }
-
-    /** The last words, if the socket takes them. */
-    void tellOfBadRecord() {
-        if (records != null && connection.queuedBytes() == 0) {
+        if (owesNotice && connection.queuedBytes() == 0) {
+            owesNotice = false;
             ByteBuffer batch = connection.batch().position(Records.HEADER_BYTES);
-            records.seal(batch, 0);
+            requireNonNull(records).seal(batch, 0);
             connection.send(batch.flip());
         }
+    }
+
+    /** The last record. It takes the place of all that has not been encrypted yet. */
+    void tellOfBadRecord() {
+        clear();
+        owesNotice = true;
+        flush();
     }
 
     void clear() {

@@ -11,6 +11,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class TcpLink implements Link, Closeable {
     private static final long MAX_QUEUED_BYTES = 2L * Frame.MAX_PAYLOAD_BYTES;
     private static final String TAMPERED = " was changed, repeated, left out or reordered on the way";
+
+    /** For the peer to read that its record was bad, and close. */
+    private static final Duration NOTICE_PATIENCE = Duration.ofSeconds(2);
 
     private final EventLoop loop;
     private final Handshake handshake;
@@ -31,6 +35,7 @@ final class TcpLink implements Link, Closeable {
     private @Nullable Outbox outbox;
     private @Nullable Receiver receiver;
     private boolean overflowed;
+    private boolean sawBadRecord;
     private boolean ended;
 
     /** Hears how the handshake went. Exactly one method is called, unless the link is closed first. */
@@ -52,7 +57,7 @@ final class TcpLink implements Link, Closeable {
 
     @Override
     public void send(Frame frame) {
-        if (ended || overflowed) {
+        if (ended || overflowed || sawBadRecord) {
             return;
         }
         requireNonNull(outbox).send(frame);
@@ -80,6 +85,8 @@ final class TcpLink implements Link, Closeable {
         close();
         if (receiver == null) {
             outcome.onRefused(this, reason);
+        } else if (sawBadRecord) {
+            receiver.onTampered("what it sent" + TAMPERED);
         } else {
             receiver.onClosed(reason);
         }
@@ -89,15 +96,18 @@ final class TcpLink implements Link, Closeable {
         @Override
         public void onBytes(ByteBuffer bytes) {
             try {
-                if (receiver == null && !prove(bytes)) {
+                if (sawBadRecord || (receiver == null && !prove(bytes))) {
                     return;
                 } else if (records == null) {
                     onText(bytes);
                     return;
                 }
                 Records.State state = records.read(bytes, this);
-                if (state != Records.State.SOUND && !ended) {
-                    endTampered(state == Records.State.BAD_RECORD);
+                if (state == Records.State.BAD_RECORD && !ended) {
+                    onBadRecord();
+                } else if (state == Records.State.BAD_RECORD_AT_PEER && !ended) {
+                    close();
+                    requireNonNull(receiver).onTampered("what was sent to it" + TAMPERED);
                 }
             } catch (MalformedFrame e) {
                 end(String.valueOf(e.getMessage()));
@@ -137,12 +147,14 @@ final class TcpLink implements Link, Closeable {
             return true;
         }
 
-        private void endTampered(boolean seenHere) {
-            if (seenHere) {
-                requireNonNull(outbox).tellOfBadRecord();
-            }
-            close();
-            requireNonNull(receiver).onTampered((seenHere ? "what it sent" : "what was sent to it") + TAMPERED);
+        /**
+         * The peer may be the only end that can tell the user. Closing now would lose the notice whenever the link is
+         * busy, and so would a process that ends as soon as its receiver is told.
+         */
+        private void onBadRecord() {
+            sawBadRecord = true;
+            requireNonNull(outbox).tellOfBadRecord();
+            loop.schedule(NOTICE_PATIENCE, () -> end(""));
         }
     }
 }

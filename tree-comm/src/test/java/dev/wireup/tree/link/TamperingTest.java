@@ -149,9 +149,10 @@ class TamperingTest {
     }
 
     private void assertBothEndsAreTold() throws Exception {
-        assertThat(listener.next()).isEqualTo("what it sent" + TAMPERED);
         toDialler.getOutputStream().write(nextRecord(toListener));
         assertThat(dialler.next()).isEqualTo("what was sent to it" + TAMPERED);
+        toListener.close();
+        assertThat(listener.next()).isEqualTo("what it sent" + TAMPERED);
         assertThat(loop.call(listener.heard::size)).isZero();
     }
 
@@ -212,6 +213,23 @@ class TamperingTest {
                 .array());
 
         assertBothEndsAreTold();
+    }
+
+    @Test
+    void theSenderIsToldThoughTheWayToItIsFull() throws Exception {
+        relayHandshake(Encryption.AUTO, -1);
+        listener.say("x".repeat(16 << 20));
+        byte[] record = recordOf("once");
+        pass(record, record);
+        assertThat(listener.next()).isEqualTo("once");
+
+        byte[] next;
+        do {
+            next = nextRecord(toListener);
+            toDialler.getOutputStream().write(next);
+        } while (next.length > Records.OVERHEAD_BYTES);
+
+        assertThat(dialler.next()).isEqualTo("what was sent to it" + TAMPERED);
     }
 
     @Test
