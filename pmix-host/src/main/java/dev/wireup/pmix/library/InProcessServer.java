@@ -82,11 +82,11 @@ final class InProcessServer {
         try {
             library = LibraryFile.open(
                     infos.get(0).items().stream().map(Info::text).toList());
+            ClientGuard.install(library);
         } catch (IOException e) {
             return PmixMessage.answer(Status.NOT_FOUND, Info.text(String.valueOf(e.getMessage())));
         }
         SETTINGS.forEach((name, value) -> Native.callLibc("setenv", arena.string(name), arena.string(value), 1));
-        ClientGuard.install(library);
         upcalls = new Upcalls(agent);
         onModex = Native.closure(a -> {
             Info blob = Info.bytes("", Structs.bytes(a[1], a[2]));

@@ -22,24 +22,22 @@ final class SocketOwner {
     private static final int REPLY_STATE = 17;
     private static final int REPLY_USER = 80;
 
-    private SocketOwner() {}
+    /** Opened at the start, or a flood of connections could leave no descriptor to ask with. */
+    private final int kernel = Native.callLibc("socket", AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
 
     /** False for our own user, and where the kernel cannot tell. */
-    static boolean isStranger(int connection) {
-        int kernel = Native.callLibc("socket", AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
+    synchronized boolean isStranger(int connection) {
         try (var arena = new Arena()) {
             long ours = addressOf("getsockname", connection, arena);
             long theirs = addressOf("getpeername", connection, arena);
-            long reply = ask(kernel, theirs, ours, arena);
+            long reply = ask(theirs, ours, arena);
             if (reply != 0) {
                 // A socket that is closing is listed as root's, whoever made it.
                 return MEMORY.getByte(reply + REPLY_STATE) != ESTABLISHED
                         || MEMORY.getInt(reply + REPLY_USER) != Native.callLibc("geteuid");
             }
             // A kernel that finds our listener would have found the peer, had that not gone.
-            return ask(kernel, ours, arena.allocate(ADDRESS_BYTES), arena) != 0;
-        } finally {
-            Native.callLibc("close", kernel);
+            return ask(ours, arena.allocate(ADDRESS_BYTES), arena) != 0;
         }
     }
 
@@ -52,7 +50,7 @@ final class SocketOwner {
     }
 
     /** Returns an nlmsghdr and an inet_diag_msg, or 0 if the kernel names no socket with these ends. */
-    private static long ask(int kernel, long local, long remote, Arena arena) {
+    private long ask(long local, long remote, Arena arena) {
         // An nlmsghdr, and from 16 on an inet_diag_req_v2 for any state and any cookie.
         long request = arena.allocate(REQUEST_BYTES);
         MEMORY.putInt(request, REQUEST_BYTES);

@@ -49,7 +49,7 @@ record PmixNames(NodeCore core, LocalRank rank, Timers timers, Consumer<PmixMess
             } else if (seconds > 0 && waited.toSeconds() >= seconds) {
                 answer(Status.TIMEOUT);
             } else {
-                Duration pause = Collections.min(List.of(LONGEST_RETRY, FIRST_RETRY.plus(waited.dividedBy(8))));
+                Duration pause = Collections.min(List.of(LONGEST_RETRY, FIRST_RETRY.plus(Timers.divide(waited, 8))));
                 timers.schedule(pause, () -> lookUp(message, waited.plus(pause)));
             }
         });

@@ -2,6 +2,7 @@ package dev.wireup.harness.product;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -39,5 +40,16 @@ class PmixUserIT extends MpiFixture {
         assertThat(result.lines()).as(result.stderr()).containsExactly("kept out", "let in");
         assertThat(result.stderr()).doesNotContain("unshare", "setpriv");
         assertThat(result.status()).isZero();
+    }
+
+    @Test
+    void aLibpmixThatCannotBeGuardedIsNotUsed() throws Exception {
+        write("odd.c", """
+                const char *PMIx_Get_version(void) { return "7.0.0"; }
+                int PMIx_server_init(void) { return 0; }
+                """);
+
+        run(CC + "-shared -fPIC odd.c -o odd.so && WIREUP_PMIX_LIBRARY=$PWD/odd.so mpiexec --pmi pmix true")
+                .failed(1, "the program needs PMIx, and on HOST other users cannot be kept from this libpmix");
     }
 }
