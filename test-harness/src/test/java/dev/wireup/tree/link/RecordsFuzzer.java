@@ -4,41 +4,25 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.tree.Encryption;
-import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.io.DirectBuffers;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 
-/** What the fuzzers check of a link's parsers, which only this package can reach. */
-public final class LinkChecks {
+/** However an encrypted stream is cut into reads or damaged, only what was sent comes out of it. */
+public final class RecordsFuzzer {
     private static final byte[] SECRET = {1, 2, 3};
     private static final int SCRIPT_BYTES = 5;
     private static final int MOST_RECORDS = 16;
 
-    private LinkChecks() {}
-
-    /** The first byte chooses the end, and the size of the pieces in which it hears the rest. */
-    public static void nobodyProvesItselfWithoutTheSecret(byte[] input) {
-        int choice = input.length == 0 ? 0 : Byte.toUnsignedInt(input[0]);
-        Handshake end =
-                choice % 2 == 0 ? Handshake.ofDialler(SECRET, "") : Handshake.ofListener(SECRET, "", Encryption.AUTO);
-        try {
-            for (int at = 1; at < input.length; at += 1 + choice / 2) {
-                ByteBuffer piece = ByteBuffer.wrap(input, at, Math.min(1 + choice / 2, input.length - at));
-                assertThat(end.advance(piece, said -> {})).isFalse();
-            }
-        } catch (MalformedFrame refused) {
-            return;
-        }
-    }
+    private RecordsFuzzer() {}
 
     /**
      * The input is the size of the pieces that are read, two bytes for a place in the stream, two masks for the bytes
      * there, and then the size of each record.
      */
-    public static void onlyWhatWasSentIsRead(byte[] input) {
+    public static void fuzzerTestOneInput(byte[] input) {
         byte[] script =
                 Arrays.copyOf(input, Math.min(Math.max(input.length, SCRIPT_BYTES + 1), SCRIPT_BYTES + MOST_RECORDS));
         Handshake dialler = Handshake.ofDialler(SECRET, "");
