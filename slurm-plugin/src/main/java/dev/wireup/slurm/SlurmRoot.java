@@ -26,6 +26,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** A step's root, beside srun. It sets the supervisor up, and tells srun which status to exit with. See srun.c. */
@@ -69,11 +70,14 @@ final class SlurmRoot {
     }
 
     /** The user's choice wins, except that a site which always encrypts cannot be talked out of it. */
-    private Encryption encryptionFor(Encryption users) throws UsageException {
-        if (encryption == Encryption.ALWAYS && users == Encryption.NEVER) {
+    static Encryption encryptionFor(Encryption sites, Map<String, String> variables) throws UsageException {
+        String name = JobSettings.Key.ENCRYPT.variable();
+        String value = variables.getOrDefault(name, "");
+        Encryption users = value.isBlank() ? sites : JobSettings.encryptionOf(new Setting(name, value));
+        if (sites == Encryption.ALWAYS && users == Encryption.NEVER) {
             throw new UsageException("WIREUP_ENCRYPT is never, but plugstack.conf gives the plugin encrypt=always");
         }
-        return users == Encryption.AUTO ? encryption : users;
+        return sites == Encryption.ALWAYS ? sites : users;
     }
 
     static void run(PluginArguments arguments) throws IOException, UsageException, InterruptedException {
@@ -95,7 +99,7 @@ final class SlurmRoot {
         var tree = new TreeSettings(
                         Shape.Crossover.DEFAULT.shapeFor(arguments.nodeCount()), admin.nodeTimeout, List.of())
                 .withPorts(PortVariables.parse(new Setting("SrunPortRange", arguments.ports())))
-                .withEncryption(admin.encryptionFor(job.settings().encryption()));
+                .withEncryption(encryptionFor(admin.encryption, arguments.environment()));
         RootService service = Embeddings.rootOf(arguments.ticket(), tree);
         RootChannel nodes = RootChannel.at(service, listener, arguments.size());
         var root = new TreeJobRoot(job, service, admin.first, null, StatusServer.socketFor(job.id()));

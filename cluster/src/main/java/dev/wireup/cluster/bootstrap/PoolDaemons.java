@@ -67,8 +67,9 @@ public final class PoolDaemons {
         this.spec = spec;
         this.ports = ports;
         this.control = control;
-        service =
-                JobTree.startRoot(spec, ports, Encryption.AUTO, context.caller().host());
+        // It serves jobs with any rule, and carries only a few bytes for each.
+        service = JobTree.startRoot(
+                spec, ports, Encryption.ALWAYS, context.caller().host());
         long room = context.descriptorLimit() / KEPT_SHARE / (spec.nodes().size() + MOST_KEPT_ROOTS);
         roots = new KeptRoots(service.address().getAddress(), service.secret(), (int) Math.min(MOST_KEPT_ROOTS, room));
         daemons = new DaemonChannel(service, spec.nodes().size(), new Reports());
@@ -117,7 +118,7 @@ public final class PoolDaemons {
         RootService root = roots.start(JobTree.settingsOf(
                 cluster, own.isAny() ? ports : own, jobSpec.settings().encryption()));
         root.loop().post(Workers.passGuardOn());
-        // Links may not be encrypted, so only this part of the job's secret crosses them.
+        // The daemons know the rest of the job's secret.
         String nonce = root.secret().substring(service.secret().length());
         return new JobTree(root, (job, jobsMember, onEnded) -> {
             Host host = cluster.hostOf(jobsMember);

@@ -13,6 +13,7 @@ import dev.wireup.node.process.JobControl;
 import dev.wireup.node.ranks.PlacedTasks;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.StepSpec;
+import dev.wireup.stepd.names.RemoteNames;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.ending.Termination;
@@ -71,6 +72,7 @@ public final class Job {
         service = tree.service();
         context.cleanup().atEnd(service::stop);
         Optional<Endpoint> nameserver = spec.nameserver();
+        RemoteNames names = nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), service, caller);
         StepSpec first = StepSpec.ofSize(spec.launch().size())
                 .withJoinTimeout(NO_JOIN_TIMEOUT)
                 .withUniverseSize(spec.universeSize());
@@ -78,7 +80,7 @@ public final class Job {
                 facts,
                 service,
                 spec.directModex() ? first.withDirectModex() : first,
-                nameserver.isEmpty() ? null : NameserverCommand.connect(nameserver.get(), service, caller),
+                names,
                 Path.of(caller.frontEnd().statusSocket()));
         var output = new Output(spec, context, events);
         if (spec.requests().exitCodes()) {
@@ -99,6 +101,9 @@ public final class Job {
         }
         output.capture().start();
         run.notices().forEach(output::announce);
+        if (names != null) {
+            names.whenLost(output::trace);
+        }
     }
 
     /**

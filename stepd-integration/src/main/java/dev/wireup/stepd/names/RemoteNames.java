@@ -29,6 +29,7 @@ public final class RemoteNames implements NameService, TreeMember.Listener {
     private final TreeMember.Channel server;
     private final Set<String> publishers = new HashSet<>();
     private final CompletableFuture<Boolean> reached = new CompletableFuture<>();
+    private final CompletableFuture<String> lost = new CompletableFuture<>();
 
     private RemoteNames(EventLoop loop, List<InetSocketAddress> addresses, String secret) {
         var member = new TreeMember(new TcpNetwork(loop, addresses, secret.getBytes(UTF_8)), loop);
@@ -44,6 +45,12 @@ public final class RemoteNames implements NameService, TreeMember.Listener {
         RemoteNames names = service.loop().call(() -> new RemoteNames(service.loop(), server, secret));
         Waits.result(names.reached, PATIENCE.plus(PATIENCE), "the nameserver");
         return names;
+    }
+
+    /** From any thread. MPI libraries do not show why a request for a name was refused. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A warning cannot fail.
+    public void whenLost(Consumer<String> warn) {
+        lost.thenAccept(reason -> warn.accept("lost the nameserver, and with it the job's names: " + reason));
     }
 
     @Override
@@ -67,5 +74,6 @@ public final class RemoteNames implements NameService, TreeMember.Listener {
     @Override
     public void onRootLost(String reason) {
         reached.completeExceptionally(new IOException(reason));
+        lost.complete(reason);
     }
 }

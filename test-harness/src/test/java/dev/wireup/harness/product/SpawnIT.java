@@ -234,7 +234,11 @@ class SpawnIT extends MpiFixture {
         accepting.finish().printed("met 1");
 
         run(lookUp).printed("cmd=lookup_result rc=1 msg=name_not_found");
+        Running outliving = start(
+                        mpiexec + " sh -c 'echo $$ ready; until grep -q . said; do sleep 0.05; done' 2>said; cat said")
+                .awaitReady(1);
         server.signal("TERM").finish().ok();
+        assertThat(outliving.finish().stdout()).contains("wireup: lost the nameserver, and with it the job's names: ");
         assertThat(folder).isDirectoryNotContaining("glob:**/.wireup-*");
     }
 
