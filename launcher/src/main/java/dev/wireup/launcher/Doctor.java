@@ -13,6 +13,7 @@ import dev.wireup.launcher.cli.option.Context;
 import dev.wireup.node.context.Caller;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.program.Linkage;
+import dev.wireup.stepd.program.ProgramFile;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.Occupancy;
@@ -74,8 +75,7 @@ public final class Doctor {
         var doctor = new Doctor(caller, context, new ArrayList<>(command.options()));
         var hosts = new ArrayList<>(command.words());
         String last = hosts.isEmpty() ? "" : hosts.get(hosts.size() - 1);
-        boolean isProgram = last.contains("/")
-                || (!last.isEmpty() && Linkage.exists(doctor.directory(), doctor.candidatesFor(last)));
+        boolean isProgram = last.contains("/") || (!last.isEmpty() && doctor.exists(last));
         String program = isProgram ? hosts.remove(hosts.size() - 1) : null;
         if (!hosts.isEmpty()) {
             doctor.options.addAll(List.of("-hosts", String.join(",", hosts)));
@@ -162,11 +162,12 @@ public final class Doctor {
 
     private void examine(String program) throws IOException {
         String name = ByteStrings.readable(program);
-        if (!Linkage.exists(directory(), candidatesFor(program))) {
+        if (!exists(program)) {
             fail(name + " is not an executable file", "check its path and permissions");
             return;
         }
-        Linkage linkage = Linkage.of(directory(), candidatesFor(program));
+        Linkage linkage =
+                ProgramFile.of(directory(), List.of(program), searchPath()).linkage();
         int option = Math.max(options.indexOf("--pmi"), options.indexOf("-pmi"));
         String protocol =
                 option < 0 ? caller.environment().getOrDefault("WIREUP_PMI", "auto") : options.get(option + 1);
@@ -261,8 +262,13 @@ public final class Doctor {
         return caller.shell().directory();
     }
 
-    private List<String> candidatesFor(String program) {
-        return SearchPath.candidates(program, SearchPath.of(caller.environment(), Map.of()));
+    private boolean exists(String program) {
+        return SearchPath.executableAmong(directory(), SearchPath.candidates(program, searchPath()))
+                .isPresent();
+    }
+
+    private String searchPath() {
+        return SearchPath.of(caller.environment(), Map.of());
     }
 
     private static void pass(String what) {

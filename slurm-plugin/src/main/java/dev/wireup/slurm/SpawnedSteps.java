@@ -1,7 +1,6 @@
 package dev.wireup.slurm;
 
 import dev.wireup.protocol.ByteStrings;
-import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.stepd.watch.RankView;
 import dev.wireup.supervisor.batch.BatchSystem;
@@ -170,10 +169,9 @@ final class SpawnedSteps {
         if (!new File(ByteStrings.text(directory)).isDirectory()) {
             throw new IOException("cannot start in " + ByteStrings.readable(directory) + ": No such directory");
         }
-        String path = SearchPath.of(program.assigned(), environment);
         var arguments = new ArrayList<>(program.arguments());
-        for (String file : SearchPath.candidates(name, program.path().isEmpty() ? path : program.path() + ":" + path)) {
-            if (Linkage.exists(directory, List.of(file))) {
+        for (String file : SearchPath.candidates(name, program.searchPath(environment))) {
+            if (SearchPath.executableAmong(directory, List.of(file)).isPresent()) {
                 arguments.set(0, file.contains("/") ? file : "./" + file);
                 return new LaunchSpec.Program(
                         program.ranks(), arguments, directory, "", Optional.empty(), program.assigned(), "");

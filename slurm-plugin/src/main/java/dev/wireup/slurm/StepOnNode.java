@@ -1,5 +1,7 @@
 package dev.wireup.slurm;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.wireup.pmix.library.ChildServer;
 import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.pmix.node.StepFacts;
@@ -7,6 +9,7 @@ import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.PmixLibraries;
+import dev.wireup.stepd.program.ProgramFile;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.tree.RangeSet;
 import java.io.BufferedReader;
@@ -27,9 +30,8 @@ final class StepOnNode implements Embeddings.PmixSource {
     private final NodePrograms programs;
     private final Map<String, String> environment;
     private final Map<Integer, Long> pidsByRank;
-    private Linkage linkage = Linkage.PLAIN;
-    /** The one that decides the linkage. */
-    private StepFacts.Program neediest;
+    /** The program whose needs the step is served by. */
+    private final ProgramFile decisive;
 
     private volatile @Nullable Path serverFolder;
 
@@ -38,18 +40,18 @@ final class StepOnNode implements Embeddings.PmixSource {
         this.programs = programs;
         this.environment = environment;
         this.pidsByRank = pidsByRank;
-        neediest = programs.all().get(programs.appnums().get(0));
+        ProgramFile found = null;
         for (int appnum : new TreeSet<>(programs.appnums())) {
             StepFacts.Program program = programs.all().get(appnum);
-            Linkage own = Linkage.ofCommand(program.directory(), program.command(), searchPath());
-            Linkage both = linkage == Linkage.PLAIN ? own : linkage.with(own);
-            neediest = both == linkage ? neediest : program;
-            linkage = both;
+            ProgramFile file =
+                    ProgramFile.of(program.directory(), program.command(), SearchPath.of(environment, Map.of()));
+            found = found == null || file.linkage().outranks(found.linkage()) ? file : found;
         }
+        decisive = requireNonNull(found);
     }
 
     Linkage linkage() {
-        return linkage;
+        return decisive.linkage();
     }
 
     @Override
@@ -59,7 +61,7 @@ final class StepOnNode implements Embeddings.PmixSource {
         return new PmixSettings(
                 folder.toString(),
                 PmixSettings.SHARED_MEMORY,
-                PmixLibraries.of(neediest.directory(), neediest.command(), searchPath(), environment),
+                PmixLibraries.of(decisive, environment),
                 Set.of(PmixSettings.Feature.SPAWN),
                 ChildServer::new);
     }
@@ -68,8 +70,8 @@ final class StepOnNode implements Embeddings.PmixSource {
     public StepFacts facts(int size) {
         return new StepFacts(
                 programs.inOrder() ? programs.all() : List.of(),
-                linkage.mayUsePmix() ? cpusByRank() : Map.of(),
-                linkage != Linkage.MPICH,
+                linkage().mayUsePmix() ? cpusByRank() : Map.of(),
+                linkage() != Linkage.MPICH,
                 Map.of());
     }
 
@@ -77,10 +79,6 @@ final class StepOnNode implements Embeddings.PmixSource {
         if (serverFolder != null) {
             Leftovers.removeFolder(serverFolder);
         }
-    }
-
-    private String searchPath() {
-        return SearchPath.of(environment, Map.of());
     }
 
     /** Of the tasks that Slurm has bound, which it does before they tell us that they have started. */

@@ -50,7 +50,7 @@ final class SharedNode {
             listener.bind(UnixDomainSocketAddress.of(socket), tasks);
             // ProcessBuilder cannot pass a descriptor.
             NodeSpec spec = NodeSpec.of(place.name(), place.ranks()).withPmiPort();
-            node = supervisor.join(ticket, spec, command, () -> "");
+            node = supervisor.join(ticket, spec, command);
         } catch (IOException | RuntimeException e) {
             listener.close();
             throw e;

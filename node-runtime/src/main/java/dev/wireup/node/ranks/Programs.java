@@ -2,12 +2,13 @@ package dev.wireup.node.ranks;
 
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.PmixLibraries;
-import dev.wireup.supervisor.protocol.ProtocolChoice;
+import dev.wireup.stepd.program.ProgramFile;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.RangeSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeSet;
 
 /**
  * What the files of a step's programs show on this machine.
@@ -19,27 +20,25 @@ record Programs(Map<Integer, Linkage> linkages, List<String> pmixLibraries) {
 
     /** It reads the files, so a slow file system holds it up. */
     static Programs read(LaunchSpec launch, RangeSet ranks, String directory) {
-        Map<Integer, Linkage> linkages = ProtocolChoice.linkagesOf(launch, ranks, directory);
-        int neediest = -1;
-        Linkage need = Linkage.PLAIN;
-        for (Map.Entry<Integer, Linkage> each : linkages.entrySet()) {
-            neediest = neediest < 0 || need.with(each.getValue()) != need ? each.getKey() : neediest;
-            need = need.with(each.getValue());
+        var linkages = new HashMap<Integer, Linkage>();
+        ProgramFile decisive = ProgramFile.NONE;
+        Map<String, String> assigned = Map.of();
+        for (int appnum : new TreeSet<>(launch.appnumsOf(ranks))) {
+            LaunchSpec.Program program = launch.programs().get(appnum);
+            ProgramFile file = program.file(directory, launch.environment());
+            if (linkages.isEmpty() || file.linkage().outranks(decisive.linkage())) {
+                decisive = file;
+                assigned = program.assigned();
+            }
+            linkages.put(appnum, file.linkage());
         }
-        if (!need.mayUsePmix()
+        if (!decisive.linkage().mayUsePmix()
                 && launch.options().protocol() != LaunchSpec.Protocol.PMIX
                 && !launch.options().tools()) {
             return new Programs(linkages, List.of());
         }
-        LaunchSpec.Program program = launch.programs().get(neediest);
         var environment = new HashMap<>(launch.environment());
-        environment.putAll(program.assigned());
-        return new Programs(
-                linkages,
-                PmixLibraries.of(
-                        program.directoryFrom(directory),
-                        program.arguments(),
-                        launch.searchPathOf(program),
-                        environment));
+        environment.putAll(assigned);
+        return new Programs(linkages, PmixLibraries.of(decisive, environment));
     }
 }

@@ -5,6 +5,7 @@ import dev.wireup.agent.root.NameTable;
 import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.pmix.node.StepFacts;
 import dev.wireup.stepd.program.PmixLibraries;
+import dev.wireup.stepd.program.ProgramFile;
 import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.service.MemberService;
@@ -64,7 +65,7 @@ public class Embedding {
     }
 
     static PmixSettings systemPmix() {
-        return PmixSettings.of("", PmixLibraries.of(System.getenv()));
+        return PmixSettings.of("", PmixLibraries.of(ProgramFile.NONE, System.getenv()));
     }
 
     /** For a step that no other has spawned. */

@@ -1,7 +1,9 @@
 package dev.wireup.stepd.program;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
+import dev.wireup.protocol.ByteStrings;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -9,7 +11,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * The dynamic section of a 64-bit little-endian executable. It is read here because every launch needs it, and an ELF
@@ -18,7 +19,7 @@ import java.util.Optional;
  * @param runPath the folders that it names for its libraries
  * @param names the dynamic string table
  */
-record ElfFile(List<String> needed, String runPath, String names) {
+record ElfFile(File path, List<String> needed, String runPath, String names) {
     private static final int MAGIC = 0x464C457F;
     private static final int SECTION_BYTES = 64;
     private static final int DYNAMIC_SECTION = 6;
@@ -27,29 +28,51 @@ record ElfFile(List<String> needed, String runPath, String names) {
     private static final int RUNPATH_TAG = 29;
     private static final int MAX_TABLE_BYTES = 16 << 20;
 
-    /** Nothing for any other kind of file, or one that cannot be read. */
-    static Optional<ElfFile> read(File path) {
+    /** It needs no library, and has no run path. */
+    static ElfFile none(File path) {
+        return new ElfFile(path, List.of(), "", "");
+    }
+
+    /** Any other kind of file, and one that cannot be read, gives {@link #none}. */
+    static ElfFile read(File path) {
+        // Opening a named pipe would wait for its writer.
+        if (!path.isFile()) {
+            return none(path);
+        }
         try (var file = new RandomAccessFile(path, "r")) {
             ByteBuffer header = read(file, 0, SECTION_BYTES);
             if (header.getInt(0) != MAGIC || header.getShort(4) != 0x0102) {
-                return Optional.empty();
+                return none(path);
             }
             ByteBuffer sections = read(file, header.getLong(40), (long) SECTION_BYTES * header.getChar(60));
             for (int at = 0; at < sections.limit(); at += SECTION_BYTES) {
                 if (sections.getInt(at + 4) == DYNAMIC_SECTION) {
-                    return Optional.of(of(
-                            section(file, sections, at),
-                            section(file, sections, SECTION_BYTES * sections.getInt(at + 40))));
+                    ByteBuffer strings = section(file, sections, SECTION_BYTES * sections.getInt(at + 40));
+                    return of(path, section(file, sections, at), strings);
                 }
             }
-            return Optional.empty();
+            return none(path);
         } catch (IOException | IndexOutOfBoundsException e) {
-            return Optional.empty();
+            return none(path);
+        }
+    }
+
+    /** Those of the run path, in which {@code $ORIGIN} is the file's own. */
+    List<File> runFolders() {
+        if (runPath.isEmpty()) {
+            return List.of();
+        }
+        try {
+            String origin =
+                    ByteStrings.ofText(requireNonNull(path.getCanonicalFile().getParent()));
+            return SearchPath.folders(runPath.replace("${ORIGIN}", origin).replace("$ORIGIN", origin));
+        } catch (IOException gone) {
+            return List.of();
         }
     }
 
     @SuppressWarnings("ByteBufferBackingArray") // It wraps a whole array.
-    private static ElfFile of(ByteBuffer entries, ByteBuffer strings) {
+    private static ElfFile of(File path, ByteBuffer entries, ByteBuffer strings) {
         String names = new String(strings.array(), ISO_8859_1);
         var needed = new ArrayList<String>();
         String runPath = "";
@@ -62,7 +85,7 @@ record ElfFile(List<String> needed, String runPath, String names) {
                 runPath = names.substring(start, names.indexOf('\0', start));
             }
         }
-        return new ElfFile(needed, runPath, names);
+        return new ElfFile(path, needed, runPath, names);
     }
 
     private static ByteBuffer section(RandomAccessFile file, ByteBuffer sections, int at) throws IOException {

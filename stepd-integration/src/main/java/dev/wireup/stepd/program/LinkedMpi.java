@@ -3,7 +3,6 @@ package dev.wireup.stepd.program;
 import dev.wireup.protocol.ByteStrings;
 import java.io.File;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,22 +36,16 @@ public record LinkedMpi(Kind kind, String folder) {
     }
 
     /** For Python, it is the library of the interpreter's own environment. */
-    public static LinkedMpi of(
-            String directory, List<String> command, String searchPath, Map<String, String> environment) {
-        Optional<File> file = Linkage.fileOf(directory, command, searchPath);
-        Linkage linkage = file.map(Linkage::of).orElse(Linkage.UNKNOWN);
-        var folders = new ArrayList<File>();
+    public static LinkedMpi of(ProgramFile program, Map<String, String> environment) {
+        Linkage linkage = program.linkage();
         if (linkage == Linkage.PYTHON) {
-            File python = PmixLibraries.pythonOf(file.orElseThrow(), directory, searchPath)
-                    .orElse(file.orElseThrow());
-            folders.add(new File(python.getParent() + "/../lib"));
-            return openMpiIn(folders).or(() -> mpichIn(folders)).orElse(UNKNOWN);
+            List<File> own = List.of(program.orItsPython().siblingLibFolder());
+            return openMpiIn(own).or(() -> mpichIn(own)).orElse(UNKNOWN);
         } else if (linkage != Linkage.OPEN_MPI && linkage != Linkage.MPICH) {
             return UNKNOWN;
         }
-        PmixLibraries.addAll(folders, environment.getOrDefault("LD_LIBRARY_PATH", ""), "");
-        folders.addAll(PmixLibraries.runPathOf(file.orElseThrow()));
-        PmixLibraries.addAll(folders, SYSTEM_FOLDERS, "");
+        List<File> folders = program.libraryFolders(environment);
+        folders.addAll(SearchPath.folders(SYSTEM_FOLDERS));
         return linkage == Linkage.OPEN_MPI
                 ? openMpiIn(folders).orElse(new LinkedMpi(Kind.OPEN_MPI_5, ""))
                 : mpichIn(folders).orElse(new LinkedMpi(Kind.MPICH, ""));
@@ -76,17 +69,13 @@ public record LinkedMpi(Kind kind, String folder) {
         });
     }
 
+    /** With links followed, since only the real file has the whole version in its name. */
     private static Optional<File> find(List<File> folders, String name) {
-        for (File folder : folders) {
-            var library = new File(folder, name);
-            try {
-                if (library.isFile()) {
-                    return Optional.of(library.getCanonicalFile());
-                }
-            } catch (IOException unresolved) {
-                return Optional.of(library);
-            }
+        Optional<File> library = SearchPath.libraryIn(folders, name);
+        try {
+            return library.isEmpty() ? library : Optional.of(library.get().getCanonicalFile());
+        } catch (IOException unresolved) {
+            return library;
         }
-        return Optional.empty();
     }
 }

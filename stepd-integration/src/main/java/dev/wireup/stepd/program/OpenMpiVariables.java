@@ -2,11 +2,12 @@ package dev.wireup.stepd.program;
 
 import dev.wireup.agent.node.LocalRank;
 import dev.wireup.pmix.node.StepFacts;
+import dev.wireup.stepd.files.BytePaths;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The variables that make Open MPI behave as under its own launcher.  */
+/** The variables that make Open MPI behave as under its own launcher. */
 public final class OpenMpiVariables {
     /**
      * Each of these components lets Open MPI 4 decide from the variables of its own launcher or of a batch system that
@@ -50,8 +51,7 @@ public final class OpenMpiVariables {
         if (rank.appnum() < facts.programs().size()) {
             StepFacts.Program program = facts.programs().get(rank.appnum());
             List<String> command = program.command();
-            variables.put(
-                    "OMPI_COMMAND", command.get(0).substring(command.get(0).lastIndexOf('/') + 1));
+            variables.put("OMPI_COMMAND", BytePaths.fileName(command.get(0)));
             variables.put("OMPI_ARGV", String.join(" ", command.subList(1, command.size())));
             variables.put("OMPI_MCA_initial_wdir", program.directory());
             variables.put("OMPI_NUM_APP_CTX", Integer.toString(facts.programs().size()));

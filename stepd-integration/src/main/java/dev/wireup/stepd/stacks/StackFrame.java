@@ -1,6 +1,7 @@
 package dev.wireup.stepd.stacks;
 
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -69,8 +70,7 @@ record StackFrame(String function, String source, String library, long offset) {
 
     /** File and line, or else the library; without their folders. */
     String where() {
-        String path = source.isEmpty() ? library : source;
-        return ByteStrings.readable(path.substring(path.lastIndexOf('/') + 1));
+        return ByteStrings.readable(BytePaths.fileName(source.isEmpty() ? library : source));
     }
 
     String describe() {

@@ -12,6 +12,7 @@ import dev.wireup.stepd.embedding.Embedding;
 import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.PmixLibraries;
+import dev.wireup.stepd.program.ProgramFile;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.stepd.watch.StepMonitoring;
 import dev.wireup.supervisor.ending.Cause;
@@ -87,20 +88,14 @@ public final class NodeSupervisor implements NodeHost {
     /** What a node's tasks run, in byte strings. */
     public record Command(List<String> words, String directory, Map<String, String> environment) {}
 
-    /** Makes the {@linkplain PmixSettings#folder folder} of libpmix's server, if one is needed. */
-    public interface ServerFolder {
-        String make() throws IOException;
-    }
-
-    public NodeStep join(String ticket, NodeSpec spec, Command command, ServerFolder folder) throws IOException {
-        String path = SearchPath.of(command.environment(), Map.of());
-        Linkage linkage = Linkage.ofCommand(command.directory(), command.words(), path);
+    public NodeStep join(String ticket, NodeSpec spec, Command command) throws IOException {
+        ProgramFile file =
+                ProgramFile.of(command.directory(), command.words(), SearchPath.of(command.environment(), Map.of()));
+        Linkage linkage = file.linkage();
         var pmix = new Embeddings.PmixSource() {
             @Override
             public PmixSettings settings() throws IOException {
-                return PmixSettings.of(
-                        folder.make(),
-                        PmixLibraries.of(command.directory(), command.words(), path, command.environment()));
+                return PmixSettings.of("", PmixLibraries.of(file, command.environment()));
             }
 
             @Override

@@ -2,6 +2,7 @@ package dev.wireup.supervisor.job;
 
 import dev.wireup.protocol.Request;
 import dev.wireup.stepd.SpawnRequest;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.supervisor.binding.Binding;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.hosts.HostAdditions;
@@ -76,7 +77,7 @@ public final class SpawnPlanner {
             additions.addList(wanted.info().getOrDefault("add-host", ""));
             String file = wanted.info().get("add-hostfile");
             if (file != null) {
-                additions.addFile(files, resolve(homeOf(parentOf(request, parents)), file));
+                additions.addFile(files, BytePaths.resolve(homeOf(parentOf(request, parents)), file));
             }
         }
         return additions;
@@ -108,7 +109,7 @@ public final class SpawnPlanner {
                 programs.add(new LaunchSpec.Program(
                         wanted.ranks(),
                         wanted.command(),
-                        resolve(homeOf(parent), wanted.info().getOrDefault("wdir", "")),
+                        BytePaths.resolve(homeOf(parent), wanted.info().getOrDefault("wdir", "")),
                         wanted.info().getOrDefault("path", ""),
                         parent.passed(),
                         variablesOf(wanted, parent),
@@ -168,7 +169,7 @@ public final class SpawnPlanner {
     }
 
     private String homeOf(LaunchSpec.Program parent) {
-        return resolve(job.directory(), parent.directory());
+        return parent.directoryFrom(job.directory());
     }
 
     private void place(SpawnRequest.Program program, HostList named, int parentNode, List<Integer> nodeOfRank)
@@ -207,11 +208,7 @@ public final class SpawnPlanner {
         if (file == null) {
             return hosts;
         }
-        HostList filed = HostSyntax.readFile(files, resolve(directory, file));
+        HostList filed = HostSyntax.readFile(files, BytePaths.resolve(directory, file));
         return hosts.isEmpty() ? filed : hosts.withCountsFrom(filed);
-    }
-
-    private static String resolve(String directory, String path) {
-        return path.startsWith("/") || directory.isEmpty() ? path : path.isEmpty() ? directory : directory + "/" + path;
     }
 }

@@ -5,10 +5,7 @@ import dev.wireup.stepd.NodeSpec;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.spec.LaunchSpec.Protocol;
-import dev.wireup.tree.RangeSet;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
 
@@ -32,21 +29,12 @@ public final class ProtocolChoice {
         Linkage all = Linkage.PLAIN;
         for (Map.Entry<Integer, Linkage> each : linkages.entrySet()) {
             refuseClash(launch, launch.programs().get(each.getKey()), each.getValue());
-            all = all.with(each.getValue());
+            all = each.getValue().outranks(all) ? each.getValue() : all;
         }
 
         String whyNot =
                 "--pmi " + protocol.name().toLowerCase(Locale.ROOT) + " withholds that; leave --pmi and WIREUP_PMI out";
         return apply(spec, launch.options().tools() ? Protocol.PMIX : protocol, all, whyNot);
-    }
-
-    /** By appnum, for the programs of these ranks. It reads their files, so a slow file system holds it up. */
-    public static Map<Integer, Linkage> linkagesOf(LaunchSpec launch, RangeSet ranks, String directory) {
-        var linkages = new HashMap<Integer, Linkage>();
-        for (int appnum : new HashSet<>(launch.appnumsOf(ranks))) {
-            linkages.put(appnum, linkageOf(launch, launch.programs().get(appnum), directory));
-        }
-        return linkages;
     }
 
     private static void refuseClash(LaunchSpec launch, LaunchSpec.Program program, Linkage linkage) throws IOException {
@@ -63,9 +51,5 @@ public final class ProtocolChoice {
             throw new IOException(ByteStrings.readable(program.arguments().get(0)) + " links " + linkage.describe()
                     + ", so with this --pmi each rank would run as a world of one");
         }
-    }
-
-    private static Linkage linkageOf(LaunchSpec launch, LaunchSpec.Program program, String directory) {
-        return Linkage.ofCommand(program.directoryFrom(directory), program.arguments(), launch.searchPathOf(program));
     }
 }

@@ -3,6 +3,7 @@ package dev.wireup.supervisor.report;
 import static java.util.Objects.requireNonNull;
 
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.supervisor.input.OwnEntries;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;
@@ -82,7 +83,7 @@ public record RecordFiles(String report, String timeline) {
         if (directory.isEmpty() && !name.startsWith("/")) {
             throw new IOException(UserFiles.DELETED);
         }
-        Path file = Path.of(ByteStrings.text(name.startsWith("/") ? name : directory + "/" + name));
+        Path file = Path.of(ByteStrings.text(BytePaths.resolve(directory, name)));
         boolean isOwn = OwnEntries.behind(directory, name).isPresent();
         return isOwn || !Files.isRegularFile(file) ? file : file.toRealPath();
     }

@@ -1,5 +1,7 @@
 package dev.wireup.supervisor.spec;
 
+import dev.wireup.stepd.files.BytePaths;
+import dev.wireup.stepd.program.ProgramFile;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.binding.Binding;
@@ -132,7 +134,18 @@ public record LaunchSpec(
 
         /** Where it starts, if the caller's directory has this path. */
         public String directoryFrom(String callers) {
-            return directory.startsWith("/") ? directory : directory.isEmpty() ? callers : callers + "/" + directory;
+            return BytePaths.resolve(callers, directory);
+        }
+
+        /** Where it is looked for, if the caller has these variables. */
+        public String searchPath(Map<String, String> callers) {
+            String usual = SearchPath.of(assigned, callers);
+            return path.isEmpty() ? usual : path + ":" + usual;
+        }
+
+        /** Reads its file, for a caller with this directory and these variables. */
+        public ProgramFile file(String callersDirectory, Map<String, String> callers) {
+            return ProgramFile.of(directoryFrom(callersDirectory), arguments, searchPath(callers));
         }
     }
 
@@ -185,8 +198,7 @@ public record LaunchSpec(
 
     /** Where the program is looked for. */
     public String searchPathOf(Program program) {
-        String path = SearchPath.of(program.assigned(), environment);
-        return program.path().isEmpty() ? path : program.path() + ":" + path;
+        return program.searchPath(environment);
     }
 
     /** For a spawned step, none of whose ranks reads stdin. */

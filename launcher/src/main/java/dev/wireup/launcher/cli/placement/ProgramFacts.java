@@ -6,7 +6,6 @@ import dev.wireup.launcher.cli.program.Section;
 import dev.wireup.launcher.cli.program.Variables;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.program.LinkedMpi;
-import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.threads.Workers;
@@ -40,11 +39,8 @@ public final class ProgramFacts {
     private static LinkedMpi libraryOf(List<Section> sections, Variables global, Context context, String prefix) {
         for (Section section : sections.subList(0, Math.min(MOST_EXAMINED, sections.size()))) {
             LaunchSpec.Program program = section.toProgram(global, context.environment(), prefix);
-            String path = SearchPath.of(program.assigned(), context.environment());
             LinkedMpi library = LinkedMpi.of(
-                    program.directoryFrom(context.directory()),
-                    program.arguments(),
-                    program.path().isEmpty() ? path : program.path() + ":" + path,
+                    program.file(context.directory(), context.environment()),
                     program.assigned().containsKey("LD_LIBRARY_PATH") ? program.assigned() : context.environment());
             if (library.kind() != LinkedMpi.Kind.UNKNOWN) {
                 return library;
