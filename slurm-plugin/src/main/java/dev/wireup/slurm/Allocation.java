@@ -11,16 +11,15 @@ import dev.wireup.supervisor.hosts.Occupancy;
 import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.UserFiles;
+import dev.wireup.supervisor.job.StepPlan;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.tree.RangeSet;
 import java.io.FileInputStream;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
-import java.util.TreeMap;
 
 /** The hosts that Slurm has given the job, with a slot for each of its CPUs there. */
 final class Allocation {
@@ -46,18 +45,16 @@ final class Allocation {
                 .allHosts(List.of(hosts), new HostList(), JobSpec.MAX_RANKS_PER_HOST);
     }
 
-    /** By index into the hosts. One that they lack, as that of a later component is, counts as the first. */
+    /**
+     * By index into the hosts, for all of a step's ranks in order. A host that is not among them, as that of a later
+     * component is, counts as the first.
+     */
     static SortedMap<Integer, RangeSet> ranksByNode(List<RankView> ranks, List<Occupancy.HostSlots> hosts) {
         var indices = new HashMap<String, Integer>();
         hosts.forEach(each -> indices.put(each.host().key(), indices.size()));
-        var lists = new HashMap<Integer, List<Integer>>();
-        for (RankView rank : ranks) {
-            int node = indices.getOrDefault(new Host(rank.host(), "").key(), 0);
-            lists.computeIfAbsent(node, unused -> new ArrayList<>()).add(rank.rank());
-        }
-        var ranksByNode = new TreeMap<Integer, RangeSet>();
-        lists.forEach((node, list) -> ranksByNode.put(node, RangeSet.of(list)));
-        return ranksByNode;
+        return StepPlan.groupByNode(ranks.stream()
+                .map(rank -> indices.getOrDefault(new Host(rank.host(), "").key(), 0))
+                .toList());
     }
 
     /** As {@code StepSpec} takes it. By default it is the step's own size, as with Slurm's plugins. */

@@ -16,7 +16,7 @@ final class EndedNodes {
     private EndedNodes() {}
 
     /** Each line is {@code NODE OFFSET COMPONENT_SIZE RANK:WAIT_STATUS...}. The offset is -1 if it is not known. */
-    static void report(List<String> lines, String ticket, RootChannel channel) throws IOException {
+    static void report(List<String> lines, String ticket, NodeChannel channel) throws IOException {
         for (String line : lines) {
             List<String> words = List.of(line.split("[ :]", -1));
             int offset = Integer.parseInt(words.get(1));

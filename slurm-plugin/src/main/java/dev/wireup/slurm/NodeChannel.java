@@ -1,85 +1,105 @@
 package dev.wireup.slurm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.wireup.tree.ChannelIds;
-import dev.wireup.tree.Lane;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
-import dev.wireup.tree.io.Waits;
-import dev.wireup.tree.member.TreeMember;
-import dev.wireup.tree.service.MemberService;
+import dev.wireup.tree.PendingAnswer;
+import dev.wireup.tree.RangeSet;
+import dev.wireup.tree.root.TreeRoot;
+import dev.wireup.tree.service.RootService;
 import java.io.IOException;
-import java.time.Duration;
+import java.nio.channels.ServerSocketChannel;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 
-/**
- * What a node and the root tell each other beside the step. A node asks for the components of a heterogeneous step with
- * its own, and sends the tail of a rank's stderr. With an empty message it asks to be told, by a flag, whether spawned
- * steps run. A change needs a new version of the tree. Any thread may call what the tree does not.
- */
-final class NodeChannel implements TreeMember.Listener {
-    /** The root's join timeout ends the step sooner. */
-    private static final Duration COMPONENTS_PATIENCE = Duration.ofDays(1);
+/** The root's side of what {@link RootChannel} describes. Any thread may call what the tree does not. */
+final class NodeChannel implements TreeRoot.Listener {
+    private static final int MOST_TAILS = 4096;
+    private static final int MOST_LINES = 20;
 
-    private final MemberService service;
-    private final TreeMember.Channel root;
-    private volatile CountDownLatch childless = new CountDownLatch(0);
+    private final RootService service;
+    private final ServerSocketChannel listener;
+    private final int size;
+    private final TreeRoot.Channel nodes;
+    private final SortedMap<Integer, Component> components = new TreeMap<>();
+    private final List<PendingAnswer> askers = new ArrayList<>();
+    private final BitSet spawners = new BitSet();
+    private final Map<List<Integer>, byte[]> tails = new ConcurrentHashMap<>();
 
-    private NodeChannel(MemberService service) {
+    private NodeChannel(RootService service, ServerSocketChannel listener, int size) {
+        this.listener = listener;
         this.service = service;
-        root = service.tree().open(ChannelIds.SLURM, this);
+        this.size = size;
+        nodes = service.tree().open(ChannelIds.SLURM, this);
     }
 
-    static NodeChannel at(MemberService service) throws IOException {
-        return service.loop().call(() -> new NodeChannel(service));
+    static NodeChannel at(RootService service, ServerSocketChannel listener, int size) throws IOException {
+        return service.loop().call(() -> new NodeChannel(service, listener, size));
     }
 
-    /** In the order of their ranks. Slurm tells a node neither the others, nor which in turn its own is. */
-    List<Component> componentsWith(Component own) throws IOException {
-        var answer = new CompletableFuture<Optional<byte[]>>();
-        service.loop().post(() -> root.ask(own.writeTo(new PayloadWriter()).toBytes(), answer::complete));
-        var in = new PayloadReader(Waits.result(answer, COMPONENTS_PATIENCE, "the step's root")
-                .orElseThrow(() -> new IOException("it cannot reach the step's root, beside srun")));
-        return in.list(() -> Component.read(in));
+    /** Once step 0 is open. */
+    void admit(int nodeCount) throws IOException {
+        service.admitFrom(listener, nodeCount);
     }
 
-    /** Before the rank's exit is reported to the hooks. */
-    void sendTail(int step, int rank, boolean failed, byte[] tail) {
-        send(new PayloadWriter()
-                .number(step)
-                .number(rank)
-                .flag(failed)
-                .bytes(tail)
-                .toBytes());
+    List<String> lastLinesOf(int step, int rank) {
+        List<String> lines = new String(tails.getOrDefault(List.of(step, rank), new byte[0]), UTF_8)
+                .lines()
+                .toList();
+        return lines.subList(Math.max(0, lines.size() - MOST_LINES), lines.size());
     }
 
-    /** Before any rank can spawn. */
-    void watchChildren() {
-        send(new byte[0]);
+    /** For a component of which no node may be left to ask. */
+    void add(Component component) {
+        service.loop().post(() -> learn(component));
     }
 
-    /** Returns false if some spawned step still runs after that time. */
-    boolean awaitChildren(Duration patience) {
-        return Waits.latch(childless, patience);
+    /** Tells the nodes of step 0 whether they must stay for spawned steps. */
+    void setHasChildren(boolean hasChildren) {
+        byte[] payload = new PayloadWriter().flag(hasChildren).toBytes();
+        service.loop().post(() -> nodes.broadcast(RangeSet.of(spawners), payload));
     }
 
     @Override
-    public void onMessage(byte[] payload) {
-        if (!new PayloadReader(payload).flag()) {
-            childless.countDown();
-        } else if (childless.getCount() == 0) {
-            childless = new CountDownLatch(1);
+    public void onMessage(int member, byte[] payload) {
+        var in = new PayloadReader(payload);
+        if (!in.hasMore()) {
+            spawners.set(member);
+            return;
+        }
+        List<Integer> key = List.of(in.number(), in.number());
+        // Ranks that have succeeded must leave room for the one that fails.
+        if (tails.size() < (in.flag() ? MOST_TAILS : MOST_TAILS / 2)) {
+            tails.put(key, in.bytes());
         }
     }
 
     @Override
-    public void onRootLost(String reason) {
-        childless.countDown();
+    public void onMemberGone(int member, String reason) {
+        spawners.clear(member);
     }
 
-    private void send(byte[] payload) {
-        service.loop().post(() -> root.sendToRoot(Lane.CONTROL, payload));
+    @Override
+    public void onQuestion(int member, byte[] question, PendingAnswer answer) {
+        askers.add(answer);
+        learn(Component.read(new PayloadReader(question)));
+    }
+
+    private void learn(Component component) {
+        components.put(component.offset(), component);
+        if (components.values().stream().mapToInt(Component::size).sum() >= size) {
+            var out = new PayloadWriter();
+            byte[] all =
+                    out.list(components.values(), each -> each.writeTo(out)).toBytes();
+            askers.forEach(asker -> asker.send(all));
+            askers.clear();
+        }
     }
 }

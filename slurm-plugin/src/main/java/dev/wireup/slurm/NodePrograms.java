@@ -20,7 +20,7 @@ import java.util.Optional;
 record NodePrograms(
         List<StepFacts.Program> all, boolean inOrder, List<Integer> appnums, List<Map<String, String>> variables) {
     /** For a heterogeneous step it waits until a node of each component has come. */
-    static NodePrograms of(PluginArguments arguments, Map<String, String> environment, int offset, NodeChannel root)
+    static NodePrograms of(PluginArguments arguments, Map<String, String> environment, int offset, RootChannel root)
             throws IOException {
         Optional<ChildStep> child = ChildStep.in(environment);
         if (child.isPresent()) {

@@ -69,7 +69,7 @@ final class SlurmNode {
         }
         Embedding.Lease<MemberService> tree =
                 Embeddings.memberOf(arguments.ticket(), arguments.nodeName(), srunOf(arguments));
-        NodeChannel root = NodeChannel.at(tree.service());
+        RootChannel root = RootChannel.at(tree.service());
         if (stepNumber == 0) {
             root.watchChildren();
         }
@@ -173,7 +173,7 @@ final class SlurmNode {
     }
 
     /** Answers every exit but the last. Returns false if slurmstepd has gone before that. */
-    private boolean serve(NodeStep step, NodeChannel root) throws IOException {
+    private boolean serve(NodeStep step, RootChannel root) throws IOException {
         BatchSystem slurm = BatchSystem.of(environment);
         int running = ranks.size();
         for (String line = lines.readLine(); line != null; line = lines.readLine()) {

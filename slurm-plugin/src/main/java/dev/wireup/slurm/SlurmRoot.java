@@ -101,7 +101,7 @@ final class SlurmRoot {
                 .withPorts(PortVariables.parse(new Setting("SrunPortRange", arguments.ports())))
                 .withEncryption(encryptionFor(admin.encryption, arguments.environment()));
         RootService service = Embeddings.rootOf(arguments.ticket(), tree);
-        RootChannel nodes = RootChannel.at(service, listener, arguments.size());
+        NodeChannel nodes = NodeChannel.at(service, listener, arguments.size());
         var root = new TreeJobRoot(job, service, admin.first, null, StatusServer.socketFor(job.id()));
         var stderr = new Stderr(nodes, listener, srun::destroy);
         var mailbox = new Mailbox();

@@ -28,7 +28,7 @@ final class SpawnedSteps {
     private final JobFacts job;
     private final Map<String, String> environment;
     private final TreeJobRoot root;
-    private final RootChannel nodes;
+    private final NodeChannel nodes;
     private final Mailbox mailbox;
     private final Map<Integer, Srun> byStep = new HashMap<>();
     private List<Occupancy.HostSlots> hosts = List.of();
@@ -45,7 +45,7 @@ final class SpawnedSteps {
         }
     }
 
-    SpawnedSteps(JobFacts job, Map<String, String> environment, TreeJobRoot root, RootChannel nodes, Mailbox mailbox) {
+    SpawnedSteps(JobFacts job, Map<String, String> environment, TreeJobRoot root, NodeChannel nodes, Mailbox mailbox) {
         this.job = job;
         this.environment = environment;
         this.root = root;

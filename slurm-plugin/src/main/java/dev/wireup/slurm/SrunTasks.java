@@ -34,7 +34,7 @@ final class SrunTasks implements Tasks {
     private final PluginArguments arguments;
     private final TreeJobRoot root;
     private final SpawnedSteps children;
-    private final RootChannel nodes;
+    private final NodeChannel nodes;
     private final Mailbox mailbox;
     private final Termination termination;
     private final Duration grace;
@@ -50,7 +50,7 @@ final class SrunTasks implements Tasks {
             PluginArguments arguments,
             TreeJobRoot root,
             SpawnedSteps children,
-            RootChannel nodes,
+            NodeChannel nodes,
             Mailbox mailbox,
             Termination termination)
             throws IOException, UsageException {
@@ -156,7 +156,7 @@ final class SrunTasks implements Tasks {
 
     /** Such as a rank that needs PMIx where none is offered. Slurm knows nothing of it. */
     private static boolean isNodesOwnWord(Cause cause) {
-        return !cause.host().isEmpty() && !cause.kind().equals("lost_node");
+        return !cause.host().isEmpty() && !cause.isLostNode();
     }
 
     private void whileSrunRuns(Duration delay, Runnable action) {

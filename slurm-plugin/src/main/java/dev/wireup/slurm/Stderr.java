@@ -21,11 +21,11 @@ final class Stderr implements JobOutput {
     private final Channel listener;
     private final ExecutorService writer = Executors.newSingleThreadExecutor();
     private final Backlog backlog = new Backlog();
-    private final RootChannel nodes;
+    private final NodeChannel nodes;
     private final Runnable onOverrun;
 
     /** The action runs when text is dropped, because the reader has stayed away too long. */
-    Stderr(RootChannel nodes, Channel listener, Runnable onOverrun) {
+    Stderr(NodeChannel nodes, Channel listener, Runnable onOverrun) {
         this.listener = listener;
         this.nodes = nodes;
         this.onOverrun = onOverrun;

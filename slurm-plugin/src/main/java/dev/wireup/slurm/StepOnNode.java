@@ -9,13 +9,11 @@ import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.PmixLibraries;
+import dev.wireup.stepd.program.ProcFiles;
 import dev.wireup.stepd.program.ProgramFile;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.tree.RangeSet;
-import java.io.BufferedReader;
-import java.io.FileReader;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -83,31 +81,14 @@ final class StepOnNode implements Embeddings.PmixSource {
 
     /** Of the tasks that Slurm has bound, which it does before they tell us that they have started. */
     private Map<Integer, List<Integer>> cpusByRank() {
-        String all = lineOf("/sys/devices/system/cpu/online", "");
+        RangeSet all = ProcFiles.onlineCpus();
         var cpusByRank = new HashMap<Integer, List<Integer>>();
         for (Map.Entry<Integer, Long> task : pidsByRank.entrySet()) {
-            String own = lineOf("/proc/" + task.getValue() + "/status", "Cpus_allowed_list:");
-            if (!own.isEmpty()
-                    && !all.isEmpty()
-                    && !RangeSet.parse(all).without(RangeSet.parse(own)).isEmpty()) {
-                cpusByRank.put(
-                        task.getKey(),
-                        RangeSet.parse(own).toBits().stream().boxed().toList());
+            RangeSet own = ProcFiles.cpusOf(task.getValue());
+            if (!own.isEmpty() && !all.without(own).isEmpty()) {
+                cpusByRank.put(task.getKey(), own.toBits().stream().boxed().toList());
             }
         }
         return cpusByRank;
-    }
-
-    /** Without the prefix. Empty if there is none, as for a task that has ended. */
-    private static String lineOf(String file, String prefix) {
-        try (var lines = new BufferedReader(new FileReader(file, StandardCharsets.ISO_8859_1))) {
-            String line = lines.readLine();
-            while (line != null && !line.startsWith(prefix)) {
-                line = lines.readLine();
-            }
-            return line == null ? "" : line.substring(prefix.length()).strip();
-        } catch (IOException e) {
-            return "";
-        }
     }
 }

@@ -40,16 +40,16 @@ final class SharedNode {
     private final ServerSocketChannel listener;
 
     /** Returns once the root has accepted the node. Its owner removes the step's files if this fails. */
-    SharedNode(String ticket, TaskLocation.Node place, NodeSupervisor.Command command, JobSettings settings)
+    SharedNode(String ticket, TaskLocation.Node ours, NodeSupervisor.Command command, JobSettings settings)
             throws IOException {
-        int tasks = place.ranks().size();
+        int tasks = ours.ranks().size();
         supervisor = new NodeSupervisor(settings);
         socket = Leftovers.makeFolderFor(ticket).resolve("tasks");
         listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
         try {
             listener.bind(UnixDomainSocketAddress.of(socket), tasks);
             // ProcessBuilder cannot pass a descriptor.
-            NodeSpec spec = NodeSpec.of(place.name(), place.ranks()).withPmiPort();
+            NodeSpec spec = NodeSpec.of(ours.name(), ours.ranks()).withPmiPort();
             node = supervisor.join(ticket, spec, command);
         } catch (IOException | RuntimeException e) {
             listener.close();

@@ -3,6 +3,7 @@ package dev.wireup.spark;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.wireup.agent.step.Exit;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.ExitStatus;
 import dev.wireup.stepd.StepSpec;
@@ -43,7 +44,6 @@ import org.slf4j.LoggerFactory;
 /** The stage's supervisor. It has a thread in the task of rank 0, until every rank has ended. */
 final class StageRoot implements Tasks, JobOutput {
     private static final Logger LOG = LoggerFactory.getLogger(MpiStage.class);
-    private static final int SIGNALLED = 128;
     private static final int LAST_SIGNAL = 64;
     private static final long CLOSE_SECONDS = 10;
 
@@ -148,7 +148,7 @@ final class StageRoot implements Tasks, JobOutput {
     /** Process.waitFor gives the same number for a signal as for a status. */
     @Override
     public Cause review(Cause cause) {
-        int signal = cause.status() - SIGNALLED;
+        int signal = Exit.signalIn(cause.status());
         boolean ambiguous = cause.kind().equals("exit") && signal >= 1 && signal <= LAST_SIGNAL;
         return ambiguous ? cause.withMessage(cause.message() + " or " + ExitStatus.signalled(signal)) : cause;
     }

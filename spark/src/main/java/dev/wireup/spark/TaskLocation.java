@@ -13,7 +13,7 @@ import org.apache.spark.SparkEnv;
 import org.slf4j.LoggerFactory;
 
 /**
- * Where a task runs. The tasks of one place are one node, even in different executors.
+ * Where a task runs. The tasks of one location are one node, even in different executors.
  *
  * @param host the executor's name in Spark
  * @param container tells apart executors that have one name but cannot share memory, files or loopback
@@ -28,7 +28,7 @@ record TaskLocation(String host, String container) {
         return new TaskLocation(SparkEnv.get().blockManager().blockManagerId().host(), CONTAINER);
     }
 
-    /** Ignores what follows the place. */
+    /** Ignores what follows the location. */
     static TaskLocation parse(String text) {
         String[] fields = text.split(" ", -1);
         return new TaskLocation(fields[0], fields[1]);
@@ -38,17 +38,17 @@ record TaskLocation(String host, String container) {
         return host + " " + container;
     }
 
-    /** {@code places} has one for each rank. */
-    Node nodeAmong(List<TaskLocation> places) {
-        int namesake = places.stream()
-                .filter(place -> place.host.equals(host))
+    /** {@code locations} has one for each rank. */
+    Node nodeAmong(List<TaskLocation> locations) {
+        int amongSameHost = locations.stream()
+                .filter(location -> location.host.equals(host))
                 .distinct()
                 .toList()
                 .indexOf(this);
         return new Node(
-                namesake == 0 ? host : host + "#" + (namesake + 1),
-                IntStream.range(0, places.size())
-                        .filter(rank -> places.get(rank).equals(this))
+                amongSameHost == 0 ? host : host + "#" + (amongSameHost + 1),
+                IntStream.range(0, locations.size())
+                        .filter(rank -> locations.get(rank).equals(this))
                         .boxed()
                         .toList());
     }

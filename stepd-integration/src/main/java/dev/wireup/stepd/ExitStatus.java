@@ -28,8 +28,8 @@ public final class ExitStatus {
 
     /** From what {@code waitpid} stores for a process that has ended. */
     public static ExitStatus fromWaitStatus(int status) {
-        int signal = status & 0x7F;
-        return signal == 0 ? exited((status >> 8) & 0xFF) : signalled(signal);
+        Exit exit = Exit.ofWaitStatus(status);
+        return exit.signal() == 0 ? exited(exit.code()) : signalled(exit.signal());
     }
 
     Exit exit() {

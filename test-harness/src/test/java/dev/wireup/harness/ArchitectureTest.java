@@ -106,7 +106,7 @@ class ArchitectureTest {
     @Test
     void theSupervisorAndTheStartOfDaemonsHaveThoseOnlyThroughTheirPorts() {
         holdNoSocketFileThreadOrClock(HasName.Predicates.nameMatching(
-                ".*\\.(Supervisor|Attempts|StandIns|Steps|SpawnPlanner|Termination|DaemonBootstrap)(\\$.*)?"));
+                ".*\\.(Supervisor|Attempts|ReplacementNodes|Steps|SpawnPlanner|Termination|DaemonBootstrap)(\\$.*)?"));
     }
 
     private static void holdNoSocketFileThreadOrClock(DescribedPredicate<? super JavaClass> classes) {

@@ -16,6 +16,7 @@ import dev.wireup.supervisor.binding.Memory;
 import dev.wireup.supervisor.binding.Scope;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.spec.Staging;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.RangeSet;
 import java.time.Duration;
@@ -44,7 +45,7 @@ class CodecsTest {
         var launch = new LaunchSpec(
                 List.of(program),
                 Map.of("A", text),
-                1,
+                RangeSet.only(1),
                 new Binding(
                         new ListedCpus("-bind-to", List.of(RangeSet.below(2)), false),
                         Scope.WHOLE,
@@ -57,7 +58,8 @@ class CodecsTest {
                         true,
                         new Recording(true, Recording.Trace.WITH_VALUES, Recording.Hold.IN_INIT),
                         LaunchSpec.Buffering.LINE),
-                time);
+                time,
+                Staging.NONE);
         var route = new StreamRoute(5, 1, 9, 2, 7, 1, true, time, number);
         List<Order> orders = List.of(
                 new Order.StartDaemon(number, text, List.of(text), Map.of(text, text)),

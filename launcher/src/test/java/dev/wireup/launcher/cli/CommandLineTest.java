@@ -12,6 +12,7 @@ import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.FilePattern;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
+import dev.wireup.supervisor.spec.Staging;
 import dev.wireup.tree.RangeSet;
 import java.time.Duration;
 import java.util.HashMap;
@@ -57,7 +58,7 @@ class CommandLineTest {
                 .isEqualTo(new LaunchSpec(
                         List.of(program),
                         environment,
-                        0,
+                        RangeSet.only(0),
                         Binding.NONE,
                         new LaunchSpec.RankOptions(
                                 LaunchSpec.Protocol.AUTO,
@@ -65,10 +66,19 @@ class CommandLineTest {
                                 false,
                                 new Recording(false, Recording.Trace.NONE, Recording.Hold.NOWHERE),
                                 LaunchSpec.Buffering.AUTO),
-                        Duration.ofSeconds(10)));
+                        Duration.ofSeconds(10),
+                        Staging.NONE));
         assertThat(job.streams())
-                .isEqualTo(
-                        new JobSpec.Streams(false, false, false, Optional.empty(), Optional.empty(), Optional.empty()));
+                .isEqualTo(new JobSpec.Streams(
+                        false,
+                        false,
+                        false,
+                        Optional.empty(),
+                        Optional.empty(),
+                        Optional.empty(),
+                        Optional.empty(),
+                        JobSpec.Markup.NONE,
+                        false));
         assertThat(job.cluster().launcher()).isEqualTo(ClusterSpec.Launcher.NONE);
         assertThat(job.cluster().nodeTimeout()).hasSeconds(30);
         assertThat(List.of(job.timeout(), job.settings().fenceTimeout())).containsOnly(Duration.ZERO);

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A node's entries by key, packed as they are on the wire: key, version, writer and value.
  *
- * <p>A fence brings an entry of every rank of the step. As objects they took seven allocations each, and collecting
- * those took a sixth of a fence's time.
+ * <p>A fence brings an entry of every rank of the step. As objects they would take seven allocations each, and
+ * collecting those would take a sixth of a fence's time.
  */
 final class EntryTable {
     private static final int NO_VALUE = -1;

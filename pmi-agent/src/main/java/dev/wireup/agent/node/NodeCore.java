@@ -12,9 +12,6 @@ import dev.wireup.agent.step.OnLoss;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.Stage;
 import dev.wireup.agent.step.StepIdentity;
-import dev.wireup.protocol.Group;
-import dev.wireup.protocol.Limits;
-import dev.wireup.protocol.ProcessMapping;
 import dev.wireup.protocol.Reply;
 import dev.wireup.protocol.Request;
 import dev.wireup.tree.GatherId;
@@ -25,13 +22,15 @@ import dev.wireup.tree.Timers;
 import dev.wireup.tree.member.TreeMember;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One step on one node. Events are requests, exits, the tree's messages and timers. Agent thread only. */
+/**
+ * One step on one node. It follows each rank from its start to its exit, tells the root of that, and acts on the root's
+ * messages. {@link PmiRequests} serves what a rank asks for in between. Agent thread only.
+ */
 public final class NodeCore implements TreeMember.Listener {
     static final int STORAGE_MEBIBYTES = 128;
 
@@ -40,6 +39,7 @@ public final class NodeCore implements TreeMember.Listener {
     final Collectives collectives;
     final InitRendezvous rendezvous;
     final StageWatch stages;
+    final RankProcesses processes;
     RankObserver rankObserver = RankObserver.NONE;
     SpawnContext spawnContext = SpawnContext.NONE;
     /** Set if the step has PMIx, in which its ranks can meet those of other steps. */
@@ -49,14 +49,8 @@ public final class NodeCore implements TreeMember.Listener {
     private final String host;
     private final Observer observer;
     private final RootChannel root;
-    private final KeyValueStore store;
-    private final Gets gets;
-    private final NodeAttributes nodeAttributes;
-    private final JobAttributes jobAttributes;
-    private final PmiCollectives pmiCollectives;
-    private final SharedMemoryNames sharedMemory;
+    private final PmiRequests requests;
     private final PmixCalls pmix = new PmixCalls(this);
-    private final RankProcesses processes;
     private int exits;
 
     /** Hears how the step goes. */
@@ -97,15 +91,10 @@ public final class NodeCore implements TreeMember.Listener {
         var budget = new MemoryBudget(STORAGE_MEBIBYTES, "keys, attributes and barrier groups");
         root = new RootChannel(member.open(step.id(), this));
         RangeSet localRanks = RangeSet.of(numbers);
-        store = new KeyValueStore(budget, localRanks);
         collectives = new Collectives(root, host, timers, budget, this::report);
-        pmiCollectives = new PmiCollectives(step, localRanks, collectives, store);
-        gets = new Gets(store, root, collectives::onExceeded);
-        nodeAttributes = new NodeAttributes(budget, ranks, root::send);
         stages = new StageWatch(ranks.size(), processes, root::send);
         rendezvous = new InitRendezvous(ranks, root::send);
-        sharedMemory = new SharedMemoryNames(step.name());
-        jobAttributes = new JobAttributes(step.size(), processes, timers);
+        requests = new PmiRequests(this, root, localRanks, budget, timers);
         setAttribute(JobAttributes.DEAD_RANKS_KEY, "");
         root.send(new Message.Join(host, localRanks));
     }
@@ -120,8 +109,8 @@ public final class NodeCore implements TreeMember.Listener {
 
     /** For PMI-1's gets and PMI-2's job attributes alike. */
     public void setAttribute(String key, String value) {
-        store.preput(key, value);
-        jobAttributes.set(key, value);
+        requests.store.preput(key, value);
+        requests.jobAttributes.set(key, value);
     }
 
     public boolean isWrapped(LocalRank rank) {
@@ -130,14 +119,14 @@ public final class NodeCore implements TreeMember.Listener {
 
     /** The source answers each question once, on the agent's thread, with the path of a file or with nothing. */
     public void setTopology(Consumer<Consumer<Optional<String>>> source) {
-        jobAttributes.setTopology(source);
+        requests.jobAttributes.setTopology(source);
     }
 
     public PmixCalls pmix() {
         return pmix;
     }
 
-    /** Calls {@code answer} at most once, now or later, and never for an abort or a request that fails the step. */
+    /** Calls {@code asker} at most once, now or later, and never for an abort or a request that fails the step. */
     public void onRequest(LocalRank rank, Request request, Consumer<Reply> asker) {
         Consumer<Reply> answer = rankObserver.onRequest(rank, request, asker);
         try {
@@ -146,7 +135,7 @@ public final class NodeCore implements TreeMember.Listener {
             } else if (request instanceof Request.Unservable unservable) {
                 answer.accept(new Reply.Refused(unservable.reason()));
             } else if (rank.isInitialised() && !rank.mayReturn() && !LocalRank.isGreeting(request)) {
-                serve(request, new PendingRequest(rank, answer));
+                requests.serve(request, new PendingRequest(rank, answer));
             } else {
                 answer.accept(greet(rank, request));
             }
@@ -164,7 +153,7 @@ public final class NodeCore implements TreeMember.Listener {
         rank.pid = pid;
         if (rank.isInitialised()) {
             processes.onInitialised(rank);
-            jobAttributes.onStarted(rank);
+            requests.jobAttributes.onStarted(rank);
         }
         rankObserver.onStarted(rank);
         stages.advance(rank, Stage.LAUNCHED);
@@ -204,7 +193,9 @@ public final class NodeCore implements TreeMember.Listener {
 
     /** When the step is over: the names of the shared memory that ranks may have left, if any may have. */
     public Optional<Pattern> leftoverSharedMemory() {
-        return ranks.stream().anyMatch(LocalRank::isInsideMpi) ? Optional.of(sharedMemory.pattern()) : Optional.empty();
+        return ranks.stream().anyMatch(LocalRank::isInsideMpi)
+                ? Optional.of(requests.sharedMemory.pattern())
+                : Optional.empty();
     }
 
     private Reply greet(LocalRank rank, Request request) {
@@ -238,75 +229,9 @@ public final class NodeCore implements TreeMember.Listener {
         }
     }
 
-    private void serve(Request request, PendingRequest pending) throws LimitExceeded {
-        Consumer<Reply> answer = pending.answer();
-        pending.rank().wasLastRefusedAFence = false;
-        if (request instanceof Request.Get get && isOwnKvs(pending.rank(), get.kvsName())) {
-            rendezvous.onGet(pending.rank(), get.key());
-            get(pending.rank(), get.key(), answer);
-        } else if (request instanceof Request.Put put) {
-            rendezvous.onPut(pending.rank(), put.key());
-            answer.accept(put(pending.rank(), put));
-        } else if (request instanceof Request.Fence fence) {
-            pmiCollectives.fence(Objects.requireNonNullElse(fence.group(), Group.WORLD), pending);
-        } else if (request instanceof Request.Simple simple) {
-            answer.accept(simple(pending.rank(), simple));
-        } else if (request instanceof Request.Ring ring) {
-            pmiCollectives.ring(ring, pending);
-        } else if (request instanceof Request.GetJobAttribute get) {
-            rendezvous.onGet(pending.rank(), get.key());
-            jobAttributes.get(get.key(), pending);
-        } else if (request instanceof Request.PutNodeAttribute put) {
-            sharedMemory.notice(put.key(), put.value());
-            nodeAttributes.put(pending.rank(), put.key(), put.value());
-            answer.accept(Reply.Simple.DONE);
-        } else if (request instanceof Request.GetNodeAttribute get) {
-            nodeAttributes.get(get, pending);
-        } else if (request instanceof Request.Attach) {
-            answer.accept(new Reply.Refused("already_attached"));
-        } else {
-            root.forward(request, pending);
-        }
-    }
-
-    private void get(@Nullable LocalRank asker, String key, Consumer<Reply> answer) {
-        if (key.equals(ProcessMapping.KEY)) {
-            jobAttributes.getMapping(asker, Limits.INTEL_MAPPING_BYTES, answer);
-        } else if (key.equals(JobAttributes.TOPOLOGY_KEY)) {
-            jobAttributes.getTopology(answer);
-        } else {
-            gets.get(key, answer);
-        }
-    }
-
-    private Reply put(LocalRank rank, Request.Put put) throws LimitExceeded {
-        if (!isOwnKvs(rank, put.kvsName())) {
-            return new Reply.Refused("unknown_kvsname");
-        } else if (put.key().equals(ProcessMapping.KEY)) {
-            return new Reply.Refused("key_is_read_only");
-        }
-        sharedMemory.notice(put.key(), put.value());
-        store.put(rank.rank(), put.key(), put.value());
-        return Reply.Simple.DONE;
-    }
-
-    private boolean isOwnKvs(LocalRank rank, String name) {
-        return name.isEmpty() || name.equals(step.name()) || name.equals(sharedMemory.kvsNameFor(rank.program()));
-    }
-
-    private Reply simple(LocalRank rank, Request.Simple request) {
-        return switch (request) {
-            case GET_MAXES -> Reply.Simple.MAXES;
-            case GET_APPNUM -> new Reply.Value(Integer.toString(rank.appnum()));
-            case GET_KVS_NAME -> new Reply.Value(sharedMemory.kvsNameFor(rank.program()));
-            case GET_UNIVERSE_SIZE -> jobAttributes.universeSize();
-            case DISCONNECT -> Reply.Simple.DONE;
-            case FINALIZE -> {
-                stages.advance(rank, Stage.FINALIZED);
-                depart(rank, true);
-                yield Reply.Simple.DONE;
-            }
-        };
+    void onFinalize(LocalRank rank) {
+        stages.advance(rank, Stage.FINALIZED);
+        depart(rank, true);
     }
 
     private Departure depart(LocalRank rank, boolean finalizing) {
@@ -320,7 +245,7 @@ public final class NodeCore implements TreeMember.Listener {
             root.send(new Message.Left(rank.rank(), departure, entered));
         }
         rendezvous.onDeparted(rank);
-        nodeAttributes.onDeparted(rank);
+        requests.nodeAttributes.onDeparted(rank);
         return departure;
     }
 
@@ -332,7 +257,7 @@ public final class NodeCore implements TreeMember.Listener {
         } else if (message instanceof Message.Rejected rejected) {
             observer.onRejected(rejected.reason());
         } else if (message instanceof Message.Complete complete) {
-            jobAttributes.onLayout(complete.layout());
+            requests.jobAttributes.onLayout(complete.layout());
             collectives.onLayout(step.id(), complete.layout());
             pmix.onLayout(complete.layout());
         } else if (message instanceof Message.Failed verdict) {
@@ -355,9 +280,10 @@ public final class NodeCore implements TreeMember.Listener {
         Message question = MessageCodec.decode(payload);
         Consumer<Answer> answer = given -> asker.send(given.encode());
         if (question instanceof Message.Query query) {
-            get(null, query.detail(), reply -> answer.accept(answerOf(reply)));
+            requests.get(null, query.detail(), reply -> answer.accept(answerOf(reply)));
         } else if (question instanceof Message.Fetch fetch) {
-            answer.accept(store.valueOf(fetch.put()).map(Answer::granted).orElse(Answer.MISSING));
+            answer.accept(
+                    requests.store.valueOf(fetch.put()).map(Answer::granted).orElse(Answer.MISSING));
         } else if (question instanceof Message.WhoHasArrived arrived) {
             answer.accept(Answer.granted(collectives.arrivedIn(arrived.round())));
         } else if (question instanceof Message.WhoIsDying) {
@@ -381,12 +307,8 @@ public final class NodeCore implements TreeMember.Listener {
     }
 
     private void onWelcome(Message.Welcome welcome) {
-        if (welcome.directModex()) {
-            store.useDirectModex();
-        }
         spawnContext = welcome.spawnContext();
-        spawnContext.preput().forEach(store::preput);
-        jobAttributes.setUniverseSize(spawnContext.universeSize());
+        requests.onWelcome(welcome);
         observer.onJoined(!spawnContext.parent().isEmpty());
     }
 

@@ -1,5 +1,6 @@
 package dev.wireup.agent.root;
 
+import dev.wireup.agent.step.Exit;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.Message;
 import dev.wireup.tree.Timers;
@@ -23,7 +24,6 @@ final class DeathCheck {
     /** For a frozen node, a process with much memory to free, or a wrapper that outlives its MPI program. */
     private static final Duration PATIENCE = Duration.ofSeconds(3);
 
-    private static final int SIGNALLED = 128;
     private static final int LAST_SIGNAL = 31;
 
     /** SIGABRT and SIGPIPE, which a library suffers when it has lost a peer. */
@@ -162,8 +162,7 @@ final class DeathCheck {
     }
 
     private static Evidence evidenceOf(Failure failure) {
-        // A shell passes its command's signal on in its own status.
-        int signal = failure.exitStatus() - SIGNALLED;
+        int signal = Exit.signalIn(failure.exitStatus());
         boolean killed = signal > 0 && signal <= LAST_SIGNAL && !SIGNALS_OF_SURVIVORS.contains(signal);
         return switch (failure.kind()) {
             case LOST_NODE -> Evidence.KILLED;

@@ -53,7 +53,7 @@ final class ClientConnection implements Connection.Handler, Closeable {
         /** The socket closes when the last reply is out. */
         FINALIZED,
         /** The socket stays open but unread: closing it would make the rank fail noisily, in a second way. */
-        CONDEMNED,
+        MISBEHAVED,
         CLOSED
     }
 
@@ -118,7 +118,7 @@ final class ClientConnection implements Connection.Handler, Closeable {
                 serve(call);
             }
         } catch (FramingException e) {
-            condemn(String.valueOf(e.getMessage()));
+            reportMisbehaviour(String.valueOf(e.getMessage()));
         }
         connection.setReading(canServe() && held.size() < MAX_HELD);
         if (state == State.FINALIZED && unanswered.isEmpty() && connection.queuedBytes() == 0) {
@@ -156,7 +156,7 @@ final class ClientConnection implements Connection.Handler, Closeable {
             return;
         }
         if (unanswered.size() == MAX_UNANSWERED && state == State.SERVING && !(request instanceof Request.Abort)) {
-            condemn("exceeded the limit of " + MAX_UNANSWERED + " unanswered PMI requests");
+            reportMisbehaviour("exceeded the limit of " + MAX_UNANSWERED + " unanswered PMI requests");
             return;
         }
         var answer = new Answer(call);
@@ -181,11 +181,11 @@ final class ClientConnection implements Connection.Handler, Closeable {
         return call.request() instanceof Request.Attach ? null : rank;
     }
 
-    private void condemn(String what) {
+    private void reportMisbehaviour(String what) {
         if (rank == null) {
             close();
         } else {
-            state = State.CONDEMNED;
+            state = State.MISBEHAVED;
             core.onMisbehaved(rank, what);
         }
     }

@@ -13,7 +13,7 @@ public interface RankListener {
     /** Throws if a new connection may not speak at all. */
     default void admit(SocketChannel channel) throws IOException {}
 
-    /** The rank that this request claims, if it is a claim that this rankListener honours. */
+    /** The rank that this request claims, if it is a claim that this listener honours. */
     OptionalInt claim(Request request);
 
     /** Whether each of a rank's MPI programs connects for itself. Otherwise they share the rank's one connection. */

@@ -5,9 +5,22 @@ public record Exit(int code, int signal) {
     private static final String SIGNALS = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT"
             + " CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
 
+    private static final int SHELLS_SIGNAL_BASE = 128;
+
+    /** From what {@code waitpid} stores for a process that has ended. */
+    public static Exit ofWaitStatus(int status) {
+        int signal = status & 0x7F;
+        return new Exit(signal == 0 ? status >> Byte.SIZE & 0xFF : 0, signal);
+    }
+
+    /** A shell passes its command's signal on in its own status. This is that signal, or 0. */
+    public static int signalIn(int status) {
+        return Math.max(0, status - SHELLS_SIGNAL_BASE);
+    }
+
     /** As a shell reports it. */
     public int status() {
-        return signal == 0 ? code : 128 + signal;
+        return signal == 0 ? code : SHELLS_SIGNAL_BASE + signal;
     }
 
     /** Continues "rank N on HOST ...". */

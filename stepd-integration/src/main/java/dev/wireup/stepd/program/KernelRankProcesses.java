@@ -25,7 +25,7 @@ public final class KernelRankProcesses implements RankProcesses {
         List<Long> processes = ProcFiles.withDescendants(rank.pid());
         List<Long> found = processes.size() <= 1
                 ? processes
-                : processes.stream().filter(ProcFiles::hasMpiLoaded).toList();
+                : processes.stream().filter(MpiProcesses::hasMpiLoaded).toList();
         programs.put(rank, found.isEmpty() && !processes.isEmpty() ? processes.subList(0, 1) : found);
     }
 
@@ -49,7 +49,7 @@ public final class KernelRankProcesses implements RankProcesses {
             if (pids.isEmpty()) {
                 return MpiLibrary.UNSEEN;
             }
-            String file = ProcFiles.mpiFileOf(pids.get(0));
+            String file = MpiProcesses.mpiFileOf(pids.get(0));
             if (!librariesByFile.containsKey(file)) {
                 // The rank may be in a container, with files of its own.
                 librariesByFile.put(

@@ -1,6 +1,5 @@
 package dev.wireup.stepd.program;
 
-
 import java.util.List;
 
 /** What an executable links. */

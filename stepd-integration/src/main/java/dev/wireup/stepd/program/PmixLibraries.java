@@ -1,6 +1,5 @@
 package dev.wireup.stepd.program;
 
-
 import dev.wireup.protocol.ByteStrings;
 import java.io.File;
 import java.io.IOException;

@@ -3,6 +3,7 @@ package dev.wireup.stepd.program;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.tree.RangeSet;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -11,82 +12,48 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What the kernel says of processes. A file that cannot be read says nothing. */
 public final class ProcFiles {
-    /** The status of a process that was sent KILL, or of a shell whose command was. */
-    public static final int KILLED = 137;
-
-    private static final List<String> MEMORY_EVENTS = findMemoryEvents();
-
     /** In {@code /proc/PID/stat}, counted from the state that follows the name. */
     private static final int FLAGS_FIELD = 6;
 
     private static final int PF_EXITING = 4;
 
-    /** Any library of MPI's own but those of its other languages' bindings, such as libmpifort and libmpi_cxx. */
-    private static final Pattern MPI_LIBRARY =
-            Pattern.compile("/libmpi(?!fort|f\\d|cxx|ch(fort|cxx)|_(cxx|mpifh|usempi|ilp64))[^/\n]*\\.so");
-
     private ProcFiles() {}
 
     /** Whether the process has begun to exit, or has gone. */
     public static boolean isDying(long pid) {
-        String stat = read("/proc/" + pid + "/stat");
-        return stat.isEmpty()
-                || (Long.parseLong(stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1)[FLAGS_FIELD]) & PF_EXITING)
-                        != 0;
+        String stat = statAfterName(pid);
+        return stat.isEmpty() || (Long.parseLong(stat.split(" ", -1)[FLAGS_FIELD]) & PF_EXITING) != 0;
     }
 
     /** Whether a signal that this JVM blocks has been sent to it. */
     public static boolean isPending(int signal) {
-        String status = read("/proc/self/status");
-        int at = status.indexOf("ShdPnd:");
-        String mask = status.substring(at + "ShdPnd:".length(), status.indexOf('\n', at))
-                .strip();
+        String mask = textAfter("\nShdPnd:", read("/proc/self/status"));
         return (Long.parseUnsignedLong(mask, 16) & 1L << (signal - 1)) != 0;
     }
 
-    /** The MPI library that the process has loaded, or else its own executable; as the process names it. */
-    static String mpiFileOf(long pid) throws IOException {
-        Optional<String> mapped = read("/proc/" + pid + "/maps")
-                .lines()
-                .filter(line -> MPI_LIBRARY.matcher(line).find())
-                .findFirst();
-        return mapped.isPresent()
-                ? ByteStrings.text(mapped.get().substring(mapped.get().indexOf('/')))
-                : Files.readSymbolicLink(Path.of("/proc/" + pid + "/exe")).toString();
+    /** The CPUs that the process may run on. Empty if it has gone. */
+    public static RangeSet cpusOf(long pid) {
+        return RangeSet.parse(textAfter("\nCpus_allowed_list:", read(pid, "status")));
+    }
+
+    public static RangeSet onlineCpus() {
+        return RangeSet.parse(read("/sys/devices/system/cpu/online").strip());
     }
 
     /** Not for one that is exiting, whose memory has gone before its descriptors do. */
     public static boolean isRunning(long pid) {
-        return !read("/proc/" + pid + "/cmdline").isEmpty();
-    }
-
-    public static boolean hasMpiLoaded(long pid) {
-        return MPI_LIBRARY.matcher(read("/proc/" + pid + "/maps")).find();
+        return !read(pid, "cmdline").isEmpty();
     }
 
     /** The letter that {@code ps} shows, or X if the process has gone. */
     public static char stateOf(long pid) {
-        String stat = read(pid, "stat");
-        return stat.isEmpty() ? 'X' : stat.charAt(stat.lastIndexOf(')') + 2);
-    }
-
-    /** The process itself or, behind a wrapper, the descendant that has loaded MPI, or else the last that runs. */
-    public static long programOf(long pid) {
-        List<Long> processes = withDescendants(pid);
-        if (processes.size() <= 1) {
-            return pid;
-        }
-        return processes.stream()
-                .filter(ProcFiles::hasMpiLoaded)
-                .findFirst()
-                .or(() -> processes.stream().filter(ProcFiles::isRunning).reduce((earlier, later) -> later))
-                .orElse(pid);
+        String stat = statAfterName(pid);
+        return stat.isEmpty() ? 'X' : stat.charAt(0);
     }
 
     /** How many descriptors this JVM may have. */
@@ -127,7 +94,7 @@ public final class ProcFiles {
     /** Of the process and its descendants. */
     public static long pssKibibytes(long pid) {
         return withDescendants(pid).stream()
-                .mapToLong(each -> numberAfter("\nPss:", read("/proc/" + each + "/smaps_rollup")))
+                .mapToLong(each -> numberAfter("\nPss:", read(each, "smaps_rollup")))
                 .sum();
     }
 
@@ -152,40 +119,28 @@ public final class ProcFiles {
         return processes;
     }
 
-    /** How many processes of our cgroup the kernel has killed for lack of memory. */
-    public static long memoryKills() {
-        long kills = 0;
-        for (String file : MEMORY_EVENTS) {
-            kills += numberAfter("\noom_kill ", read(file));
-        }
-        return kills;
+    /** The name may hold spaces and brackets itself. */
+    private static String statAfterName(long pid) {
+        String stat = read(pid, "stat");
+        return stat.isEmpty() ? "" : stat.substring(stat.lastIndexOf(')') + 2);
     }
 
-    private static List<String> findMemoryEvents() {
-        var files = new ArrayList<String>();
-        for (String line : read("/proc/self/cgroup").split("\n", -1)) {
-            String[] fields = line.split(":", 3);
-            if (fields.length == 3 && (fields[1].equals("memory") || fields[1].isEmpty())) {
-                String file = "/sys/fs/cgroup/" + fields[1] + fields[2]
-                        + (fields[1].isEmpty() ? "/memory.events" : "/memory.oom_control");
-                if (new File(file).exists()) {
-                    files.add(file);
-                }
-            }
-        }
-        return files;
+    /** Or 0 without such a label. */
+    static long numberAfter(String label, String text) {
+        String number = textAfter(label, text).replace(" kB", "");
+        return number.isEmpty() ? 0 : Long.parseLong(number);
     }
 
-    private static long numberAfter(String label, String text) {
+    /** The rest of the label's line, or empty. */
+    private static String textAfter(String label, String text) {
         int at = text.indexOf(label);
         return at < 0
-                ? 0
-                : Long.parseLong(text.substring(at + label.length(), text.indexOf('\n', at + 1))
-                        .replace("kB", "")
-                        .strip());
+                ? ""
+                : text.substring(at + label.length(), text.indexOf('\n', at + 1))
+                        .strip();
     }
 
-    private static String read(String path) {
+    static String read(String path) {
         try (var file = new FileInputStream(path)) {
             // Not readAllBytes, which first asks for a size that /proc does not have.
             return new String(file.readNBytes(Integer.MAX_VALUE), ISO_8859_1);

@@ -34,8 +34,8 @@ public final class WrappedProgram {
         if (ProcFiles.read(rankPid, "task/" + rankPid + "/children").isBlank()) {
             return Optional.empty();
         }
-        long pid = ProcFiles.programOf(rankPid);
-        if (pid == rankPid || !ProcFiles.hasMpiLoaded(pid)) {
+        long pid = MpiProcesses.programOf(rankPid);
+        if (pid == rankPid || !MpiProcesses.hasMpiLoaded(pid)) {
             return Optional.empty();
         }
         var program = new WrappedProgram(pid);
@@ -58,7 +58,7 @@ public final class WrappedProgram {
             int status = memory.getInt(info + WAIT_STATUS_OFFSET);
             return known && status != 0
                     ? Optional.of("its MPI program " + name + " "
-                            + new Exit(status >> Byte.SIZE & 0xFF, status & 0x7F).describe())
+                            + Exit.ofWaitStatus(status).describe())
                     : Optional.empty();
         } finally {
             memory.freeMemory(info);

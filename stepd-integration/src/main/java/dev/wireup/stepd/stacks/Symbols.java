@@ -31,19 +31,19 @@ final class Symbols {
     private final Map<StackFrame, List<StackFrame>> named = new HashMap<>();
     private final Set<StackFrame> overdue = new HashSet<>();
 
-    Symbols(Collection<Glance> glances, Tools tools) {
+    Symbols(Collection<Sample> samples, Tools tools) {
         var unnamed = new LinkedHashSet<StackFrame>();
-        glances.forEach(glance -> unnamed.addAll(glance.stack().frames()));
+        samples.forEach(sample -> unnamed.addAll(sample.stack().frames()));
         unnamed.removeIf(frame -> !frame.function().isEmpty());
-        for (Glance glance : glances) {
+        for (Sample sample : samples) {
             List<StackFrame> batch = unnamed.stream()
-                    .filter(glance.map()::holds)
+                    .filter(sample.map()::holds)
                     .limit(MAX_ADDRESSES)
                     .toList();
-            if (!batch.isEmpty() && ProcFiles.isRunning(glance.pid())) {
-                Tools.find("eu-addr2line", glance.pid()).ifPresent(tool -> read(tool, glance, batch, tools));
+            if (!batch.isEmpty() && ProcFiles.isRunning(sample.pid())) {
+                Tools.find("eu-addr2line", sample.pid()).ifPresent(tool -> read(tool, sample, batch, tools));
                 // Another process can stand in for one that has ended meanwhile.
-                boolean settled = ProcFiles.isRunning(glance.pid()) && !tools.isOutOfTime();
+                boolean settled = ProcFiles.isRunning(sample.pid()) && !tools.isOutOfTime();
                 batch.stream()
                         .filter(frame -> settled || named.containsKey(frame))
                         .forEach(unnamed::remove);
@@ -52,13 +52,13 @@ final class Symbols {
         if (tools.isOutOfTime()) {
             overdue.addAll(unnamed);
         }
-        glances.forEach(glance -> nameMpiEntry(glance, tools));
+        samples.forEach(sample -> nameMpiEntry(sample, tools));
     }
 
     /** One address is several frames where functions were inlined. */
-    Glance name(Glance glance) {
-        List<StackFrame> frames = glance.stack().frames();
-        return glance.with(
+    Sample name(Sample sample) {
+        List<StackFrame> frames = sample.stack().frames();
+        return sample.with(
                 frames.stream()
                         .flatMap(frame -> named.getOrDefault(frame, List.of(frame)).stream())
                         .toList(),
@@ -66,8 +66,8 @@ final class Symbols {
     }
 
     /** In Intel MPI some functions, such as MPI_Recv, are only a jump to the code after them, which has no name. */
-    private void nameMpiEntry(Glance glance, Tools tools) {
-        StackFrame entry = glance.stack().frames().stream()
+    private void nameMpiEntry(Sample sample, Tools tools) {
+        StackFrame entry = sample.stack().frames().stream()
                 .filter(StackFrame::isInMpi)
                 .reduce((inner, outer) -> outer)
                 .orElse(null);
@@ -76,7 +76,7 @@ final class Symbols {
             return;
         }
         Map.Entry<Long, String> before = jumpsByLibrary
-                .computeIfAbsent(entry.library(), library -> jumpsIn(library, glance.pid(), tools))
+                .computeIfAbsent(entry.library(), library -> jumpsIn(library, sample.pid(), tools))
                 .floorEntry(entry.offset());
         if (before != null) {
             named.put(entry, List.of(new StackFrame(before.getValue(), "", entry.library(), entry.offset())));
@@ -97,11 +97,11 @@ final class Symbols {
     }
 
     /** The tool prints each address, and then a line with a function and one with a source for each of its frames. */
-    private void read(String tool, Glance glance, List<StackFrame> batch, Tools tools) {
+    private void read(String tool, Sample sample, List<StackFrame> batch, Tools tools) {
         var byAddress = new LinkedHashMap<String, StackFrame>();
         batch.forEach(
-                frame -> byAddress.put(String.format("0x%016x", glance.map().addressOf(frame)), frame));
-        var command = new ArrayList<>(List.of(tool, "-a", "-f", "-i", "-C", "-p", Long.toString(glance.pid())));
+                frame -> byAddress.put(String.format("0x%016x", sample.map().addressOf(frame)), frame));
+        var command = new ArrayList<>(List.of(tool, "-a", "-f", "-i", "-C", "-p", Long.toString(sample.pid())));
         command.addAll(byAddress.keySet());
         StackFrame frame = null;
         String function = null;

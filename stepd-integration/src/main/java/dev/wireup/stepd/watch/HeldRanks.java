@@ -1,5 +1,6 @@
 package dev.wireup.stepd.watch;
 
+import dev.wireup.stepd.program.MpiProcesses;
 import dev.wireup.stepd.program.ProcFiles;
 import dev.wireup.stepd.program.ProcessSignals;
 import java.time.Duration;
@@ -84,7 +85,7 @@ final class HeldRanks {
 
     private void stop(int rank, long pid) {
         if (pid > 0 && !released) {
-            long program = ProcFiles.programOf(pid);
+            long program = MpiProcesses.programOf(pid);
             ProcessSignals.stop(program);
             awaitStop(rank, program);
         }

@@ -1,5 +1,6 @@
 package dev.wireup.stepd.watch;
 
+import dev.wireup.agent.step.Exit;
 import dev.wireup.tree.PayloadReader;
 import dev.wireup.tree.PayloadWriter;
 import java.util.List;
@@ -22,7 +23,7 @@ public record RankRecord(
         long peakKibibytes,
         List<Event> events,
         boolean endedByUs) {
-    /** SIGILL, TRAP, ABRT, BUS, FPE, SEGV and SYS, which no launcher sends. A shell adds 128 and exits with them. */
+    /** SIGILL, TRAP, ABRT, BUS, FPE, SEGV and SYS, which no launcher sends. */
     private static final Set<Integer> CRASHES = Set.of(4, 5, 6, 7, 8, 11, 31);
 
     /** Named launch, init, fence, finalize or exit. Only a launch and a fence take time. */
@@ -43,7 +44,7 @@ public record RankRecord(
 
     /** For one that came while the job was being ended. */
     RankRecord whileEnding() {
-        boolean crashed = CRASHES.contains(signal == 0 ? exitCode - 128 : signal);
+        boolean crashed = CRASHES.contains(signal == 0 ? Exit.signalIn(exitCode) : signal);
         return new RankRecord(step, rank, host, exitCode, signal, cpuMicros, peakKibibytes, events, !crashed);
     }
 

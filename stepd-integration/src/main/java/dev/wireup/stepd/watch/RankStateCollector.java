@@ -12,9 +12,7 @@ import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +33,6 @@ public final class RankStateCollector implements TreeRoot.Listener {
     private static final int CLOCK_SAMPLES = 5;
     private static final RangeSet EVERY_RANK = RangeSet.below(RangeSet.LIMIT);
     private static final int MAX_HINTS = 1024;
-    private static final int MAX_EVENTS = 2_000_000;
 
     private final RootService service;
     private final EventLoop loop;
@@ -43,14 +40,11 @@ public final class RankStateCollector implements TreeRoot.Listener {
     private final Listener listener;
     private final Map<Integer, RootCore> steps = new TreeMap<>();
     private final Map<List<Integer>, String> hints = new ConcurrentHashMap<>();
-    private final Map<Integer, List<RankRecord>> recordsByMember = new ConcurrentHashMap<>();
-    private final Map<Integer, Long> clockShifts = new ConcurrentHashMap<>();
+    private final RankRecords records = new RankRecords();
     private final List<Integer> firstIds = new CopyOnWriteArrayList<>(List.of(0));
     private int nextId;
     private volatile boolean ending;
     private volatile boolean cancelled;
-
-    private long events;
 
     /** Called on the agent's thread. */
     public interface Listener {
@@ -202,17 +196,7 @@ public final class RankStateCollector implements TreeRoot.Listener {
 
     /** By attempt, once the tree has stopped. Their times are of this JVM's {@code nanoTime}. */
     public List<List<RankRecord>> records() {
-        List<List<RankRecord>> records = firstIds.stream()
-                .<List<RankRecord>>map(unused -> new ArrayList<>())
-                .toList();
-        recordsByMember.forEach((member, own) -> own.forEach(each -> {
-            int found = Collections.binarySearch(firstIds, each.step());
-            int attempt = found < 0 ? -found - 2 : found;
-            records.get(attempt).add(each.shifted(-firstIds.get(attempt), clockShifts.getOrDefault(member, 0L)));
-        }));
-        records.forEach(attempt ->
-                attempt.sort(Comparator.comparingInt(RankRecord::step).thenComparingInt(RankRecord::rank)));
-        return records;
+        return records.byAttempt(firstIds);
     }
 
     Runnable watch(RootAgent root) {
@@ -247,12 +231,7 @@ public final class RankStateCollector implements TreeRoot.Listener {
         } else if (message instanceof WatchMessage.Hint hint && hints.size() < MAX_HINTS) {
             hints.put(List.of(hint.step() - firstId(), hint.rank()), hint.text());
         } else if (message instanceof WatchMessage.Ended ended) {
-            RankRecord rankRecord = ending ? ended.rankRecord().whileEnding() : ended.rankRecord();
-            if (events > MAX_EVENTS) {
-                rankRecord.events().removeIf(event -> event.name().equals("fence"));
-            }
-            events += rankRecord.events().size();
-            recordsByMember.computeIfAbsent(member, unused -> new ArrayList<>()).add(rankRecord);
+            records.add(member, ending ? ended.rankRecord().whileEnding() : ended.rankRecord());
         }
     }
 
@@ -263,7 +242,7 @@ public final class RankStateCollector implements TreeRoot.Listener {
             long trip = System.nanoTime() - sent;
             for (WatchMessage.Clock clock : answers.values()) {
                 if (trip < quickest) {
-                    clockShifts.put(member, sent + trip / 2 - clock.nanos());
+                    records.setClockShift(member, sent + trip / 2 - clock.nanos());
                 }
                 if (samples > 1) {
                     alignClock(member, samples - 1, Math.min(trip, quickest));

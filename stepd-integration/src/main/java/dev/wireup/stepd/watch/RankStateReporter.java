@@ -2,10 +2,12 @@ package dev.wireup.stepd.watch;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.wireup.stepd.program.MemoryKills;
+import dev.wireup.stepd.program.MpiProcesses;
 import dev.wireup.stepd.program.ProcFiles;
 import dev.wireup.stepd.program.ProcessSignals;
 import dev.wireup.stepd.stacks.Place;
-import dev.wireup.stepd.stacks.RankLooks;
+import dev.wireup.stepd.stacks.RankSampler;
 import dev.wireup.tree.ChannelIds;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.PendingAnswer;
@@ -40,7 +42,7 @@ final class RankStateReporter implements TreeMember.Listener {
     private final Runnable onEnd;
     private final TreeMember.Channel root;
     private final Map<Long, long[]> usage;
-    private final long memoryKillsAtStart = ProcFiles.memoryKills();
+    private final MemoryKills memoryKills = new MemoryKills();
     private @Nullable ThreadPoolExecutor toolsThread;
     private @Nullable Executor procThread;
     private boolean released;
@@ -53,7 +55,7 @@ final class RankStateReporter implements TreeMember.Listener {
     }
 
     boolean hasRunOutOfMemory() {
-        return ProcFiles.memoryKills() > memoryKillsAtStart;
+        return memoryKills.haveHappened();
     }
 
     long[] usageOf(long pid) {
@@ -97,7 +99,7 @@ final class RankStateReporter implements TreeMember.Listener {
             withTools(
                     asker,
                     () -> new WatchMessage.StackTraces(
-                            merged(new RankLooks(pids).stacks(read.full()), stack -> stack)));
+                            merged(new RankSampler(pids).stacks(read.full()), stack -> stack)));
         } else if (question instanceof WatchMessage.FindPlaces find) {
             findPlaces(find.step(), asker);
         } else if (question instanceof WatchMessage.ListRanks list && list.withMemory()) {
@@ -127,7 +129,7 @@ final class RankStateReporter implements TreeMember.Listener {
         Map<Integer, Long> pids = pidsOf(step);
         pids.keySet().removeAll(endings.keySet());
         withTools(asker, () -> {
-            var places = new TreeMap<>(new RankLooks(pids).places());
+            var places = new TreeMap<>(new RankSampler(pids).places());
             endings.forEach((rank, how) -> places.put(rank, Place.of(Place.Activity.EXITED, how)));
             return new WatchMessage.Places(merged(places, Place::key));
         });
@@ -141,7 +143,7 @@ final class RankStateReporter implements TreeMember.Listener {
         aside(
                 asker,
                 () -> new WatchMessage.Processes(ready.stream()
-                        .map(view -> RankProcess.of(view.rank(), view.host(), ProcFiles.programOf(view.pid())))
+                        .map(view -> RankProcess.of(view.rank(), view.host(), MpiProcesses.programOf(view.pid())))
                         .toList()));
     }
 

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What one step's ranks on this node have done, and when. Agent thread only. */
 final class RankTracker implements RankObserver {
-    private static final int BROKEN_PIPE = 128 + 13;
+    private static final int SIGKILL = 9;
+    private static final int SIGPIPE = 13;
     private static final int MAX_EVENTS = 10_000;
 
     /** A rank that ends closes its socket too, just before we hear of its end. */
@@ -184,7 +185,7 @@ final class RankTracker implements RankObserver {
         if (entry.state == RankView.State.IN_A_FENCE) {
             move(entry, RankView.State.EXITED, "fence", entry.since);
         }
-        if (entry.state == RankView.State.FINALIZED && exit.status() == BROKEN_PIPE && !rank.speaksPmix()) {
+        if (entry.state == RankView.State.FINALIZED && Exit.signalIn(exit.status()) == SIGPIPE && !rank.speaksPmix()) {
             hint(
                     rank,
                     "a second MPI program in one rank dies of SIGPIPE if the first has shut PMI_FD down,"
@@ -197,7 +198,7 @@ final class RankTracker implements RankObserver {
                 .filter(failure -> !failure.endsWith(exit.describe()))
                 .ifPresent(failure -> hint(rank, failure));
         entry.forgetWrapped();
-        if (exit.status() == ProcFiles.KILLED && reporter.hasRunOutOfMemory()) {
+        if (Exit.signalIn(exit.status()) == SIGKILL && reporter.hasRunOutOfMemory()) {
             hint(rank, "the kernel has killed a process of its cgroup for lack of memory");
         }
         if (recording.records()) {

@@ -63,7 +63,7 @@ class CallStackTest {
     void aScriptWhoseCommandsComeAndGoHasNotGone() throws Exception {
         Process rank = new ProcessBuilder("sh", "-c", "while sleep 0.05; do :; done").start();
         try {
-            assertThat(new RankLooks(Map.of(0, rank.pid())).places().get(0).activity())
+            assertThat(new RankSampler(Map.of(0, rank.pid())).places().get(0).activity())
                     .isNotEqualTo(Place.Activity.EXITED);
         } finally {
             rank.destroyForcibly().waitFor();
@@ -76,7 +76,7 @@ class CallStackTest {
         Process rank = new ProcessBuilder("cat").start();
         try {
             // Where there is no tool, or the kernel forbids the attempt, the reason comes in place of frames.
-            assertThat(new RankLooks(Map.of(0, rank.pid())).stacks(false).get(0))
+            assertThat(new RankSampler(Map.of(0, rank.pid())).stacks(false).get(0))
                     .containsPattern("read|no stack: .");
             rank.getOutputStream().close();
             assertThat(rank.waitFor()).isZero();

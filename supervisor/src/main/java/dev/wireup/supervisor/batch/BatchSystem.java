@@ -154,10 +154,10 @@ public interface BatchSystem {
     }
 
     /**
-     * The cause, if the system is cancelling the job and so is behind a failure. After one that {@code looksSo}, the
-     * first call may wait briefly. One thread only.
+     * The cause, if the system is cancelling the job and so is behind a failure. If the failure may be a process's end
+     * by TERM, the first call may wait briefly. One thread only.
      */
-    default Optional<Cause> cancellation(boolean looksSo) {
+    default Optional<Cause> cancellation(boolean endedByTerm) {
         return Optional.empty();
     }
 

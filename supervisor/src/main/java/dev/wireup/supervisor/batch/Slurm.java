@@ -202,16 +202,16 @@ public final class Slurm implements BatchSystem {
     }
 
     /**
-     * Slurm sends TERM to every process, and it stays pending in this JVM, which blocks it. A failure that does not
-     * look so needs the CONT that Slurm sends as well, since the job may have outlived somebody's TERM long ago.
+     * Slurm sends TERM to every process, and it stays pending in this JVM, which blocks it. Any other kind of failure
+     * needs the CONT that Slurm sends as well, since the job may have outlived somebody's TERM long ago.
      */
     @Override
-    public Optional<Cause> cancellation(boolean looksSo) {
-        if (!environment.containsKey(JOB_ID) || !(looksSo || ProcFiles.isPending(Signal.CONT.number()))) {
+    public Optional<Cause> cancellation(boolean endedByTerm) {
+        if (!environment.containsKey(JOB_ID) || !(endedByTerm || ProcFiles.isPending(Signal.CONT.number()))) {
             return Optional.empty();
         }
-        long deadline = System.nanoTime() + (looksSo && !waitedForSignal ? SIGNAL_DELAY_NANOS : 0);
-        waitedForSignal |= looksSo;
+        long deadline = System.nanoTime() + (endedByTerm && !waitedForSignal ? SIGNAL_DELAY_NANOS : 0);
+        waitedForSignal |= endedByTerm;
         while (!ProcFiles.isPending(Signal.TERM.number())) {
             if (System.nanoTime() - deadline >= 0) {
                 return Optional.empty();

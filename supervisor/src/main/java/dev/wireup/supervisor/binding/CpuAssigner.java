@@ -25,12 +25,10 @@ final class CpuAssigner {
     /** The places of these ascending slots, in the order of the ranks; or none if they stay unbound. Call it once. */
     List<BitSet> assign(List<Integer> slots) throws IOException {
         for (Level level : List.of(rule.domain().level(), rule.target().level(), rule.turns())) {
-            if (topology.parts(level).isEmpty()) {
-                if (rule.optional()) {
-                    return List.of();
-                }
-                throw new IOException("cannot bind: the kernel describes no " + level.noun());
+            if (rule.optional() && topology.parts(level).isEmpty()) {
+                return List.of();
             }
+            topology.requireParts(level);
         }
         findDomains();
         var places = new ArrayList<Place>();

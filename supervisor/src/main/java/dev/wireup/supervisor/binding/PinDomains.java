@@ -56,10 +56,7 @@ public record PinDomains(int size, Level shape, Order layout, Order order, Level
     private List<BitSet> domains(Topology topology, int ranks) throws IOException {
         int cpus = topology.allowed().cardinality();
         if (size == BY_SHAPE) {
-            if (topology.parts(shape).isEmpty()) {
-                throw new IOException("cannot bind: the kernel describes no " + shape.noun());
-            }
-            return topology.parts(shape);
+            return topology.requireParts(shape);
         } else if (size == SHARED_OUT && ranks > cpus) {
             return topology.parts(Level.CORE);
         } else if (layout != Order.COMPACT) {

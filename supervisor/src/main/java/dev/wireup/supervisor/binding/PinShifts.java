@@ -26,10 +26,8 @@ public record PinShifts(Level cell, Amount grain, Amount shift, Amount before, A
         private int in(Topology topology, int unit) throws IOException {
             if (level == Level.CPU) {
                 return number;
-            } else if (topology.parts(level).isEmpty()) {
-                throw new IOException("cannot bind: the kernel describes no " + level.noun());
             }
-            return Math.max(1, topology.parts(level).get(0).cardinality() / number / unit);
+            return Math.max(1, topology.requireParts(level).get(0).cardinality() / number / unit);
         }
 
         private static Amount read(PayloadReader in) {

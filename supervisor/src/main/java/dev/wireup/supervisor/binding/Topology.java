@@ -45,7 +45,15 @@ public final class Topology {
         return parts;
     }
 
-    /** The same, cut to these CPUs. */
+    /** The same, for a binding that cannot do without such parts. */
+    List<BitSet> requireParts(Level level) throws IOException {
+        if (parts(level).isEmpty()) {
+            throw new IOException("cannot bind: the kernel describes no " + level.noun());
+        }
+        return parts(level);
+    }
+
+    /** The parts, cut to these CPUs. */
     List<BitSet> parts(Level level, BitSet within) throws IOException {
         var parts = new ArrayList<BitSet>();
         for (BitSet part : parts(level)) {

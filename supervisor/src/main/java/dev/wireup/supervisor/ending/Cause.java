@@ -10,6 +10,8 @@ import dev.wireup.stepd.StepFailure;
  * @param signal the one that ended the job from outside, or 0
  */
 public record Cause(String kind, int status, String message, int step, int rank, String host, int signal) {
+    private static final String LOST_NODE = "lost_node";
+
     public static Cause of(String kind, int status, String message) {
         return new Cause(kind, status, message, 0, -1, "", 0);
     }
@@ -27,6 +29,14 @@ public record Cause(String kind, int status, String message, int step, int rank,
 
     public static Cause interrupt(Signal signal, String message) {
         return new Cause("interrupt", signal.exitStatus(), message, 0, -1, "", signal.number());
+    }
+
+    public static Cause lostNode(String host, String message) {
+        return new Cause(LOST_NODE, Termination.FAILURE, message, 0, -1, host, 0);
+    }
+
+    public boolean isLostNode() {
+        return kind.equals(LOST_NODE);
     }
 
     public boolean isFenceTimeout() {

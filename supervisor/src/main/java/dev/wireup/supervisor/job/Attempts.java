@@ -31,10 +31,11 @@ final class Attempts implements Steps.Listener {
     private final Explainer explainer;
     private final List<JobRecord.Loss> losses = new ArrayList<>();
     private final List<JobRecord.Restart> restarts = new ArrayList<>();
-    private final Set<Cause> unforgiven = new HashSet<>();
+    /** The losses that have failed their step, which under ULFM not all do. */
+    private final Set<Cause> fatalLosses = new HashSet<>();
+
     private Steps steps;
-    private StepPlan plan;
-    private @Nullable StandIns standIns;
+    private @Nullable ReplacementNodes replacements;
     private boolean restarting;
 
     /** What the supervisor knows about a cause. */
@@ -62,8 +63,7 @@ final class Attempts implements Steps.Listener {
         this.termination = termination;
         this.explainer = explainer;
         recovery = job.settings().recovery();
-        plan = job.first();
-        steps = new Steps(job, plan, tasks, output, mailbox, termination, this);
+        steps = new Steps(job, job.first(), tasks, output, mailbox, termination, this);
     }
 
     Steps steps() {
@@ -75,7 +75,7 @@ final class Attempts implements Steps.Listener {
     }
 
     JobRecord.History history() {
-        return new JobRecord.History(plan.size(), losses, restarts);
+        return new JobRecord.History(steps.size(), losses, restarts);
     }
 
     @Override
@@ -83,7 +83,7 @@ final class Attempts implements Steps.Listener {
         Steps failed = steps;
         explainer.afterLooking(cause, () -> {
             if (failed == steps && !restart(cause)) {
-                // Going on has only put the end off.
+                // The job went on after that loss, but it is still what the status reports.
                 boolean followsALoss = recovery.rule() != Recovery.Rule.ULFM && !losses.isEmpty();
                 termination.fail(
                         followsALoss ? cause.withStatus(losses.get(0).cause().status()) : cause);
@@ -111,7 +111,7 @@ final class Attempts implements Steps.Listener {
     @Override
     public void onConcluded(Cause outcome) {
         if (losses.stream().anyMatch(loss -> loss.cause().equals(outcome))) {
-            unforgiven.add(outcome);
+            fatalLosses.add(outcome);
         } else {
             termination.fail(outcome);
         }
@@ -139,7 +139,7 @@ final class Attempts implements Steps.Listener {
         }
         losses.stream()
                 .map(JobRecord.Loss::cause)
-                .filter(loss -> recovery.rule() != Recovery.Rule.ULFM || unforgiven.contains(loss))
+                .filter(loss -> recovery.rule() != Recovery.Rule.ULFM || fatalLosses.contains(loss))
                 .findFirst()
                 .ifPresent(termination::follow);
     }
@@ -152,7 +152,7 @@ final class Attempts implements Steps.Listener {
             return false;
         } else if (!restarting) {
             restarting = true;
-            restarts.add(new JobRecord.Restart(cause, plan.size(), mailbox.nanos()));
+            restarts.add(new JobRecord.Restart(cause, steps.size(), mailbox.nanos()));
             String count = "; restart " + restarts.size() + " of " + recovery.maxRestarts();
             root.noteEnding();
             steps.abandon();
@@ -165,20 +165,18 @@ final class Attempts implements Steps.Listener {
         if (termination.hasCause()) {
             return;
         }
-        StandIns places = standIns == null ? new StandIns(job.first(), tasks.nodes(), recovery.minRanks()) : standIns;
-        standIns = places;
+        ReplacementNodes places = replacements == null
+                ? new ReplacementNodes(job.first(), tasks.nodes(), recovery.minRanks())
+                : replacements;
+        replacements = places;
         if (!places.settle()) {
             mailbox.after(BETWEEN_LOOKS_AT_SPARES, this::startAgain);
         } else if (!places.hasEnough()) {
             Cause cause = restarts.get(restarts.size() - 1).cause();
-            termination.fail(new Cause(
-                    "lost_node",
-                    Termination.FAILURE,
-                    "the job cannot restart without " + places.namesOfMissing() + "; see --spare-hosts and --min-ranks",
-                    0,
-                    -1,
+            termination.fail(Cause.lostNode(
                     cause.host(),
-                    0));
+                    "the job cannot restart without " + places.namesOfMissing()
+                            + "; see --spare-hosts and --min-ranks"));
         } else {
             start(places.plan(restarts.size()), places.changes());
         }
@@ -191,7 +189,6 @@ final class Attempts implements Steps.Listener {
         steps.finish();
         output.forgetLastLines();
         tasks.planner().ifPresent(planner -> planner.restart(next));
-        plan = next;
         steps = new Steps(job, next, tasks, output, mailbox, termination, this);
         restarting = false;
         try {

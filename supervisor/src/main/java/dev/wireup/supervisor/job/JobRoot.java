@@ -37,7 +37,7 @@ public interface JobRoot {
         Step open(Listener listener) throws IOException;
     }
 
-    /** A rank's wish for one more step. The rank waits until the launched step is accepted, or the wish refused. */
+    /** A rank's request for one more step. The rank waits until the launched step is accepted, or this refused. */
     record Spawn(
             int parentRank,
             List<SpawnRequest.Program> programs,

@@ -17,12 +17,10 @@ import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.RangeSet;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /** Turns a spawn request into programs and places: it gives the info keys their meaning. */
@@ -120,14 +118,7 @@ public final class SpawnPlanner {
             nodeOfRank.forEach(node -> occupancy.add(node, -1));
             throw e;
         }
-        var ranks = new HashMap<Integer, List<Integer>>();
-        for (int rank = 0; rank < nodeOfRank.size(); rank++) {
-            ranks.computeIfAbsent(nodeOfRank.get(rank), node -> new ArrayList<>())
-                    .add(rank);
-        }
-        var ranksByNode = new TreeMap<Integer, RangeSet>();
-        ranks.forEach((node, list) -> ranksByNode.put(node, RangeSet.of(list)));
-        return new StepPlan(number, nodeOfRank.size(), programs, ranksByNode, binding, 0);
+        return new StepPlan(number, nodeOfRank.size(), programs, StepPlan.groupByNode(nodeOfRank), binding, 0);
     }
 
     /** Adds a host that gets ranks only in place of another, or by name. Returns its node. */

@@ -6,6 +6,8 @@ import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.tree.RangeSet;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
@@ -47,6 +49,18 @@ public record StepPlan(
             }
         }
         return new StepPlan(0, job.launch().size(), job.launch().programs(), ranksByNode);
+    }
+
+    /** Inverts the list of each rank's node. */
+    public static SortedMap<Integer, RangeSet> groupByNode(List<Integer> nodeOfRank) {
+        var lists = new HashMap<Integer, List<Integer>>();
+        for (int rank = 0; rank < nodeOfRank.size(); rank++) {
+            lists.computeIfAbsent(nodeOfRank.get(rank), node -> new ArrayList<>())
+                    .add(rank);
+        }
+        var ranksByNode = new TreeMap<Integer, RangeSet>();
+        lists.forEach((node, ranks) -> ranksByNode.put(node, RangeSet.of(ranks)));
+        return ranksByNode;
     }
 
     String name() {

@@ -69,6 +69,11 @@ final class Steps {
         first.start();
     }
 
+    /** Of step 0. */
+    int size() {
+        return first.plan.size();
+    }
+
     boolean isAnyRunning() {
         return !first.ended || !spawned.isEmpty();
     }
@@ -183,8 +188,8 @@ final class Steps {
         }
 
         @Override
-        public void onSpawn(JobRoot.Spawn wish) {
-            mailbox.post(() -> readHostsAndSpawn(plan, wish));
+        public void onSpawn(JobRoot.Spawn asked) {
+            mailbox.post(() -> readHostsAndSpawn(plan, asked));
         }
 
         void open(JobRoot.Opener opener) throws IOException {

@@ -68,16 +68,6 @@ public record JobSpec(
             Optional<FilePattern> prefix,
             Markup markup,
             boolean raw) {
-        public Streams(
-                boolean labelled,
-                boolean stamped,
-                boolean merged,
-                Optional<FilePattern> stdoutFiles,
-                Optional<FilePattern> stderrFiles,
-                Optional<OutputFolder> folder) {
-            this(labelled, stamped, merged, stdoutFiles, stderrFiles, folder, Optional.empty(), Markup.NONE, false);
-        }
-
         public boolean hasFiles() {
             return mostFilesOfRank() > 0;
         }

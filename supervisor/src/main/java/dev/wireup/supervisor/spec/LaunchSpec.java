@@ -35,24 +35,6 @@ public record LaunchSpec(
     /** The host as the user named it. A rank gets it unless its program withholds it by name. */
     public static final String HOST_NAME_VARIABLE = "PMI_HOSTNAME";
 
-    /** With one rank that reads our standard input, or -1. */
-    public LaunchSpec(
-            List<Program> programs,
-            Map<String, String> environment,
-            int stdinRank,
-            Binding binding,
-            RankOptions options,
-            Duration grace) {
-        this(
-                programs,
-                environment,
-                stdinRank < 0 ? RangeSet.EMPTY : RangeSet.only(stdinRank),
-                binding,
-                options,
-                grace,
-                Staging.NONE);
-    }
-
     /** What {@code --pmi} chooses. */
     public enum Protocol {
         AUTO,
@@ -92,13 +74,6 @@ public record LaunchSpec(
             Map<String, String> assigned,
             String pset,
             List<String> withheld) {
-        /** The same program with so many ranks, and one variable changed. */
-        public Program again(int count, String name, String value) {
-            var variables = new LinkedHashMap<>(assigned);
-            variables.put(name, value);
-            return new Program(count, arguments, directory, path, passed, variables, pset, withheld);
-        }
-
         public Program(
                 int ranks,
                 List<String> arguments,
@@ -108,6 +83,13 @@ public record LaunchSpec(
                 Map<String, String> assigned,
                 String pset) {
             this(ranks, arguments, directory, path, passed, assigned, pset, List.of());
+        }
+
+        /** The same program with so many ranks, which are told the number of the attempt. */
+        public Program restarted(int count, int attempt) {
+            var variables = new LinkedHashMap<>(assigned);
+            variables.put(Recovery.COUNT_VARIABLE, Integer.toString(attempt));
+            return new Program(count, arguments, directory, path, passed, variables, pset, withheld);
         }
 
         public Program withVariables(Map<String, String> nowAssigned, List<String> nowWithheld) {

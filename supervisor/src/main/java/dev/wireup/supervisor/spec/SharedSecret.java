@@ -20,10 +20,6 @@ public record SharedSecret(String file, boolean inVariable, String key) {
     private static final int MIN_BYTES = 16;
     private static final int MAX_MEBIBYTES = 1;
 
-    public SharedSecret(String file, String key) {
-        this(file, false, key);
-    }
-
     /** Two copies that differ only in line ends, or in blanks around the text, are the same secret. */
     public static SharedSecret read(UserFiles files, String path) throws UsageException {
         String text = String.join("\n", files.lines(path, MAX_MEBIBYTES)).strip();

@@ -46,12 +46,12 @@ public final class Diagnosis {
         return new Diagnosis(alike.values().stream().sorted(oddOnesFirst(size)).toList());
     }
 
-    /** The crowd is last wherever it is. Otherwise ranks that do not wait in MPI come before those that do. */
+    /** A large majority is last wherever it is. Otherwise ranks that do not wait in MPI come before those that do. */
     private static Comparator<Finding> oddOnesFirst(int size) {
-        Predicate<Finding> isCrowd = finding -> 3L * finding.ranks().size() > 2L * size
+        Predicate<Finding> isMajority = finding -> 3L * finding.ranks().size() > 2L * size
                 && (finding.place().activity() == Place.Activity.EXITED
                         || (finding.place().activity() == Place.Activity.IN_MPI && !finding.hasRaised()));
-        return Comparator.<Finding, Boolean>comparing(isCrowd::test)
+        return Comparator.<Finding, Boolean>comparing(isMajority::test)
                 .thenComparing(Finding::suspicion)
                 .thenComparing(finding -> finding.ranks().size())
                 // One rank that has finalized is odd. Two that have and two that receive may be a crossed receive.

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.wireup.stepd.watch.Recording;
 import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.binding.Binding;
+import dev.wireup.tree.RangeSet;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,8 @@ class SentVariablesTest {
                 false,
                 new Recording(false, Recording.Trace.NONE, Recording.Hold.NOWHERE),
                 LaunchSpec.Buffering.AUTO);
-        return SentVariables.of(new LaunchSpec(List.of(programs), CALLERS, -1, Binding.NONE, options, Duration.ZERO));
+        return SentVariables.of(new LaunchSpec(
+                List.of(programs), CALLERS, RangeSet.EMPTY, Binding.NONE, options, Duration.ZERO, Staging.NONE));
     }
 
     @Test

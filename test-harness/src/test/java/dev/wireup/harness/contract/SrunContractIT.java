@@ -4,25 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.harness.product.Slurm;
 import java.io.IOException;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 
 @Tag("slurm")
 class SrunContractIT extends Contract {
+    @AutoClose("stop")
     private static Slurm slurm;
 
     @BeforeAll
     static void startSlurm() throws Exception {
         slurm = new Slurm(2);
         slurm.loadPlugin("");
-    }
-
-    @AfterAll
-    static void stopSlurm() throws Exception {
-        if (slurm != null) {
-            slurm.stop();
-        }
     }
 
     @Override

@@ -3,7 +3,7 @@ package dev.wireup.harness.product;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -12,19 +12,13 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** A Slurm that binds its tasks. */
 @Tag("slurm")
 class SlurmBindingIT extends MpiFixture {
+    @AutoClose("stop")
     private static Slurm slurm;
 
     @BeforeAll
     static void startSlurm() throws Exception {
         slurm = new Slurm(1, "TaskPlugin=task/affinity", "MpiDefault=wireup");
         slurm.loadPlugin("");
-    }
-
-    @AfterAll
-    static void stopSlurm() throws Exception {
-        if (slurm != null) {
-            slurm.stop();
-        }
     }
 
     @ParameterizedTest

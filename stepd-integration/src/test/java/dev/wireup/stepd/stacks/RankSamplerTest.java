@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class RankLooksTest {
+class RankSamplerTest {
     private static final long SELF = ProcessHandle.current().pid();
 
     @Test
     void nearTheDescriptorLimitNoToolRunsAndTheAnswerSaysSo() {
-        assertThat(new RankLooks(Map.of(0, SELF), 8).stacks(false).get(0))
+        assertThat(new RankSampler(Map.of(0, SELF), 8).stacks(false).get(0))
                 .startsWith("no stack: ")
                 .contains("ulimit -Hn");
     }
@@ -20,10 +20,10 @@ class RankLooksTest {
     @Test
     void namesThatCouldNotBeReadInTimeAreSaidToBeMissing() {
         var stack = new CallStack(List.of(new StackFrame("", "", "[stack]", 0)), List.of());
-        var glance = new Glance(SELF, new MemoryMap(SELF), ThreadState.ASLEEP, stack, "");
+        var sample = new Sample(SELF, new MemoryMap(SELF), ThreadState.ASLEEP, stack, "");
 
-        assertThat(new Symbols(List.of(glance), new Tools(Duration.ZERO))
-                        .name(glance)
+        assertThat(new Symbols(List.of(sample), new Tools(Duration.ZERO))
+                        .name(sample)
                         .lack())
                 .isEqualTo("eu-addr2line has taken too long");
     }

@@ -2,10 +2,7 @@ package dev.wireup.supervisor.job;
 
 import dev.wireup.supervisor.hosts.ShortList;
 import dev.wireup.supervisor.spec.LaunchSpec;
-import dev.wireup.supervisor.spec.Recovery;
-import dev.wireup.tree.RangeSet;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashSet;
@@ -15,14 +12,14 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Decides where the ranks of lost nodes run in a job's next attempt. The supervisor's thread only. */
-final class StandIns {
+final class ReplacementNodes {
     private final StepPlan first;
     private final Nodes nodes;
     private final int minRanks;
     /** By the node of the first attempt. One that has none is looked for again at each restart. */
     private final SortedMap<Integer, Integer> current = new TreeMap<>();
 
-    StandIns(StepPlan first, Nodes nodes, int minRanks) {
+    ReplacementNodes(StepPlan first, Nodes nodes, int minRanks) {
         this.first = first;
         this.nodes = nodes;
         this.minRanks = minRanks;
@@ -57,27 +54,18 @@ final class StandIns {
 
     /** Ranks keep their order, and close up where a node is missing. */
     StepPlan plan(int attempt) {
-        var kept = new BitSet();
-        var nodeOfRank = new int[first.size()];
-        first.ranksByNode()
-                .forEach((original, ranks) -> ranks.toBits().stream().forEach(rank -> {
-                    nodeOfRank[rank] = nodeFor(original);
-                    kept.set(rank, !isMissing(original));
-                }));
-        var ranks = new TreeMap<Integer, List<Integer>>();
-        for (int rank = kept.nextSetBit(0), number = 0; rank >= 0; rank = kept.nextSetBit(rank + 1), number++) {
-            ranks.computeIfAbsent(nodeOfRank[rank], unused -> new ArrayList<>()).add(number);
-        }
-        var ranksByNode = new TreeMap<Integer, RangeSet>();
-        ranks.forEach((node, numbers) -> ranksByNode.put(node, RangeSet.of(numbers)));
-        int size = kept.cardinality();
+        var nodeOfRank = new TreeMap<Integer, Integer>();
+        first.ranksByNode().forEach((original, ranks) -> {
+            if (!isMissing(original)) {
+                ranks.toBits().stream().forEach(rank -> nodeOfRank.put(rank, nodeFor(original)));
+            }
+        });
+        int size = nodeOfRank.size();
         List<LaunchSpec.Program> programs = first.programs().stream()
-                .map(program -> program.again(
-                        size < first.size() ? size : program.ranks(),
-                        Recovery.COUNT_VARIABLE,
-                        Integer.toString(attempt)))
+                .map(program -> program.restarted(size < first.size() ? size : program.ranks(), attempt))
                 .toList();
-        return new StepPlan(0, size, programs, ranksByNode, Optional.empty(), attempt);
+        return new StepPlan(
+                0, size, programs, StepPlan.groupByNode(List.copyOf(nodeOfRank.values())), Optional.empty(), attempt);
     }
 
     /** How the next attempt differs from the first, as in "c in place of b"; or empty. */

@@ -2,6 +2,7 @@ package dev.wireup.stepd.stacks;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.wireup.stepd.program.MpiProcesses;
 import dev.wireup.stepd.program.ProcFiles;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,7 +17,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 
 /** Looks at a node's ranks side by side. A process can have only one tool attached, so one call runs at a time. */
-public final class RankLooks {
+public final class RankSampler {
     /** For the tools of one call. What they have not seen by then is said to be missing. */
     public static final Duration PATIENCE = Duration.ofSeconds(14);
 
@@ -35,11 +36,11 @@ public final class RankLooks {
     private final Tools tools;
 
     /** Behind a wrapper, it looks at the descendant that has loaded MPI, or else at the last. */
-    public RankLooks(Map<Integer, Long> pidsByRank) {
+    public RankSampler(Map<Integer, Long> pidsByRank) {
         this(pidsByRank, ProcFiles.freeDescriptors());
     }
 
-    RankLooks(Map<Integer, Long> pidsByRank, long freeDescriptors) {
+    RankSampler(Map<Integer, Long> pidsByRank, long freeDescriptors) {
         mostTools = (int) Math.min(SIDE_BY_SIDE, (freeDescriptors - SPARE_DESCRIPTORS) / DESCRIPTORS_OF_A_TOOL);
         tools = new Tools(PATIENCE.minus(SYMBOLS_PATIENCE));
         pids.putAll(pidsByRank);
@@ -47,16 +48,16 @@ public final class RankLooks {
 
     /** For each rank, a line for each frame; or one line that says why not. */
     public Map<Integer, String> stacks(boolean full) {
-        Map<Integer, Glance> glances = look(true);
-        var symbols = new Symbols(glances.values(), new Tools(SYMBOLS_PATIENCE));
+        Map<Integer, Sample> samples = look(true);
+        var symbols = new Symbols(samples.values(), new Tools(SYMBOLS_PATIENCE));
         var stacks = new TreeMap<Integer, String>();
-        glances.forEach((rank, glance) -> {
-            CallStack stack = symbols.name(glance).stack();
+        samples.forEach((rank, sample) -> {
+            CallStack stack = symbols.name(sample).stack();
             var lines = new ArrayList<>(full ? stack.full() : stack.folded());
             if (lines.isEmpty()) {
-                lines.add("no stack: " + (glance.lack().isEmpty() ? "it has ended" : glance.lack()));
-            } else if (!glance.lack().isEmpty() && !stack.isPythonsExit()) {
-                lines.add("(" + glance.lack() + ")");
+                lines.add("no stack: " + (sample.lack().isEmpty() ? "it has ended" : sample.lack()));
+            } else if (!sample.lack().isEmpty() && !stack.isPythonsExit()) {
+                lines.add("(" + sample.lack() + ")");
             }
             stacks.put(rank, String.join("\n", lines));
         });
@@ -66,28 +67,28 @@ public final class RankLooks {
     public Map<Integer, Place> places() {
         long start = System.nanoTime();
         // py-spy is the slowest tool, so many ranks get it only once.
-        Map<Integer, Glance> first = look(pids.size() <= SIDE_BY_SIDE);
+        Map<Integer, Sample> first = look(pids.size() <= SIDE_BY_SIDE);
         LockSupport.parkNanos(BETWEEN_LOOKS.toNanos() - (System.nanoTime() - start));
-        Map<Integer, Glance> second = look(true);
+        Map<Integer, Sample> second = look(true);
 
         var all = new ArrayList<>(second.values());
         all.addAll(first.values());
         var symbols = new Symbols(all, new Tools(SYMBOLS_PATIENCE));
         var places = new TreeMap<Integer, Place>();
-        second.forEach((rank, glance) ->
-                places.put(rank, placeOf(symbols.name(requireNonNull(first.get(rank))), symbols.name(glance))));
+        second.forEach((rank, sample) ->
+                places.put(rank, placeOf(symbols.name(requireNonNull(first.get(rank))), symbols.name(sample))));
         return places;
     }
 
-    private static Place placeOf(Glance earlier, Glance later) {
+    private static Place placeOf(Sample earlier, Sample later) {
         boolean seenTwice =
                 !earlier.stack().frames().isEmpty() && !later.stack().frames().isEmpty();
         boolean moving =
                 earlier.pid() != later.pid() || (seenTwice && later.stack().differsFrom(earlier.stack()));
         boolean gone = later.state().activity() == Place.Activity.EXITED;
-        Glance glance = later.stack().frames().isEmpty() && !gone ? earlier : later;
-        CallStack stack = glance.stack();
-        ThreadState state = glance.state();
+        Sample sample = later.stack().frames().isEmpty() && !gone ? earlier : later;
+        CallStack stack = sample.stack();
+        ThreadState state = sample.state();
         if (state.equals(ThreadState.RESUMED)) {
             boolean sleeps = stack.frames().stream()
                     .takeWhile(StackFrame::isInRuntime)
@@ -100,7 +101,7 @@ public final class RankLooks {
         if (stack.isPythonsExit()) {
             return new Place(state.activity(), Place.FINALIZE, Place.PYTHON_EXIT, "", state.detail(), false, "");
         }
-        Optional<StackFrame> frame = stack.usersFrame(ProcFiles.linkOf(glance.pid(), "exe"));
+        Optional<StackFrame> frame = stack.usersFrame(ProcFiles.linkOf(sample.pid(), "exe"));
         return new Place(
                 state.activity(),
                 stack.mpiCall(),
@@ -108,34 +109,34 @@ public final class RankLooks {
                 frame.map(StackFrame::where).orElse(""),
                 state.detail(),
                 moving,
-                glance.lack());
+                sample.lack());
     }
 
-    private Map<Integer, Glance> look(boolean withPython) {
+    private Map<Integer, Sample> look(boolean withPython) {
         ExecutorService threads = Executors.newFixedThreadPool(Math.max(1, mostTools));
         try {
-            var pending = new TreeMap<Integer, CompletableFuture<Glance>>();
+            var pending = new TreeMap<Integer, CompletableFuture<Sample>>();
             pids.forEach((rank, pid) ->
                     pending.put(rank, CompletableFuture.supplyAsync(() -> lookAtRank(pid, withPython), threads)));
-            var glances = new TreeMap<Integer, Glance>();
-            pending.forEach((rank, glance) -> glances.put(rank, glance.join()));
-            return glances;
+            var samples = new TreeMap<Integer, Sample>();
+            pending.forEach((rank, sample) -> samples.put(rank, sample.join()));
+            return samples;
         } finally {
             threads.shutdown();
         }
     }
 
     /** A script's command may end at any moment, and the rank has not gone for that. */
-    private Glance lookAtRank(long pid, boolean withPython) {
-        Glance glance = lookAt(ProcFiles.programOf(pid), withPython);
-        return glance.pid() != pid && !ProcFiles.isRunning(glance.pid()) ? lookAt(pid, withPython) : glance;
+    private Sample lookAtRank(long pid, boolean withPython) {
+        Sample sample = lookAt(MpiProcesses.programOf(pid), withPython);
+        return sample.pid() != pid && !ProcFiles.isRunning(sample.pid()) ? lookAt(pid, withPython) : sample;
     }
 
-    private Glance lookAt(long pid, boolean withPython) {
+    private Sample lookAt(long pid, boolean withPython) {
         MemoryMap map = maps.computeIfAbsent(pid, MemoryMap::new);
         return mostTools > 0
-                ? Glance.at(pid, map, tools, withPython)
-                : new Glance(
+                ? StackReader.sample(pid, map, tools, withPython)
+                : new Sample(
                         pid,
                         map,
                         ThreadState.of(pid),
