@@ -43,6 +43,9 @@ public final class RankStateCollector implements TreeRoot.Listener {
     private final RankRecords records = new RankRecords();
     private final List<Integer> firstIds = new CopyOnWriteArrayList<>(List.of(0));
     private int nextId;
+    /** Of the present attempt's step 0, which a restart may shrink. */
+    private volatile int firstSize;
+
     private volatile boolean ending;
     private volatile boolean cancelled;
 
@@ -113,7 +116,7 @@ public final class RankStateCollector implements TreeRoot.Listener {
                 .thenApply(answers -> byRank(answers.stream().flatMap(node -> node.merged().stream())));
     }
 
-    /** Of those ranks of step 0 that a debugger can attach to, in their order. */
+    /** Of step 0's ranks, in their order. Empty until a debugger can attach to them all. */
     public CompletableFuture<List<RankProcess>> processes() {
         return askNodesWith(
                         0,
@@ -124,7 +127,8 @@ public final class RankStateCollector implements TreeRoot.Listener {
                 .thenApply(answers -> answers.stream()
                         .flatMap(node -> node.ranks().stream())
                         .sorted(Comparator.comparingInt(RankProcess::rank))
-                        .toList());
+                        .toList())
+                .thenApply(ranks -> ranks.size() < firstSize ? List.of() : ranks);
     }
 
     /** A number that changes whenever a rank on the nodes of step 0 writes. */
@@ -204,6 +208,9 @@ public final class RankStateCollector implements TreeRoot.Listener {
         loop.post(() -> {
             steps.put(id, root.core());
             nextId = id + 1;
+            if (id == firstId()) {
+                firstSize = root.ticket().step().size();
+            }
         });
         return () -> loop.post(() -> steps.remove(id));
     }

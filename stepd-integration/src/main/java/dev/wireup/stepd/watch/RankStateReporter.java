@@ -16,6 +16,7 @@ import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.service.MemberService;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -135,10 +136,13 @@ final class RankStateReporter implements TreeMember.Listener {
         });
     }
 
+    /** Only nodes that run step 0 are asked. Its id is not 0 after a restart, but it is still their lowest. */
     private void listProcesses(PendingAnswer asker) {
-        List<RankView> ready = ranksOf(0).views().stream()
+        int first = trackersByStep.isEmpty() ? 0 : Collections.min(trackersByStep.keySet());
+        List<RankView> ready = ranksOf(first).views().stream()
                 .filter(view -> view.pid() > 0)
-                .filter(view -> !requireNonNull(trackersByStep.get(0)).held().isOnItsWay(view.rank()))
+                .filter(view ->
+                        !requireNonNull(trackersByStep.get(first)).held().isOnItsWay(view.rank()))
                 .toList();
         aside(
                 asker,

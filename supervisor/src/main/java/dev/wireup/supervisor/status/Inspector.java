@@ -2,7 +2,6 @@ package dev.wireup.supervisor.status;
 
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.stacks.Place;
-import dev.wireup.stepd.watch.RankProcess;
 import dev.wireup.stepd.watch.RankStateCollector;
 import dev.wireup.stepd.watch.RankView;
 import dev.wireup.stepd.watch.StepView;
@@ -87,14 +86,10 @@ public final class Inspector {
     }
 
     /** For mpir.c: each rank's pid, host and executable, each ended by a NUL. Empty until all can be given. */
-    String processTable(int size) {
-        List<RankProcess> ranks = collector.processes().join();
-        return ranks.size() < size
-                ? ""
-                : ranks.stream()
-                        .map(rank ->
-                                rank.pid() + "\0" + rank.host() + "\0" + ByteStrings.text(rank.executable()) + "\0")
-                        .collect(Collectors.joining());
+    String processTable() {
+        return collector.processes().join().stream()
+                .map(rank -> rank.pid() + "\0" + rank.host() + "\0" + ByteStrings.text(rank.executable()) + "\0")
+                .collect(Collectors.joining());
     }
 
     private static RangeSet answering(List<RankView> ranks) {

@@ -122,7 +122,7 @@ public final class StatusServer implements Acceptor.Handler {
             case "why" -> inspector.why().text();
             case "why json" -> inspector.why().toFields().with("id", job.id()).toJson();
             case "slurm id" -> job.debugging().slurmId();
-            case "process table" -> inspector.processTable(job.size());
+            case "process table" -> inspector.processTable();
             case "continue" -> {
                 inspector.collector().release();
                 yield job.debugging().hold() == Recording.Hold.NOWHERE

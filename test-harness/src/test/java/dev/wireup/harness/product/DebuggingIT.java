@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
@@ -46,6 +47,24 @@ class DebuggingIT extends MpiFixture {
                                 .stdout())
                         .contains("/sleep\", pid = " + pid + "}}", "$2 = 1"));
         run("wireup continue " + job.process().pid()).failed(1, "this job was not asked to hold its ranks");
+        job.signal("TERM").finish();
+    }
+
+    @Test
+    void theTableOfProcessesIsThatOfTheAttemptThatRuns() throws Exception {
+        write("rank", """
+                [ $WIREUP_RESTART_COUNT = 1 ] || { [ $PMI_RANK = 0 ] || kill -KILL $PPID; exec sleep 100; }
+                echo $$ >pid; echo ready; exec sleep 100
+                """);
+        Running job = start("exec mpiexec --pmi pmi -launcher fork -hosts a,b --max-restarts 1 --min-ranks 1 bash rank")
+                .awaitReady(1);
+        String pid = Files.readString(folder.resolve("pid")).strip();
+        Path socket = Path.of(run("echo /tmp/wireup-job-" + job.process().pid() + "-*")
+                .stdout()
+                .strip());
+
+        await().untilAsserted(() ->
+                assertThat(RecordedPeer.ask(socket, "process table")).matches(pid + "\0a\0.*/sleep\0"));
         job.signal("TERM").finish();
     }
 
