@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.wireup.stepd.program.LinkedMpi;
 import dev.wireup.stepd.program.PmixLibraries;
+import dev.wireup.stepd.program.ProgramFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,9 +21,10 @@ public final class ProgramFuzzer {
                 "wireup-fuzz", "", PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         try {
             List<String> command = List.of(Files.write(file, input).toString());
-            LinkedMpi library = LinkedMpi.of("/", command, "/usr/bin", Map.of());
+            ProgramFile program = ProgramFile.of("/", command, "/usr/bin");
+            LinkedMpi library = LinkedMpi.of(program, Map.of());
             assertThat(library.folder()).matches("(?s)|/.*");
-            assertThat(PmixLibraries.of("/", command, "/usr/bin", Map.of())).contains("libpmix.so.2");
+            assertThat(PmixLibraries.of(program, Map.of())).contains("libpmix.so.2");
         } finally {
             Files.delete(file);
         }

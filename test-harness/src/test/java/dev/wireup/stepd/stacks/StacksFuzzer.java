@@ -26,11 +26,11 @@ public final class StacksFuzzer {
                 .replace("PID", Long.toString(PID))
                 .lines()
                 .toList();
-        Glance bare = Glance.at(PID, MAP, TOOLS, true);
-        Glance glance = new Symbols(List.of(bare), TOOLS).name(bare);
-        CallStack stack = glance.stack();
+        Sample bare = StackReader.sample(PID, MAP, TOOLS, true);
+        Sample sample = new Symbols(List.of(bare), TOOLS).name(bare);
+        CallStack stack = sample.stack();
 
         assertThat(stack.differsFrom(stack)).isFalse();
-        assertThat(glance.lack() + stack.full() + stack.folded()).doesNotContainPattern("\\p{Cntrl}");
+        assertThat(sample.lack() + stack.full() + stack.folded()).doesNotContainPattern("\\p{Cntrl}");
     }
 }
