@@ -61,7 +61,7 @@ public final class CommandLine {
         }
         return switch (command) {
             case "run" -> run(rest, context, pool);
-            case "pool" -> OtherCommands.pool(rest, context);
+            case "pool" -> PoolCommands.parse(rest, context);
             case "daemon" -> OtherCommands.join(rest, context);
             case ClusterSpec.DAEMON_COMMAND -> new Command.Daemon(rest);
             case "nameserver" -> OtherCommands.nameserver(rest);
@@ -85,7 +85,7 @@ public final class CommandLine {
     private static Command run(List<String> arguments, Context given, PoolOptions pool) throws UsageException {
         if ("auto".equals(given.environment().get("WIREUP_POOL"))) {
             // The pool that this job leaves behind has nobody to tell of a mistake in its variables.
-            OtherCommands.automaticPool("auto", given);
+            PoolCommands.automaticPool("auto", given);
         }
         var context = new Context(
                 given.environment(),

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * Every command of {@code wireup}: what follows its name, what it does, and its own options. {@code OtherCommands}
+ * Every command of {@code wireup}: what follows its name, what it does, and its own options. {@code CommandFlags}
  * accepts the options that stand here, and no others. The texts follow the rules of {@link Meanings}.
  */
 public enum Subcommand {
