@@ -3,6 +3,9 @@ package dev.wireup.cluster.start;
 import dev.wireup.protocol.ByteStrings;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
@@ -24,17 +27,22 @@ final class LackingHosts {
         File file = fileOf(host, environment);
         File folder = file.getParentFile();
         // A missing home is not ours to make.
-        if (folder.isDirectory() || (new File(homeIn(environment)).isDirectory() && folder.mkdirs())) {
+        if (!folder.isDirectory() && !new File(homeIn(environment)).isDirectory()) {
+            return;
+        }
+        try {
+            // A host that shares this home keeps its copy beside these, and only in folders that no group can change.
+            Files.createDirectories(
+                    folder.toPath(),
+                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
             for (File other : Objects.requireNonNullElse(folder.listFiles(), new File[0])) {
                 if (other.lastModified() < System.currentTimeMillis() - KEPT.toMillis()) {
                     other.delete();
                 }
             }
-            try {
-                file.createNewFile();
-            } catch (IOException unwritable) {
-                // The next job takes one more login.
-            }
+            file.createNewFile();
+        } catch (IOException | InvalidPathException unwritable) {
+            // The next job takes one more login.
         }
     }
 

@@ -73,25 +73,8 @@ public final class LaunchProcesses implements DaemonProcesses {
             DaemonJoinInfo joinInfo,
             Runnable onProgress,
             Consumer<String> onEnded) {
-        if (LackingHosts.contain(joinInfo.host(), environment)) {
-            new RemoteStart(
-                            this,
-                            mailbox,
-                            new RemoteStart.Request(id, command, environment, joinInfo, onProgress, onEnded))
-                    .begin();
-            return;
-        }
-        run(id, command, environment, joinInfo.encode(), end -> {
-            if (end.code() == 0) {
-                onEnded.accept(end.why());
-            } else {
-                new RemoteStart(
-                                this,
-                                mailbox,
-                                new RemoteStart.Request(id, command, environment, joinInfo, onProgress, onEnded))
-                        .after(end);
-            }
-        });
+        var request = new RemoteStart.Request(id, command, environment, joinInfo, onProgress, onEnded);
+        new RemoteStart(this, mailbox, request).begin();
     }
 
     /** The listener hears each command, which holds no secret. */

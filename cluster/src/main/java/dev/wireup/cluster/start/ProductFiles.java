@@ -1,6 +1,7 @@
 package dev.wireup.cluster.start;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.spec.Version;
@@ -62,10 +63,14 @@ record ProductFiles(String key, String machine, long kib, long scriptBytes) {
     }
 
     private static List<Path> filesIn(Path part) throws IOException {
+        // A site that wants no second mpiexec may have deleted compat.
+        if (Files.notExists(part)) {
+            return List.of();
+        }
         try (Stream<Path> all = Files.walk(part, FileVisitOption.FOLLOW_LINKS)) {
             return all.filter(Files::isRegularFile).limit(MAX_FILES + 1).toList();
         } catch (UncheckedIOException e) {
-            throw e.getCause();
+            throw new IOException("cannot read " + requireNonNull(e.getCause()).getMessage(), e);
         }
     }
 }

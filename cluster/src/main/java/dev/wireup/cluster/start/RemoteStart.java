@@ -10,24 +10,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 
 /**
- * The start of a daemon on a host that may lack Wireup. One login looks for a copy in the host's cache, and becomes its
- * daemon. If there is none, a second sends one, and the first is repeated. The script {@code wireup-copy} is the other
- * end. A host that has Wireup never gets here. Main thread only.
+ * The start of a daemon on a host that may lack Wireup. If the usual command finds none, one login looks for a copy in
+ * the host's cache, and becomes its daemon. If there is no copy, another sends one, and the look is repeated. The
+ * script {@code wireup-copy} is the other end. Main thread only.
  */
 final class RemoteStart {
     /** The folder for the hosts' caches, or {@code none}. */
-    static final String CACHE_VARIABLE = "WIREUP_CACHE";
+    private static final String CACHE_VARIABLE = "WIREUP_CACHE";
 
     static final String ANSWER = "wireup-copy: ";
 
     private static final Duration PROGRESS_INTERVAL = Duration.ofMillis(500);
 
     /** What a Wireup of another version says, or one for which the host has no Java. */
-    private static final Pattern OF_ANOTHER_WIREUP =
-            Pattern.compile("wireup: (this host has Wireup|cannot run|unknown command).*");
+    private static final String OF_ANOTHER_WIREUP = "wireup: (this host has Wireup|cannot run|unknown command).*";
 
     private final LaunchProcesses processes;
     private final Mailbox mailbox;
@@ -60,22 +58,11 @@ final class RemoteStart {
         cache = request.environment().getOrDefault(CACHE_VARIABLE, "").strip();
     }
 
-    /** For a host that lacked Wireup the last time. */
     void begin() {
-        if (cache.equalsIgnoreCase("none")) {
-            startAsUsual();
-        } else {
+        if (maySend() && LackingHosts.contain(request.joinInfo().host(), request.environment())) {
             look("resume");
-        }
-    }
-
-    /** For a host on which the usual command has ended. */
-    void after(LaunchProcesses.End usual) {
-        firstFailure = usual.why();
-        if (suggestsNoWireup(usual.code(), processes.printedBy(request.id())) && !cache.equalsIgnoreCase("none")) {
-            look("start");
         } else {
-            request.onEnded().accept(firstFailure);
+            startAsUsual();
         }
     }
 
@@ -87,7 +74,7 @@ final class RemoteStart {
         return List.of(1, 2, 126, 127).contains(code)
                 && printed.lines()
                         .filter(line -> line.startsWith("wireup: "))
-                        .allMatch(OF_ANOTHER_WIREUP.asMatchPredicate());
+                        .allMatch(line -> line.matches(OF_ANOTHER_WIREUP));
     }
 
     /** The script's last answer, or empty. A login's own scripts may print anything around it. */
@@ -103,7 +90,20 @@ final class RemoteStart {
                 request.command(),
                 request.environment(),
                 request.joinInfo().encode(),
-                this::after);
+                this::onUsualEnded);
+    }
+
+    private void onUsualEnded(LaunchProcesses.End end) {
+        firstFailure = end.why();
+        if (maySend() && suggestsNoWireup(end.code(), processes.printedBy(request.id()))) {
+            look("start");
+        } else {
+            request.onEnded().accept(firstFailure);
+        }
+    }
+
+    private boolean maySend() {
+        return !cache.equalsIgnoreCase("none");
     }
 
     private void look(String mode) {
@@ -222,7 +222,7 @@ final class RemoteStart {
     private void giveUp(String why) {
         request.onEnded()
                 .accept("it lacks this Wireup at "
-                        + ByteStrings.readable(daemon.get(0).replace("/bin/wireup", ""))
+                        + ByteStrings.readable(daemon.get(0))
                         + ", and cannot be sent a copy: " + why);
     }
 }

@@ -129,9 +129,11 @@ class SentCopyIT extends MpiFixture {
     @Test
     void jobsAndHostsThatShareAHomeUnpackOneCopy() throws Exception {
         write("tar", "#!/bin/sh\necho $NODE >>~/unpacked; exec /usr/bin/tar \"$@\"\n");
-        write("profile", "PATH=~/tools:$PATH");
+        // German writes fractions with a comma.
+        write("profile", "PATH=~/tools:$PATH; export LOCPATH=~/tools LC_NUMERIC=de_DE");
 
-        run("install -D tar tools/tar; for job in 1 2; do" + MPIEXEC + "-hosts a$job,b$job,c$job echo ran & done; wait")
+        run("install -D tar tools/tar; localedef -i de_DE -f ISO-8859-1 tools/de_DE || exit; for job in 1 2; do"
+                        + MPIEXEC + "-hosts a$job,b$job,c$job echo ran & done; wait")
                 .printed("ran", "ran", "ran", "ran", "ran", "ran");
         assertThat(Files.readAllLines(folder.resolve("unpacked"))).hasSize(1);
     }
@@ -167,6 +169,27 @@ class SentCopyIT extends MpiFixture {
         takeLogins();
         run(MPIEXEC + "-hosts a" + WHERE).printed(IN_VAR_TMP);
         assertThat(takeLogins()).containsExactly("a resume");
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(strings = {"tcsh", "zsh"})
+    void aReadOnlyFolderWithAnOddNameAndNoCompatIsSentWithoutPathOrAwk(String shell) throws Exception {
+        write("profile", "mount -t tmpfs none ~/bin; mount --bind /dev/null /usr/bin/awk; LOGIN_SHELL=" + shell);
+        String job = "PATH=/nonexistent bin/wireup*/bin/wireup run -genv PATH /usr/bin" + OPTIONS + "-hosts a" + WHERE;
+
+        run("cp -r " + PRODUCT + " bin/\"wireup's new!\"; rm -r bin/wireup*/compat; chmod -R a-w bin/wireup*; " + job)
+                .printed(IN_HOME);
+        assertThat(run("WIREUP_CACHE=/proc " + job)
+                        .failed(1, "cannot start the daemon on a")
+                        .stderr())
+                .containsPattern("lacks this Wireup at '" + folder + "/bin/wireup.*s new.*/bin/wireup', and");
+    }
+
+    @Tag("slow")
+    @Test
+    void aUmaskThatLetsTheGroupWriteDoesNotMakeASharedHomeUnfit() throws Exception {
+        run("umask 002;" + MPIEXEC + "-hosts a" + WHERE).printed(IN_HOME);
     }
 
     @Tag("slow")
