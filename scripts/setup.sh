@@ -9,19 +9,23 @@ debian_packages() {
         [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *' installed' ]] || missing+=("$package")
     done
     [ ${#missing[@]} -gt 0 ] || return 0
+    if ! command -v apt-get >/dev/null; then
+        echo "$0: this needs Debian's ${missing[*]}, and there is no apt-get to install from" >&2
+        exit 1
+    fi
     [ "$(id -u)" = 0 ] || as_root=(sudo)
     echo "Installing ${missing[*]}" >&2
-    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >/dev/null
 }
 
-# installed_jdk RELEASE: prints the folder of a whole JDK of that release, or fails.
+# installed_jdk RELEASE: prints the folder of a whole JDK of that release, which may be a pattern, or fails.
 installed_jdk() {
     local home javac
     javac=$(realpath -q "$(command -v javac)") || true
     for home in "${JAVA_HOME:-}" "${javac%/bin/javac}" /usr/lib/jvm/* "$WIREUP_MPI_DIR/jdk$1/lib/jvm"; do
         [[ -x $home/bin/javac && -x $home/bin/jlink ]] || continue
-        grep -qs "^JAVA_VERSION=\"$1[.\"]" "$home/release" || continue
+        grep -Eqs "^JAVA_VERSION=\"($1)[.\"]" "$home/release" || continue
         [[ $home != "$WIREUP_MPI_DIR"/* || -e $home/../../.complete ]] || continue
         realpath "$home"
         return
@@ -37,10 +41,10 @@ jdk() {
     installed_jdk "$1"
 }
 
-# The JDK on PATH, or else Debian's default one.
+# One that is new enough, or else Debian's default one.
 any_jdk() {
-    command -v javac >/dev/null || debian_packages default-jdk-headless
-    dirname "$(dirname "$(realpath "$(command -v javac)")")"
+    local releases='1[7-9]|[2-9][0-9]'
+    installed_jdk "$releases" || { debian_packages default-jdk-headless && installed_jdk "$releases"; }
 }
 
 # Sets JAVA_HOME to the JDK whose runtime starts soonest, unless WIREUP_BUILD_JDK names one.
@@ -49,7 +53,11 @@ compilers() {
     echo '#include <stdio.h>' | cc -E - &>/dev/null || packages+=(gcc libc6-dev)
     command -v mvn >/dev/null || packages+=(maven)
     debian_packages "${packages[@]}"
-    JAVA_HOME=${WIREUP_BUILD_JDK:-$(jdk 25 || any_jdk)}
+    JAVA_HOME=${WIREUP_BUILD_JDK:-$(jdk 25 || any_jdk)} || true
+    if [ ! -x "$JAVA_HOME/bin/jlink" ]; then
+        echo "$0: found no JDK 17 or newer${JAVA_HOME:+ in $JAVA_HOME}; WIREUP_BUILD_JDK can name one's folder" >&2
+        exit 1
+    fi
     export JAVA_HOME PATH=$JAVA_HOME/bin:$PATH
     # A JDK from elsewhere does not know the certificates that this machine trusts, such as a proxy's.
     [ ! -e $trusted ] || export MAVEN_OPTS="-Djavax.net.ssl.trustStore=$trusted ${MAVEN_OPTS:-}"

@@ -46,7 +46,6 @@ public final class Reference {
         Files.createDirectories(file.getParent());
         Files.writeString(file, text.replace("@VERSION@", Version.current()));
         for (String link : links) {
-            Files.deleteIfExists(file.resolveSibling(link));
             Files.createSymbolicLink(file.resolveSibling(link), file.getFileName());
         }
     }
