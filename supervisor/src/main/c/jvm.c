@@ -86,9 +86,18 @@ static int has_rmid(const char *java) {
     return bin && !access(text("%s/rmid", bin), F_OK) && !access(text("%s/../lib/libjava.so", bin), F_OK);
 }
 
-static _Noreturn void refuse_java(const char *java, const char *why) {
+/* Its own module would take the place of our jar. */
+static int is_of_another_product(const struct jvm *jvm, const char *java) {
+    const char *own = text("%s" OWN_JAVA, jvm->lib);
+    const char *real = is_of_a_product(java) && strcmp(java, own) ? realpath(own, NULL) : java;
+    return !real || strcmp(real, java);
+}
+
+static _Noreturn void refuse_java(const struct jvm *jvm, const char *java, const char *why) {
+    int was_searched_for = !*variable("WIREUP_JAVA") && java != jvm->java && !is_of_a_product(java);
+    const char *setting = jvm->is_chosen_by_plugin ? "the plugin's java=" : "WIREUP_JAVA";
     fprintf(stderr, "wireup: cannot run %s: %s; install Java 17 or newer, or set %s\n", java, why,
-            *variable("WIREUP_JAVA") || is_of_a_product(java) ? "WIREUP_JAVA to its bin/java" : "JAVA_HOME");
+            was_searched_for && !jvm->is_chosen_by_plugin ? "JAVA_HOME" : text("%s to its bin/java", setting));
     _exit(EXPLAINED);
 }
 
@@ -115,8 +124,9 @@ static long heap_mib(long heap) {
 _Noreturn void become_jvm(const struct jvm *jvm) {
     const char *java = find_java(jvm);
     int version = version_of(java);
-    if (version > 0 && version < OLDEST_JAVA) refuse_java(java, text("it is Java %d", version));
-    if (version == 0 && has_rmid(java)) refuse_java(java, "it is too old");
+    if (version > 0 && version < OLDEST_JAVA) refuse_java(jvm, java, text("it is Java %d", version));
+    if (version == 0 && has_rmid(java)) refuse_java(jvm, java, "it is too old");
+    if (is_of_another_product(jvm, java)) refuse_java(jvm, java, "it belongs to another Wireup, whose code it holds");
     /* Seen from inside lib, no path has a character that means something to Java, such as a colon. */
     int inside = !jvm->stays_in_directory && !chdir(jvm->lib);
     const char *lib = inside ? "/proc/self/cwd" : jvm->lib;
@@ -148,5 +158,5 @@ _Noreturn void become_jvm(const struct jvm *jvm) {
     close(jvm->control);
     execvpe(java, arguments, variables);
     const char *colon = !*variable("WIREUP_JAVA") && strchr(jvm->lib, ':') ? COLON_IN_PATH : "";
-    refuse_java(java, text("%m%s", colon));
+    refuse_java(jvm, java, text("%m%s", colon));
 }

@@ -8,12 +8,13 @@ enum { EXPLAINED = 99 };
 
 struct jvm {
     char *lib;  /* the product's lib folder */
-    char *java; /* for a daemon, the launcher's java; otherwise empty */
+    char *java; /* a daemon's launcher's java, or the plugin's beside srun; otherwise empty */
     char *main_class;
     int control; /* becomes its stdin */
     int is_daemon;
-    int is_pool;            /* the pool's own JVM, or one of its daemons */
-    int stays_in_directory; /* because nothing else holds the user's working directory */
+    int is_pool;             /* the pool's own JVM, or one of its daemons */
+    int stays_in_directory;  /* because nothing else holds the user's working directory */
+    int is_chosen_by_plugin; /* so that no variable of the user's names another Java */
 };
 
 /* The folder above the one that holds this program. */

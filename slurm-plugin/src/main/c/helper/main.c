@@ -39,6 +39,7 @@ pid_t start_jvm(void) {
                                  .java = java,
                                  .main_class = "dev.wireup.slurm.SlurmMain",
                                  .is_daemon = 1,
+                                 .is_chosen_by_plugin = strcmp(field("m"), "root") || !*variable("WIREUP_JAVA"),
                                  .control = dup(FD_LISTENER)});
     return jvm;
 }

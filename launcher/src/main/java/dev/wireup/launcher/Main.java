@@ -122,8 +122,6 @@ public final class Main {
         System.setProperty("org.newsclub.net.unix.library.override", lib + "/libjunixsocket.so");
         String level = Objects.requireNonNullElse(System.getenv("WIREUP_LOG"), "");
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", level.isEmpty() ? "off" : level);
-        // It would otherwise warn when two threads are the first to log at once.
-        System.setProperty("slf4j.internal.verbosity", "ERROR");
         Preloader.start(Libc::errno);
     }
 }

@@ -68,6 +68,21 @@ class RuntimeIT extends MpiFixture {
                 .doesNotContain("BigDecimal", "ObjectMethods", "LogManager", "POSIXFactory");
     }
 
+    /** In Java's name for a file inside a jar, "!/" ends the jar's path. A read-only /tmp gives it a thing to log. */
+    @Test
+    void theLogIsSilentUntilAskedForAlsoInAFolderWhoseNameEndsInAnExclamationMark() throws Exception {
+        Needs.root();
+        String job = " unshare -m sh -c 'mount --bind " + PRODUCT + " new! && mount --rbind -o ro /tmp /tmp"
+                + " && exec new!/compat/mpiexec true' 2>&1";
+
+        run("mkdir new!;" + job).printed();
+        for (String java : List.of("", THIS_JDK + "/bin/java")) {
+            assertThat(run("WIREUP_LOG=warn WIREUP_JAVA=" + java + job).ok().stdout())
+                    .hasLineCount(1)
+                    .contains("WARN", "This job has no status");
+        }
+    }
+
     @Test
     void theRuntimeNeedsNoLibraryOfTheMachineButGlibc() throws Exception {
         List<String> needed = run("cd " + PRODUCT + "/lib; readelf -d runtime/bin/java runtime/lib/jspawnhelper"
@@ -89,11 +104,17 @@ class RuntimeIT extends MpiFixture {
     }
 
     @Test
-    void aDaemonInAnotherFolderUsesThatFoldersRuntime() throws Exception {
+    void aFoldersRuntimeServesThatFolderAlone() throws Exception {
         write("remote-shell", "#!/bin/bash\nshift; exec other/bin/wireup \"${@:2}\"\n");
         run("chmod +x remote-shell; cp -r " + PRODUCT + " other; mpiexec -launcher ssh -launcher-exec ./remote-shell"
                         + " -iface lo -hosts a /bin/sh -c '/bin/readlink /proc/$PPID/exe'")
                 .printed(folder.toRealPath() + "/other" + OWN_JAVA);
+
+        run("WIREUP_JAVA=other" + OWN_JAVA + " other/compat/mpiexec true").printed();
+        assertThat(run("WIREUP_JAVA=other" + OWN_JAVA + " mpiexec true")
+                        .failed(1, "cannot run ")
+                        .stderr())
+                .contains("it belongs to another Wireup");
     }
 
     @Test
@@ -137,6 +158,17 @@ class RuntimeIT extends MpiFixture {
                     .hasLineCount(1)
                     .contains("/java: it is Java " + major + "; install Java 17 or newer, or set WIREUP_JAVA");
         }
+    }
+
+    @Test
+    void aHostWhoseJavaAtTheLaunchersPathIsOldNamesTheVariableThatChoseIt() throws Exception {
+        run("install -D /bin/true old/bin/java; echo 'JAVA_VERSION=\"11\"' >old/release")
+                .ok();
+
+        assertThat(run("wireup stepd $PWD/old/bin/java")
+                        .failed(1, "cannot run ")
+                        .stderr())
+                .contains("it is Java 11; install Java 17 or newer, or set WIREUP_JAVA");
     }
 
     @Test

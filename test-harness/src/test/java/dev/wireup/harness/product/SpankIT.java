@@ -141,7 +141,8 @@ class SpankIT extends PluginFixture {
         assertThat(run("WIREUP_JAVA=/absent " + SRUN + "true").stderr()).contains("wireup: cannot run /absent");
         slurm.loadPlugin("java=/absent/java");
         Result result = run(SRUN + "-N 2 touch ran");
-        assertThat(result.stderr()).containsPattern("wireup: cannot start the agent on n.: cannot run /absent/java");
+        assertThat(result.stderr())
+                .containsPattern("wireup: cannot start the agent on n.: cannot run /absent/java.*the plugin's java=");
         assertThat(result.status()).isNotZero();
         assertThat(folder.resolve("ran")).doesNotExist();
         assertThat(run("WIREUP_PMI=pmx " + SRUN + "true").stderr())
