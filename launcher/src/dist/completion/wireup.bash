@@ -29,7 +29,7 @@ _wireup_candidates() {
         for each in "${reply[@]}" --help; do
             case $2:$each in
             --*:-[!-]?*) echo "-$each" ;;
-            -[!-]*:--*) [[ $command == status || $command == why || $command == stacks ]] || echo "${each#-}" ;;
+            -[!-]*:--*) echo "${each#-}" ;;
             *) printf '%s\n' "$each" ;;
             esac
         done

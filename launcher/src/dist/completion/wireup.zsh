@@ -28,7 +28,7 @@ _wireup() {
             for each in "${reply[@]}" '--help:Print the help'; do
                 case $PREFIX:${each%%:*} in
                 --*:-[^-]?*) items+=("-$each") ;;
-                -[^-]*:--*) [[ $command == (status|why|stacks) ]] || items+=("${each#-}") ;;
+                -[^-]*:--*) items+=("${each#-}") ;;
                 *) items+=("$each") ;;
                 esac
             done

@@ -3,7 +3,6 @@ package dev.wireup.launcher.cli;
 import dev.wireup.launcher.cli.option.Context;
 import dev.wireup.launcher.cli.option.OptionUse;
 import dev.wireup.launcher.cli.option.Subcommand;
-import dev.wireup.launcher.help.OptionHelp;
 import dev.wireup.supervisor.hosts.Endpoint;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.input.Values;
@@ -27,20 +26,11 @@ final class OtherCommands {
     }
 
     static Command inspect(String name, List<String> arguments) throws UsageException {
-        var words = new ArrayList<>(arguments);
-        List<String> given = Subcommand.valueOf(name.toUpperCase(Locale.ROOT)).options().stream()
-                .map(OptionHelp::own)
-                .filter(arguments::contains)
-                .toList();
-        words.removeAll(given);
-        String question = (given.contains("--all") ? "all " : "") + (given.contains("--full") ? "full " : "") + name;
-        if (given.contains("--json")) {
+        var flags = new CommandFlags(Subcommand.valueOf(name.toUpperCase(Locale.ROOT)));
+        List<String> words = flags.takeOptions(arguments);
+        String question = (flags.has("--all") ? "all " : "") + (flags.has("--full") ? "full " : "") + name;
+        if (flags.has("--json")) {
             question = name.equals("status") ? "json" : name + " json";
-        }
-        for (String word : words) {
-            if (word.startsWith("--")) {
-                throw new UsageException("wireup " + name + " does not take " + UsageException.quoted(word));
-            }
         }
         if (words.size() > 1 || (words.isEmpty() && !name.equals("status"))) {
             throw new UsageException("wireup " + name + " takes one JOB, which wireup status lists");

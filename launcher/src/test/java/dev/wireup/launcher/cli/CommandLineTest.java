@@ -229,6 +229,15 @@ class CommandLineTest {
                 .doesNotContain("wireup run");
     }
 
+    @Test
+    void theCommandsThatAskAJobSpellTheirOptionsAsMpiexecDoes() throws UsageException {
+        assertThat(parseWhole("status -json")).isEqualTo(new Command.Inspect("json", Optional.empty()));
+        assertThat(parseWhole("stacks --FULL 7 -all"))
+                .isEqualTo(new Command.Inspect("all full stacks", Optional.of("7")));
+        assertThatThrownBy(() -> parseWhole("kill -9 7")).hasMessage("wireup kill does not take '-9'");
+        assertThatThrownBy(() -> parseWhole("why --json=no 7")).hasMessage("--json takes no value");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"-n 4", "-ppn 1", "-pernode", "-configfile f"})
     void theDoctorTakesNoCountOfRanks(String option) {

@@ -19,6 +19,7 @@ class CompletionIT extends ProductFixture {
             wireup pool start --timel^                    | pool,start,--timel
             wireup pool run --tree fl^-- printen^inp^     | pool,run,--tree,flat,--,printenv,input.dat
             wireup stacks --f^                            | stacks,--full
+            wireup status -j^                             | status,-json
             wireup why JOB^x                              | why,JOB,x
             wireup daemon --secret-file inp^              | daemon,--secret-file,input.dat
             wireup doctor -launcher fo^zeb^               | doctor,-launcher,fork,zebra1
