@@ -7,7 +7,6 @@ import dev.wireup.agent.socket.RankListener;
 import dev.wireup.agent.step.Failure;
 import dev.wireup.agent.step.SpawnContext;
 import dev.wireup.agent.step.StepIdentity;
-import dev.wireup.pmix.node.Namespace;
 import dev.wireup.pmix.node.StepFacts;
 import dev.wireup.stepd.files.AbandonedSharedMemory;
 import dev.wireup.stepd.program.KernelRankProcesses;
@@ -26,25 +25,19 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** A step on one node. Any thread may call it. */
 public final class NodeStep implements AutoCloseable {
     private final NodeSpec spec;
     private final NodeAgent agent;
     private final StepIdentity step;
-    private final EventLoop loop;
     private final List<LocalRank> ranks = new ArrayList<>();
     private final List<TaskSetup> tasks = new ArrayList<>();
     private final Runnable unwatch;
     private final Runnable onClosed;
     private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
-    private @Nullable NodePmix pmix;
-    private volatile @Nullable MissingPmix missingPmix;
+    private final PmixOffer pmix;
     private final BitSet exited = new BitSet();
     private final long startMillis = System.currentTimeMillis();
 
@@ -60,7 +53,7 @@ public final class NodeStep implements AutoCloseable {
         this.step = step;
         this.spec = spec;
         this.onClosed = onClosed;
-        loop = service.loop();
+        EventLoop loop = service.loop();
         RankListener listener = RankListeners.open(spec);
         SocketAddress address = listener.listener().getLocalAddress();
         for (int local = 0; local < spec.ranks().size(); local++) {
@@ -100,11 +93,8 @@ public final class NodeStep implements AutoCloseable {
                 local++) {
             tasks.get(local).add(OpenMpiVariables.ofRank(ranks, local, step.size(), universeSize, facts));
         }
-        if (!spec.pmix().withheldBecause().isEmpty()) {
-            withoutPmix(spec.pmix().withheldBecause());
-        } else if (spec.pmix().offered()) {
-            offerPmix(service, servers, embedder, facts);
-        }
+        pmix = new PmixOffer(step, spec, agent, loop, ranks, tasks, ready);
+        pmix.begin(service, servers, embedder, facts);
     }
 
     /** Intel MPI passes it to the PSM providers, which let processes talk that have the same. */
@@ -138,57 +128,6 @@ public final class NodeStep implements AutoCloseable {
      */
     public CompletionStage<Boolean> ready() {
         return ready.minimalCompletionStage();
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // The action deals with the error.
-    private void offerPmix(MemberService service, NodePmix.Servers servers, NodeHost embedder, StepFacts facts) {
-        Consumer<Throwable> onError = error -> loop.post(() -> withoutPmix(String.valueOf(error.getMessage())));
-        BiConsumer<Integer, Integer> signals =
-                (local, signal) -> EmbedderCalls.call("signalRequested", () -> embedder.signalRequested(local, signal));
-        try {
-            Function<String, Namespace> namespace =
-                    folder -> new Namespace(step, agent.core(), ranks, facts, folder, signals);
-            var offered = new NodePmix(service, servers, spec.name(), namespace, step.name());
-            pmix = offered;
-            offered.variables.whenComplete((variables, error) -> {
-                if (error != null) {
-                    onError.accept(error);
-                } else if (!ready.isDone()) {
-                    withPmix(variables, offered.defaults(tasks.size()));
-                }
-            });
-        } catch (IOException e) {
-            onError.accept(e);
-        }
-    }
-
-    private void withPmix(List<Map<String, String>> variables, Map<String, String> defaults) {
-        for (int local = 0; local < tasks.size(); local++) {
-            TaskSetup task = tasks.get(local);
-            task.add(variables.get(local));
-            task.add(OpenMpiVariables.NO_GUESSING);
-            task.setDefaults(defaults);
-        }
-        ready.complete(true);
-    }
-
-    /** For a step that was offered PMIx it runs on the agent's thread, after any failure of the step's own. */
-    private void withoutPmix(String reason) {
-        if (spec.pmix().offered() && ready.isDone()) {
-            return;
-        } else if (spec.pmix().required()) {
-            agent.report("the program needs PMIx, and on " + spec.name() + " " + reason);
-        } else if (step.size() > 1) {
-            try {
-                var missing = new MissingPmix(loop, agent, ranks, spec.name(), reason);
-                missingPmix = missing;
-                tasks.forEach(task -> task.add(missing.variables()));
-            } catch (IOException e) {
-                // With no loopback, no rank can reach a server either.
-                LoggerFactory.getLogger(NodeStep.class).warn("Cannot watch for clients of PMIx: {}", e.getMessage());
-            }
-        }
-        ready.complete(!spec.pmix().required());
     }
 
     /**
@@ -233,13 +172,7 @@ public final class NodeStep implements AutoCloseable {
     @Override
     public void close() {
         ready.complete(false);
-        if (pmix != null) {
-            pmix.close();
-        }
-        MissingPmix missing = missingPmix;
-        if (missing != null) {
-            missing.close();
-        }
+        pmix.close();
         if (agent.stop()) {
             AbandonedSharedMemory.removeSince(startMillis);
         }

@@ -11,9 +11,7 @@ import dev.wireup.tree.link.Entropy;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import org.slf4j.LoggerFactory;
 
 /** Opens the socket through which a node's tasks reach its agent. */
 final class RankListeners {
@@ -39,19 +37,10 @@ final class RankListeners {
         Path socket = folder.resolve("pmi");
         try {
             return new UnixRankListener(
-                    Acceptor.bind(UnixDomainSocketAddress.of(socket)), () -> remove(socket, folder));
+                    Acceptor.bind(UnixDomainSocketAddress.of(socket)), () -> Leftovers.removeFolder(folder));
         } catch (IOException e) {
-            remove(socket, folder);
+            Leftovers.removeFolder(folder);
             throw e;
-        }
-    }
-
-    private static void remove(Path socket, Path folder) {
-        try {
-            Files.deleteIfExists(socket);
-            Files.deleteIfExists(folder);
-        } catch (IOException e) {
-            LoggerFactory.getLogger(RankListeners.class).warn("Cannot remove {}", folder, e);
         }
     }
 }

@@ -10,10 +10,14 @@ public final class ProcessSignals {
     private ProcessSignals() {}
 
     public static void stop(long pid) {
-        Native.callLibc("kill", pid, STOP);
+        send(pid, STOP);
     }
 
     public static void resume(long pid) {
-        Native.callLibc("kill", pid, CONT);
+        send(pid, CONT);
+    }
+
+    public static void send(long pid, int signal) {
+        Native.callLibc("kill", pid, signal);
     }
 }

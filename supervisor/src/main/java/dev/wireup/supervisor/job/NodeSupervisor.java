@@ -1,6 +1,5 @@
 package dev.wireup.supervisor.job;
 
-import dev.wireup.pmix.library.Native;
 import dev.wireup.pmix.node.PmixSettings;
 import dev.wireup.pmix.node.StepFacts;
 import dev.wireup.stepd.MpiPlugin;
@@ -12,6 +11,7 @@ import dev.wireup.stepd.embedding.Embedding;
 import dev.wireup.stepd.embedding.Embeddings;
 import dev.wireup.stepd.program.Linkage;
 import dev.wireup.stepd.program.PmixLibraries;
+import dev.wireup.stepd.program.ProcessSignals;
 import dev.wireup.stepd.program.ProgramFile;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.stepd.watch.StepMonitoring;
@@ -66,7 +66,7 @@ public final class NodeSupervisor implements NodeHost {
 
         @Override
         public void signal(int number) {
-            Native.callLibc("kill", process.pid(), number);
+            ProcessSignals.send(process.pid(), number);
         }
     }
 
