@@ -332,10 +332,7 @@ public final class Benchmark {
 
     private void print(Comparison row) throws IOException, InterruptedException {
         if (isWanted(row.work())) {
-            bars.add(new Plot.Bar(
-                    row.work() + " (" + row.peerName() + ")",
-                    row.print(),
-                    row.target().most()));
+            bars.add(new Plot.Bar(row.work() + " (" + row.peerName() + ")", row.print()));
         }
     }
 

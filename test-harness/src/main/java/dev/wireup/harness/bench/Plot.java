@@ -3,7 +3,7 @@ package dev.wireup.harness.bench;
 import java.util.List;
 import java.util.Locale;
 
-/** Draws ratios as bars on a logarithmic scale, each with a mark at its target. */
+/** Draws ratios as bars that grow from 1, on a logarithmic scale. */
 final class Plot {
     private static final int LABEL_WIDTH = 430;
     private static final int OCTAVE_WIDTH = 70;
@@ -14,7 +14,7 @@ final class Plot {
 
     private Plot() {}
 
-    record Bar(String label, double ratio, double target) {}
+    record Bar(String label, double ratio) {}
 
     static String svgOf(List<Bar> bars) {
         int bottom = TOP + ROW_HEIGHT * bars.size();
@@ -26,10 +26,7 @@ final class Plot {
                 xOf(Math.pow(2, HIGHEST_OCTAVE)) + 60,
                 bottom + 26);
         add(svg, "<rect width='100%%' height='100%%' fill='white'/>");
-        add(
-                svg,
-                "<text x='10' y='20'>Wireup's time over its peer's. Shorter"
-                        + " is better, and the black mark is the target.</text>");
+        add(svg, "<text x='10' y='20'>Wireup's time over its peer's. To the left of 1, Wireup is faster.</text>");
         for (int octave = LOWEST_OCTAVE; octave <= HIGHEST_OCTAVE; octave++) {
             double x = xOf(Math.pow(2, octave));
             add(svg, "<path d='M%.0f %dV%d' stroke='%s'/>", x, TOP, bottom, octave == 0 ? "#777" : "#ddd");
@@ -45,18 +42,12 @@ final class Plot {
             add(svg, "<text x='%d' y='%d' text-anchor='end'>%s</text>", LABEL_WIDTH - 8, y + 17, bar.label());
             add(
                     svg,
-                    "<rect x='%d' y='%d' width='%.0f' height='16' fill='%s'/>",
-                    LABEL_WIDTH,
+                    "<rect x='%.0f' y='%d' width='%.0f' height='16' fill='%s'/>",
+                    xOf(Math.min(bar.ratio(), 1)),
                     y + 5,
-                    xOf(bar.ratio()) - LABEL_WIDTH,
-                    bar.ratio() <= bar.target() ? "#4a90c2" : "#e08a3c");
-            add(svg, "<path d='M%.0f %dv22' stroke='black' stroke-width='2'/>", xOf(bar.target()), y + 2);
-            add(
-                    svg,
-                    "<text x='%.0f' y='%d'>%.2f</text>",
-                    xOf(Math.max(bar.ratio(), bar.target())) + 6,
-                    y + 17,
-                    bar.ratio());
+                    Math.abs(xOf(bar.ratio()) - xOf(1)),
+                    bar.ratio() <= 1 ? "#4a90c2" : "#e08a3c");
+            add(svg, "<text x='%.0f' y='%d'>%.2f</text>", xOf(Math.max(bar.ratio(), 1)) + 6, y + 17, bar.ratio());
             y += ROW_HEIGHT;
         }
         return svg.append("</svg>\n").toString();
