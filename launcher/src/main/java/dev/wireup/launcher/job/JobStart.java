@@ -122,19 +122,19 @@ public final class JobStart implements SignalListener {
     private Job surveyFor(Command.Run run, JobTree tree, JobTree.Opener trees)
             throws IOException, UsageException, InterruptedException {
         JobSpec spec = run.job();
-        var control = new JobControl(mailbox, new ChildTracker(context.parent(), mailbox), termination);
         if (!spec.timeout().isZero()) {
             String message = "the job timed out after " + Timers.describe(spec.timeout()) + " on "
                     + context.caller().host();
             mailbox.after(spec.timeout(), () -> termination.timeOut(TIMED_OUT, message));
         }
-        return survey(run, tree, trees, control);
+        return survey(run, tree, trees);
     }
 
     /** If the hosts that were asked first cannot hold the job, it starts afresh with all of them. */
-    private Job survey(Command.Run run, JobTree tree, JobTree.Opener trees, JobControl control)
+    private Job survey(Command.Run run, JobTree tree, JobTree.Opener trees)
             throws IOException, UsageException, InterruptedException {
         JobSpec spec = run.job();
+        var control = new JobControl(mailbox, new ChildTracker(context.parent(), mailbox), termination);
         var survey = new Survey(spec, context, tree, control);
         Command.Run next;
         try {
@@ -153,7 +153,7 @@ public final class JobStart implements SignalListener {
         }
         survey.dismiss();
         tree.service().stop();
-        return survey(next, open(next.job(), trees), trees, control);
+        return survey(next, open(next.job(), trees), trees);
     }
 
     @Override

@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /** The process whose children a job's ranks are, and which adopts their orphans. One thread calls it. */
 public interface Parent {
-    /** Before the first start. */
+    /** Before the first start. A later call replaces the listener, and undoes {@link #seal}. */
     void report(Listener listener);
 
     /**

@@ -1,6 +1,7 @@
 package dev.wireup.node.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.Libc;
@@ -10,6 +11,7 @@ import java.nio.ByteOrder;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /**
  * This JVM as the parent. It must be a subreaper: then orphans come to it too, and having no child means having no
@@ -29,16 +31,23 @@ public final class ThisJvm implements Parent {
     private final Semaphore news = new Semaphore(0);
     private volatile boolean sealed;
 
+    /** Null while no thread reaps. Guarded by this. */
+    private @Nullable Listener listener;
+
     /** {@code folder}, a byte string, holds {@code wireup-exec}. */
     public ThisJvm(String folder) {
         execPath = Descriptors.cString(folder + "/" + EXEC);
     }
 
     @Override
-    public void report(Listener listener) {
-        var reaper = new Thread(() -> reap(listener), "wireup-reaper");
-        reaper.setDaemon(true);
-        reaper.start();
+    public synchronized void report(Listener given) {
+        if (listener == null) {
+            var reaper = new Thread(this::reap, "wireup-reaper");
+            reaper.setDaemon(true);
+            reaper.start();
+        }
+        listener = given;
+        sealed = false;
     }
 
     @Override
@@ -117,7 +126,7 @@ public final class ThisJvm implements Parent {
         }
     }
 
-    private void reap(Listener listener) {
+    private void reap() {
         ByteBuffer status = Descriptors.struct(Integer.BYTES);
         ByteBuffer usage = Descriptors.struct(RUSAGE_BYTES);
         while (true) {
@@ -125,14 +134,25 @@ public final class ThisJvm implements Parent {
             int pid = Libc.WAIT4.call(-1, status, 0, usage);
             if (pid > 0) {
                 long micros = 1_000_000 * (usage.getLong(0) + usage.getLong(16)) + usage.getLong(8) + usage.getLong(24);
-                listener.onExit(pid, status.getInt(0), new Usage(micros, usage.getLong(32)));
+                onExit(pid, status.getInt(0), new Usage(micros, usage.getLong(32)));
             } else if (Libc.errno() != SystemError.EINTR) {
-                if (last) {
-                    listener.onChildless();
+                if (last && endIfSealed()) {
                     return;
                 }
                 news.acquireUninterruptibly();
             }
         }
+    }
+
+    private synchronized void onExit(int pid, int waitStatus, Usage usage) {
+        requireNonNull(listener).onExit(pid, waitStatus, usage);
+    }
+
+    private synchronized boolean endIfSealed() {
+        if (sealed) {
+            requireNonNull(listener).onChildless();
+            listener = null;
+        }
+        return listener == null;
     }
 }

@@ -90,6 +90,7 @@ public final class TreeJobRoot implements JobRoot, RankStateCollector.Listener {
 
     @Override
     public void noteEnding() {
+        inspector.noteEnding();
         collector.noteEnding();
         if (job.settings().debugging().hold() != Recording.Hold.NOWHERE) {
             collector.release();

@@ -20,6 +20,7 @@ public final class Inspector {
     private final RankStateCollector collector;
     private final BiFunction<Integer, Integer, List<String>> lastLines;
     private volatile Diagnosis latest = Diagnosis.NONE;
+    private volatile boolean ending;
 
     /** {@code lastLines} gives the end of a rank's stderr, by step and rank. */
     public Inspector(RankStateCollector collector, BiFunction<Integer, Integer, List<String>> lastLines) {
@@ -45,11 +46,16 @@ public final class Inspector {
             places.put(step, byRank);
         });
         Diagnosis diagnosis = Diagnosis.of(steps, places);
-        latest = diagnosis.isEmpty() ? latest : diagnosis;
+        latest = diagnosis.isEmpty() || ending ? latest : diagnosis;
         return diagnosis;
     }
 
-    /** What {@link #why} last found. It does not wait. */
+    /** A look that ends after this sees ranks die and nodes leave, which says nothing of why they hung. */
+    public void noteEnding() {
+        ending = true;
+    }
+
+    /** What {@link #why} last found before the job began to end. It does not wait. */
     public Diagnosis latest() {
         return latest;
     }

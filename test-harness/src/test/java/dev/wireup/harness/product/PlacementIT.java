@@ -37,6 +37,7 @@ class PlacementIT extends PoolFixture {
                 #!/bin/sh
                 while [ "${1#-}" != "$1" ]; do shift; done
                 [ "$1" != slow ] || { touch hopping; exec sleep 1000; }
+                [ "$1" != refusing ] || { echo no entry >&2; exit 255; }
                 cpus=%s
                 [ "$1" != small ] || cpus=%d
                 shift
@@ -66,6 +67,7 @@ class PlacementIT extends PoolFixture {
         run(job + "large,slow" + WHERE).printed("[0] " + first, "[1] " + second);
         assertThat(folder.resolve("hopping")).doesNotExist();
         run(job + "small,large" + WHERE).printed("[0] " + second, "[1] " + first);
+        run(job + "small,refusing" + WHERE).failed(1, "cannot start the daemon on refusing: no entry");
     }
 
     @Test

@@ -88,7 +88,7 @@ class SpankIT extends PluginFixture {
         assertThat(plain.status()).isEqualTo(3);
         assertThat(plain.lines()).containsExactly("went on");
         assertThat(plain.stderr()).doesNotContain("wireup:");
-        run("srun -Q -n 2 bash -c '[ $PMI_RANK = 1 ] && exit 3; init; pmi barrier_in'")
+        run("srun -Q -w n1 -N 1 -n 2 bash -c '[ $PMI_RANK = 1 ] && exit 3; init; pmi barrier_in'")
                 .failed(3, "rank 1 on n1 exited with status 3");
 
         Running job = start("salloc -Q --wireup -N 2 mpiexec -iface lo sh -c 'echo ready; cat'")
