@@ -23,7 +23,7 @@ class StatusIT extends MpiFixture {
 
     private Running startStuck(String command) throws IOException {
         Running job = start(command.replace("mpiexec ", "exec mpiexec --fence-warning 1 "));
-        await().atMost(Duration.ofMinutes(1)).until(() -> job.stderr().contains("wireup: waiting"));
+        await().atMost(Duration.ofMinutes(1)).until(() -> job.stderr().contains("waiting "));
         return job;
     }
 
