@@ -32,7 +32,7 @@ public final class RootAgent {
         Timers timers = service.rankTimers();
         core = new RootCore(identity, step.rules, step.spawnContext, step.steps, service.tree(), timers, step.observer);
         core.whenEnded(ended::countDown);
-        unwatchCrashes = service.onCrash(error -> core.fail(Failure.ofStep("the PMI agent failed: " + error)));
+        unwatchCrashes = service.loop().onCrash(error -> core.fail(Failure.ofStep("the PMI agent failed: " + error)));
         ticket = new Ticket(identity, service.address(), service.secret());
     }
 

@@ -27,7 +27,7 @@ final class SharedStepRoot {
         logs = new ClientLogs(
                 (toStderr, text) -> EmbedderCalls.call("logged", () -> embedder.logged(toStderr, text)),
                 service.loop());
-        service.loop().post(() -> new PmixRoot(service.tree(), service.rankTimers(), steps, logs));
+        service.loop().post(() -> new PmixRoot(service.tree(), service.loop(), steps, logs));
     }
 
     RootService service() {

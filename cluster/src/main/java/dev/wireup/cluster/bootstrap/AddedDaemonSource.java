@@ -60,6 +60,7 @@ final class AddedDaemonSource implements DaemonSource {
     public void start(DaemonBootstrap job, int member, Consumer<String> onEnded) {
         Host host = job.spec().hostOf(member);
         daemons.include(member);
+        service.expectMember();
         service.loop().post(() -> service.tree().expect(member, host.name()));
         try {
             ClusterSpec cluster = job.spec().forAdded(host);

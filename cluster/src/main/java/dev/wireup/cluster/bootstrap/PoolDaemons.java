@@ -33,7 +33,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A pool's daemons and their tree. Each job has a tree of its own, on threads and links that no other has meanwhile. */
+/** A pool's daemons and their tree. Each job has a tree of its own, which may get the links of an earlier one. */
 public final class PoolDaemons {
     private static final int MOST_KEPT_ROOTS = 4;
 
@@ -71,7 +71,9 @@ public final class PoolDaemons {
         service = JobTree.startRoot(
                 spec, ports, Encryption.ALWAYS, context.caller().host());
         long room = context.descriptorLimit() / KEPT_SHARE / (spec.nodes().size() + MOST_KEPT_ROOTS);
-        roots = new KeptRoots(service.address().getAddress(), service.secret(), (int) Math.min(MOST_KEPT_ROOTS, room));
+        roots = new KeptRoots(
+                service.address().getAddress(), service.secret(), spec.nodes().size(), (int)
+                        Math.min(MOST_KEPT_ROOTS, room));
         daemons = new DaemonChannel(service, spec.nodes().size(), new Reports());
         var commands = new DaemonCommands(spec, context.caller(), true);
         bootstrap = new JobTree(service, null).bootstrap(commands, ports, context, daemons, control, command -> {});
@@ -145,7 +147,6 @@ public final class PoolDaemons {
     private void onReport(DaemonEvent report) {
         if (report instanceof DaemonEvent.Failed failed && !up) {
             control.termination().fail(failed.cause());
-
         } else {
             bootstrap.onReport(report);
         }

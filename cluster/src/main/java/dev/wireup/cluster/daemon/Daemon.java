@@ -126,7 +126,7 @@ public final class Daemon {
         service.loop().schedule(HEARTBEAT, this::beat);
     }
 
-    private void leave(boolean inOrder) throws IOException, InterruptedException {
+    private void leave(boolean inOrder) throws InterruptedException {
         var childless = new AtomicBoolean();
         service.loop().post(() -> service.tree().whenChildless(() -> mailbox.post(() -> childless.set(true))));
         LaunchProcesses started = launchProcesses;

@@ -41,7 +41,6 @@ public final class RemoteNames implements NameService, TreeMember.Listener {
     /** From another thread. Returns once the server has answered. */
     public static RemoteNames connect(RootService service, List<InetSocketAddress> server, String secret)
             throws IOException {
-        service.keepNothing();
         RemoteNames names = service.loop().call(() -> new RemoteNames(service.loop(), server, secret));
         Waits.result(names.reached, PATIENCE.plus(PATIENCE), "the nameserver");
         return names;

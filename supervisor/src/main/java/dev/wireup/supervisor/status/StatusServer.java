@@ -67,7 +67,6 @@ public final class StatusServer implements Acceptor.Handler {
             ServerSocketChannel listener = Acceptor.bind(UnixDomainSocketAddress.of(socket));
             Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
             new Acceptor(service.loop(), listener, new StatusServer(socket, job));
-            service.closeAtStop(listener);
         } catch (IOException e) {
             LoggerFactory.getLogger(StatusServer.class).warn("This job has no status: {}", e.getMessage());
         }

@@ -19,11 +19,12 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
  * One thread that owns a selector, a mailbox and timers. Other threads may only {@link #post}, {@link #call} and
- * {@link #stop}.
+ * {@link #stop}, and {@link #lend} it.
  */
 public final class EventLoop implements Timers {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -32,24 +33,72 @@ public final class EventLoop implements Timers {
     private final List<SelectableChannel> spared = new ArrayList<>(0);
     private final Thread thread;
     private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
-    private final TreeSet<Alarm> alarms = new TreeSet<>();
-    private final ByteBuffer readBuffer = DirectBuffers.take();
-    private final ByteBuffer writeBuffer = DirectBuffers.take();
+    private final TreeSet<Alarm> alarms;
+    private final ByteBuffer readBuffer;
+    private final ByteBuffer writeBuffer;
     private final Consumer<SelectionKey> dispatcher = this::dispatch;
     private final List<Consumer<Throwable>> crashHandlers = new CopyOnWriteArrayList<>();
+    private final @Nullable EventLoop lender;
+    private final Runnable unwatchLender;
     private long alarmsMade;
+    private boolean givenBack;
     private volatile boolean stopping;
+
+    private record Registration(EventLoop loop, Runnable onReady) {}
 
     private EventLoop(String name) throws IOException {
         selector = Selector.open();
+        alarms = new TreeSet<>();
+        readBuffer = DirectBuffers.take();
+        writeBuffer = DirectBuffers.take();
+        lender = null;
+        unwatchLender = () -> {};
         thread = new Thread(this::run, name);
         thread.setDaemon(true);
+    }
+
+    private EventLoop(EventLoop lender) {
+        selector = lender.selector;
+        alarms = lender.alarms;
+        readBuffer = lender.readBuffer;
+        writeBuffer = lender.writeBuffer;
+        thread = lender.thread;
+        this.lender = lender;
+        unwatchLender = lender.onCrash(this::tellOfCrash);
     }
 
     public static EventLoop start(String name) throws IOException {
         var loop = new EventLoop(name);
         loop.thread.start();
         return loop;
+    }
+
+    /** Another loop on the same thread, which can be ended alone by {@link #giveBack}. */
+    public EventLoop lend() {
+        return new EventLoop(this);
+    }
+
+    /**
+     * Ends a loop that was lent as {@link #stop} would, so nothing that it was given runs any more. But the thread goes
+     * on, and runs {@code then}. It does not wait, and does nothing and returns false a second time.
+     */
+    public synchronized boolean giveBack(Runnable then) {
+        if (stopping) {
+            return false;
+        }
+        stopping = true;
+        requireNonNull(lender).post(() -> {
+            givenBack = true;
+            unwatchLender.run();
+            alarms.removeIf(alarm -> alarm.isOf(this));
+            for (SelectionKey key : selector.keys()) {
+                if (((Registration) key.attachment()).loop() == this) {
+                    Closeables.closeQuietly(key.channel());
+                }
+            }
+            then.run();
+        });
+        return true;
     }
 
     /** Tells the handler when something on the loop throws, until the result is run. The loop itself goes on. */
@@ -68,6 +117,11 @@ public final class EventLoop implements Timers {
     }
 
     private boolean offer(Runnable task) {
+        if (lender != null) {
+            synchronized (this) {
+                return !stopping && lender.offer(task);
+            }
+        }
         mailbox.add(task);
         // The loop empties its mailbox once after it sees the flag, so the task is either run or taken back.
         if (stopping && mailbox.remove(task)) {
@@ -82,7 +136,7 @@ public final class EventLoop implements Timers {
     /** Runs a task on the loop and waits, with a bound, for its result. */
     public <T> T call(Callable<T> task) throws IOException {
         var result = new FutureTask<>(task);
-        if (isCurrentThread()) {
+        if (isCurrentThread() && !givenBack) {
             result.run();
         } else if (!offer(result)) {
             throw new IOException("the agent has stopped");
@@ -90,8 +144,14 @@ public final class EventLoop implements Timers {
         return Waits.result(result, PATIENCE, "the agent thread");
     }
 
-    /** Runs what has been posted, closes every channel and joins the thread. Harmless twice. */
+    /** Runs what has been posted, closes every channel and joins the thread. Harmless twice, or once given back. */
     public void stop() {
+        if (lender != null) {
+            if (!stopping) {
+                lender.stop();
+            }
+            return;
+        }
         stopping = true;
         selector.wakeup();
         if (!isCurrentThread()) {
@@ -101,14 +161,17 @@ public final class EventLoop implements Timers {
 
     @Override
     public Timer schedule(Duration delay, Runnable action) {
-        var alarm = new Alarm(System.nanoTime() + delay.toNanos(), alarmsMade++, action);
-        alarms.add(alarm);
+        long serial = lender == null ? alarmsMade++ : lender.alarmsMade++;
+        var alarm = new Alarm(System.nanoTime() + delay.toNanos(), serial, action);
+        if (!givenBack) {
+            alarms.add(alarm);
+        }
         return alarm;
     }
 
     /** Runs the action whenever the channel is ready, until that is closed or registered anew. */
     public SelectionKey register(SelectableChannel channel, int interest, Runnable onReady) throws IOException {
-        return channel.configureBlocking(false).register(selector, interest, onReady);
+        return channel.configureBlocking(false).register(selector, interest, new Registration(this, onReady));
     }
 
     /** The channel stays open when the loop stops. */
@@ -173,7 +236,7 @@ public final class EventLoop implements Timers {
     private void dispatch(SelectionKey key) {
         try {
             if (key.isValid()) {
-                ((Runnable) key.attachment()).run();
+                ((Registration) key.attachment()).onReady().run();
             }
         } catch (RuntimeException | Error e) {
             Closeables.closeQuietly(key.channel());
@@ -190,8 +253,12 @@ public final class EventLoop implements Timers {
     }
 
     private void crashed(Throwable error) {
-        crashHandlers.forEach(handler -> handler.accept(error));
+        tellOfCrash(error);
         LoggerFactory.getLogger(EventLoop.class).error("Unexpected error in {}", thread.getName(), error);
+    }
+
+    private void tellOfCrash(Throwable error) {
+        crashHandlers.forEach(handler -> handler.accept(error));
     }
 
     private final class Alarm implements Timer, Comparable<Alarm> {
@@ -203,6 +270,10 @@ public final class EventLoop implements Timers {
             this.due = due;
             this.serial = serial;
             this.action = action;
+        }
+
+        boolean isOf(EventLoop loop) {
+            return loop == EventLoop.this;
         }
 
         @Override

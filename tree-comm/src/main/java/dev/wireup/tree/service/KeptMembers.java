@@ -30,7 +30,8 @@ public final class KeptMembers {
     public MemberService member(List<InetSocketAddress> root, String secret) throws IOException {
         Kept kept = idle.remove(secret);
         kept = kept == null ? new Kept(root, secret) : kept;
-        return new MemberService(kept.loop, new TreeMember(kept, kept.loop), kept.network, kept);
+        EventLoop lent = kept.loop.lend();
+        return new MemberService(lent, new TreeMember(kept, lent), kept.network, kept);
     }
 
     /** A thread, and the network of the members that take {@linkplain Turn turns} on it. That thread only. */
@@ -50,17 +51,17 @@ public final class KeptMembers {
             network = new TcpNetwork(loop, root, secret.getBytes(UTF_8));
         }
 
-        /** Returns whether the thread has been kept. If not, stop it. */
-        boolean leave(TreeMember member) {
-            leavingInOrder = !spoiled;
+        void leave(TreeMember member) {
+            // It is offered first, since the root may begin the next tree as soon as it hears of this.
+            leavingInOrder = !spoiled && toRoot != null && idle.putIfAbsent(secret, this) == null;
             member.leave();
-            leavingInOrder = false;
-            if (spoiled || toRoot == null || idle.putIfAbsent(secret, this) != null) {
-                return false;
+            if (leavingInOrder) {
+                // In case the root's machine has gone without a word.
+                expiry = loop.schedule(KeptRoot.IDLE_TIME.plus(KeptRoot.IDLE_TIME), this::stopIfIdle);
+            } else {
+                loop.stop();
             }
-            // In case the root's machine has gone without a word.
-            expiry = loop.schedule(KeptRoot.IDLE_TIME.multipliedBy(2), this::stopIfIdle);
-            return true;
+            leavingInOrder = false;
         }
 
         @Override

@@ -7,14 +7,18 @@ import dev.wireup.tree.Frame;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.Link;
 import dev.wireup.tree.Timers;
+import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.EventLoop;
+import dev.wireup.tree.io.Waits;
 import dev.wireup.tree.link.TreeListener;
 import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.root.TreeSettings;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -23,47 +27,43 @@ final class KeptRoot {
     /** Idle links carry no pings, so they must go before a firewall forgets them. */
     static final Duration IDLE_TIME = Duration.ofSeconds(20);
 
-    /** It bounds whatever a tree's users may have left on the thread. */
-    private static final int MOST_TREES = 100;
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    /** It bounds the links that machines have left open by going without a word. */
+    private static final int MOST_TREES = 1000;
 
     /** More of the bulk lane may still wait at the end of a turn, and be overtaken by the next. */
     private static final int MOST_BULK_BYTES = 4096;
 
     private final EventLoop loop;
+    private final ServerSocketChannel listener;
     private final InetSocketAddress address;
     private final String secret;
     private final Encryption encryption;
     private final @Nullable KeptRoots owner;
-    private final AtomicBoolean stopped = new AtomicBoolean();
 
     /** Members that have been told to come, and have not ended their turn. One of them must not meet the next tree. */
     private final AtomicInteger expected = new AtomicInteger();
-
-    private volatile boolean spoiled;
 
     // The loop's thread only.
     private @Nullable TreeRoot tree;
     private Timers.Timer expiry = () -> {};
     private int trees;
+    private boolean spoiled;
 
-    /** With no owner, it serves one tree. */
-    KeptRoot(InetSocketAddress local, String secret, TreeSettings settings, @Nullable KeptRoots owner)
+    /** Any tree may have up to {@code mostMembers}. With no owner, it serves one tree. */
+    KeptRoot(InetAddress local, String secret, TreeSettings settings, int mostMembers, @Nullable KeptRoots owner)
             throws IOException {
         this.secret = secret;
         this.owner = owner;
         encryption = settings.encryption();
         loop = EventLoop.start(RootService.THREAD);
-        loop.onCrash(error -> spoil());
+        loop.onCrash(error -> spoiled = true);
         try {
+            listener = Acceptor.bind(new InetSocketAddress(local, 0), settings.ports());
             int port = loop.call(() -> TreeListener.listen(
-                    loop,
-                    local,
-                    settings.ports(),
-                    secret.getBytes(UTF_8),
-                    encryption,
-                    settings.names().size(),
-                    KeptLink::new));
-            address = new InetSocketAddress(local.getAddress(), port);
+                    loop, listener, secret.getBytes(UTF_8), encryption, mostMembers, KeptLink::new));
+            address = new InetSocketAddress(local, port);
         } catch (IOException | RuntimeException e) {
             loop.stop();
             throw e;
@@ -75,31 +75,40 @@ final class KeptRoot {
     }
 
     RootService begin(TreeSettings settings) {
-        var next = new TreeRoot(settings, loop);
+        EventLoop lent = loop.lend();
+        var next = new TreeRoot(settings, lent);
         loop.post(() -> {
             expiry.cancel();
             tree = next;
             trees++;
         });
-        return new RootService(loop, next, address, secret, encryption, this);
+        return new RootService(lent, next, address, secret, encryption, this);
     }
 
     void expectMember() {
         expected.incrementAndGet();
     }
 
-    /** No other tree is to follow this one. */
-    void spoil() {
-        spoiled = true;
+    /** Returns when it is ready for the next tree, or has stopped. Harmless twice. */
+    void end(EventLoop lent) {
+        var kept = new FutureTask<>(this::keep);
+        try {
+            if (lent.giveBack(kept) && !Waits.result(kept, PATIENCE, "the agent thread")) {
+                stop();
+            }
+        } catch (IOException stuck) {
+            kept.cancel(false);
+            stop();
+        }
     }
 
-    /** On the loop's thread. Returns whether it has been kept. If not, {@link #stop} it. */
-    boolean end() {
-        if (owner == null || spoiled || expected.get() != 0 || trees == MOST_TREES) {
+    private boolean keep() {
+        tree = null;
+        // A listener is closed when it finds no descriptor to spare.
+        if (owner == null || spoiled || expected.get() != 0 || trees == MOST_TREES || !listener.isOpen()) {
             return false;
         }
         KeptRoots roots = owner;
-        tree = null;
         expiry = loop.schedule(IDLE_TIME, () -> {
             if (roots.takeBack(this)) {
                 stop();
@@ -109,9 +118,9 @@ final class KeptRoot {
         return true;
     }
 
-    void stop() {
+    private void stop() {
         loop.stop();
-        if (owner != null && !stopped.getAndSet(true)) {
+        if (owner != null) {
             owner.onStopped();
         }
     }
@@ -177,7 +186,7 @@ final class KeptRoot {
                     bulkBytes += down.envelope().payload().length;
                 }
                 if (bulkBytes > MOST_BULK_BYTES) {
-                    spoil();
+                    spoiled = true;
                 }
                 link.send(frame);
             }
@@ -185,7 +194,7 @@ final class KeptRoot {
             @Override
             public void close() {
                 if (turn == this) {
-                    spoil();
+                    spoiled = true;
                     link.close();
                 }
             }

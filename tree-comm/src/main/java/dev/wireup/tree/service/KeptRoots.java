@@ -4,8 +4,8 @@ import dev.wireup.tree.link.Entropy;
 import dev.wireup.tree.root.TreeSettings;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 
@@ -18,11 +18,13 @@ public final class KeptRoots {
 
     private final InetAddress local;
     private final String secretStart;
+    private final int mostMembers;
     private final Semaphore room;
     private final Deque<KeptRoot> idle = new ConcurrentLinkedDeque<>();
 
     /** Each root's secret is {@code secretStart} and a nonce. Up to {@code most} are kept. */
-    public KeptRoots(InetAddress local, String secretStart, int most) {
+    public KeptRoots(InetAddress local, String secretStart, int mostMembers, int most) {
+        this.mostMembers = mostMembers;
         this.local = local;
         this.secretStart = secretStart;
         room = new Semaphore(most);
@@ -32,18 +34,17 @@ public final class KeptRoots {
     public RootService start(TreeSettings settings) throws IOException {
         // In a deeper tree, a member that was given up could come back to the next job's root. A range's ports are few.
         boolean keepable = settings.shape().isFlat() && settings.ports().isAny();
-        for (KeptRoot root : idle) {
+        for (KeptRoot root : List.copyOf(idle)) {
             if (keepable && root.encryption() == settings.encryption() && idle.remove(root)) {
                 return root.begin(settings);
             }
         }
-        var address = new InetSocketAddress(local, 0);
         String secret = secretStart + Entropy.hex(NONCE_BYTES);
         if (!keepable || !room.tryAcquire()) {
-            return new KeptRoot(address, secret, settings, null).begin(settings);
+            return new KeptRoot(local, secret, settings, mostMembers, null).begin(settings);
         }
         try {
-            return new KeptRoot(address, secret, settings, this).begin(settings);
+            return new KeptRoot(local, secret, settings, mostMembers, this).begin(settings);
         } catch (IOException e) {
             room.release();
             throw e;

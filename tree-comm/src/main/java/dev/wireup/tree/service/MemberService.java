@@ -21,7 +21,6 @@ public final class MemberService {
     private final TreeMember tree;
     private final @Nullable TcpNetwork ownNetwork;
     private final KeptMembers.@Nullable Kept kept;
-    private volatile boolean passedOn;
 
     MemberService(EventLoop loop, TreeMember tree, @Nullable TcpNetwork ownNetwork) {
         this(loop, tree, ownNetwork, null);
@@ -60,18 +59,16 @@ public final class MemberService {
         loop.post(() -> tree.join(name, dialPatience));
     }
 
-    /** As {@link #stop}, when all has gone well and nothing is left on the thread. Another member may then get it. */
-    public void stopInOrder() throws IOException {
-        KeptMembers.Kept reusable = kept;
-        passedOn = reusable != null && loop.call(() -> reusable.leave(tree));
+    /** As {@link #stop}, when all has gone well. The next member may then get the thread and the link. */
+    public void stopInOrder() {
+        if (kept != null) {
+            loop.giveBack(() -> kept.leave(tree));
+        }
         stop();
     }
 
     /** Leaves the tree, and joins the thread if it is the member's own. Harmless twice. */
     public void stop() {
-        if (passedOn) {
-            return;
-        }
         loop.post(tree::leave);
         if (ownNetwork != null) {
             loop.stop();

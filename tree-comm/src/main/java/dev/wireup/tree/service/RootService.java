@@ -1,13 +1,11 @@
 package dev.wireup.tree.service;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.wireup.tree.Encryption;
 import dev.wireup.tree.PortRange;
 import dev.wireup.tree.Shape;
 import dev.wireup.tree.Timers;
-import dev.wireup.tree.io.Closeables;
 import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.link.DirectNetwork;
 import dev.wireup.tree.link.Entropy;
@@ -15,7 +13,6 @@ import dev.wireup.tree.link.TreeListener;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.root.TreeSettings;
-import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -23,10 +20,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A tree's root on an agent thread, with its listen socket. Any thread may call it. */
@@ -44,11 +38,6 @@ public final class RootService {
     private final AtomicInteger suspensions = new AtomicInteger();
 
     private final @Nullable KeptRoot kept;
-
-    /** What must end with the tree, if its thread does not. */
-    private final Set<Timers.Timer> undone = ConcurrentHashMap.newKeySet();
-
-    private volatile boolean passedOn;
     private volatile String firstStepName = "";
 
     private RootService(
@@ -111,7 +100,6 @@ public final class RootService {
 
     /** One more way in, for members that cannot use the first. Returns its address. */
     public InetSocketAddress listenToo(InetAddress local, String otherSecret, PortRange ports) throws IOException {
-        keepNothing();
         var anyPort = new InetSocketAddress(local, 0);
         int port = loop.call(() ->
                 TreeListener.listen(loop, anyPort, ports, otherSecret.getBytes(UTF_8), encryption, 0, tree::adopt));
@@ -183,56 +171,20 @@ public final class RootService {
         return RankTimer::new;
     }
 
-    /** For a root of {@link KeptRoots}: a member is being told to come. */
+    /** A member is being told to come. A root of {@link KeptRoots} serves no other tree until it has come and left. */
     public void expectMember() {
-        requireNonNull(kept).expectMember();
-    }
-
-    /** The thread is to end with this tree, since it has something that nothing else closes. */
-    public void keepNothing() {
         if (kept != null) {
-            kept.spoil();
+            kept.expectMember();
         }
-    }
-
-    /** As {@link EventLoop#onCrash}, but no longer than the tree lasts. */
-    public Runnable onCrash(Consumer<Throwable> handler) {
-        Timers.Timer watch = loop.onCrash(handler)::run;
-        undone.add(watch);
-        return () -> {
-            undone.remove(watch);
-            watch.cancel();
-        };
-    }
-
-    /** For a channel that is registered with the loop. */
-    public void closeAtStop(Closeable channel) {
-        undone.add(() -> Closeables.closeQuietly(channel));
     }
 
     /** Closes the tree, and joins the thread unless that is kept for another. Harmless twice. */
     public void stop() {
-        KeptRoot root = kept;
-        if (root == null) {
+        if (kept == null) {
             loop.stop();
-            return;
+        } else {
+            kept.end(loop);
         }
-        try {
-            if (passedOn || loop.call(() -> passOn(root))) {
-                return;
-            }
-        } catch (IOException stoppedOrStuck) {
-            root.spoil();
-        }
-        root.stop();
-    }
-
-    private boolean passOn(KeptRoot root) {
-        if (!passedOn) {
-            List.copyOf(undone).forEach(Timers.Timer::cancel);
-            passedOn = root.end();
-        }
-        return passedOn;
     }
 
     private final class RankTimer implements Timers.Timer {
@@ -244,22 +196,17 @@ public final class RootService {
             this.delay = delay;
             this.action = action;
             running = start();
-            undone.add(this);
         }
 
         @Override
         public void cancel() {
-            undone.remove(this);
             running.cancel();
         }
 
         private Timers.Timer start() {
             int before = suspensions.get();
             return loop.schedule(delay, () -> {
-                if (passedOn) {
-                    cancel();
-                } else if (before % 2 == 0 && before == suspensions.get()) {
-                    undone.remove(this);
+                if (before % 2 == 0 && before == suspensions.get()) {
                     action.run();
                 } else {
                     running = start();

@@ -6,16 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.wireup.tree.Encryption;
 import dev.wireup.tree.Lane;
 import dev.wireup.tree.Shape;
+import dev.wireup.tree.io.EventLoop;
 import dev.wireup.tree.member.TreeMember;
 import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.root.TreeSettings;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.channels.Pipe;
+import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -26,17 +30,17 @@ import org.junit.jupiter.params.provider.EnumSource;
 @Timeout(60)
 class KeptTreesTest {
     private static final int CHANNEL = 7;
+    private static final Duration TICK = Duration.ofMillis(1);
     private static final TreeSettings FLAT = new TreeSettings(Shape.FLAT, Duration.ofMinutes(1), List.of("a"));
 
-    private final KeptRoots roots = new KeptRoots(InetAddress.getLoopbackAddress(), "secret", 2);
+    private final KeptRoots roots = new KeptRoots(InetAddress.getLoopbackAddress(), "secret", 1, 2);
     private final KeptMembers members = new KeptMembers();
     private final List<Tree> trees = new ArrayList<>();
 
     @AfterEach
     void stopThreads() {
         for (Tree tree : trees) {
-            tree.member.loop().stop();
-            tree.root.loop().stop();
+            tree.loops().forEach(EventLoop::stop);
         }
     }
 
@@ -59,8 +63,46 @@ class KeptTreesTest {
         second.root.loop().post(() -> second.down.send(1, Lane.CONTROL, "new".getBytes(UTF_8)));
 
         assertThat(second.heard.take()).isEqualTo("new");
-        assertThat(second.root.loop()).isSameAs(first.root.loop());
-        assertThat(second.member.loop()).isSameAs(first.member.loop());
+        assertThat(second.threads).isEqualTo(first.threads);
+    }
+
+    @Test
+    void noTimerTaskOrSocketOfOneTreeLastsIntoTheNext() throws Exception {
+        Tree first = new Tree(FLAT);
+        var stale = new AtomicInteger();
+        var pipes = new ArrayList<Pipe>();
+        for (EventLoop loop : first.loops()) {
+            var pipe = Pipe.open();
+            pipes.add(pipe);
+            loop.call(() -> loop.register(pipe.source(), SelectionKey.OP_READ, stale::incrementAndGet));
+            loop.post(() -> tick(loop, stale));
+            loop.onCrash(error -> stale.incrementAndGet());
+        }
+        first.member.stopInOrder();
+        first.end();
+        Tree second = new Tree(FLAT);
+        stale.set(0);
+
+        first.loops().forEach(loop -> loop.post(stale::incrementAndGet));
+        for (EventLoop loop : second.loops()) {
+            loop.onCrash(error -> second.heard.add("crash"));
+            loop.call(() -> loop.schedule(TICK, () -> {
+                throw new IllegalStateException("planted");
+            }));
+            assertThat(second.heard.take()).isEqualTo("crash");
+        }
+
+        assertThat(second.threads).isEqualTo(first.threads);
+        assertThat(stale).hasValue(0);
+        for (Pipe pipe : pipes) {
+            assertThat(pipe.source().isOpen()).isFalse();
+            pipe.sink().close();
+        }
+    }
+
+    private static void tick(EventLoop loop, AtomicInteger count) {
+        count.incrementAndGet();
+        loop.schedule(TICK, () -> tick(loop, count));
     }
 
     @Test
@@ -98,8 +140,7 @@ class KeptTreesTest {
 
     private static void assertShareNothing(Tree one, Tree other) {
         assertThat(other.root.secret()).isNotEqualTo(one.root.secret());
-        assertThat(other.root.loop()).isNotSameAs(one.root.loop());
-        assertThat(other.member.loop()).isNotSameAs(one.member.loop());
+        assertThat(other.threads).doesNotContainAnyElementsOf(one.threads);
     }
 
     private final class Tree implements TreeRoot.Listener, TreeMember.Listener {
@@ -107,6 +148,7 @@ class KeptTreesTest {
         final RootService root;
         final MemberService member;
         final TreeRoot.Channel down;
+        final List<Thread> threads = new ArrayList<>();
 
         /** Returns once the member is in. */
         Tree(TreeSettings settings) throws IOException, InterruptedException {
@@ -118,6 +160,13 @@ class KeptTreesTest {
             member.loop().call(() -> member.tree().open(CHANNEL, this));
             member.join("a", Duration.ofMinutes(1));
             assertThat(heard.take()).isEqualTo("attached");
+            for (EventLoop loop : loops()) {
+                threads.add(loop.call(Thread::currentThread));
+            }
+        }
+
+        List<EventLoop> loops() {
+            return List.of(root.loop(), member.loop());
         }
 
         void end() throws InterruptedException {
