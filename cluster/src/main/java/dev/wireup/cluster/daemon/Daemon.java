@@ -51,7 +51,7 @@ public final class Daemon {
     private final Events events = new Events();
     private final Node node;
     private final MemberService service;
-    private final TreeMember.Channel line;
+    private TreeMember.@Nullable Channel line;
     private @Nullable LaunchProcesses launchProcesses;
     private @Nullable PooledJobs pooledJobs;
     private Order.@Nullable Plan plan;
@@ -84,8 +84,7 @@ public final class Daemon {
             DaemonJoinInfo joinInfo,
             boolean besideCaller,
             Consumer<Duration> watchdog,
-            MemberService service)
-            throws IOException {
+            MemberService service) {
         this.service = service;
         this.joinInfo = joinInfo;
         this.watchdog = watchdog;
@@ -96,14 +95,17 @@ public final class Daemon {
         context.cleanup().atEnd(service::stop);
         node = new Node(
                 name, batch, besideCaller, context, mailbox, new ChildTracker(context.parent(), mailbox), service);
-        line = service.loop().call(() -> service.tree().open(ChannelIds.ORDERS, events));
     }
 
     /** Throws if the launcher could not be reached, or was lost before the job had ended here. */
     public void run(Consumer<SignalListener> frontEnd) throws IOException, InterruptedException {
-        node.context().cleanup().atEnd(service.loop().onCrash(error -> fail(Termination.FAILURE, "failed: " + error)));
-        service.join(node.name(), joinInfo.patience());
-        service.loop().post(node.context().pooled() ? Workers.passGuardOn() : this::beat);
+        Runnable watch = node.context().pooled() ? Workers.passGuardOn() : this::beat;
+        service.loop().post(() -> {
+            line = service.tree().open(ChannelIds.ORDERS, events);
+            service.loop().onCrash(error -> fail(Termination.FAILURE, "failed: " + error));
+            service.tree().join(node.name(), joinInfo.patience());
+            watch.run();
+        });
         frontEnd.accept(events);
         mailbox.await(() -> job != null || quitting);
         NodeJob started = job;
@@ -260,7 +262,7 @@ public final class Daemon {
     /** From any thread. */
     private void report(DaemonEvent report) {
         byte[] payload = DaemonEventCodec.encode(report);
-        service.loop().post(() -> line.sendToRoot(report.lane(), payload));
+        service.loop().post(() -> requireNonNull(line).sendToRoot(report.lane(), payload));
     }
 
     private final class Events implements TreeMember.Listener, SignalListener {

@@ -15,13 +15,16 @@ import java.util.Optional;
 final class FirstJob {
     private FirstJob() {}
 
-    /** Empty if it needs no daemons, or if only its own launcher can tell. */
+    /** Empty if it needs no daemons, if only its own launcher can tell, or if no job has started the pool. */
     static Optional<ClusterSpec> clusterOf(Caller pool, Admission admission) {
         int directory = -1;
         try {
             Path input = Path.of("/proc/self/fd/" + pool.streams().stdin());
-            var request = new LaunchRequest(
-                    List.of(Files.readString(input, StandardCharsets.ISO_8859_1).split("\0")));
+            String fields = Files.isRegularFile(input) ? Files.readString(input, StandardCharsets.ISO_8859_1) : "";
+            if (!fields.endsWith("\0")) {
+                return Optional.empty();
+            }
+            var request = new LaunchRequest(List.of(fields.split("\0")));
             directory = Descriptors.openDirectory(
                     request.caller(-1, pool.streams()).shell().directory());
             return Optional.of(admission

@@ -111,7 +111,7 @@ public final class Pool implements Termination.Listener {
             endIfIdle();
             if (needed.isEmpty() && FirstJob.staysHereByDefault(frontEnd.caller(), admission)) {
                 // The user's jobs may work where these fail, so that ends only the warm-up.
-                new WarmUp(name, frontEnd.caller(), hosts.newErrand()).run(warmUp);
+                new WarmUp(name, frontEnd.caller(), hosts.newSubtask()).run(warmUp);
             }
             hosts.startAsWanted();
         } finally {
@@ -121,7 +121,7 @@ public final class Pool implements Termination.Listener {
 
     @Override
     public void onCause(Cause cause) {
-        hosts.endErrand(cause);
+        hosts.endSubtask(cause);
     }
 
     PoolCapacity capacity() {

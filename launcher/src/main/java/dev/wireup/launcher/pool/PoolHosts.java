@@ -41,7 +41,7 @@ final class PoolHosts {
     private final JobControl control;
     private final boolean automatic;
     private final List<DaemonSet> sets = new CopyOnWriteArrayList<>();
-    private @Nullable Termination errand;
+    private @Nullable Termination subtask;
 
     private static final class DaemonSet {
         final ClusterSpec cluster;
@@ -89,14 +89,14 @@ final class PoolHosts {
     }
 
     /** For work on the main thread that ends with the pool, and whose failure is not the pool's. */
-    JobControl newErrand() {
-        errand = new Termination(control.mailbox(), Duration.ZERO, new Termination.Listener() {});
-        return new JobControl(control.mailbox(), control.children(), errand);
+    JobControl newSubtask() {
+        subtask = new Termination(control.mailbox(), Duration.ZERO, new Termination.Listener() {});
+        return new JobControl(control.mailbox(), control.children(), subtask);
     }
 
-    void endErrand(Cause cause) {
-        if (errand != null) {
-            errand.fail(cause);
+    void endSubtask(Cause cause) {
+        if (subtask != null) {
+            subtask.fail(cause);
         }
     }
 
@@ -182,7 +182,7 @@ final class PoolHosts {
     }
 
     private void start(DaemonSet set) throws InterruptedException {
-        JobControl own = newErrand();
+        JobControl own = newSubtask();
         try {
             var daemons = new PoolDaemons(set.cluster, context, own);
             daemons.start();

@@ -93,6 +93,11 @@ public final class Capture {
         }
     }
 
+    /** A stream is closed only when all of it has been passed on. */
+    boolean hasOpenStreams() {
+        return pumps.get(0).hasSources() || pumps.get(1).hasSources();
+    }
+
     /** Ends the pumps when they have done what they were asked before. */
     public void stop() {
         for (Pump pump : pumps) {

@@ -53,13 +53,18 @@ public final class OutputSender {
 
     /** When the ranks have gone: runs {@code done} once the launcher has written all that they left. */
     public void drain(Runnable done) {
-        capture.drain(() -> {
+        Runnable awaitCredit = () -> {
             synchronized (this) {
                 senders.forEach(Sender::askForTheRest);
                 onWritten = done;
                 checkWritten();
             }
-        });
+        };
+        if (capture.hasOpenStreams()) {
+            capture.drain(awaitCredit);
+        } else {
+            awaitCredit.run();
+        }
     }
 
     /** Drops what still waits for credit, and ends the pumps. */

@@ -22,6 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A thread that moves bytes from sources to its target. Any thread may call it. */
 final class Pump {
@@ -52,6 +53,7 @@ final class Pump {
     private final PumpTarget target;
     private final SyscallInterrupter interrupter = new SyscallInterrupter();
     private final CountDownLatch ended = new CountDownLatch(1);
+    private final AtomicBoolean stopped = new AtomicBoolean();
     private boolean started;
 
     // The pump's thread only.
@@ -107,6 +109,10 @@ final class Pump {
         return ends.writing();
     }
 
+    boolean hasSources() {
+        return !sources.isEmpty();
+    }
+
     /** Runs the action if the reader of a pipe or socket goes. */
     void watch(int descriptor, Runnable onReaderGone) {
         watched.put(descriptor, onReaderGone);
@@ -139,7 +145,9 @@ final class Pump {
 
     /** Ends the thread when it has done what it was asked before. */
     void stop() {
-        post(() -> finished = true);
+        if (!stopped.getAndSet(true)) {
+            post(() -> finished = true);
+        }
     }
 
     void post(Runnable task) {

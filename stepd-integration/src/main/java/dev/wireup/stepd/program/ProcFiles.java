@@ -21,6 +21,7 @@ public final class ProcFiles {
     private static final int FLAGS_FIELD = 6;
 
     private static final int PF_EXITING = 4;
+    private static final int PIECE_BYTES = 4096;
 
     private ProcFiles() {}
 
@@ -142,8 +143,13 @@ public final class ProcFiles {
 
     static String read(String path) {
         try (var file = new FileInputStream(path)) {
-            // Not readAllBytes, which first asks for a size that /proc does not have.
-            return new String(file.readNBytes(Integer.MAX_VALUE), ISO_8859_1);
+            // The methods that read a whole file first ask for its size, which /proc does not know.
+            var text = new StringBuilder();
+            byte[] piece = new byte[PIECE_BYTES];
+            for (int count = file.read(piece); count > 0; count = file.read(piece)) {
+                text.append(new String(piece, 0, count, ISO_8859_1));
+            }
+            return text.toString();
         } catch (IOException gone) {
             return "";
         }

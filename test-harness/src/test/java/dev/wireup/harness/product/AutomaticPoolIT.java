@@ -201,6 +201,12 @@ class AutomaticPoolIT extends ProductFixture {
     }
 
     @Test
+    void oneThatNoJobHasLeftBehindHasNoHosts() throws Exception {
+        run("WIREUP_POOL_IDLE_TIMEOUT=0.1 wireup pool auto --name auto </dev/null")
+                .printed();
+    }
+
+    @Test
     void aMistakeInItsVariablesIsTheJobs() throws Exception {
         run("WIREUP_POOL_IDLE_TIMEOUT=soon " + JOB).failed(2, "WIREUP_POOL_IDLE_TIMEOUT ");
 

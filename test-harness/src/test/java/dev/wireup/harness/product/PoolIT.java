@@ -20,12 +20,7 @@ class PoolIT extends PoolFixture {
     @Test
     void aJobGetsTheLinksOfOneThatSucceededAndNotOfOneThatFailed() throws Exception {
         startPool(TWO_NODES);
-        // The rank's parent is the shepherd, whose parent is the daemon's JVM.
-        write("links", """
-                ls -l /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/fd | sed -n 's/.*socket:.\\(.*\\)./\\1/p' >sockets
-                awk '$4 == "01" { print $10 }' /proc/net/tcp* | grep -Fxf sockets | sort | xargs
-                """);
-        String links = "mpiexec --pmi pmi -n 1 sh links; ";
+        String links = jobThatPrintsLinks();
 
         List<String> lines = run(pooled + links + links + "mpiexec --pmi pmi -n 1 false; " + links)
                 .lines();
@@ -33,6 +28,32 @@ class PoolIT extends PoolFixture {
         assertThat(lines).hasSize(3).allMatch(line -> line.matches("\\d+ \\d+"));
         assertThat(lines.get(1)).isEqualTo(lines.get(0));
         assertThat(lines.get(2)).isNotEqualTo(lines.get(0));
+    }
+
+    @Test
+    @Tag("slow")
+    void aHostThatASpawnHasAskedForCannotComeToTheNextJob() throws Exception {
+        run(CC + SOURCES + "/mpi-spawn.c -o app " + Mpi.MPICH_5.flags()).ok();
+        write("login", "#!/bin/sh\n[ $1 != z ] || exit 255\nshift; exec sh -c \"$*\"\n");
+        run("chmod +x login").ok();
+        startPool("-launcher ssh -launcher-exec ./login -iface lo -hosts a");
+        String links = jobThatPrintsLinks();
+
+        List<String> lines = run(pooled + links + Mpi.MPICH_5.settings()
+                        + " mpiexec -n 1 ./app spawn 1 add-host=z -- self child; " + links)
+                .lines();
+
+        assertThat(lines).hasSize(3).element(1).isEqualTo("refused");
+        assertThat(lines.get(2)).isNotEqualTo(lines.get(0));
+    }
+
+    /** The rank's parent is the shepherd, whose parent is the daemon's JVM. */
+    private String jobThatPrintsLinks() throws Exception {
+        write("links", """
+                ls -l /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/fd | sed -n 's/.*socket:.\\(.*\\)./\\1/p' >sockets
+                awk '$4 == "01" { print $10 }' /proc/net/tcp* | grep -Fxf sockets | sort | xargs
+                """);
+        return "mpiexec --pmi pmi -n 1 sh links; ";
     }
 
     @Test
