@@ -16,6 +16,7 @@ import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.PortVariables;
+import dev.wireup.supervisor.spec.SentVariables;
 import dev.wireup.supervisor.threads.Workers;
 import dev.wireup.tree.Encryption;
 import dev.wireup.tree.PortRange;
@@ -80,6 +81,11 @@ public final class PoolDaemons {
         for (Placement.Node node : spec.nodes()) {
             members.put(keyOf(node.host()), members.size() + 1);
         }
+    }
+
+    /** Before they start. */
+    public void sendOnly(SentVariables variables) {
+        bootstrap.sendOnly(variables);
     }
 
     /** Returns when every daemon is in the tree, or the pool has a cause to end. Main thread only. */

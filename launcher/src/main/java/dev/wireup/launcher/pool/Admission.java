@@ -21,7 +21,9 @@ import dev.wireup.supervisor.spec.LaunchSpec;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Decides whether a job would behave in the pool as it does cold. Any thread may call it. */
@@ -67,6 +69,11 @@ final class Admission {
         require(command.pidFile().isEmpty(), "it asked for its pid");
         checkFiles(job, caller);
         if (job.cluster().launcher() != ClusterSpec.Launcher.NONE) {
+            // Ranks get these from their daemon, which has the pool's unless the batch system sets them.
+            require(
+                    job.cluster().launcher() != ClusterSpec.Launcher.BATCH
+                            || nodeVariablesOf(theirs).equals(nodeVariablesOf(batch)),
+                    "it had other GPUs, or other variables that describe a node");
             checkHosts(job.cluster(), caller);
             require(
                     request.tuning().equals(poolRequest.tuning()),
@@ -127,6 +134,12 @@ final class Admission {
         require(
                 poolCaller.shell().resources().covers(caller.shell().resources()),
                 "it had a higher hard limit or priority");
+    }
+
+    private static Map<String, String> nodeVariablesOf(BatchSystem system) {
+        var variables = new HashMap<String, String>();
+        system.setNodeVariables(variables);
+        return variables;
     }
 
     private static long fileSizeOf(Caller caller) {

@@ -4,6 +4,7 @@ import dev.wireup.launcher.frontend.LaunchRequest;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.supervisor.spec.ClusterSpec;
+import dev.wireup.supervisor.spec.JobSpec;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -15,8 +16,8 @@ import java.util.Optional;
 final class FirstJob {
     private FirstJob() {}
 
-    /** Empty if it needs no daemons, if only its own launcher can tell, or if no job has started the pool. */
-    static Optional<ClusterSpec> clusterOf(Caller pool, Admission admission) {
+    /** Empty if only its own launcher can tell what it is, or if no job has started the pool. */
+    static Optional<JobSpec> read(Caller pool, Admission admission) {
         int directory = -1;
         try {
             Path input = Path.of("/proc/self/fd/" + pool.streams().stdin());
@@ -27,11 +28,8 @@ final class FirstJob {
             var request = new LaunchRequest(List.of(fields.split("\0")));
             directory = Descriptors.openDirectory(
                     request.caller(-1, pool.streams()).shell().directory());
-            return Optional.of(admission
-                            .parse(request.caller(directory, pool.streams()))
-                            .job()
-                            .cluster())
-                    .filter(cluster -> cluster.launcher() != ClusterSpec.Launcher.NONE);
+            return Optional.of(
+                    admission.parse(request.caller(directory, pool.streams())).job());
         } catch (IOException | ColdStart e) {
             return Optional.empty();
         } finally {

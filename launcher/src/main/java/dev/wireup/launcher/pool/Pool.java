@@ -16,6 +16,7 @@ import dev.wireup.supervisor.ending.Termination;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.SentVariables;
 import dev.wireup.supervisor.spec.Version;
 import dev.wireup.supervisor.threads.Mailbox;
 import dev.wireup.supervisor.threads.Workers;
@@ -103,7 +104,11 @@ public final class Pool implements Termination.Listener {
     public void runAutomatically() throws IOException, InterruptedException {
         try {
             frontEnd.onEnd(this::stop);
-            Optional<ClusterSpec> needed = FirstJob.clusterOf(frontEnd.caller(), admission);
+            Optional<JobSpec> first = FirstJob.read(frontEnd.caller(), admission);
+            // The pool's variables are that job's.
+            first.ifPresent(job -> hosts.sendOnly(SentVariables.of(job.launch())));
+            Optional<ClusterSpec> needed =
+                    first.map(JobSpec::cluster).filter(cluster -> cluster.launcher() != ClusterSpec.Launcher.NONE);
             needed.ifPresent(hosts::want);
             capacity.open();
             Workers.startJob(this::receive);

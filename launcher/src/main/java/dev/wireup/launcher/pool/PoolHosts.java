@@ -11,6 +11,7 @@ import dev.wireup.supervisor.hosts.Placement;
 import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
+import dev.wireup.supervisor.spec.SentVariables;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.time.Duration;
@@ -42,6 +43,7 @@ final class PoolHosts {
     private final boolean automatic;
     private final List<DaemonSet> sets = new CopyOnWriteArrayList<>();
     private @Nullable Termination subtask;
+    private SentVariables sent = SentVariables.ALL;
 
     private static final class DaemonSet {
         final ClusterSpec cluster;
@@ -65,6 +67,11 @@ final class PoolHosts {
             set.settled.countDown();
             sets.add(set);
         }
+    }
+
+    /** For the daemons that are started as wanted. */
+    void sendOnly(SentVariables variables) {
+        sent = variables;
     }
 
     /** Returns when they are up, or the pool has a cause to end. */
@@ -185,6 +192,7 @@ final class PoolHosts {
         JobControl own = newSubtask();
         try {
             var daemons = new PoolDaemons(set.cluster, context, own);
+            daemons.sendOnly(sent);
             daemons.start();
             if (own.termination().hasCause()) {
                 daemons.stop();

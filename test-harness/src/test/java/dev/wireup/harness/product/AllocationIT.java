@@ -37,10 +37,11 @@ class AllocationIT extends SlurmFixture {
         write("jobs", """
                 for i in 1 2; do WIREUP_JAVA=/absent mpiexec --pmi pmi printenv SLURMD_NODENAME || exit; done
                 srun printenv SLURM_STEP_ID
+                CUDA_VISIBLE_DEVICES=7 mpiexec --pmi pmi -n 1 printenv CUDA_VISIBLE_DEVICES
                 """);
 
         run("salloc -Q -N 2 wireup pool run --warm-up 0 -iface lo -- sh jobs")
-                .printed("n1", "n2", "n1", "n2", "1", "1");
+                .printed("n1", "n2", "n1", "n2", "1", "1", "7");
     }
 
     @Test
@@ -55,6 +56,23 @@ class AllocationIT extends SlurmFixture {
 
         run(AutomaticPoolIT.variables() + "for i in 1 2; do salloc -Q -N 2 --exclusive sh jobs & done; wait")
                 .printed("n1", "n2", "n3", "n4");
+    }
+
+    @Test
+    @Tag("slow")
+    @ResourceLock("auto")
+    void anAutomaticPoolSendsNoVariableThatItsFirstJobKeptBack() throws Exception {
+        // The rank's parent is the shepherd, whose parent is the daemon's JVM.
+        write(
+                "look",
+                "grep -zo -e ^PASSED -e ^PRIVATE /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ | tr '\\0' '\\n'");
+        String job = "mpiexec -iface lo -ppn 1 --pmi pmi ";
+        write(
+                "jobs",
+                "PASSED=1 PRIVATE=1 " + job + "-genvlist PASSED true; " + AutomaticPoolIT.untilWarm(job + "sh look")
+                        + "wireup pool stop --name auto");
+
+        run(AutomaticPoolIT.variables() + "salloc -Q -N 2 sh jobs").printed("PASSED", "PASSED");
     }
 
     @Test
