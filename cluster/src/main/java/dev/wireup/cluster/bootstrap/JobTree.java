@@ -98,6 +98,7 @@ public record JobTree(
                     Interfaces.addressesOf(service.address()),
                     cluster.dialPatience());
             var processes = new LaunchProcesses(context.caller(), control.mailbox(), control.children());
+            context.cleanup().atEnd(processes::close);
             processes.onEachCommand(onCommand);
             chosen = DaemonSource.launched(
                     commands, joinInfo, processes, context.scratch().path(), daemons::send);

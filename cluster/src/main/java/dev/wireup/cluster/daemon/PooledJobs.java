@@ -2,13 +2,10 @@ package dev.wireup.cluster.daemon;
 
 import dev.wireup.cluster.start.DaemonJoinInfo;
 import dev.wireup.node.context.JobContext;
-import dev.wireup.node.posix.Descriptors;
-import dev.wireup.node.posix.SystemError;
-import dev.wireup.node.posix.UnixSockets;
 import dev.wireup.node.process.ChildTracker;
-import dev.wireup.node.process.RankCommand;
 import dev.wireup.node.process.RankStarter;
 import dev.wireup.node.process.Shepherd;
+import dev.wireup.node.process.ShepherdStarter;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.threads.CleanupStack;
 import dev.wireup.supervisor.threads.Mailbox;
@@ -18,9 +15,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /** The jobs that a pool's daemon serves. Each gets a {@link Daemon} on a thread, and a shepherd. Main thread only. */
@@ -89,36 +83,8 @@ final class PooledJobs {
             }
             known.close();
         }
-        try (var theirs = new CleanupStack()) {
-            Descriptors.Ends orders = UnixSockets.pair();
-            theirs.atEnd(() -> Descriptors.close(orders.reading()));
-            Descriptors.Ends news;
-            try {
-                news = Descriptors.pipe();
-            } catch (SystemError e) {
-                Descriptors.close(orders.writing());
-                throw e;
-            }
-            theirs.atEnd(() -> Descriptors.close(news.writing()));
-            return start(
-                    new Shepherd(orders.writing(), news.reading(), false),
-                    Map.of(0, orders.reading(), 1, news.writing()));
-        }
-    }
-
-    private Shepherd start(Shepherd shepherd, Map<Integer, Integer> descriptors) throws IOException {
-        List<String> command = List.of(context.caller().product() + "/bin/wireup", "shepherd");
-        // Otherwise each rank, between its fork and its exec, would look up the functions that only ranks call.
-        Map<String, String> variables = Map.of("LD_BIND_NOW", "1");
-        try {
-            int pid = starter.start(new RankCommand(command, variables, "", "", List.of(), descriptors, Set.of()));
-            children.spare(pid);
-            children.watch(pid, status -> killOrphans(status == 0 ? 0 : KILL_ROUNDS));
-            return shepherd;
-        } catch (IOException e) {
-            shepherd.close();
-            throw e;
-        }
+        return ShepherdStarter.start(
+                context.caller().product(), starter, children, status -> killOrphans(status == 0 ? 0 : KILL_ROUNDS));
     }
 
     /** What a killed shepherd's ranks had started comes to this JVM. */

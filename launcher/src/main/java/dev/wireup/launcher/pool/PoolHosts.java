@@ -3,7 +3,11 @@ package dev.wireup.launcher.pool;
 import dev.wireup.cluster.bootstrap.JobTree;
 import dev.wireup.cluster.bootstrap.PoolDaemons;
 import dev.wireup.node.context.JobContext;
+import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
+import dev.wireup.node.process.RankStarter;
+import dev.wireup.node.process.Shepherd;
+import dev.wireup.node.process.ShepherdStarter;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Termination;
@@ -12,6 +16,7 @@ import dev.wireup.supervisor.input.UsageException;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.spec.JobSpec;
 import dev.wireup.supervisor.spec.SentVariables;
+import dev.wireup.supervisor.threads.CleanupStack;
 import dev.wireup.tree.RangeSet;
 import java.io.IOException;
 import java.time.Duration;
@@ -189,26 +194,42 @@ final class PoolHosts {
     }
 
     private void start(DaemonSet set) throws InterruptedException {
-        JobControl own = newSubtask();
+        Termination own = newSubtask().termination();
+        var cleanup = new CleanupStack();
         try {
-            var daemons = new PoolDaemons(set.cluster, context, own);
+            // Daemons are stopped by killing all that their parent has, so they cannot share this JVM as one.
+            Shepherd parent = startShepherd();
+            cleanup.atEnd(parent::close);
+            var daemons = new PoolDaemons(
+                    set.cluster,
+                    context.withParent(parent, cleanup),
+                    new JobControl(control.mailbox(), new ChildTracker(parent, control.mailbox()), own));
             daemons.sendOnly(sent);
             daemons.start();
-            if (own.termination().hasCause()) {
+            if (own.hasCause()) {
                 daemons.stop();
             } else {
                 set.daemons = daemons;
             }
         } catch (IOException | UsageException e) {
-            own.termination().fail(Termination.FAILURE, String.valueOf(e.getMessage()));
+            own.fail(Termination.FAILURE, String.valueOf(e.getMessage()));
         }
-        Cause failure = own.termination().cause();
+        Cause failure = own.cause();
         if (set.daemons == null && failure != null) {
             set.problem = "the pool has no daemons for it: "
                     + ByteStrings.ofText(failure.message().replace('\n', ' '));
-            control.mailbox().after(RETRY_AFTER, () -> sets.remove(set));
+            control.mailbox().after(RETRY_AFTER, () -> {
+                sets.remove(set);
+                cleanup.close();
+            });
         }
         set.settled.countDown();
+    }
+
+    private Shepherd startShepherd() throws IOException {
+        try (var starter = new RankStarter(context.parent(), context.caller().setup())) {
+            return ShepherdStarter.start(context.caller().product(), starter, control.children(), status -> {});
+        }
     }
 
     /** A later job, or a spawn, may have ranks where this one has none. */

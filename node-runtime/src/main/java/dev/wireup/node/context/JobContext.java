@@ -24,6 +24,11 @@ public record JobContext(
         return new JobContext(theirCaller, shared, theirParent, descriptorLimit, theirCleanup, pmixServers);
     }
 
+    /** For processes that are to be ended apart from this JVM's other children. */
+    public JobContext withParent(Parent theirParent, CleanupStack theirCleanup) {
+        return new JobContext(caller, scratch, theirParent, descriptorLimit, theirCleanup, pmixServers);
+    }
+
     public boolean pooled() {
         return scratch.isBorrowed();
     }

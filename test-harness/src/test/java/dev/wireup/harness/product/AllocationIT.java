@@ -37,11 +37,12 @@ class AllocationIT extends SlurmFixture {
         write("jobs", """
                 for i in 1 2; do WIREUP_JAVA=/absent mpiexec --pmi pmi printenv SLURMD_NODENAME || exit; done
                 srun printenv SLURM_STEP_ID
-                CUDA_VISIBLE_DEVICES=7 mpiexec --pmi pmi -n 1 printenv CUDA_VISIBLE_DEVICES
+                CUDA_VISIBLE_DEVICES=7 mpiexec --pmi pmi -n 1 true
+                wireup pool list | grep "^$WIREUP_POOL:" | grep -o 'other GPUs'
                 """);
 
         run("salloc -Q -N 2 wireup pool run --warm-up 0 -iface lo -- sh jobs")
-                .printed("n1", "n2", "n1", "n2", "1", "1", "7");
+                .printed("n1", "n2", "n1", "n2", "1", "1", "other GPUs");
     }
 
     @Test
@@ -62,10 +63,11 @@ class AllocationIT extends SlurmFixture {
     @Tag("slow")
     @ResourceLock("auto")
     void anAutomaticPoolSendsNoVariableThatItsFirstJobKeptBack() throws Exception {
-        // The rank's parent is the shepherd, whose parent is the daemon's JVM.
+        // The rank's parent is the shepherd, above which are the daemon's JVM and its keeper.
         write(
                 "look",
-                "grep -zo -e ^PASSED -e ^PRIVATE /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ | tr '\\0' '\\n'");
+                "up() { cut -d' ' -f4 /proc/$1/stat; }\n"
+                        + "grep -zo -e ^PASSED -e ^PRIVATE /proc/$(up $(up $PPID))/environ | tr '\\0' '\\n'");
         String job = "mpiexec -iface lo -ppn 1 --pmi pmi ";
         write(
                 "jobs",

@@ -123,17 +123,18 @@ class AutomaticPoolIT extends ProductFixture {
     @Tag("slow")
     void hostsThatFailOrComeLaterHarmNoOtherJob() throws Exception {
         String failing = "mpiexec -launcher ssh -launcher-exec false -iface lo -hosts x true";
-        run(JOB).printed("ran");
-        awaitPool();
+        run("mpiexec -launcher fork -hosts a,b true").printed();
+        await().until(() -> awaitPool().contains(" 2 nodes;"));
+        Running earlier = start(WARM + "mpiexec -launcher fork -hosts a sh -c 'echo ready; read line; echo $line'")
+                .awaitReady(1);
         run(failing).failed(1, "cannot start the daemon on x");
         await().untilAsserted(() -> {
             run(failing).failed(1, "cannot start the daemon on x");
             assertThat(awaitPool()).contains("has no daemons for it: cannot start the daemon on x");
         });
 
-        for (String hosts : List.of("a,b", "c,d")) {
-            run("mpiexec -launcher fork -hosts " + hosts + " true").printed();
-        }
+        earlier.type("unharmed\n").finish().printed("unharmed");
+        run("mpiexec -launcher fork -hosts c,d true").printed();
         await().until(() -> awaitPool().contains(" 4 nodes;"));
 
         run("export " + WARM + "; mpiexec -launcher fork -hosts b,a true && mpiexec -launcher fork -hosts d true && "

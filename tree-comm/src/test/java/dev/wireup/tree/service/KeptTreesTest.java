@@ -49,11 +49,13 @@ class KeptTreesTest {
     void theNextTreeGetsTheThreadsAndNothingThatWasSaid(Encryption rule) throws Exception {
         Tree first = new Tree(FLAT.withEncryption(rule));
         // The root speaks once more before it has heard that the member leaves.
-        first.root.loop().call(() -> {
-            first.member.stopInOrder();
-            first.down.send(1, Lane.CONTROL, "late".getBytes(UTF_8));
-            return true;
-        });
+        first.member
+                .loop()
+                .call(() -> first.root.loop().call(() -> {
+                    first.member.stopInOrder();
+                    first.down.send(1, Lane.CONTROL, "late".getBytes(UTF_8));
+                    return true;
+                }));
         first.end();
 
         Tree second = new Tree(FLAT.withEncryption(rule));
