@@ -107,6 +107,10 @@ public final class EventLoop implements Timers {
         return () -> crashHandlers.remove(handler);
     }
 
+    public boolean hasStopped() {
+        return stopping;
+    }
+
     public boolean isCurrentThread() {
         return Thread.currentThread().equals(thread);
     }

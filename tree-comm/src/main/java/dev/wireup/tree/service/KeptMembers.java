@@ -29,7 +29,7 @@ public final class KeptMembers {
     /** As {@link MemberService#remote}. */
     public MemberService member(List<InetSocketAddress> root, String secret) throws IOException {
         Kept kept = idle.remove(secret);
-        kept = kept == null ? new Kept(root, secret) : kept;
+        kept = kept == null || kept.loop.hasStopped() ? new Kept(root, secret) : kept;
         EventLoop lent = kept.loop.lend();
         return new MemberService(lent, new TreeMember(kept, lent), kept.network, kept);
     }

@@ -9,7 +9,6 @@ import dev.wireup.tree.Link;
 import dev.wireup.tree.Timers;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.io.EventLoop;
-import dev.wireup.tree.io.Waits;
 import dev.wireup.tree.link.TreeListener;
 import dev.wireup.tree.root.TreeRoot;
 import dev.wireup.tree.root.TreeSettings;
@@ -18,7 +17,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class KeptRoot {
     /** Idle links carry no pings, so they must go before a firewall forgets them. */
     static final Duration IDLE_TIME = Duration.ofSeconds(20);
-
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     /** It bounds the links that machines have left open by going without a word. */
     private static final int MOST_TREES = 1000;
@@ -70,6 +66,11 @@ final class KeptRoot {
         }
     }
 
+    /** An error may end a thread even while it is idle. */
+    boolean isAlive() {
+        return !loop.hasStopped();
+    }
+
     Encryption encryption() {
         return encryption;
     }
@@ -91,13 +92,11 @@ final class KeptRoot {
 
     /** Returns when it is ready for the next tree, or has stopped. Harmless twice. */
     void end(EventLoop lent) {
-        var kept = new FutureTask<>(this::keep);
         try {
-            if (lent.giveBack(kept) && !Waits.result(kept, PATIENCE, "the agent thread")) {
+            if (lent.giveBack(() -> {}) && !loop.call(this::keep)) {
                 stop();
             }
-        } catch (IOException stuck) {
-            kept.cancel(false);
+        } catch (IOException stoppedOrStuck) {
             stop();
         }
     }
@@ -118,7 +117,7 @@ final class KeptRoot {
         return true;
     }
 
-    private void stop() {
+    void stop() {
         loop.stop();
         if (owner != null) {
             owner.onStopped();

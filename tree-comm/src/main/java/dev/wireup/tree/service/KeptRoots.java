@@ -35,7 +35,9 @@ public final class KeptRoots {
         // In a deeper tree, a member that was given up could come back to the next job's root. A range's ports are few.
         boolean keepable = settings.shape().isFlat() && settings.ports().isAny();
         for (KeptRoot root : List.copyOf(idle)) {
-            if (keepable && root.encryption() == settings.encryption() && idle.remove(root)) {
+            if (!root.isAlive() && idle.remove(root)) {
+                root.stop();
+            } else if (keepable && root.encryption() == settings.encryption() && idle.remove(root)) {
                 return root.begin(settings);
             }
         }
