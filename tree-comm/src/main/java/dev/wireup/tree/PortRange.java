@@ -13,16 +13,6 @@ public record PortRange(RangeSet ports) {
 
     private static final int HIGHEST = 65_535;
 
-    /** Both ends are included. */
-    public static PortRange of(int low, int high) {
-        if (!isRange(low, high)) {
-            throw new IllegalArgumentException(low + "-" + high + " is not a range of ports");
-        }
-        var ports = new BitSet();
-        ports.set(low, high + 1);
-        return new PortRange(RangeSet.of(ports));
-    }
-
     /**
      * Reads {@code A-B}, MPICH's {@code A:B} and {@code A..B}, one port, or Open MPI's list of these with commas.
      * MPICH's {@code 0:0} and Open MPI's {@code -1} mean any port. Empty if the text is none of these.

@@ -140,7 +140,7 @@ public final class DaemonBootstrap {
     /** The cause for a daemon that has left the tree too soon. */
     public Cause lossOf(int member, String reason) {
         String host = spec.hostOf(member).name();
-        return new Cause("lost_node", Termination.FAILURE, "lost " + host + ": " + reason, 0, -1, host, 0);
+        return Cause.lostNode(host, "lost " + host + ": " + reason);
     }
 
     /** Lets {@link #startLate} start the daemons of hosts that are added later. */

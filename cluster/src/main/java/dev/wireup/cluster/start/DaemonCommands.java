@@ -2,6 +2,7 @@ package dev.wireup.cluster.start;
 
 import dev.wireup.node.context.Caller;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.supervisor.hosts.Host;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import java.util.ArrayList;
@@ -94,8 +95,7 @@ public record DaemonCommands(ClusterSpec cluster, Caller caller, boolean forPool
     }
 
     private String absolute(String path) {
-        String directory = caller.shell().directory();
-        return path.startsWith("/") || directory.isEmpty() ? path : directory + "/" + path;
+        return BytePaths.resolve(caller.shell().directory(), path);
     }
 
     /** As one word for sh, csh and fish, which agree only outside quotes on what a backslash does. */

@@ -12,6 +12,7 @@ import dev.wireup.node.process.RankCommand;
 import dev.wireup.node.process.RankStarter;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.stepd.ExitStatus;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.supervisor.ending.Signal;
 import dev.wireup.supervisor.threads.Mailbox;
@@ -186,7 +187,7 @@ public final class LaunchProcesses implements DaemonProcesses {
     }
 
     private String explain(int id, int pid, String program, int waitStatus) {
-        String name = ByteStrings.readable(program.substring(program.lastIndexOf('/') + 1));
+        String name = ByteStrings.readable(BytePaths.fileName(program));
         String end = name + " " + ExitStatus.fromWaitStatus(waitStatus);
         String words = lastWordsOf(id);
         return starter.whyNot(pid, program, "").orElse(words.isEmpty() ? end : words + " (" + end + ")");

@@ -1,6 +1,7 @@
 package dev.wireup.cluster.start;
 
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.supervisor.spec.ClusterSpec;
 import dev.wireup.supervisor.threads.Mailbox;
 import java.io.IOException;
@@ -204,7 +205,7 @@ final class RemoteStart {
             command.addAll(lastWords.apply(files));
             request.onProgress().run();
             // The script's status is the login's.
-            String name = login.get(0).substring(login.get(0).lastIndexOf('/') + 1);
+            String name = BytePaths.fileName(login.get(0));
             processes.run(
                     request.id(),
                     command,

@@ -36,7 +36,7 @@ final class ShareStarter {
     private final DaemonChannel daemons;
     private final DaemonBootstrap bootstrap;
     private final Job job;
-    private final Preloader preloader;
+    private final PreloadSender preloads;
     private final List<Share> waiting = new ArrayList<>();
     private final BitSet startedLate = new BitSet();
     private final BitSet setUp = new BitSet();
@@ -74,13 +74,13 @@ final class ShareStarter {
         this.daemons = daemons;
         this.bootstrap = bootstrap;
         this.job = job;
-        preloader = new Preloader(spec.launch(), caller, control.mailbox(), daemons);
+        preloads = new PreloadSender(spec.launch(), caller, control.mailbox(), daemons);
         setUp.set(1, beganWithoutDaemons());
     }
 
     /** Returns when the daemons that the job starts with have the files, or the job has a cause to end. */
     void preload() throws InterruptedException {
-        preloader.sendToFirst(spec.cluster(), control.termination());
+        preloads.sendToFirst(spec.cluster(), control.termination());
     }
 
     /** Comes before the shares of the job's first step start. */
@@ -101,10 +101,9 @@ final class ShareStarter {
                 startedLate.set(member);
                 bootstrap.startLate(member, why -> onUnreachable(member, why));
             }
-        } else if (!preloader.hasReached(member)) {
+        } else if (!preloads.hasReached(member)) {
             waiting.add(share);
-            preloader.sendLate(
-                    member, spec.cluster(), () -> startWaitingFor(member), why -> onUnreachable(member, why));
+            preloads.sendLate(member, spec.cluster(), () -> startWaitingFor(member), why -> onUnreachable(member, why));
         } else if (!control.termination().hasCause()) {
             if (!job.working().get(member)) {
                 job.working().set(member);

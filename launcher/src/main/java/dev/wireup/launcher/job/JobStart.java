@@ -13,6 +13,7 @@ import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.process.ChildTracker;
 import dev.wireup.node.process.JobControl;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.supervisor.binding.PartCounts;
 import dev.wireup.supervisor.ending.Cause;
 import dev.wireup.supervisor.ending.Signal;
@@ -99,8 +100,7 @@ public final class JobStart implements SignalListener {
     private static void writePid(String file, Caller caller) throws IOException {
         String line = caller.frontEnd().pid() + "\n";
         if (!file.equals("-") && !file.equals("+")) {
-            try (var out = new FileOutputStream(
-                    ByteStrings.text(file.startsWith("/") ? file : caller.directoryPath() + "/" + file))) {
+            try (var out = new FileOutputStream(ByteStrings.text(BytePaths.resolve(caller.directoryPath(), file)))) {
                 out.write(line.getBytes(UTF_8));
                 return;
             } catch (IOException e) {

@@ -9,6 +9,7 @@ import dev.wireup.launcher.frontend.LaunchRequest;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.process.ResourceLimits;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.supervisor.batch.BatchSystem;
 import dev.wireup.supervisor.binding.Topology;
 import dev.wireup.supervisor.input.OwnEntries;
@@ -148,7 +149,7 @@ final class Admission {
 
     /** Whether a path means to this JVM what it means to the caller. */
     private static boolean isOrdinary(Caller caller, String path) {
-        var file = new File(ByteStrings.text(path.startsWith("/") ? path : caller.directoryPath() + "/" + path));
+        var file = new File(ByteStrings.text(BytePaths.resolve(caller.directoryPath(), path)));
         try {
             return OwnEntries.behind(caller.directoryPath(), path).isEmpty() && (file.isFile() || !file.exists());
         } catch (IOException e) {

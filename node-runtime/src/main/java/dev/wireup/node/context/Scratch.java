@@ -3,6 +3,7 @@ package dev.wireup.node.context;
 import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.stepd.files.Leftovers;
 import dev.wireup.tree.io.Acceptor;
 import dev.wireup.tree.link.Entropy;
@@ -100,8 +101,7 @@ public final class Scratch {
         } else if (sharedMemory == null) {
             // A keeper finds it by the first, even that of a launcher whose daemon we are.
             keepFolder();
-            sharedMemory =
-                    Leftovers.makePrivate(Path.of("/dev/shm", path.substring(path.lastIndexOf('/') + 1) + "-shm"));
+            sharedMemory = Leftovers.makePrivate(Path.of("/dev/shm", BytePaths.fileName(path) + "-shm"));
             kept.add(sharedMemory);
         }
         return sharedMemory.toString();

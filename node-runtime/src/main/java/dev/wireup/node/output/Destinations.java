@@ -7,6 +7,7 @@ import dev.wireup.node.posix.Descriptors;
 import dev.wireup.node.posix.SystemError;
 import dev.wireup.node.posix.Terminals;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.supervisor.input.OwnEntries;
 import dev.wireup.supervisor.spec.FilePattern;
 import dev.wireup.supervisor.spec.JobSpec;
@@ -228,8 +229,7 @@ final class Destinations {
             if (!emptied.contains(real)) {
                 Descriptors.truncate(descriptor);
             }
-            boolean isLink =
-                    !ByteStrings.ofText(real.toString()).endsWith("/" + path.substring(path.lastIndexOf('/') + 1));
+            boolean isLink = !ByteStrings.ofText(real.toString()).endsWith("/" + BytePaths.fileName(path));
             // Each attempt numbers its steps from 1 again.
             if (mayRecur || isLink || job.settings().recovery().maxRestarts() > 0) {
                 emptied.add(real);

@@ -69,8 +69,7 @@ public abstract class PlacedTasks implements Tasks {
 
     @Override
     public Cause review(Cause cause) {
-        boolean looksCancelled =
-                cause.status() == Signal.TERM.exitStatus() || cause.kind().equals("lost_node");
+        boolean looksCancelled = cause.status() == Signal.TERM.exitStatus() || cause.isLostNode();
         return BatchSystem.of(caller.environment()).cancellation(looksCancelled).orElse(cause);
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.wireup.node.context.Caller;
 import dev.wireup.node.context.JobContext;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.stepd.program.SearchPath;
 import dev.wireup.supervisor.spec.LaunchSpec;
 import dev.wireup.supervisor.spec.Staging;
@@ -101,7 +102,7 @@ public final class Preloads {
             boolean homeless = program.directory().isEmpty() && !Files.isDirectory(pathOf(callersDirectory));
             if (staging.programs()) {
                 String folder = context.scratch().keepFolder() + "/program-" + programs.size();
-                String copy = folder + "/" + file.substring(file.lastIndexOf('/') + 1);
+                String copy = folder + "/" + BytePaths.fileName(file);
                 copy(sources.apply(staging.files().size() + programs.size()), pathOf(copy), file);
                 file = copy;
             } else if (staging.startsInSession() && file.contains("/") && !file.startsWith("/")) {

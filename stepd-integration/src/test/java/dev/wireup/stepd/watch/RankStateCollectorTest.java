@@ -2,6 +2,9 @@ package dev.wireup.stepd.watch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.wireup.tree.Encryption;
+import dev.wireup.tree.PortRange;
+import dev.wireup.tree.root.TreeSettings;
 import dev.wireup.tree.service.RootService;
 import java.io.IOException;
 import java.util.List;
@@ -10,7 +13,7 @@ import org.junit.jupiter.api.Test;
 class RankStateCollectorTest {
     @Test
     void aSnapshotOfNoStepsWaitsForNobody() throws IOException {
-        RootService service = RootService.startAlone();
+        RootService service = RootService.startAlone(TreeSettings.DEFAULT_TIMEOUT, PortRange.ANY, Encryption.AUTO);
         try {
             RankStateCollector collector = RankStateCollector.at(service, new RankStateCollector.Listener() {
                 @Override

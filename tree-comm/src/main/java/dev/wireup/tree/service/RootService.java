@@ -60,12 +60,10 @@ public final class RootService {
         this.secret = secret;
     }
 
-    /** A root that listens nowhere, for a tree whose only member is a {@link #localMember}. */
-    public static RootService startAlone() throws IOException {
-        return startAlone(TreeSettings.DEFAULT_TIMEOUT, PortRange.ANY, Encryption.AUTO);
-    }
-
-    /** The same, with what holds for members that come once it {@linkplain #listenToo listens}. */
+    /**
+     * A root that listens nowhere, for a tree whose only member is a {@link #localMember}. The arguments hold for
+     * members that come once it {@linkplain #listenToo listens}.
+     */
     public static RootService startAlone(Duration timeout, PortRange ports, Encryption encryption) throws IOException {
         EventLoop loop = EventLoop.start(THREAD);
         var tree = new TreeRoot(new TreeSettings(Shape.FLAT, timeout, List.of()).withPorts(ports), loop);

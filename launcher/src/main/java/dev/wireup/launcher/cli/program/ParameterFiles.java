@@ -5,6 +5,7 @@ import dev.wireup.launcher.cli.option.OptionUse;
 import dev.wireup.launcher.cli.option.Parameter;
 import dev.wireup.launcher.cli.option.Parameters;
 import dev.wireup.protocol.ByteStrings;
+import dev.wireup.stepd.files.BytePaths;
 import dev.wireup.stepd.program.LinkedMpi;
 import dev.wireup.supervisor.input.Setting;
 import dev.wireup.supervisor.input.UsageException;
@@ -73,7 +74,7 @@ public final class ParameterFiles {
         Setting listed = parameters.get(Parameter.FILES);
         stronger.addAll(listed.isGiven() ? pathsIn(listed) : paths);
         for (String path : stronger) {
-            var file = new File(ByteStrings.text(path.startsWith("/") ? path : context.directory() + "/" + path));
+            var file = new File(ByteStrings.text(BytePaths.resolve(context.directory(), path)));
             if (file.isFile() && file.canRead()) {
                 files.add(read(context, path, false));
             }

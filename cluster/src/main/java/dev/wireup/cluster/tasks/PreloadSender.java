@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** Sends the files that a job preloads down the tree, each piece once the last has arrived. Main thread only. */
-final class Preloader {
+final class PreloadSender {
     private static final int PIECE_BYTES = 512 << 10;
     private static final int PERMISSIONS = 0777;
 
@@ -35,7 +35,7 @@ final class Preloader {
     /** One sending of all files to some members. */
     private record Transfer(BitSet members, ClusterSpec cluster, Runnable done, Consumer<String> onFailed) {}
 
-    Preloader(LaunchSpec launch, Caller caller, Mailbox mailbox, DaemonChannel daemons) {
+    PreloadSender(LaunchSpec launch, Caller caller, Mailbox mailbox, DaemonChannel daemons) {
         this.launch = launch;
         this.caller = caller;
         this.mailbox = mailbox;
