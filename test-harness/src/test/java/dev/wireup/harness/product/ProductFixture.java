@@ -52,6 +52,7 @@ public abstract class ProductFixture {
         // Programs such as script start this shell, and sh would drop the functions above.
         command.environment().put("SHELL", "/bin/bash");
         command.environment().remove("PYTHONUNBUFFERED");
+        command.environment().remove("XDG_CACHE_HOME");
         // Even the launcher's JVM keeps HOME, so it marks every process of the test.
         command.environment().put("HOME", folder.toString());
         return new Running(

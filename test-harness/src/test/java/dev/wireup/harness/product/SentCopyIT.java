@@ -52,8 +52,8 @@ class SentCopyIT extends MpiFixture {
         try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
-        sshd = start("chmod +x hop login; mkdir var-tmp; unset XDG_CACHE_HOME; exec " + TOOLS + "/sshd 127.0.0.1 "
-                        + port + " -o ForceCommand=$HOME/login -o AcceptEnv=NODE -o MaxStartups=100")
+        sshd = start("chmod +x hop login; mkdir var-tmp; exec " + TOOLS + "/sshd 127.0.0.1 " + port
+                        + " -o ForceCommand=$HOME/login -o AcceptEnv=NODE -o MaxStartups=100")
                 .awaitReady(1);
     }
 
@@ -62,11 +62,6 @@ class SentCopyIT extends MpiFixture {
         if (sshd != null) {
             sshd.process().destroy();
         }
-    }
-
-    @Override
-    protected Running start(String script) throws IOException {
-        return super.start("unset XDG_CACHE_HOME; " + script);
     }
 
     @Test
