@@ -56,6 +56,14 @@ abstract class Contract extends ContractFixture {
         assertFailed(runApp(mpi, "abort 7"), 7, rank(1) + " aborted with code 7.*");
     }
 
+    /** The tests' nodes are on one machine, so no other case encrypts. */
+    @Test
+    void aFenceCrossesEncryptedLinks() throws Exception {
+        launchScript("WIREUP_ENCRYPT=always", "init; pmi barrier_in; echo ${REPLY%% *}; pmi finalize")
+                .finish()
+                .printed("cmd=barrier_out", "cmd=barrier_out", "cmd=barrier_out", "cmd=barrier_out");
+    }
+
     @Test
     void aRankThatFailsGivesItsStatus() throws Exception {
         assertFailed(runCulprit("", "exit 5"), 5, rank(2) + " exited with status 5");
@@ -118,7 +126,7 @@ abstract class Contract extends ContractFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"WIREUP_PMI", "WIREUP_GRACE", "WIREUP_FENCE_TIMEOUT"})
+    @ValueSource(strings = {"WIREUP_PMI", "WIREUP_GRACE", "WIREUP_FENCE_TIMEOUT", "WIREUP_ENCRYPT"})
     void aBadValueIsRefused(String variable) throws Exception {
         Result result =
                 launchUnfitForAPool(variable + "=soon", script("touch ran")).finish();
