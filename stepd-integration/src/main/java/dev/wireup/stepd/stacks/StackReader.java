@@ -14,9 +14,9 @@ import java.util.regex.Pattern;
 /** Reads one process's stack with elfutils or gdb, and its Python functions with py-spy. */
 final class StackReader {
     private static final String MAX_FRAMES = "128";
-    private static final Pattern ADDRESS = Pattern.compile("#\\d+ +0x(\\p{XDigit}+).*");
+    private static final Pattern ADDRESS = Pattern.compile("#\\d+ +0x(\\p{XDigit}{1,16})\\b.*");
     private static final Pattern GDB_FRAME =
-            Pattern.compile("#\\d+ +0x(\\p{XDigit}+) in (.*?) \\(.*?\\)(?: at (.*)| from .*)?");
+            Pattern.compile("#\\d+ +0x(\\p{XDigit}{1,16}) in (.*?) \\(.*?\\)(?: at (.*)| from .*)?");
     private static final Pattern THREAD = Pattern.compile("(?:TID|Thread) (\\d+)\\b.*");
     private static final Pattern PYTHON_FRAME = Pattern.compile(" {4}(\\S.*?) \\((.*:\\d+)\\)");
 

@@ -24,7 +24,7 @@ final class Symbols {
     private static final Pattern SUFFIX =
             Pattern.compile("( inlined at .*|@.*| \\[clone .*|\\.(cold|part|isra|constprop|lto_priv)\\b.*)$");
 
-    private static final Pattern EXPORTED = Pattern.compile("(\\w+) [TW] (\\p{XDigit}+) (\\p{XDigit}+)");
+    private static final Pattern EXPORTED = Pattern.compile("(\\w+) [TW] (\\p{XDigit}{1,16}) (\\p{XDigit}{1,16})");
     private static final int MAX_JUMP_BYTES = 5;
 
     private final Map<String, NavigableMap<Long, String>> jumpsByLibrary = new HashMap<>();
