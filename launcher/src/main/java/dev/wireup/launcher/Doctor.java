@@ -133,7 +133,10 @@ public final class Doctor {
         var commands = new DaemonCommands(cluster, caller, false);
         String wireup = commands.daemon().get(0);
         var needs = new LinkedHashMap<List<String>, String>();
-        needs.put(List.of("true"), "make 'ssh HOST true' work without a password, or choose another -launcher");
+        needs.put(
+                List.of("true"),
+                "make 'ssh " + name + " true' work without asking for a password or about the host's key,"
+                        + " or choose another -launcher");
         needs.put(List.of("test", "-x", wireup), "install Wireup at the same path on every host");
         needs.put(
                 List.of("grep", "-q", System.getProperty("wireup.build", ""), wireup),

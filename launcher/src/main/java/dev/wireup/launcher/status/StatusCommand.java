@@ -8,6 +8,7 @@ import dev.wireup.launcher.cli.Command;
 import dev.wireup.protocol.ByteStrings;
 import dev.wireup.supervisor.report.JsonFields;
 import dev.wireup.supervisor.status.StatusServer;
+import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,13 +23,15 @@ public final class StatusCommand {
     private static final int FORMAT_VERSION = 1;
     private static final Duration QUICK = Duration.ofSeconds(8);
     private static final Duration SLOW = Duration.ofSeconds(45);
+    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(50);
+    private static final int LOOKS_FOR_START = 100;
     /** What could steer a terminal. */
     private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}&&[^\\n]]");
 
     private StatusCommand() {}
 
     /** Returns what to print. */
-    public static String run(Command.Inspect command) throws IOException {
+    public static String run(Command.Inspect command) throws IOException, InterruptedException {
         boolean listing = command.job().isEmpty();
         List<JobSocket> jobs = listing ? JobSocket.all() : named(command.job().get());
         String question = listing && command.question().equals("status") ? "summary" : command.question();
@@ -68,11 +71,14 @@ public final class StatusCommand {
     }
 
     /** A job's own id wins. A Slurm job's id names each of its steps. */
-    private static List<JobSocket> named(String id) throws IOException {
-        List<JobSocket> all = JobSocket.all();
-        List<JobSocket> jobs =
-                all.stream().filter(job -> Long.toString(job.id()).equals(id)).toList();
+    private static List<JobSocket> named(String id) throws IOException, InterruptedException {
+        List<JobSocket> jobs = withOwnId(id);
+        for (int look = 0; jobs.isEmpty() && look < LOOKS_FOR_START && isWireup(id); look++) {
+            Thread.sleep(BETWEEN_LOOKS.toMillis());
+            jobs = withOwnId(id);
+        }
         if (jobs.isEmpty()) {
+            List<JobSocket> all = JobSocket.all();
             Map<JobSocket, String> slurmIds = JobSocket.askAll(all, "slurm id", QUICK);
             jobs = all.stream()
                     .filter(job -> (slurmIds.getOrDefault(job, "") + ".").startsWith(id + "."))
@@ -83,6 +89,21 @@ public final class StatusCommand {
                     + " For a Slurm job, ask on the host of its srun or mpiexec");
         }
         return jobs;
+    }
+
+    private static List<JobSocket> withOwnId(String id) throws IOException {
+        return JobSocket.all().stream()
+                .filter(job -> Long.toString(job.id()).equals(id))
+                .toList();
+    }
+
+    /** Whether the id is the pid of a front end, whose job may still be starting. */
+    private static boolean isWireup(String id) {
+        return id.matches("\\d{1,9}")
+                && ProcessHandle.of(Long.parseLong(id))
+                        .flatMap(process -> process.info().command())
+                        .filter(program -> new File(new File(program).getParent(), "../lib/wireup.jar").exists())
+                        .isPresent();
     }
 
     private static void requireSuccess(JobSocket job, String question, @Nullable String answer, boolean isJson)

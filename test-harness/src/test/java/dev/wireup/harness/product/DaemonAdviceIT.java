@@ -12,7 +12,7 @@ class DaemonAdviceIT extends ProductFixture {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            exit 255                                      | make 'ssh HOST true' work
+            exit 255                                      | make 'ssh a true' work
             set -- "${@//bin?wireup/bin/absent}"          | install Wireup at the same path
             set -- "${@//*bin?wireup/$PWD/other}"         | install the same version
             export WIREUP_JAVA=/absent                    | install Java 17

@@ -75,6 +75,14 @@ class StatusIT extends MpiFixture {
     }
 
     @Test
+    void aJobThatIsStillStartingIsWaitedFor() throws Exception {
+        write("java", "#!/bin/sh\nsleep 2; exec " + System.getProperty("java.home") + "/bin/java \"$@\"\n");
+
+        run("chmod +x java; WIREUP_JAVA=$PWD/java mpiexec sleep 100 & wireup kill $!; wait $!")
+                .failed(143, "the job on ");
+    }
+
+    @Test
     void manyRanksFitAScreen() throws Exception {
         Running job = startStuck("mpiexec --pmi pmi -n 200 " + RANK_2_IS_LATE);
 
@@ -171,7 +179,7 @@ class StatusIT extends MpiFixture {
         Result unreachable = run("chmod +x closed; wireup doctor -iface lo -launcher-exec ./closed a");
         assertThat(unreachable.stdout())
                 .containsSubsequence(
-                        "FAILED  cannot start the daemon on a: Permission denied", "to do: make 'ssh HOST true' work");
+                        "FAILED  cannot start the daemon on a: Permission denied", "to do: make 'ssh a true' work");
         assertThat(unreachable.status()).isOne();
         assertThat(run("wireup doctor --pmi pmi ./app").stdout()).contains("FAILED  ./app links Open MPI");
         assertThat(run("WIREUP_PMIX_LIBRARY=/absent wireup doctor ./app").stdout())

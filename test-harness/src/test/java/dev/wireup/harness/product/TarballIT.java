@@ -133,7 +133,7 @@ class TarballIT extends MpiFixture {
 
     @Test
     void itHoldsTheManualAndItsExamples() throws Exception {
-        run("for part in README.md docs examples; do diff -r " + CHECKOUT
+        run("for part in README.md CONTRIBUTING.md config/public-api.txt docs examples; do diff -r " + CHECKOUT
                         + "/$part wireup/share/doc/wireup/$part; done")
                 .printed();
     }
