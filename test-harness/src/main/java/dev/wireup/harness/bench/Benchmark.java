@@ -288,7 +288,7 @@ public final class Benchmark {
     /** From a failure to the next, which is more than from the last rank's end to the next one's start. */
     private void timeRestart(String protocol) throws IOException, InterruptedException {
         LoadJob cold = wireup.with("--pmi " + protocol);
-        LoadJob restarting = cold.with("--max-restarts " + RESTARTS);
+        LoadJob restarting = cold.with("--max-restarts " + RESTARTS).withoutStderr();
         String failUntil = "test $WIREUP_RESTART_COUNT = $0";
         print(new Comparison(
                 "a restart, 2 ranks, --pmi " + protocol,

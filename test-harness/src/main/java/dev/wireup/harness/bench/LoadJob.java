@@ -56,6 +56,12 @@ record LoadJob(String name, List<String> launcher, String pmiload, Map<String, S
                 variables);
     }
 
+    /** For a job that has news for its user even when it succeeds. */
+    LoadJob withoutStderr() {
+        Stream<String> shell = Stream.of("sh", "-c", "exec \"$@\" 2>/dev/null", "sh");
+        return new LoadJob(name, Stream.concat(shell, launcher.stream()).toList(), pmiload, variables);
+    }
+
     /** Another program of pmiload's folder, which prints the same line. */
     LoadJob running(String program) {
         return new LoadJob(
