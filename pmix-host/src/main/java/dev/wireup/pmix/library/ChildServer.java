@@ -3,16 +3,11 @@ package dev.wireup.pmix.library;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.wireup.pmix.message.PmixMessage;
-import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadReader;
-import dev.wireup.tree.PayloadWriter;
 import dev.wireup.tree.io.Closeables;
 import dev.wireup.tree.io.Waits;
-import java.io.DataInputStream;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -24,19 +19,12 @@ import org.slf4j.LoggerFactory;
 
 /**
  * libpmix's server in a child JVM, so that its crashes and its one instance for each process are no concern of the
- * embedder's. Messages cross the child's stdin and stdout, each after its length. Any thread may call it.
+ * embedder's. Messages cross the stdin and stdout of that JVM, which runs {@link ServerMain}. Any thread may call it.
  */
 public final class ChildServer {
     private static final Duration EXIT_PATIENCE = Duration.ofSeconds(2);
     private static final Duration LAST_WORDS_PATIENCE = Duration.ofMillis(200);
     private static final int KEPT_CHARS = 500;
-    private static final int STDOUT = 1;
-    private static final int STDERR = 2;
-
-    /** HUP, INT, QUIT, USR1, USR2 and TERM, which a batch system sends to every process and means for the ranks. */
-    private static final List<Integer> IGNORED_SIGNALS = List.of(1, 2, 3, 10, 12, 15);
-
-    private static final int SIG_IGN = 1;
 
     private final Process child;
     private final ExecutorService writer = Executors.newSingleThreadExecutor(this::ownThread);
@@ -47,12 +35,12 @@ public final class ChildServer {
     private Runnable onEnd = () -> {};
 
     public ChildServer() throws IOException {
-        ProcessBuilder command = ChildJvm.running(ChildServer.class, List.of(PayloadReader.class));
+        ProcessBuilder command = ChildJvm.running(ServerMain.class, List.of(PayloadReader.class));
         command.environment().keySet().removeIf(name -> name.startsWith("PMIX_"));
         child = command.start();
         ownThread(this::readStderr).start();
         ownThread(() -> {
-                    readAll(child.getInputStream(), message -> toAgent.accept(message));
+                    MessageStreams.readAll(child.getInputStream(), message -> toAgent.accept(message));
                     Waits.latch(stderrRead, EXIT_PATIENCE);
                     noteEnd();
                 })
@@ -66,25 +54,6 @@ public final class ChildServer {
         if (ended) {
             gone.run();
         }
-    }
-
-    /** The child. It ends with its stdin, so also when its parent is killed. */
-    public static void main(String[] ignored) throws IOException {
-        Thread.setDefaultUncaughtExceptionHandler((thread, error) -> {
-            System.err.println(error);
-            Runtime.getRuntime().halt(1);
-        });
-        for (int signal : IGNORED_SIGNALS) {
-            Native.callLibc("signal", signal, SIG_IGN);
-        }
-        // What libpmix prints must not land among the messages.
-        var messages = new FileOutputStream("/proc/self/fd/" + STDOUT);
-        Native.callLibc("dup2", STDERR, STDOUT);
-        var server = new InProcessServer(message -> write(messages, message));
-        // A call of libpmix's may hang, and this thread must still see the end.
-        ExecutorService caller = Executors.newSingleThreadExecutor(ChildServer::thread);
-        readAll(System.in, message -> caller.execute(() -> server.receive(message)));
-        Runtime.getRuntime().halt(0);
     }
 
     public ProcessHandle process() {
@@ -106,7 +75,7 @@ public final class ChildServer {
     public void send(PmixMessage message) {
         synchronized (writer) {
             if (!writer.isShutdown()) {
-                writer.execute(() -> write(child.getOutputStream(), message));
+                writer.execute(() -> MessageStreams.write(child.getOutputStream(), message));
             }
         }
     }
@@ -168,28 +137,7 @@ public final class ChildServer {
         }
     }
 
-    private static void readAll(InputStream stream, Consumer<PmixMessage> receiver) {
-        try (var in = new DataInputStream(stream)) {
-            while (true) {
-                receiver.accept(PmixMessage.decode(in.readNBytes(in.readInt())));
-            }
-        } catch (IOException | MalformedFrame ended) {
-            return;
-        }
-    }
-
-    private static void write(OutputStream stream, PmixMessage message) {
-        synchronized (stream) {
-            try {
-                stream.write(new PayloadWriter().bytes(message.encode()).toBytes());
-                stream.flush();
-            } catch (IOException ended) {
-                return;
-            }
-        }
-    }
-
-    private static Thread thread(Runnable task) {
+    static Thread thread(Runnable task) {
         var thread = new Thread(task, "wireup-pmix");
         thread.setDaemon(true);
         return thread;

@@ -152,7 +152,7 @@ class PmixIT extends MpiFixture {
 
     private long libpmixServer() {
         return processes().stream()
-                .filter(each -> each.info().commandLine().orElse("").endsWith(".ChildServer"))
+                .filter(each -> each.info().commandLine().orElse("").endsWith(".ServerMain"))
                 .findAny()
                 .orElseThrow()
                 .pid();

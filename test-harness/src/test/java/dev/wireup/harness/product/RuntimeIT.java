@@ -64,7 +64,7 @@ class RuntimeIT extends MpiFixture {
         assertThat(run("grep -ho \"Initializing '[^']*\" log.* | sed 's,.*/,,' | sort -u")
                         .ok()
                         .lines())
-                .contains("Main", "ChildServer")
+                .contains("Main", "ServerMain")
                 .doesNotContain("BigDecimal", "ObjectMethods", "LogManager", "POSIXFactory");
     }
 
