@@ -1,6 +1,5 @@
 package dev.wireup.pmix.library;
 
-
 import dev.wireup.pmix.message.PmixMessage;
 import dev.wireup.tree.MalformedFrame;
 import dev.wireup.tree.PayloadWriter;

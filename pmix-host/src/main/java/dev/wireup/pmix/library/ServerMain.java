@@ -1,6 +1,5 @@
 package dev.wireup.pmix.library;
 
-
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.util.List;
