@@ -186,7 +186,8 @@ class SpankIT extends PluginFixture {
 
         run("job=" + id + "; srun=" + job.process().pid() + "; " + blow).ok();
 
-        assertThat(job.finish().status()).isGreaterThan(128);
+        Result ended = job.finish();
+        assertThat(ended.status()).as(ended.stderr()).isGreaterThan(128);
     }
 
     @ParameterizedTest
