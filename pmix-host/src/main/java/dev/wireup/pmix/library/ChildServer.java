@@ -24,11 +24,13 @@ import org.slf4j.LoggerFactory;
 public final class ChildServer {
     private static final Duration EXIT_PATIENCE = Duration.ofSeconds(2);
     private static final Duration LAST_WORDS_PATIENCE = Duration.ofMillis(200);
+    private static final Duration KILLS_PATIENCE = Duration.ofMillis(250);
     private static final int KEPT_CHARS = 500;
 
     private final Process child;
     private final ExecutorService writer = Executors.newSingleThreadExecutor(this::ownThread);
     private final CountDownLatch stderrRead = new CountDownLatch(1);
+    private final CountDownLatch endAccepted = new CountDownLatch(1);
     private boolean ended;
     private volatile String lastWords = "";
     private volatile Consumer<PmixMessage> toAgent = message -> {};
@@ -71,6 +73,15 @@ public final class ChildServer {
         return String.join("; ", lastWords.strip().lines().toList());
     }
 
+    /**
+     * Once it is ending unasked, waits a moment, the first time. Slurm kills a step's processes one by one, and if this
+     * JVM is next, the child's end must not be taken for the cause.
+     */
+    public void awaitFurtherKills() {
+        Waits.latch(endAccepted, KILLS_PATIENCE);
+        endAccepted.countDown();
+    }
+
     /** Never blocks. */
     public void send(PmixMessage message) {
         synchronized (writer) {
@@ -82,6 +93,7 @@ public final class ChildServer {
 
     /** Does not wait. */
     public void kill() {
+        endAccepted.countDown();
         synchronized (writer) {
             writer.shutdown();
         }

@@ -298,6 +298,7 @@ public final class PmixNode implements TreeMember.Listener {
     }
 
     private void onServerGone() {
+        server.awaitFurtherKills();
         String lastWords = server.lastWords();
         String ended = "has ended" + (lastWords.isEmpty() ? "" : ": " + lastWords);
         trouble = trouble.isEmpty() ? "libpmix's server " + ended : trouble;

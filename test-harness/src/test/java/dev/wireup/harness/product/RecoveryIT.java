@@ -18,7 +18,8 @@ class RecoveryIT extends MpiFixture {
     private static final String SHOW = "echo $WIREUP_RESTART_COUNT:$PMI_RANK/$PMI_SIZE";
     /** A rank's parent is its daemon. */
     private static final String FIRST_ATTEMPT_LOSES_B = " sh -c '[ $WIREUP_RESTART_COUNT = 0 ] || exec " + SHOW
-            + "; [ $PMI_RANK != 3 ] || kill -%s $PPID; exec sleep 100'";
+            + "; touch $PMI_JOBID.$PMI_RANK; [ $PMI_RANK != 3 ] ||"
+            + " { until [ -e $PMI_JOBID.0 ]; do sleep 0.05; done; kill -%s $PPID; }; exec sleep 100'";
 
     private String buildExample(int number, String name, Mpi mpi) throws Exception {
         write(name + ".c", ManualPages.blocks("docs/running/recovery.md", "c").get(number));
