@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -35,6 +36,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class PlacementComparisonIT extends ProductFixture {
     private static final String MACHINE = "pack:2 l3:1 group:2 [numa] l2:2 l1d:1 core:1 pu:2(indexes=2*8:1*2)";
+    private static final int PEERS_PATIENCE_SECONDS = 30;
     private static final String HERE = "localhost";
     private static final String REFUSED = "refused";
     private static final Pattern OUR_LINE =
@@ -133,13 +135,20 @@ class PlacementComparisonIT extends ProductFixture {
             case "hydra" -> Needs.conda("mpich5") + "/bin/mpiexec -localhost 127.0.0.1";
             default -> Needs.conda("impi") + "/bin/mpiexec.hydra -localhost 127.0.0.1";
         };
-        return run("""
+        String script = """
                 export HWLOC_XMLFILE=TOOLS/machine.xml HWLOC_THISSYSTEM=1 AFFINITY_FOLDER=$PWD TMPDIR=$PWD
                 export {OMPI_MCA_plm_rsh_agent,PRTE_MCA_plm_ssh_agent}=TOOLS/ssh
                 export {HYDRA_LAUNCHER_EXEC,I_MPI_HYDRA_BOOTSTRAP_EXEC}=TOOLS/ssh
                 unshare --net TOOLS/apart %s TOOLS/rank </dev/null
                 """.replace("TOOLS", tools.toString())
-                .formatted(withAddresses(line).replaceFirst("^((?:\\w+=\\S+ ?)*)", "$1 " + command + " ")));
+                .formatted(withAddresses(line).replaceFirst("^((?:\\w+=\\S+ ?)*)", "$1 " + command + " "));
+        Running first = start(script);
+        if (first.process().waitFor(PEERS_PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+            return first.finish();
+        }
+        // A daemon of Open MPI 5 now and then hangs between fork and exec.
+        processes().forEach(ProcessHandle::destroyForcibly);
+        return run(script);
     }
 
     private static String placesOf(Result theirs) {
