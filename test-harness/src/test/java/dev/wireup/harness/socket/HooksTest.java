@@ -33,6 +33,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -200,6 +201,7 @@ class HooksTest {
 
     @Test
     void aThousandStepsInARowAndManyAtOnceLeakNothing(@TempDir Path temporary) throws Exception {
+        Set<Thread> ofOtherTests = Thread.getAllStackTraces().keySet();
         runStep(0);
         String original = System.setProperty("java.io.tmpdir", temporary.toString());
         long descriptors = openDescriptors();
@@ -219,7 +221,7 @@ class HooksTest {
         }
 
         assertThat(Thread.getAllStackTraces().keySet())
-                .noneMatch(thread -> thread.getName().startsWith("wireup"));
+                .noneMatch(thread -> thread.getName().startsWith("wireup") && !ofOtherTests.contains(thread));
         assertThat(temporary).isEmptyDirectory();
         await().until(() -> openDescriptors() <= descriptors);
     }
