@@ -16,7 +16,7 @@ class PoolRunIT extends PoolFixture {
     @Test
     void theCommandsJobsArePooledAndItKeepsItsStreamsArgumentsAndStatus() throws Exception {
         write("command", """
-                WIREUP_JAVA=/absent mpiexec --pmi pmi printenv PMI_RANK | sort
+                WIREUP_JAVA=/absent mpiexec --pmi pmi printenv PMI_RANK </dev/null | sort
                 cat; cat <&7; printf '%s|' "$@" >&2; exit 42
                 """);
 
